@@ -1,0 +1,285 @@
+//! The node canvas. It draws the scene itself, and keeps no graph of its own.
+
+mod drawing;
+mod picker;
+
+use egui::emath::TSTransform;
+use egui::{
+    Align2, FontId, PointerButton, Pos2, Rect, Response, Sense, Ui, UiBuilder, WidgetInfo,
+    WidgetType, vec2,
+};
+
+use super::session::Session;
+use super::theme::{self, icon};
+use crate::scene::{Edit, Node, NodeId, Scene, Socket};
+use picker::Picker;
+
+const ZOOM: std::ops::RangeInclusive<f32> = 0.2..=2.0;
+
+/// One end of a wire.
+#[derive(Clone, Copy, PartialEq)]
+enum Pin {
+    Output(NodeId),
+    Input(NodeId, usize),
+}
+
+impl Pin {
+    fn socket(self, scene: &Scene) -> Option<Socket> {
+        match self {
+            Self::Output(node) => scene.node(node)?.kind.output,
+            Self::Input(node, field) => scene.node(node)?.kind.fields[field].socket,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Canvas {
+    /// From the graph to the panel, whose top left corner is the origin.
+    panel_from_graph: TSTransform,
+    /// The scene that the view was last fitted to.
+    fitted: Option<u64>,
+    /// The fixed end of the wire that is being dragged, and whether it was pulled off an input.
+    dragging: Option<(Pin, bool)>,
+    picker: Option<Picker>,
+    wants_picker: bool,
+}
+
+impl Canvas {
+    pub fn fit(&mut self) {
+        self.fitted = None;
+    }
+
+    pub fn offer_nodes(&mut self) {
+        self.wants_picker = true;
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
+        let (rect, background) =
+            ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
+        background.widget_info(|| WidgetInfo::labeled(WidgetType::Other, true, "Canvas"));
+        let ui = &mut ui.new_child(UiBuilder::new().max_rect(rect));
+        ui.set_clip_rect(rect);
+        let scene = session.scene().clone();
+        if self.fitted.replace(session.generation) != Some(session.generation) {
+            self.fit_to(&scene, rect);
+        }
+        self.navigate(ui, &background);
+        let to_screen = TSTransform::from_translation(rect.min.to_vec2()) * self.panel_from_graph;
+        if background.clicked() {
+            session.selected = NodeId::SETTINGS;
+        }
+
+        drawing::grid(ui.painter(), rect, to_screen);
+        drawing::wires(ui.painter(), &scene, session.selected, to_screen);
+        for node in scene
+            .nodes()
+            .iter()
+            .filter(|node| rect.intersects(to_screen * drawing::frame(node).expand(8.0)))
+        {
+            self.node_ui(ui, node, to_screen, session);
+        }
+        if scene.nodes().is_empty() {
+            ui.painter().text(
+                rect.center(),
+                Align2::CENTER_CENTER,
+                "Right click to add a node",
+                FontId::proportional(13.0),
+                theme::FAINT,
+            );
+        }
+        self.loose_wire_ui(ui, rect, to_screen, session);
+
+        let corner = UiBuilder::new().max_rect(rect.shrink(8.0));
+        let add = ui.new_child(corner).button(format!("{} Add", icon::PLUS));
+        if background.secondary_clicked()
+            || background.double_clicked()
+            || add.clicked()
+            || std::mem::take(&mut self.wants_picker)
+        {
+            let pointer = ui
+                .ctx()
+                .pointer_latest_pos()
+                .filter(|&pointer| rect.contains(pointer) && !add.clicked());
+            let at = pointer.unwrap_or(rect.center_top() + vec2(0.0, 44.0));
+            self.picker = Some(Picker::nodes(
+                pointer.unwrap_or(add.rect.left_bottom()),
+                to_screen.inverse() * at,
+                None,
+            ));
+        }
+        let count = session.scene().nodes().len();
+        self.picker.take_if(|picker| !picker.ui(ui.ctx(), session));
+        // New nodes, and those that they bring, must not land out of sight.
+        if session
+            .scene()
+            .nodes()
+            .iter()
+            .skip(count)
+            .any(|node| !rect.contains_rect(to_screen * drawing::frame(node)))
+        {
+            self.fit();
+        }
+    }
+
+    /// Shows the whole graph, or its top if that would make it too small to read.
+    fn fit_to(&mut self, scene: &Scene, rect: Rect) {
+        let graph = scene
+            .nodes()
+            .iter()
+            .map(|node| drawing::frame(node))
+            .reduce(Rect::union)
+            .unwrap_or(Rect::ZERO);
+        let room = rect.size() - vec2(24.0, 48.0);
+        let zoom =
+            (room / graph.size()).min_elem().max(0.8).min(room.x / graph.width()).clamp(0.5, 1.0);
+        let corner = vec2(12.0 + ((room.x - zoom * graph.width()) / 2.0).max(0.0), 38.0);
+        self.panel_from_graph = TSTransform::new(corner - zoom * graph.min.to_vec2(), zoom);
+    }
+
+    fn navigate(&mut self, ui: &Ui, background: &Response) {
+        let view = &mut self.panel_from_graph;
+        view.translation += background.drag_delta();
+        if let Some(pointer) =
+            ui.ctx().pointer_hover_pos().filter(|_| background.contains_pointer())
+        {
+            let wheel = ui.input(|input| {
+                input.zoom_delta() * libm::expf(input.smooth_scroll_delta().y / 400.0)
+            });
+            let factor = (view.scaling * wheel).clamp(*ZOOM.start(), *ZOOM.end()) / view.scaling;
+            let pivot = pointer - background.rect.min;
+            *view = TSTransform::new(pivot - pivot * factor, factor) * *view;
+        }
+    }
+
+    fn node_ui(&mut self, ui: &Ui, node: &Node, to_screen: TSTransform, session: &mut Session) {
+        let body = ui.interact(
+            to_screen * drawing::frame(node),
+            ui.id().with(node.id),
+            Sense::CLICK | Sense::DRAG,
+        );
+        body.widget_info(|| {
+            WidgetInfo::labeled(WidgetType::Other, true, format!("Node {}", node.name))
+        });
+        if body.clicked() || body.drag_started() || body.secondary_clicked() {
+            session.selected = node.id;
+        }
+        if body.dragged_by(PointerButton::Primary) && body.drag_delta() != egui::Vec2::ZERO {
+            let place = drawing::frame(node).min + body.drag_delta() / to_screen.scaling;
+            session.edit(Edit::Place(node.id, glam::vec2(place.x, place.y).round()));
+        }
+        body.context_menu(|ui| {
+            let mute = if node.muted { "Unmute" } else { "Mute" };
+            for (label, edit) in
+                [(mute, Edit::Mute(node.id, !node.muted)), ("Delete", Edit::Remove(node.id))]
+            {
+                if ui.button(label).clicked() {
+                    session.edit(edit);
+                }
+            }
+        });
+        let problem = session.problem(node.id);
+        drawing::node(
+            ui.painter(),
+            node,
+            to_screen,
+            session.selected == node.id,
+            problem.is_some(),
+        );
+        if let Some(problem) = problem {
+            body.on_hover_text(problem);
+        }
+        for (pin, place) in drawing::pins(node) {
+            let area = Rect::from_center_size(
+                to_screen * place,
+                egui::Vec2::splat((18.0 * to_screen.scaling).max(10.0)),
+            );
+            let field = if let Pin::Input(_, field) = pin {
+                node.kind.fields[field].name
+            } else {
+                "output"
+            };
+            let response = ui
+                .interact(area, ui.id().with((node.id, field)), Sense::DRAG)
+                .on_hover_cursor(egui::CursorIcon::Crosshair);
+            response.widget_info(|| {
+                WidgetInfo::labeled(WidgetType::Other, true, format!("Pin {} {field}", node.name))
+            });
+            if response.drag_started() {
+                let fixed = pick_up(pin, node, session);
+                self.dragging = Some((fixed, fixed != pin));
+            }
+        }
+    }
+
+    /// Draws the wire that is being dragged, and connects it where it is dropped.
+    fn loose_wire_ui(
+        &mut self,
+        ui: &Ui,
+        rect: Rect,
+        to_screen: TSTransform,
+        session: &mut Session,
+    ) {
+        let (Some((pin, pulled_off)), Some(pointer), scene) =
+            (self.dragging, ui.ctx().pointer_latest_pos(), session.scene().clone())
+        else {
+            return;
+        };
+        let place = to_screen.inverse() * pointer;
+        drawing::loose_wire(ui.painter(), &scene, pin, place, to_screen);
+        if ui.input(|input| input.pointer.any_down()) {
+            return;
+        }
+        self.dragging = None;
+        match (
+            pin,
+            scene.nodes().iter().rfind(|node| drawing::frame(node).expand(9.0).contains(place)),
+        ) {
+            (Pin::Output(own) | Pin::Input(own, _), Some(target)) if own == target.id => {}
+            (Pin::Input(node, field), Some(target)) => {
+                drop(session.edit(Edit::Connect { from: target.id, node, field }))
+            }
+            (Pin::Output(from), Some(target)) => {
+                self.picker = connect(from, target, place, pointer, session)
+            }
+            // A wire that was pulled off its end is simply gone.
+            (_, None) if rect.contains(pointer) && !pulled_off => {
+                self.picker = Some(Picker::nodes(pointer, place, Some(pin)))
+            }
+            (_, None) => {}
+        }
+    }
+}
+
+/// Dragging from a wired input takes the wire off it, so that the other end is the fixed one.
+fn pick_up(pin: Pin, node: &Node, session: &mut Session) -> Pin {
+    let Pin::Input(_, field) = pin else { return pin };
+    let Some(&from) = node.values[field].wired().last() else { return pin };
+    session.edit(Edit::Disconnect { from, node: node.id, field });
+    Pin::Output(from)
+}
+
+/// Wires into the pin at `place`, or the one field that fits. With several, it asks which.
+fn connect(
+    from: NodeId,
+    target: &Node,
+    place: Pos2,
+    pointer: Pos2,
+    session: &mut Session,
+) -> Option<Picker> {
+    let socket = Pin::Output(from).socket(session.scene())?;
+    let aimed = drawing::pins(target).find_map(|(pin, at)| match pin {
+        Pin::Input(_, field) if at.distance(place) < 9.0 => Some(field),
+        _ => None,
+    });
+    let fitting: Vec<_> = (0..target.values.len())
+        .filter(|&field| target.kind.fields[field].socket == Some(socket))
+        .collect();
+    match (aimed, &fitting[..]) {
+        (Some(field), _) | (None, &[field]) => {
+            drop(session.edit(Edit::Connect { from, node: target.id, field }))
+        }
+        (None, []) => session.warn(format!("`{}` takes no {socket:?} wire", target.name)),
+        (None, _) => return Some(Picker::fields(pointer, from, target, &fitting)),
+    }
+    None
+}

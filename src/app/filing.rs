@@ -1,0 +1,169 @@
+//! New, Open and Save, and the question that comes before work would be lost.
+
+use std::path::PathBuf;
+
+use egui::{Context, Id, Modal, ViewportCommand};
+
+use super::chooser::{Choice, Chooser, Request};
+use super::export::Export;
+use super::session::{Opened, Session};
+use crate::assets::MESH_EXTENSIONS;
+use crate::scene::{Edit, NodeId, Scene, Value};
+
+/// A way of leaving the open scene.
+pub enum Departure {
+    New,
+    Open,
+    File(PathBuf),
+    Example(&'static str),
+    Quit,
+}
+
+/// What a file is being chosen for.
+pub enum Purpose {
+    Open,
+    Save,
+    Export,
+    Mesh { node: NodeId, field: usize },
+}
+
+#[derive(Default)]
+pub struct Filing {
+    choosing: Option<(Purpose, Chooser)>,
+    /// It waits for the user to save or to let the changes go.
+    departure: Option<Departure>,
+    quitting: bool,
+    error: Option<String>,
+}
+
+impl Filing {
+    pub fn choose(&mut self, purpose: Purpose, session: &Session) {
+        let (title, extensions, saving): (_, &[_], _) = match purpose {
+            Purpose::Open => ("Open a scene", &["ron", "scn"], false),
+            Purpose::Save => ("Save the scene", &["ron"], true),
+            Purpose::Export => ("Export a GIF", &["gif"], true),
+            Purpose::Mesh { .. } => ("Choose a mesh", MESH_EXTENSIONS, false),
+        };
+        let request =
+            Request { title, extensions, near: session.suggested_path(extensions[0]), saving };
+        self.choosing = Some((purpose, Chooser::new(request)));
+    }
+
+    pub fn save(&mut self, session: &mut Session) {
+        match session.file().map(PathBuf::from) {
+            Some(path) => self.write(path, session),
+            None => self.save_as(session),
+        }
+    }
+
+    pub fn save_as(&mut self, session: &Session) {
+        self.choose(Purpose::Save, session);
+    }
+
+    fn write(&mut self, path: PathBuf, session: &mut Session) {
+        match (session.save(path), self.departure.take()) {
+            (Ok(()), Some(departure)) => self.go(departure, session),
+            (result, _) => self.error = result.err().map(|error| error.to_string()),
+        }
+    }
+
+    pub fn depart(&mut self, departure: Departure, session: &mut Session) {
+        if session.is_modified() {
+            self.departure = Some(departure)
+        } else {
+            self.go(departure, session)
+        }
+    }
+
+    fn go(&mut self, departure: Departure, session: &mut Session) {
+        match departure {
+            Departure::New => session.open(Opened::default()),
+            Departure::Open => self.choose(Purpose::Open, session),
+            Departure::File(path) => match Scene::open(&path) {
+                Ok((scene, warnings)) => session.open(Opened { scene, path, warnings }),
+                Err(error) => self.error = Some(error.to_string()),
+            },
+            Departure::Example(name) => {
+                session.open(Opened {
+                    scene: Scene::built_in(name).unwrap_or_default(),
+                    path: name.into(),
+                    warnings: Vec::new(),
+                });
+            }
+            Departure::Quit => self.quitting = true,
+        }
+    }
+
+    pub fn ui(&mut self, ctx: &Context, session: &mut Session, export: &mut Export) {
+        if ctx.input(|input| input.viewport().close_requested())
+            && session.is_modified()
+            && !self.quitting
+        {
+            ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.departure = Some(Departure::Quit);
+        }
+        if let Some(path) =
+            ctx.input(|input| input.raw.dropped_files.first().map(|file| file.path().into()))
+        {
+            self.depart(Departure::File(path), session);
+        }
+        if let Some((purpose, mut chooser)) = self.choosing.take() {
+            match chooser.ui(ctx) {
+                Choice::Pending => self.choosing = Some((purpose, chooser)),
+                Choice::Cancelled => self.departure = None,
+                Choice::Chosen(path) => match (purpose, chooser.complete(path)) {
+                    (_, Err(error)) => (self.error, self.departure) = (Some(error), None),
+                    (Purpose::Open, Ok(path)) => self.go(Departure::File(path), session),
+                    (Purpose::Save, Ok(path)) => self.write(path, session),
+                    (Purpose::Export, Ok(path)) => export.start(ctx, path, session),
+                    (Purpose::Mesh { node, field }, Ok(path)) => drop(session.edit(Edit::Set {
+                        node,
+                        field,
+                        value: Value::File(path.into()),
+                    })),
+                },
+            }
+        } else if self.departure.is_some() {
+            self.question_ui(ctx, session);
+        }
+        self.error_ui(ctx);
+        if self.quitting {
+            ctx.send_viewport_cmd(ViewportCommand::Close);
+        }
+    }
+
+    fn question_ui(&mut self, ctx: &Context, session: &mut Session) {
+        let modal = Modal::new(Id::new("unsaved")).show(ctx, |ui| {
+            ui.heading("Save your changes first?");
+            ui.add_space(6.0);
+            ui.horizontal(|ui| {
+                ["Save", "Discard", "Cancel"].map(|label| ui.button(label).clicked())
+            })
+            .inner
+        });
+        let [save, discard, cancel] = modal.inner;
+        if save {
+            self.save(session);
+        } else if let Some(departure) = self
+            .departure
+            .take_if(|_| discard || cancel || modal.should_close())
+            .filter(|_| discard)
+        {
+            self.go(departure, session);
+        }
+    }
+
+    fn error_ui(&mut self, ctx: &Context) {
+        let Some(error) = &self.error else { return };
+        let modal = Modal::new(Id::new("file error")).show(ctx, |ui| {
+            ui.set_max_width(480.0);
+            ui.colored_label(ui.visuals().warn_fg_color, error);
+            ui.weak("The open scene is as it was.");
+            ui.add_space(6.0);
+            ui.button("Close").clicked()
+        });
+        if modal.inner || modal.should_close() {
+            self.error = None;
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The inspector: the fields of the selected node, or the scene's settings.
+
+mod table;
+mod widgets;
+
+use egui::{Align, Button, ComboBox, Label, Layout, RichText, ScrollArea, Sense, Ui, vec2};
+
+use super::filing::{Filing, Purpose};
+use super::session::Session;
+use super::theme::{self, icon};
+use crate::scene::{Class, Edit, Field, Node, NodeId, Socket, Type, Value};
+
+const LABEL_WIDTH: f32 = 96.0;
+const UNIT_WIDTH: f32 = 30.0;
+
+pub fn inspector_ui(ui: &mut Ui, session: &mut Session, filing: &mut Filing) {
+    let Some(node) = session.scene().node(session.selected).cloned() else { return };
+    ui.add_space(6.0);
+    ui.push_id(node.id, |ui| {
+        header_ui(ui, &node, session);
+        ui.separator();
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            for index in 0..node.values.len() {
+                ui.push_id(index, |ui| field_ui(ui, &node, index, session, filing));
+            }
+        });
+    });
+}
+
+fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
+    ui.horizontal(|ui| {
+        ui.heading(
+            RichText::new(theme::kind_icon(node.kind))
+                .color(theme::socket_colour(node.kind.output)),
+        );
+        ui.heading(node.kind.name);
+        if node.id == NodeId::SETTINGS {
+            return;
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if ui.add(Button::new(icon::TRASH)).on_hover_text("Delete").clicked() {
+                session.edit(Edit::Remove(node.id));
+            }
+            if ui
+                .add(Button::new(icon::EYE_SLASH).selected(node.muted))
+                .on_hover_text("Mute: keep it in the graph, with no effect")
+                .clicked()
+            {
+                session.edit(Edit::Mute(node.id, !node.muted));
+            }
+            if let Some(name) = widgets::text_ui(ui, &node.name, ui.available_width()) {
+                session.edit(Edit::Rename(node.id, name));
+            }
+        });
+    });
+    ui.label(RichText::new(node.kind.help).small().weak());
+    let (world, model) = (session.world(), &session.world().model);
+    if let Some(group) = model.group_of(node.id) {
+        let solver = if model.is_constrained(group) {
+            "constraints".into()
+        } else {
+            format!("forces, with {}", theme::words(&format!("{:?}", model.settings.integrator)))
+        };
+        ui.label(
+            RichText::new(format!(
+                "{} particles, on {solver}",
+                theme::count(world.groups[group].len() as u64)
+            ))
+            .small(),
+        );
+    }
+    if let Some(problem) = session.problem(node.id) {
+        ui.colored_label(theme::WARNING, format!("{} {problem}", icon::WARNING));
+    }
+}
+
+fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filing: &mut Filing) {
+    let (field, value) = (&node.kind.fields[index], &node.values[index]);
+    let mut changed = None;
+    ui.horizontal(|ui| {
+        label_ui(ui, node, index, session);
+        let unit = if field.width() == 3 { field.unit } else { "" };
+        let width = ui.available_width() - if unit.is_empty() { 0.0 } else { UNIT_WIDTH } - 8.0;
+        match (value, field.ty) {
+            (Value::Wire(_) | Value::Wires(_) | Value::Signal(_), _) => {
+                let names: Vec<_> = value
+                    .wired()
+                    .iter()
+                    .filter_map(|&id| session.scene().node(id))
+                    .map(|node| &*node.name)
+                    .collect();
+                let unwired = if matches!(field.ty, Type::Wires) {
+                    "all"
+                } else if field.required {
+                    "none, but it needs one"
+                } else {
+                    "none"
+                };
+                let text = if names.is_empty() {
+                    RichText::new(unwired).weak()
+                } else {
+                    RichText::new(names.join(", ")).color(theme::socket_colour(field.socket))
+                };
+                ComboBox::from_id_salt("wire")
+                    .width(width)
+                    .truncate()
+                    .selected_text(text)
+                    .show_ui(ui, |ui| wires_ui(ui, node, index, session));
+            }
+            (Value::File(path), _) => {
+                let name =
+                    path.file_name().map_or("Choose…".into(), |name| name.to_string_lossy());
+                if ui
+                    .add_sized([width, 20.0], Button::new(name).truncate())
+                    .on_hover_text(path.to_string_lossy())
+                    .clicked()
+                {
+                    filing.choose(Purpose::Mesh { node: node.id, field: index }, session);
+                }
+            }
+            (Value::Table(cells), Type::Table(columns)) => {
+                changed = table::summary_ui(ui, columns, cells)
+            }
+            _ => {
+                changed = widgets::value_ui(ui, field, value, width, field.unit)
+                    .and_then(|value| value.map_err(|cause| session.warn(cause)).ok())
+            }
+        }
+        ui.label(RichText::new(unit).small().weak());
+    });
+    if let (Value::Table(cells), Type::Table(columns)) = (value, field.ty) {
+        changed = changed.or(table::rows_ui(ui, columns, cells));
+    }
+    if let Some(value) = changed {
+        session.edit(Edit::Set { node: node.id, field: index, value });
+    }
+}
+
+/// A name is bright where its value is not the default.
+fn label_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session) {
+    let field = &node.kind.fields[index];
+    let is_default = node.values[index] == field.default;
+    let text = RichText::new(theme::words(field.name)).color(if is_default {
+        theme::FAINT
+    } else {
+        theme::TEXT
+    });
+    let label = ui.allocate_ui_with_layout(
+        vec2(LABEL_WIDTH, 20.0),
+        Layout::left_to_right(Align::Center),
+        |ui| {
+            ui.set_min_width(LABEL_WIDTH);
+            ui.add(Label::new(text).truncate().show_tooltip_when_elided(false).sense(Sense::CLICK))
+        },
+    );
+    label.inner.on_hover_ui(|ui| help_ui(ui, field)).context_menu(|ui| {
+        if ui.add_enabled(!is_default, Button::new("Reset to the default")).clicked() {
+            session.edit(Edit::Set { node: node.id, field: index, value: field.default.clone() });
+        }
+        if field.socket == Some(Socket::Signal) {
+            ui.menu_button("Drive with a signal", |ui| wires_ui(ui, node, index, session));
+        }
+    });
+}
+
+fn help_ui(ui: &mut Ui, field: &Field) {
+    ui.set_max_width(280.0);
+    ui.label(format!("{}: {}", theme::words(field.name), field.help));
+    if let Some(range) = field.range_text() {
+        ui.weak(format!("It is {range} {}", field.unit));
+    }
+    ui.weak(match field.class {
+        Class::Cosmetic => "It changes only the picture.",
+        Class::Parameter => "A change takes effect at the playhead.",
+        Class::Structural => "A change builds this node afresh.",
+    });
+}
+
+/// The nodes that could feed a field. A click wires or unwires one.
+fn wires_ui(ui: &mut Ui, node: &Node, field: usize, session: &mut Session) {
+    let (scene, socket) = (session.scene().clone(), node.kind.fields[field].socket);
+    let mut candidates = scene
+        .nodes()
+        .iter()
+        .filter(|other| other.kind.output == socket && other.id != node.id)
+        .peekable();
+    if let (None, Some(socket)) = (candidates.peek(), socket) {
+        ui.weak(format!("Add a node that makes a {socket:?} wire first"));
+    }
+    for candidate in candidates {
+        let (from, wired) = (candidate.id, node.values[field].wired().contains(&candidate.id));
+        if ui.selectable_label(wired, &*candidate.name).clicked() {
+            session.edit(if wired {
+                Edit::Disconnect { from, node: node.id, field }
+            } else {
+                Edit::Connect { from, node: node.id, field }
+            });
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Colours, spacing and icons.
+
+use egui::{
+    Color32, Context, CornerRadius, FontDefinitions, FontId, Stroke, TextStyle, Theme, vec2,
+};
+pub use egui_phosphor::regular as icon;
+
+use crate::scene::{Kind, Socket};
+
+pub const ACCENT: Color32 = Color32::from_rgb(88, 166, 255);
+pub const WARNING: Color32 = Color32::from_rgb(255, 176, 70);
+pub const CANVAS: Color32 = Color32::from_rgb(15, 17, 21);
+pub const PANEL: Color32 = Color32::from_rgb(22, 24, 29);
+pub const RAISED: Color32 = Color32::from_rgb(37, 41, 49);
+pub const LINE: Color32 = Color32::from_rgb(52, 57, 68);
+pub const TEXT: Color32 = Color32::from_rgb(222, 226, 233);
+pub const FAINT: Color32 = Color32::from_rgb(148, 155, 168);
+
+pub fn install(ctx: &Context) {
+    let mut fonts = FontDefinitions::default();
+    egui_phosphor::add_to_fonts(&mut fonts, egui_phosphor::Variant::Regular);
+    ctx.set_fonts(fonts);
+    ctx.set_theme(Theme::Dark);
+    ctx.global_style_mut(|style| {
+        style.text_styles.insert(TextStyle::Heading, FontId::proportional(15.0));
+        style.text_styles.insert(TextStyle::Small, FontId::proportional(11.0));
+        style.spacing.item_spacing = vec2(5.0, 4.0);
+        style.spacing.button_padding = vec2(6.0, 2.0);
+        style.spacing.interact_size.y = 20.0;
+        style.interaction.selectable_labels = false;
+        let visuals = &mut style.visuals;
+        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
+            (PANEL, PANEL, CANVAS);
+        (visuals.warn_fg_color, visuals.weak_text_color) = (WARNING, Some(FAINT));
+        visuals.window_stroke = Stroke::new(1.0, LINE);
+        (visuals.selection.bg_fill, visuals.selection.stroke) =
+            (ACCENT.gamma_multiply(0.35), Stroke::new(1.0, TEXT));
+        let widgets = &mut visuals.widgets;
+        widgets.noninteractive.bg_stroke = Stroke::new(1.0, RAISED);
+        widgets.noninteractive.fg_stroke.color = TEXT;
+        for (widget, fill) in [
+            (&mut widgets.inactive, RAISED),
+            (&mut widgets.hovered, LINE),
+            (&mut widgets.active, LINE),
+            (&mut widgets.open, LINE),
+        ] {
+            (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color) = (fill, fill, TEXT);
+            (widget.corner_radius, widget.expansion) = (CornerRadius::same(4), 0.0);
+        }
+    });
+}
+
+/// The colour of a type of wire, and of the nodes that make it.
+pub fn socket_colour(socket: Option<Socket>) -> Color32 {
+    match socket {
+        Some(Socket::Shape) => Color32::from_rgb(98, 208, 150),
+        Some(Socket::Frame) => Color32::from_rgb(240, 180, 90),
+        Some(Socket::Look) => Color32::from_rgb(232, 130, 190),
+        Some(Socket::Signal) => Color32::from_rgb(172, 148, 255),
+        Some(Socket::Particles) => Color32::from_rgb(96, 196, 240),
+        None => Color32::from_rgb(186, 193, 206),
+    }
+}
+
+pub fn kind_icon(kind: &Kind) -> &'static str {
+    match (kind.name, kind.output) {
+        ("Settings", _) => icon::SLIDERS_HORIZONTAL,
+        ("Source", _) => icon::SHOWER,
+        ("Rope" | "Springs", _) => icon::LINK_SIMPLE,
+        ("Cloth", _) => icon::FLAG,
+        ("Pin", _) => icon::PUSH_PIN,
+        ("Obstacle", _) => icon::WALL,
+        ("Sink", _) => icon::FUNNEL,
+        ("Bounds", _) => icon::BOUNDING_BOX,
+        ("Gravity", _) => icon::ARROW_FAT_DOWN,
+        ("Attraction", _) => icon::PLANET,
+        ("Camera", _) => icon::VIDEO_CAMERA,
+        ("Light", _) => icon::LIGHTBULB,
+        (_, Some(Socket::Shape)) => icon::CUBE,
+        (_, Some(Socket::Frame)) => icon::ARROWS_OUT_CARDINAL,
+        (_, Some(Socket::Look)) => icon::PALETTE,
+        (_, Some(Socket::Signal)) => icon::WAVE_SINE,
+        (_, Some(Socket::Particles)) => icon::DOTS_NINE,
+        (_, None) => icon::WIND,
+    }
+}
+
+/// `burst_every` and `BackwardEuler` as words.
+pub fn words(name: &str) -> String {
+    let spaced = |(index, c): (usize, char)| match c {
+        '_' => " ".to_owned(),
+        _ if index > 0 && c.is_uppercase() => format!(" {c}"),
+        _ => c.to_string(),
+    };
+    name.char_indices().map(spaced).collect()
+}
+
+/// About three significant figures.
+pub fn figure(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        size if !(1e-3..1e6).contains(&size) => format!("{value:.1e}"),
+        size => format!("{value:.*}", (2.0 - libm::log10(size).floor()).max(0.0) as usize),
+    }
+}
+
+/// With a comma between thousands.
+pub fn count(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}

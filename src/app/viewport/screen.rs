@@ -1,0 +1,112 @@
+//! Draws stages into a picture on the window's OpenGL context, as finely as there is time for.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use eframe::egui_glow::CallbackFn;
+use egui::{PaintCallback, Rect, Ui};
+use image::RgbImage;
+
+use crate::export::MAX_SIDE;
+use crate::render::{Picture, Renderer, Stage};
+
+/// Pixels drawn for each pixel of the screen, along one side. A picture at rest gets the finest.
+const SCALES: [f32; 5] = [0.5, 0.75, 1.0, 1.5, 2.0];
+
+/// Seconds a frame, beyond which the scale goes down, and under which it goes up.
+const SLOW: f64 = 1.0 / 18.0;
+const QUICK: f64 = 1.0 / 50.0;
+
+/// Frames in a row that must agree before it does.
+const PATIENCE: i32 = 8;
+
+/// A picture that has not changed for this many seconds is at rest.
+const REST: f64 = 0.3;
+
+/// Shared with the paint callback, which egui runs later in the frame, on this same thread.
+struct Easel {
+    renderer: Renderer,
+    picture: Picture,
+}
+
+pub struct Screen {
+    easel: Arc<Mutex<Easel>>,
+    /// An index into `SCALES`, for while things move.
+    moving_scale: usize,
+    /// Quick frames in a row, or minus the slow ones.
+    streak: i32,
+    /// When it last changed, in egui's seconds.
+    changed_at: f64,
+    is_fine: bool,
+}
+
+fn lock(easel: &Mutex<Easel>) -> MutexGuard<'_, Easel> {
+    easel.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Screen {
+    pub fn new(gl: Arc<eframe::glow::Context>) -> Result<Self, three_d::CoreError> {
+        let renderer = Renderer::new(three_d::Context::from_gl_context(gl)?)?;
+        let easel = Arc::new(Mutex::new(Easel { picture: renderer.blank([1, 1]), renderer }));
+        Ok(Self { easel, moving_scale: 2, streak: 0, changed_at: 0.0, is_fine: false })
+    }
+
+    pub fn photograph(&self, stage: &Stage, size: [u32; 2]) -> RgbImage {
+        lock(&self.easel).renderer.photograph(stage, size)
+    }
+
+    pub fn ui(&mut self, ui: &Ui, rect: Rect, changed: bool, stage: impl FnOnce() -> Stage) {
+        let now = ui.input(|input| input.time);
+        if changed {
+            self.pace(now - self.changed_at);
+            (self.changed_at, self.is_fine) = (now, false);
+            self.draw(&stage(), rect.size() * ui.pixels_per_point() * SCALES[self.moving_scale]);
+        } else if !self.is_fine && now - self.changed_at >= REST {
+            self.is_fine = true;
+            self.draw(&stage(), rect.size() * ui.pixels_per_point() * SCALES[SCALES.len() - 1]);
+        }
+        if !self.is_fine {
+            ui.ctx().request_repaint_after_secs(REST as f32);
+        }
+        let easel = Arc::downgrade(&self.easel);
+        let show = CallbackFn::new(move |info, _| {
+            let (Some(easel), area) = (easel.upgrade(), info.viewport_in_pixels()) else { return };
+            let Easel { renderer, picture } = &*lock(&easel);
+            renderer.show(
+                picture,
+                three_d::Viewport {
+                    x: area.left_px,
+                    y: area.from_bottom_px,
+                    width: area.width_px as u32,
+                    height: area.height_px as u32,
+                },
+            );
+        });
+        ui.painter().add(PaintCallback { rect, callback: Arc::new(show) });
+    }
+
+    /// Only frames that follow each other with no wait say what drawing costs.
+    fn pace(&mut self, since_last: f64) {
+        self.streak = match since_last {
+            seconds if seconds < QUICK => self.streak.max(0) + 1,
+            seconds if (SLOW..REST).contains(&seconds) => self.streak.min(0) - 1,
+            _ => 0,
+        };
+        if self.streak.abs() == PATIENCE {
+            self.moving_scale = self
+                .moving_scale
+                .saturating_add_signed(self.streak.signum() as isize)
+                .min(SCALES.len() - 1);
+            self.streak = 0;
+        }
+    }
+
+    fn draw(&self, stage: &Stage, pixels: egui::Vec2) {
+        let Easel { renderer, picture } = &mut *lock(&self.easel);
+        let pixels = pixels * (MAX_SIDE as f32 / pixels.max_elem()).min(1.0);
+        let size = [pixels.x, pixels.y].map(|side| (side.round() as u32).max(1));
+        if picture.size() != size {
+            *picture = renderer.blank(size);
+        }
+        renderer.draw(stage, picture);
+    }
+}

@@ -1,0 +1,150 @@
+//! The command line: arguments, progress bars and exit codes.
+
+mod bench;
+mod info;
+mod options;
+#[cfg(feature = "app")]
+mod render;
+mod run;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::{Parser, Subcommand};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::scene::{Scene, gallery};
+use crate::sim::Divergence;
+
+const EXAMPLES: &str = "\
+Examples:
+  motes                                   open the editor
+  motes curtain                           open a built-in scene in it
+  motes run rope.scn --stats energy.csv   simulate with no graphics
+  motes render fountain -o fountain.gif   make a GIF with no display";
+
+/// A desktop physics sandbox that you can rewind.
+#[derive(Parser)]
+#[command(name = "motes", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+struct Arguments {
+    /// A .ron or .scn file, or the name of a built-in scene, to open in the editor
+    scene: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the built-in scenes
+    Scenes,
+    /// Check a scene and summarise it
+    Info(info::Info),
+    /// Simulate a scene with no graphics
+    Run(run::Run),
+    /// Draw a run as a GIF or as stills, with no display
+    #[cfg(feature = "app")]
+    Render(render::Render),
+    /// Write a scene as a .ron file of the current version
+    Convert {
+        /// A .scn or .ron file, or the name of a built-in scene
+        input: PathBuf,
+        /// The .ron file to write
+        output: PathBuf,
+    },
+    /// Time the simulation on a standard workload
+    Bench(bench::Bench),
+}
+
+/// Runs the program. The code is 1 for bad input, 2 for bad usage and 3 for a run that diverged.
+pub fn main() -> ExitCode {
+    let Err(error) = execute(Arguments::parse()) else { return ExitCode::SUCCESS };
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("error: {error:#}");
+    ExitCode::from(if error.is::<Divergence>() { 3 } else { 1 })
+}
+
+fn execute(arguments: Arguments) -> Result<()> {
+    match arguments.command {
+        None => edit(arguments.scene.as_deref()),
+        Some(Command::Scenes) => gallery::summaries()
+            .iter()
+            .try_for_each(|(name, about)| print(format!("{name:<14}{about}"))),
+        Some(Command::Info(info)) => info.execute(),
+        Some(Command::Run(run)) => run.execute(),
+        #[cfg(feature = "app")]
+        Some(Command::Render(render)) => render.execute(),
+        Some(Command::Convert { input, output }) => {
+            if crate::files::extension(&output) != "ron" {
+                bail!(crate::files::write_error(&output, "the name must end in .ron"));
+            }
+            let (scene, warnings) = open(&input)?;
+            warn(warnings);
+            Ok(scene.save(output)?)
+        }
+        Some(Command::Bench(bench)) => bench.execute(),
+    }
+}
+
+#[cfg(feature = "app")]
+fn edit(name: Option<&Path>) -> Result<()> {
+    let name = name.unwrap_or(Path::new(crate::app::FIRST_SCENE));
+    let (scene, warnings) = open(name)?;
+    crate::app::run(crate::app::Opened { scene, path: name.into(), warnings }).map_err(|error| {
+        anyhow::anyhow!("the editor needs a display, and cannot open its window ({error}). `motes render` and `motes run` need none")
+    })
+}
+
+#[cfg(not(feature = "app"))]
+fn edit(_: Option<&Path>) -> Result<()> {
+    bail!(
+        "this motes was built without the `app` feature, so it has no editor and no `render`. Try `motes run`"
+    )
+}
+
+/// A built-in scene by its name, or a file by its path, with warnings.
+fn open(name: &Path) -> Result<(Scene, Vec<String>)> {
+    match name.to_str().and_then(Scene::built_in) {
+        Some(scene) => Ok((scene, Vec::new())),
+        None if name.extension().is_none() => {
+            bail!(
+                "{} is neither a .ron or .scn file nor a built-in scene: `motes scenes` lists those",
+                name.display()
+            )
+        }
+        None => Ok(Scene::open(name)?),
+    }
+}
+
+/// Unlike `println`, this does not panic when the reader of a pipe has gone.
+fn print(line: impl std::fmt::Display) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{line}")?)
+}
+
+/// Prints an object as JSON, or as a line for each key.
+fn report(object: &serde_json::Value, json: bool) -> Result<()> {
+    if json {
+        return print(object);
+    }
+    object.as_object().into_iter().flatten().try_for_each(|(key, value)| {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        print(format!("{key:<16}{}", if value.is_null() { "none" } else { &text }))
+    })
+}
+
+fn warn(warnings: impl IntoIterator<Item = String>) {
+    warnings.into_iter().for_each(|warning| eprintln!("warning: {warning}"));
+}
+
+/// It is drawn on standard error, and only if that is a terminal.
+fn progress_bar(length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}% {eta:>4}")
+        .expect("the template is valid");
+    ProgressBar::new(length).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+}

@@ -1,0 +1,110 @@
+//! The options that every command that simulates shares.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+
+use crate::scene::kinds::Attraction;
+use crate::scene::{Scene, parse_interval};
+use crate::sim::Cpu;
+
+const INTEGRATORS: [&str; 10] = [
+    "auto",
+    "euler",
+    "symplectic",
+    "verlet",
+    "midpoint",
+    "rk4",
+    "adaptive",
+    "backward-euler",
+    "trapezoidal",
+    "implicit-midpoint",
+];
+
+/// How to compute, which never changes the result.
+#[derive(Args)]
+pub struct Machine {
+    /// Threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Use no vector instructions
+    #[arg(long)]
+    no_simd: bool,
+}
+
+impl Machine {
+    pub fn start(&self) -> Result<Cpu> {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or(0, usize::from))
+            .build_global()?;
+        Ok(Cpu::new(!self.no_simd))
+    }
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// A .ron or .scn file, or the name of a built-in scene
+    scene: PathBuf,
+    /// Simulated time, rounded to whole steps [default: the scene's duration]
+    #[arg(long, value_name = "T", value_parser = |text: &str| within(text, 0.0, 1e12))]
+    seconds: Option<f64>,
+    /// The step in seconds, as a decimal or a fraction such as 1/60
+    #[arg(long, value_name = "H", value_parser = |text: &str| within(text, 1e-6, 1e6))]
+    dt: Option<f64>,
+    /// The method for particles and springs [default: the scene's own]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(INTEGRATORS))]
+    integrator: Option<String>,
+    /// The seed of all random numbers
+    #[arg(long, value_name = "N")]
+    seed: Option<u32>,
+    /// Turn on Newtonian attraction between particles, with the real G
+    #[arg(long)]
+    attraction: bool,
+    /// Override one field, with the value in RON. May repeat
+    #[arg(long, value_name = "NODE.FIELD=VALUE", value_parser = assignment)]
+    set: Vec<[String; 3]>,
+    #[command(flatten)]
+    pub machine: Machine,
+}
+
+pub fn within(text: &str, least: f64, most: f64) -> Result<f64, String> {
+    let number = parse_interval(text).ok().filter(|number| (least..=most).contains(number));
+    number.ok_or_else(|| format!("it must be a number from {least} to {most}"))
+}
+
+fn assignment(text: &str) -> Result<[String; 3], &'static str> {
+    let parts =
+        text.split_once('=').and_then(|(name, value)| Some((name.rsplit_once('.')?, value)));
+    let ((node, field), value) =
+        parts.ok_or("it must have the form NODE.FIELD=VALUE, such as jet.rate=500")?;
+    Ok([node, field, value].map(|part| part.trim().to_owned()))
+}
+
+impl Options {
+    /// The scene with every option applied, and the seconds to run it for, in whole steps.
+    pub fn scene(&self) -> Result<(Scene, f64)> {
+        let (mut scene, warnings) = super::open(&self.scene)?;
+        super::warn(warnings);
+        if self.attraction && scene.active::<Attraction>().next().is_none() {
+            scene.add("attraction", &Attraction::default())?;
+        }
+        let settings = [
+            ("step", self.dt.map(|step| step.to_string())),
+            ("integrator", self.integrator.as_ref().map(|name| name.replace('-', ""))),
+            ("seed", self.seed.map(|seed| seed.to_string())),
+        ];
+        for (field, value) in settings {
+            value.map_or(Ok(()), |value| scene.set("settings", field, &value))?;
+        }
+        for [node, field, value] in &self.set {
+            scene
+                .set(node, field, value)
+                .with_context(|| format!("--set {node}.{field}={value}"))?;
+        }
+        let settings = scene.settings();
+        let steps = (self.seconds.unwrap_or(settings.duration.into()) / settings.step).round();
+        Ok((scene, steps * settings.step))
+    }
+}

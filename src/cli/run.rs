@@ -1,0 +1,93 @@
+//! `motes run`: simulates with no graphics.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::options::Options;
+use crate::files::{self, Draft};
+use crate::formats::csv::{self, StatsWriter};
+use crate::sim::{Divergence, Simulation, Stats};
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    options: Options,
+    /// Write the last state, with a row for each particle
+    #[arg(long, value_name = "F.csv")]
+    state: Option<PathBuf>,
+    /// Write the counts and energies, with a row for each step
+    #[arg(long, value_name = "F.csv")]
+    stats: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Run {
+    /// A run that diverges still writes its files and its summary, up to the last good state.
+    pub fn execute(self) -> Result<()> {
+        let (scene, seconds) = self.options.scene()?;
+        // A path that cannot be written is better found before a long run than after it.
+        let state = self
+            .state
+            .as_deref()
+            .map(|path| Draft::new(path).map(|draft| (path, draft)))
+            .transpose()?;
+        let mut simulation = Simulation::on(&scene, self.options.machine.start()?)?;
+        let steps = simulation.world.model.steps_in(seconds) as u64;
+        let divergence = match &self.stats {
+            None => play(&mut simulation, steps, |_| Ok(()))?,
+            Some(path) => {
+                let mut divergence = None;
+                files::write_whole(path, |file| {
+                    let mut writer = StatsWriter::new(file)?;
+                    divergence = play(&mut simulation, steps, |simulation| {
+                        writer.write(&simulation.stats())
+                    })?;
+                    writer.finish().map(drop)
+                })?;
+                divergence
+            }
+        };
+        if let Some((path, mut draft)) = state {
+            csv::write_state(&mut draft, simulation.particles())
+                .map_err(|error| files::write_error(path, error))?;
+            draft.commit()?;
+        }
+        super::warn(simulation.warnings());
+        let stats @ Stats { alive, born, expired, absorbed, .. } = simulation.stats();
+        let summary = json!({
+            "steps": simulation.steps(),
+            "time": simulation.time(),
+            "alive": alive,
+            "born": born,
+            "expired": expired,
+            "absorbed": absorbed,
+            "energy": stats.total(),
+            "hash": format!("{:016x}", simulation.hash()),
+        });
+        super::report(&summary, self.json)?;
+        divergence.map_or(Ok(()), |divergence| Err(divergence.into()))
+    }
+}
+
+/// Shows `watch` each state, from the first to the last good one.
+fn play(
+    simulation: &mut Simulation,
+    steps: u64,
+    mut watch: impl FnMut(&Simulation) -> std::io::Result<()>,
+) -> std::io::Result<Option<Divergence>> {
+    watch(simulation)?;
+    let bar = super::progress_bar(steps);
+    for _ in 0..steps {
+        if let Err(divergence) = simulation.step() {
+            return Ok(Some(divergence));
+        }
+        watch(simulation)?;
+        bar.inc(1);
+    }
+    Ok(None)
+}

@@ -1,0 +1,144 @@
+//! Reads text files, writes files whole or not at all, and says where a file is wrong.
+
+use std::fmt::{self, Display};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+/// The largest file that is read, in bytes.
+const MAX_FILE_SIZE: u64 = 1 << 30;
+
+/// A file that could not be read or written, with the place and the cause.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub struct FileError {
+    path: PathBuf,
+    line: Option<usize>,
+    cause: String,
+}
+
+impl FileError {
+    pub(crate) fn new(path: &Path, cause: impl Display) -> Self {
+        Self { path: path.into(), line: None, cause: cause.to_string() }
+    }
+
+    pub(crate) fn at(path: &Path, line: usize, cause: impl Display) -> Self {
+        Self { line: Some(line), ..Self::new(path, cause) }
+    }
+}
+
+impl Display for FileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}: {}", self.path.display(), self.cause),
+            None => write!(f, "{}: {}", self.path.display(), self.cause),
+        }
+    }
+}
+
+/// The extension in lower case, or an empty string.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub fn folder(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes))
+        .map_err(|error| FileError::new(path, format!("cannot be read: {error}")))?;
+    if bytes.len() as u64 > MAX_FILE_SIZE {
+        return Err(FileError::new(path, "is larger than the limit of 1 GiB"));
+    }
+    Ok(bytes)
+}
+
+/// UTF-8, or whatever a byte-order mark says.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+pub fn read_text(path: &Path) -> Result<String, FileError> {
+    Ok(decode(&read_bytes(path)?))
+}
+
+/// A file that is written beside its target, and takes its place only in [`Draft::commit`].
+///
+/// Dropping a draft leaves the target as it was.
+pub struct Draft {
+    target: PathBuf,
+    file: BufWriter<NamedTempFile>,
+}
+
+impl Draft {
+    pub fn new(path: &Path) -> Result<Self, FileError> {
+        // Renaming over a symbolic link would replace the link, and not the file that it names.
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let file = tempfile::Builder::new()
+            .prefix(".motes")
+            .make_in(folder(&target), |draft| File::create_new(draft))
+            .map_err(|error| write_error(path, error))?;
+        Ok(Self { target, file: BufWriter::new(file) })
+    }
+
+    pub fn commit(self) -> Result<(), FileError> {
+        let finish = || {
+            let file = self.file.into_inner()?;
+            if let Ok(old) = fs::metadata(&self.target) {
+                file.as_file().set_permissions(old.permissions())?;
+            }
+            file.as_file().sync_all()?;
+            file.persist(&self.target)?;
+            io::Result::Ok(())
+        };
+        finish().map_err(|error| write_error(&self.target, error))
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+pub fn write_error(path: &Path, error: impl Display) -> FileError {
+    FileError::new(path, format!("cannot be written: {error}"))
+}
+
+/// Writes a file through a [`Draft`].
+pub fn write_whole(
+    path: &Path,
+    write: impl FnOnce(&mut Draft) -> io::Result<()>,
+) -> Result<(), FileError> {
+    let mut draft = Draft::new(path)?;
+    write(&mut draft).map_err(|error| write_error(path, error))?;
+    draft.commit()
+}
+
+/// The absolute path of a file that another file, in `folder`, names. `\` parts folders too.
+pub fn resolve(folder: &Path, name: &str) -> PathBuf {
+    let path = real(folder).join(name.replace('\\', "/"));
+    path.file_name().map_or(path.clone(), |file| real(self::folder(&path)).join(file))
+}
+
+/// How a file in `folder` names `path`: the inverse of [`resolve`].
+pub fn relative(folder: &Path, path: &Path) -> String {
+    let relative = pathdiff::diff_paths(path, real(folder)).filter(|_| path.is_absolute());
+    relative.as_deref().unwrap_or(path).to_string_lossy().replace('\\', "/")
+}
+
+/// The folder with no links and no `..` in it, so that paths can be compared.
+fn real(folder: &Path) -> PathBuf {
+    fs::canonicalize(folder)
+        .or_else(|_| std::path::absolute(folder))
+        .unwrap_or_else(|_| folder.into())
+}

@@ -1,0 +1,152 @@
+//! The commands for materials, lights and the camera.
+
+use glam::Vec3;
+
+use super::{Import, Input, Result};
+use crate::scene::kinds::{Camera, Colour, Lamp, Light, Look, Settings, Wire};
+
+/// The course draws what no lamp reaches in black. A little light keeps its shape readable.
+const LEAST_AMBIENT: Vec3 = Vec3::splat(0.3);
+
+pub fn default_settings() -> Settings {
+    Settings {
+        background: Colour(Vec3::ZERO),
+        ambient: Colour(LEAST_AMBIENT),
+        ..Settings::default()
+    }
+}
+
+/// The course's particles: a few pixels of flat colour.
+pub fn unlit_dots(colour: Colour) -> Look {
+    Look { colour: Colour(Vec3::ZERO), glow: colour, size: 0.0, shine: 0.0, ..Look::default() }
+}
+
+pub struct Material {
+    surface: Look,
+    /// Its nodes, once something has used it for a surface or for particles.
+    nodes: [Wire; 2],
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self {
+            surface: Look { colour: Colour(Vec3::splat(0.5)), shine: 0.5, ..Look::default() },
+            nodes: [None; 2],
+        }
+    }
+}
+
+impl Material {
+    pub fn diffuse(&self) -> Colour {
+        self.surface.colour
+    }
+}
+
+fn colour(input: &mut Input, what: &str) -> Result<Vec3> {
+    Ok(input.words.vector(what)?.clamp(Vec3::ZERO, Vec3::splat(1000.0)))
+}
+
+fn luminance(colour: Vec3) -> f32 {
+    colour.dot(Vec3::new(0.3, 0.59, 0.11)).min(1.0)
+}
+
+impl Import {
+    pub(super) fn material(&mut self, input: &mut Input, _: &str) -> Result {
+        colour(input, "the ambient colour")?;
+        let surface = Look {
+            colour: Colour(colour(input, "the diffuse colour")?),
+            shine: luminance(colour(input, "the specular colour")?),
+            opacity: 1.0 - luminance(colour(input, "the transmission")?),
+            glow: Colour(colour(input, "the emission")?),
+            ..Look::default()
+        };
+        input.words.number("the shininess")?;
+        input.words.number("the index of refraction")?;
+        let texture = input.words.word("the texture")?;
+        if texture != "0" {
+            let found = crate::files::resolve(input.folder, texture).is_file();
+            let why = if found { "textures are not drawn" } else { "it is missing" };
+            self.warn(input, format!("the material is drawn without {texture}: {why}"));
+        }
+        input.materials.push(self.materials.len());
+        self.materials.push(Material { surface, nodes: [None; 2] });
+        Ok(())
+    }
+
+    pub(super) fn surface_look(&mut self, input: &Input, material: usize) -> Result<Wire> {
+        if self.materials[material].nodes[0].is_none() {
+            self.materials[material].nodes[0] =
+                self.add(input, "material", &self.materials[material].surface.clone())?;
+        }
+        Ok(self.materials[material].nodes[0])
+    }
+
+    pub(super) fn particle_look(&mut self, input: &Input, material: usize) -> Result<Wire> {
+        if self.materials[material].nodes[1].is_none() {
+            self.materials[material].nodes[1] =
+                self.add(input, "dots", &unlit_dots(self.materials[material].diffuse()))?;
+        }
+        Ok(self.materials[material].nodes[1])
+    }
+
+    pub(super) fn light(&mut self, input: &mut Input, keyword: &str) -> Result {
+        let mut light = Light { colour: Colour(colour(input, "the colour")?), ..Light::default() };
+        let words = &mut input.words;
+        if keyword != "dir_light" {
+            (light.lamp, light.position) = (Lamp::Point, words.vector("the position")?);
+        }
+        if keyword != "point_light" {
+            light.direction = words.vector("the direction")?;
+        }
+        if keyword == "area_light" {
+            // From afar, a glowing disc is a spot that fades with the cosine over a half-space.
+            words.number("the radius")?;
+            (light.lamp, light.angle, light.falloff) = (Lamp::Spot, 90.0, 1.0);
+        }
+        if keyword != "dir_light" {
+            light.attenuation = words.vector("the attenuation")?;
+        }
+        if keyword == "spot_light" {
+            light.lamp = Lamp::Spot;
+            light.angle = words.number("the cutoff angle")?.to_degrees().clamp(0.0, 180.0);
+            light.falloff = words.number("the falloff")?.clamp(0.0, 1000.0);
+        }
+        self.add(input, "light", &light).map(drop)
+    }
+
+    pub(super) fn camera(&mut self, input: &mut Input, _: &str) -> Result {
+        let words = &mut input.words;
+        let (position, towards, up) = (
+            words.vector("the eye")?,
+            words.vector("the direction")?,
+            words.vector("the up vector")?,
+        );
+        let half_angle = words.number("the field of view")?;
+        // The course's own viewer ignores these, and some files rely on that.
+        words.number("the near distance")?;
+        words.number("the far distance")?;
+        // The viewport turns about the target, so put that where the view passes the origin.
+        let towards = towards.normalize_or(Vec3::NEG_Z);
+        let target =
+            position + towards * (-position.dot(towards)).max(position.length() / 2.0).max(1.0);
+        let field_of_view = (2.0 * half_angle.to_degrees()).clamp(0.01, 175.0);
+        self.camera = (half_angle > 0.0).then_some(input.checked(Camera {
+            frame: None,
+            position,
+            target,
+            up,
+            field_of_view,
+        })?);
+        Ok(())
+    }
+
+    pub(super) fn surroundings(&mut self, input: &mut Input, keyword: &str) -> Result {
+        let colour = colour(input, "the colour")?;
+        if keyword == "ambient" {
+            self.settings.ambient = Colour((colour * 0.7).max(LEAST_AMBIENT));
+        } else {
+            self.settings.background = Colour(colour);
+        }
+        Ok(())
+    }
+}

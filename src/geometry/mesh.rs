@@ -1,0 +1,77 @@
+//! Triangle meshes, with the tables that sampling and searching build on first use.
+
+use std::sync::OnceLock;
+
+use glam::{DVec3, Vec3};
+
+use super::{Aabb, Bvh};
+
+#[derive(Debug, Default)]
+pub struct Mesh {
+    pub positions: Vec<Vec3>,
+    /// Corners, counter-clockwise when seen from the front.
+    pub triangles: Vec<[u32; 3]>,
+    bvh: OnceLock<Bvh>,
+    running_area: OnceLock<Vec<f64>>,
+}
+
+impl Mesh {
+    pub fn new(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
+        Self { positions, triangles, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn triangle(&self, index: usize) -> [DVec3; 3] {
+        self.triangles[index].map(|corner| self.positions[corner as usize].as_dvec3())
+    }
+
+    pub fn bvh(&self) -> &Bvh {
+        let boxes = (0..self.triangles.len()).map(|i| (i, Aabb::of(self.triangle(i))));
+        self.bvh.get_or_init(|| Bvh::new(boxes))
+    }
+
+    /// The triangle that lies a fraction `u` of the way through the total area.
+    pub fn triangle_by_area(&self, u: f64) -> [DVec3; 3] {
+        let running = self.running_area.get_or_init(|| {
+            let add = |sum: &mut f64, index| {
+                let [a, b, c] = self.triangle(index);
+                *sum += (b - a).cross(c - a).length();
+                Some(*sum)
+            };
+            (0..self.triangles.len()).scan(0.0, add).collect()
+        });
+        let last = running.len() - 1;
+        self.triangle(running.partition_point(|&sum| sum <= u * running[last]).min(last))
+    }
+
+    /// Whether a ray from `point` crosses the surface an odd number of times.
+    pub fn contains(&self, point: DVec3) -> bool {
+        // The ray runs along +X. The offset keeps it off the edges of meshes with round coordinates.
+        let from = point + DVec3::new(0.0, 1.3e-9, 0.7e-9) * self.bvh().bounds().size();
+        let ray = Aabb { low: from, high: from.with_x(f64::INFINITY) };
+        let mut inside = false;
+        self.bvh().search(
+            |bounds| bounds.overlaps(&ray),
+            |index| {
+                let [a, b, c] = self.triangle(index).map(|corner| corner - from);
+                let weights = DVec3::new(b.cross(c).x, c.cross(a).x, a.cross(b).x);
+                let through = weights.min_element() > 0.0 || weights.max_element() < 0.0;
+                inside ^= through && weights.dot(DVec3::new(a.x, b.x, c.x)) * weights.x > 0.0;
+            },
+        );
+        inside
+    }
+}
+
+/// The area-weighted mean of the normals of the faces around each vertex.
+pub fn vertex_normals(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec3> {
+    let mut normals = vec![Vec3::ZERO; positions.len()];
+    for triangle in triangles {
+        let [a, b, c] = triangle.map(|corner| positions[corner as usize]);
+        let normal = (b - a).cross(c - a);
+        for &corner in triangle {
+            normals[corner as usize] += normal;
+        }
+    }
+    normals.into_iter().map(|normal| normal.normalize_or(Vec3::Y)).collect()
+}

@@ -1,0 +1,22 @@
+//! Shapes and meshes: sampling, closest points, sweeps and bounds.
+//!
+//! Geometry is `f64`, so that the only rounding that contact must allow for is that of the
+//! simulation's `f32` positions.
+
+mod aabb;
+mod bvh;
+mod closest;
+mod mesh;
+mod sample;
+mod shape;
+mod sweep;
+mod tessellate;
+mod wall;
+
+pub use aabb::Aabb;
+pub use bvh::Bvh;
+pub use mesh::{Mesh, vertex_normals};
+pub use sample::within_cone;
+pub use shape::Shape;
+pub use sweep::Parabola;
+pub use wall::{Ball, Gap, Side, Wall};

@@ -1,0 +1,139 @@
+//! Finds when a ball on a curved path first meets a wall.
+
+use glam::DVec3;
+
+use super::{Aabb, Ball, Gap, Wall};
+
+/// The path `start + velocity·s + bend·s²`, for `s` from 0 to 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Parabola {
+    pub start: DVec3,
+    pub velocity: DVec3,
+    pub bend: DVec3,
+}
+
+impl Parabola {
+    /// The path that passes these points at 0, ½ and 1.
+    #[inline]
+    pub fn through(start: DVec3, middle: DVec3, end: DVec3) -> Self {
+        let bend = 2.0 * ((start - middle) + (end - middle));
+        Self { start, velocity: end - start - bend, bend }
+    }
+
+    #[inline]
+    pub fn at(&self, s: f64) -> DVec3 {
+        self.start + (self.velocity + self.bend * s) * s
+    }
+
+    #[inline]
+    fn tangent(&self, s: f64) -> DVec3 {
+        self.velocity + self.bend * (2.0 * s)
+    }
+
+    #[inline]
+    pub fn bounds(&self) -> Aabb {
+        let (end, sag) = (self.at(1.0), self.bend * -0.25);
+        Aabb {
+            low: self.start.min(end) + sag.min(DVec3::ZERO),
+            high: self.start.max(end) + sag.max(DVec3::ZERO),
+        }
+    }
+
+    /// The space within `margin` of the path.
+    #[inline]
+    pub fn reach(&self, margin: f64) -> Reach {
+        let half = (self.velocity + self.bend) / 2.0;
+        let thickness = self.bend.abs() / 4.0 + margin;
+        Reach { bounds: self.bounds().grown(margin), middle: self.start + half, half, thickness }
+    }
+}
+
+/// A thickened chord that holds a path. A long diagonal path has a large box but a thin reach.
+pub struct Reach {
+    bounds: Aabb,
+    middle: DVec3,
+    half: DVec3,
+    thickness: DVec3,
+}
+
+impl Reach {
+    /// The separating-axis test of a segment against a box.
+    #[inline]
+    pub fn touches(&self, other: &Aabb) -> bool {
+        self.bounds.overlaps(other) && {
+            let (e, h) = (other.size() / 2.0 + self.thickness, self.half.abs());
+            let room =
+                DVec3::new(e.y * h.z + e.z * h.y, e.z * h.x + e.x * h.z, e.x * h.y + e.y * h.x);
+            (self.middle - other.centre()).cross(self.half).abs().cmple(room).all()
+        }
+    }
+}
+
+impl Wall<'_> {
+    /// The first `s` up to `limit` at which the ball closes its gap. `start` is the gap at 0.
+    ///
+    /// A ball that overlaps the wall to begin with is only kept from going deeper.
+    #[inline]
+    pub fn sweep(&self, path: &Parabola, ball: &Ball, start: Gap, limit: f64) -> Option<f64> {
+        if self.hollow_radius(path.start).is_some() {
+            let level = start.metres.min(0.0) - 1e-6 * ball.skin;
+            let room = |p| self.gap(p, ball).metres - level;
+            return first_exit(path, &room, 0.0, limit, 0);
+        }
+        // A convex wall lies wholly behind its tangent plane, so the path is free until it crosses
+        // that plane. Repeating from there is Newton's method, and a flat face needs one round.
+        let (mut s, mut gap) = (0.0, start);
+        for _ in 0..64 {
+            let slope = gap.normal.dot(path.tangent(s));
+            if slope < 0.0 && gap.metres <= 1e-6 * ball.skin {
+                break;
+            }
+            let height = gap.metres.max(0.0) * gap.stretch;
+            let ahead = first_descent(height, slope, gap.normal.dot(path.bend))?;
+            s += ahead;
+            if s > limit {
+                return None;
+            }
+            if ahead == 0.0 || matches!(self, Self::Flat { .. }) {
+                break;
+            }
+            gap = self.gap(path.at(s), ball);
+        }
+        Some(s)
+    }
+}
+
+/// The first `s ≥ 0` at which `height + slope·s + bend·s²` falls through zero.
+#[inline]
+fn first_descent(height: f64, slope: f64, bend: f64) -> Option<f64> {
+    let discriminant = slope * slope - 4.0 * bend * height;
+    if slope < 0.0 && discriminant >= 0.0 {
+        Some(2.0 * height / (discriminant.sqrt() - slope))
+    } else {
+        (bend < 0.0).then(|| (slope + discriminant.sqrt()) / (-2.0 * bend))
+    }
+}
+
+/// The first `s` in `from..to` at which the path leaves the convex region where `room ≥ 0`.
+///
+/// A parabola stays inside the triangle of its Bézier control points, so a stretch whose control
+/// points are all inside is safe. The rest is halved.
+fn first_exit(
+    path: &Parabola,
+    room: &impl Fn(DVec3) -> f64,
+    from: f64,
+    to: f64,
+    depth: u32,
+) -> Option<f64> {
+    let ends_inside = room(path.at(to)) >= 0.0;
+    let control = path.at(from) + path.tangent(from) * (to - from) / 2.0;
+    if ends_inside && (depth > 16 || room(control) >= 0.0) {
+        return None;
+    }
+    if depth == 44 {
+        return Some(from);
+    }
+    let middle = (from + to) / 2.0;
+    first_exit(path, room, from, middle, depth + 1)
+        .or_else(|| first_exit(path, room, middle, to, depth + 1))
+}

@@ -1,0 +1,52 @@
+//! A physics sandbox that you can rewind: particles, springs, rope and cloth, wired up as a graph.
+//!
+//! A [`Scene`] is the document, and a [`Simulation`] runs one. The same scene gives the same bytes
+//! for any number of threads and any instruction set.
+//!
+//! ```
+//! use motes::{Scene, Simulation};
+//!
+//! let text = r#"(
+//!     version: 1,
+//!     nodes: {
+//!         "ball": Particles(rows: [(position: (0, 10, 0))]),
+//!         "gravity": Gravity(),
+//!     },
+//! )"#;
+//! let mut scene = Scene::from_ron(text, "drop.ron")?;
+//! scene.set("gravity", "acceleration", "(0, -2, 0)")?;
+//!
+//! let mut simulation = Simulation::new(&scene)?;
+//! while simulation.time() < 1.0 {
+//!     simulation.step()?;
+//! }
+//! let ball = simulation.particles().next().unwrap();
+//! assert!((ball.position[1] - 9.0).abs() < 1e-4);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The default feature `app` adds the editor and the renderer. Without it, nothing needs a window
+//! or OpenGL.
+
+// Much of the scene and the simulation is there for the editor to call.
+#![cfg_attr(not(feature = "app"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "app")]
+mod app;
+mod assets;
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "app")]
+mod export;
+mod files;
+mod formats;
+mod geometry;
+#[cfg(feature = "app")]
+mod render;
+mod scene;
+mod sim;
+mod timeline;
+
+pub use files::FileError;
+pub use scene::{EditError, Scene};
+pub use sim::{Divergence, Particle, Simulation, Stats};

@@ -1,0 +1,5 @@
+//! The `motes` program.
+
+fn main() -> std::process::ExitCode {
+    motes::cli::main()
+}

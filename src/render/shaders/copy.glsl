@@ -1,0 +1,18 @@
+// A picture, over the whole viewport.
+
+passed vec2 place;
+
+#ifdef VERTEX
+in vec2 corner;
+
+void main() {
+    place = corner;
+    gl_Position = vec4(2.0 * place - 1.0, 0.0, 1.0);
+}
+#else
+uniform sampler2D picture;
+
+void main() {
+    pixel = vec4(texture(picture, place).rgb, 1.0);
+}
+#endif

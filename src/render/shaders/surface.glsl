@@ -1,0 +1,58 @@
+// Triangles, lit on both sides.
+
+#ifdef LIT
+uniform vec4 ground; // The middle and half the side of a plane, or zero.
+uniform vec3 background;
+passed vec3 point;
+passed vec3 facing;
+passed vec3 from_middle;
+#endif
+
+#ifdef VERTEX
+uniform mat4 world_from_local;
+in vec3 position;
+#ifdef LIT
+uniform mat4 world_from_normal;
+in vec3 normal;
+#endif
+
+void main() {
+    vec4 world = world_from_local * vec4(position, 1.0);
+    gl_Position = clip_from_world * world;
+#ifdef LIT
+    point = world.xyz;
+    facing = mat3(world_from_normal) * normal;
+    from_middle = position - ground.xyz;
+#endif
+}
+
+#elif defined(SHADOW)
+void main() {
+    pixel = vec4(0.0);
+}
+
+#else
+// How much of this pixel is on a line of a grid. An axis that is constant has no lines.
+float grid(vec3 cells) {
+    vec3 footprint = fwidth(cells);
+    vec3 line = 1.0 - min(abs(fract(cells + 0.5) - 0.5) / max(footprint * 1.2, 0.012), 1.0);
+    line *= step(1e-6, footprint) * (1.0 - smoothstep(0.1, 0.5, footprint));
+    return max(line.x, max(line.y, line.z));
+}
+
+void main() {
+    vec3 normal = normalize(gl_FrontFacing ? facing : -facing);
+    // Looking the shadow up from just above the surface keeps the surface from shading itself.
+    vec3 above = normal * 1.8 + lamp_place[0].xyz;
+    float sun = sunlight(point + above * shadow_texel);
+    if (ground.w == 0.0) {
+        pixel = vec4(shade(point, normal, colour.rgb, glow, sun), colour.a);
+        return;
+    }
+    float spacing = pow(10.0, floor(log(ground.w * 0.45) / log(10.0)));
+    float line = grid(from_middle / spacing);
+    float fade = 1.0 - smoothstep(0.35, 1.0, length(from_middle) / ground.w);
+    vec3 lit = shade(point, normal, colour.rgb * (1.0 + 0.45 * line), glow, sun);
+    pixel = colour.a == 1.0 ? vec4(mix(background, lit, fade), 1.0) : vec4(lit, max(colour.a, 0.35 * line) * fade);
+}
+#endif

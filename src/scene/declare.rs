@@ -1,0 +1,210 @@
+//! The macros that declare a field once, for the solver, the file, the inspector and the manual.
+//!
+//! A node keeps its fields as [`Value`]s, which generic code reads and edits. The same declaration
+//! makes a plain struct, which the solver reads them through.
+
+use std::marker::PhantomData;
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::{Field, Kind, NodeId, Type, Value};
+
+/// A struct of declared fields: those of a node, or of a row of a table.
+pub trait Record: Clone + Default {
+    fn fields() -> &'static [Field];
+    fn values(&self) -> Vec<Value>;
+    /// Does nothing if the value is not of the field's type.
+    fn set(&mut self, field: usize, value: Value);
+
+    fn from_values(values: impl Iterator<Item = Value>) -> Self {
+        let mut record = Self::default();
+        values.enumerate().for_each(|(field, value)| record.set(field, value));
+        record
+    }
+}
+
+/// The fields of a kind of node.
+pub trait Declared: Record {
+    fn kind() -> &'static Kind;
+}
+
+/// Declares a struct of fields. Each has help, a default, a class, and calls on its [`Field`].
+macro_rules! record {
+    ($(#[doc = $doc:literal])* $Name:ident { $(
+        #[doc = $help:literal]
+        $field:ident: $Type:ty = $default:expr, $class:ident $(, $detail:ident($($argument:expr),*))*;
+    )* }) => {
+        $(#[doc = $doc])*
+        #[derive(Clone, Debug)]
+        // Where every field is read by its index, the struct's own go unread.
+        #[allow(dead_code)]
+        pub struct $Name {
+            $(#[doc = $help] pub $field: $Type,)*
+        }
+
+        impl Default for $Name {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        impl $crate::scene::Record for $Name {
+            fn fields() -> &'static [$crate::scene::Field] {
+                use $crate::scene::{Class, Field};
+                static FIELDS: std::sync::LazyLock<Vec<Field>> = std::sync::LazyLock::new(|| vec![$(
+                    Field::new::<$Type>(stringify!($field), $help, &$default, Class::$class)
+                        $(.$detail($($argument),*))*,
+                )*]);
+                &FIELDS
+            }
+
+            fn values(&self) -> Vec<$crate::scene::Value> {
+                vec![$($crate::scene::declare::FieldType::to_value(&self.$field)),*]
+            }
+
+            fn set(&mut self, field: usize, value: $crate::scene::Value) {
+                const SETTERS: &[fn(&mut $Name, $crate::scene::Value)] = &[$(
+                    |this, value| $crate::scene::declare::FieldType::assign(&mut this.$field, value),
+                )*];
+                SETTERS[field](self, value);
+            }
+        }
+    };
+}
+
+/// Declares a kind of node: its help, its name, the wire that it makes, and its fields.
+macro_rules! node {
+    (#[doc = $help:literal] $Name:ident $(as $name:literal)? $(makes $socket:ident)? { $($fields:tt)* }) => {
+        record! { #[doc = $help] $Name { $($fields)* } }
+
+        impl $crate::scene::Declared for $Name {
+            fn kind() -> &'static $crate::scene::Kind {
+                use $crate::scene::{Kind, Record};
+                static KIND: std::sync::LazyLock<Kind> = std::sync::LazyLock::new(|| Kind {
+                    name: [$($name,)? stringify!($Name)][0],
+                    help: $help.trim(),
+                    output: [$(Some($crate::scene::Socket::$socket),)? None][0],
+                    fields: $Name::fields(),
+                });
+                &KIND
+            }
+        }
+    };
+}
+
+/// Declares the options of a field.
+macro_rules! choice {
+    ($(#[doc = $doc:literal])* $Name:ident { $($Option:ident),* $(,)? }) => {
+        $(#[doc = $doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $Name { $($Option),* }
+
+        impl $crate::scene::declare::FieldType for $Name {
+            fn ty() -> $crate::scene::Type {
+                $crate::scene::Type::Choice(&[$(stringify!($Option)),*])
+            }
+
+            fn to_value(&self) -> $crate::scene::Value {
+                $crate::scene::Value::Choice(*self as usize)
+            }
+
+            fn assign(&mut self, value: $crate::scene::Value) {
+                if let $crate::scene::Value::Choice(index) = value {
+                    *self = [$(Self::$Option),*][index];
+                }
+            }
+        }
+    };
+}
+
+/// A Rust type that a field may have.
+pub trait FieldType {
+    fn ty() -> Type;
+    fn to_value(&self) -> Value;
+    fn assign(&mut self, value: Value);
+}
+
+pub type Wire = Option<NodeId>;
+pub type Wires = Arc<[NodeId]>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Colour(pub Vec3);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Level(pub Vec3);
+
+#[derive(Clone, Debug)]
+pub struct FormulaText(pub Arc<str>);
+
+macro_rules! field_types {
+    ($($Rust:ty: $Type:ident in $Value:ident $(.$inner:tt)?;)*) => {$(
+        impl FieldType for $Rust {
+            fn ty() -> Type {
+                Type::$Type
+            }
+
+            fn to_value(&self) -> Value {
+                Value::$Value(Clone::clone(&(*self)$(.$inner)?))
+            }
+
+            fn assign(&mut self, value: Value) {
+                if let Value::$Value(value) = value {
+                    (*self)$(.$inner)? = value;
+                }
+            }
+        }
+    )*};
+}
+
+field_types! {
+    bool: Flag in Flag;
+    u32: Count in Count;
+    Arc<[u32]>: Counts in Counts;
+    f32: Number in Number;
+    f64: Interval in Interval;
+    Vec3: Vector in Vector;
+    Colour: Colour in Vector.0;
+    Level: Level in Vector.0;
+    Arc<str>: Text in Text;
+    FormulaText: Formula in Text.0;
+    Arc<Path>: MeshFile in File;
+    Wire: Wire in Wire;
+    Wires: Wires in Wires;
+}
+
+/// A table whose rows are `T`.
+#[derive(Clone, Debug, Default)]
+pub struct Rows<T>(Arc<[f32]>, PhantomData<T>);
+
+impl<T: Record> Rows<T> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = T> {
+        let rows = self.0.chunks(Field::row_width(T::fields()));
+        rows.map(|row| T::from_values(Value::row(T::fields(), row)))
+    }
+}
+
+impl<T: Record> FromIterator<T> for Rows<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(rows: I) -> Self {
+        let mut cells = Vec::new();
+        rows.into_iter().flat_map(|row| row.values()).for_each(|cell| cell.push_cell(&mut cells));
+        Self(cells.into(), PhantomData)
+    }
+}
+
+impl<T: Record> FieldType for Rows<T> {
+    fn ty() -> Type {
+        Type::Table(T::fields())
+    }
+
+    fn to_value(&self) -> Value {
+        Value::Table(self.0.clone())
+    }
+
+    fn assign(&mut self, value: Value) {
+        if let Value::Table(cells) = value {
+            self.0 = cells;
+        }
+    }
+}

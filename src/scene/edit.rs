@@ -1,0 +1,171 @@
+//! The one way in which a scene changes, and the rules that every change must keep.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use glam::Vec2;
+
+use super::{Field, Node, NodeId, Scene, Type, Value};
+
+#[derive(Clone, Debug)]
+pub enum Edit {
+    Add(Node),
+    /// Also removes the wires that leave the node.
+    Remove(NodeId),
+    Set {
+        node: NodeId,
+        field: usize,
+        value: Value,
+    },
+    /// Adds a wire, in place of the old one if the field takes only one.
+    Connect {
+        from: NodeId,
+        node: NodeId,
+        field: usize,
+    },
+    Disconnect {
+        from: NodeId,
+        node: NodeId,
+        field: usize,
+    },
+    Rename(NodeId, String),
+    Mute(NodeId, bool),
+    Place(NodeId, Vec2),
+    /// All of them, or none.
+    Many(Vec<Edit>),
+}
+
+/// Why a change to a scene was refused.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct EditError(pub(super) String);
+
+impl Scene {
+    /// Makes the change, or leaves the scene as it was.
+    pub(crate) fn apply(&mut self, edit: Edit) -> Result<(), EditError> {
+        self.try_apply(edit).map_err(EditError)
+    }
+
+    /// Adds a node under a free name that starts with `name`.
+    pub(crate) fn add<T: super::Declared>(
+        &mut self,
+        name: &str,
+        fields: &T,
+    ) -> Result<NodeId, EditError> {
+        let node = Node::of(&self.unused_name(name), fields);
+        let id = node.id;
+        self.apply(Edit::Add(node)).map(|()| id)
+    }
+
+    fn try_apply(&mut self, edit: Edit) -> Result<(), String> {
+        match edit {
+            Edit::Add(node) => {
+                self.check_name(&node.name)?;
+                node.fields().try_for_each(|(field, value)| self.check_value(field, value))?;
+                self.nodes.push(Arc::new(node));
+            }
+            Edit::Remove(id) => {
+                self.nodes.retain(|node| node.id != id || id == NodeId::SETTINGS);
+                let cuts = self.nodes.iter().flat_map(|node| {
+                    let wires = node.inputs().filter(|&(_, from)| from == id);
+                    wires.map(|(field, from)| Edit::Disconnect { from, node: node.id, field })
+                });
+                self.try_apply(Edit::Many(cuts.collect()))?;
+            }
+            Edit::Set { node, field, value } => {
+                self.check_value(&self.existing(node)?.kind.fields[field], &value)?;
+                if let Some(&from) = value.wired().iter().find(|&&from| self.depends_on(from, node))
+                {
+                    return Err(self.loop_message(from));
+                }
+                self.node_mut(node)?.values[field] = value;
+            }
+            Edit::Connect { from, node, field } => {
+                let target = self.existing(node)?;
+                let value = match &target.values[field] {
+                    Value::Wire(_) => Value::Wire(Some(from)),
+                    Value::Wires(old) if old.contains(&from) => return Ok(()),
+                    Value::Wires(old) => Value::Wires(old.iter().copied().chain([from]).collect()),
+                    _ => Value::Signal(from),
+                };
+                self.try_apply(Edit::Set { node, field, value })?;
+            }
+            Edit::Disconnect { from, node, field } => {
+                let node = self.node_mut(node)?;
+                node.values[field] = match &node.values[field] {
+                    Value::Wires(old) => {
+                        Value::Wires(old.iter().copied().filter(|&id| id != from).collect())
+                    }
+                    _ => node.kind.fields[field].default.clone(),
+                };
+            }
+            Edit::Rename(id, name) => {
+                if *self.existing(id)?.name != name {
+                    self.check_name(&name)?;
+                    self.node_mut(id)?.name = name.into();
+                }
+            }
+            Edit::Mute(id, muted) => self.node_mut(id)?.muted = muted,
+            Edit::Place(id, position) => self.node_mut(id)?.position = Some(position),
+            Edit::Many(edits) => {
+                let mut changed = self.clone();
+                edits.into_iter().try_for_each(|edit| changed.try_apply(edit))?;
+                *self = changed;
+            }
+        }
+        Ok(())
+    }
+
+    fn existing(&self, id: NodeId) -> Result<&Arc<Node>, String> {
+        self.node(id).ok_or_else(gone)
+    }
+
+    fn node_mut(&mut self, id: NodeId) -> Result<&mut Node, String> {
+        self.nodes.iter_mut().find(|node| node.id == id).map(Arc::make_mut).ok_or_else(gone)
+    }
+
+    pub(super) fn check_name(&self, name: &str) -> Result<(), String> {
+        if name.trim().is_empty() {
+            return Err("a node needs a name".into());
+        }
+        self.named(name).map_or(Ok(()), |_| Err(format!("the name `{name}` is taken")))
+    }
+
+    pub(super) fn check_value(&self, field: &Field, value: &Value) -> Result<(), String> {
+        field.check(value)?;
+        for &id in value.wired() {
+            let from = self.existing(id)?;
+            if let Some(socket) = field.socket.filter(|&socket| from.kind.output != Some(socket)) {
+                let many = if matches!(field.ty, Type::Wires) { "wires" } else { "a wire" };
+                let makes =
+                    from.kind.output.map_or("no wire".into(), |made| format!("a {made:?} wire"));
+                return Err(format!(
+                    "`{}` takes {many} of type {socket:?}, but `{}` makes {makes}",
+                    field.name, from.name
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn loop_message(&self, through: NodeId) -> String {
+        let name = self.node(through).map_or("", |node| &node.name);
+        format!("the wire from `{name}` makes a loop, in which a node would depend on itself")
+    }
+
+    /// Whether wires lead from `upstream` into `id`, or the two are one node.
+    pub(crate) fn depends_on(&self, id: NodeId, upstream: NodeId) -> bool {
+        let (mut pending, mut seen) = (vec![id], BTreeSet::new());
+        while let Some(id) = pending.pop() {
+            if seen.insert(id) {
+                pending
+                    .extend(self.node(id).iter().flat_map(|node| node.inputs()).map(|wire| wire.1));
+            }
+        }
+        seen.contains(&upstream)
+    }
+}
+
+fn gone() -> String {
+    "that node is not in the scene".into()
+}

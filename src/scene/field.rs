@@ -1,0 +1,213 @@
+//! What is known about each kind of node and each of its fields.
+
+use glam::Vec3;
+
+use super::declare::FieldType;
+use super::{Formula, Value, unknown};
+
+/// No number in a scene is larger than this.
+const MAX_NUMBER: f32 = 1e30;
+
+/// The type of a wire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Socket {
+    Shape,
+    Frame,
+    Look,
+    Signal,
+    Particles,
+}
+
+/// What editing a field does to a run, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    /// Changes only the picture.
+    Cosmetic,
+    /// Logged, and the state is kept.
+    Parameter,
+    /// Logged, and the node's own state is rebuilt. Signals cannot drive it.
+    Structural,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Type {
+    Flag,
+    Count,
+    Counts,
+    Number,
+    Vector,
+    /// Red, green and blue in sRGB, from 0 to 1.
+    Colour,
+    /// One number, or a different one for each axis.
+    Level,
+    /// A length of time that may be written as a fraction.
+    Interval,
+    Text,
+    Formula,
+    MeshFile,
+    Choice(&'static [&'static str]),
+    Wire,
+    Wires,
+    Table(&'static [Field]),
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub unit: &'static str,
+    pub ty: Type,
+    pub class: Class,
+    pub default: Value,
+    /// The least and the greatest value allowed, for each component.
+    pub range: (f32, f32),
+    /// The type of wire that the field takes, if any.
+    pub socket: Option<Socket>,
+    /// Whether the node does nothing until this is wired.
+    pub required: bool,
+}
+
+impl Field {
+    pub(super) fn new<T: FieldType>(
+        name: &'static str,
+        help: &'static str,
+        default: &T,
+        class: Class,
+    ) -> Self {
+        let ty = T::ty();
+        let drivable = matches!(ty, Type::Number | Type::Vector | Type::Colour | Type::Level);
+        let range = match ty {
+            Type::Colour => (0.0, 1000.0),
+            // A table holds its counts as `f32`, which is exact up to here.
+            Type::Count => (0.0, 16_777_216.0),
+            _ => (-MAX_NUMBER, MAX_NUMBER),
+        };
+        Self {
+            name,
+            help: help.trim(),
+            unit: "",
+            ty,
+            class,
+            default: default.to_value(),
+            range,
+            socket: (drivable && class != Class::Structural).then_some(Socket::Signal),
+            required: false,
+        }
+    }
+
+    pub(super) fn unit(self, unit: &'static str) -> Self {
+        Self { unit, ..self }
+    }
+
+    pub(super) fn range(self, least: f32, greatest: f32) -> Self {
+        Self { range: (least, greatest), ..self }
+    }
+
+    pub(super) fn at_least(self, least: f32) -> Self {
+        Self { range: (least, self.range.1), ..self }
+    }
+
+    pub(super) fn takes(self, socket: Socket) -> Self {
+        Self { socket: Some(socket), ..self }
+    }
+
+    pub(super) fn needs(self, socket: Socket) -> Self {
+        Self { required: true, ..self.takes(socket) }
+    }
+
+    /// For a number that must hold still while time passes.
+    pub(super) fn undriven(self) -> Self {
+        Self { socket: None, ..self }
+    }
+
+    pub fn is_wire(&self) -> bool {
+        matches!(self.ty, Type::Wire | Type::Wires)
+    }
+
+    /// How many numbers it takes in a row of a table.
+    pub fn width(&self) -> usize {
+        if matches!(self.default, Value::Vector(_)) { 3 } else { 1 }
+    }
+
+    /// What the field holds while a signal gives it `signal`.
+    pub fn driven_value(&self, signal: Vec3) -> Value {
+        let value =
+            signal.map(|x| if x.is_nan() { 0.0 } else { x }.clamp(self.range.0, self.range.1));
+        if self.width() == 3 { Value::Vector(value) } else { Value::Number(value.x) }
+    }
+
+    /// The range in words, if it is narrower than the type's own.
+    pub fn range_text(&self) -> Option<String> {
+        let [least, greatest] = [self.range.0, self.range.1].map(super::value::format_number);
+        match self.range {
+            (low, _) if low == -MAX_NUMBER => None,
+            (_, MAX_NUMBER) => Some(format!("at least {least}")),
+            _ => Some(format!("from {least} to {greatest}")),
+        }
+    }
+
+    /// Says why the field cannot hold `value`. Wires are checked by the scene.
+    pub fn check(&self, value: &Value) -> Result<(), String> {
+        let within = |x: f32| {
+            if (self.range.0..=self.range.1).contains(&x) {
+                return Ok(());
+            }
+            let range = self.range_text().filter(|_| x.abs() <= MAX_NUMBER);
+            let range = range.unwrap_or_else(|| format!("no larger than {MAX_NUMBER:e}"));
+            Err(format!("`{}` must be {range}, but is {x:?}", self.name))
+        };
+        match (value, self.ty) {
+            (Value::Signal(_), _) if self.socket == Some(Socket::Signal) => Ok(()),
+            (Value::Signal(_), _) => Err(format!("a signal cannot drive `{}`", self.name)),
+            _ if std::mem::discriminant(value) != std::mem::discriminant(&self.default) => {
+                Err(format!("`{}` cannot hold that type of value", self.name))
+            }
+            (Value::Number(x), _) => within(*x),
+            (Value::Count(n), _) => within(*n as f32),
+            (Value::Interval(x), _) => within(*x as f32),
+            (Value::Vector(v), _) => v.to_array().into_iter().try_for_each(within),
+            (Value::Text(text), Type::Formula) => Formula::parse(text).map(drop),
+            (Value::Table(cells), Type::Table(columns)) => {
+                cells.chunks(Self::row_width(columns)).try_for_each(|row| {
+                    Value::row(columns, row)
+                        .zip(columns)
+                        .try_for_each(|(cell, column)| column.check(&cell))
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn row_width(columns: &[Self]) -> usize {
+        columns.iter().map(Self::width).sum()
+    }
+
+    /// The index of the field called `name`, or a message that suggests one.
+    pub fn find(fields: &[Self], name: &str) -> Result<usize, String> {
+        let index = fields.iter().position(|field| field.name == name);
+        index.ok_or_else(|| unknown("field", name, fields.iter().map(|field| field.name)))
+    }
+}
+
+/// A kind of node.
+#[derive(Debug)]
+pub struct Kind {
+    pub name: &'static str,
+    pub help: &'static str,
+    /// The type of wire that it makes.
+    pub output: Option<Socket>,
+    pub fields: &'static [Field],
+}
+
+impl PartialEq for Kind {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Kind {
+    /// Whether adding or removing such a node changes only the picture.
+    pub fn is_cosmetic(&self) -> bool {
+        self.fields.iter().all(|field| field.class == Class::Cosmetic)
+    }
+}

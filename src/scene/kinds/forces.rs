@@ -1,0 +1,99 @@
+//! Nodes that push particles.
+//!
+//! Wind, vortex and turbulence move the air. Their velocities add, and all drag is against the sum.
+
+use super::*;
+
+/// Declares a node whose first field chooses the particles that it acts on.
+macro_rules! force {
+    (#[doc = $help:literal] $Name:ident { $($own:tt)* }) => {
+        node! {
+            #[doc = $help] $Name {
+                /// The particles that it acts on.
+                targets: Wires = Wires::default(), Parameter, takes(Socket::Particles);
+                $($own)*
+            }
+        }
+    };
+}
+
+/// Declares a force that moves the air.
+macro_rules! flow {
+    (#[doc = $help:literal] $Name:ident { $($own:tt)* }) => {
+        force! {
+            #[doc = $help] $Name {
+                $($own)*
+                /// How quickly particles take on the air's velocity, whatever their mass and drag.
+                coupling: f32 = 1.0, Parameter, unit("1/s"), range(0.0, 1e9);
+            }
+        }
+    };
+}
+
+force! {
+    /// The same acceleration everywhere. A scene without one has no gravity.
+    Gravity {
+        /// Its size and direction.
+        acceleration: Vec3 = vec3(0.0, -9.81, 0.0), Parameter, unit("m/s²"), range(-1e9, 1e9);
+    }
+}
+
+force! {
+    /// A force against each particle's motion through the air, on top of its own drag.
+    Drag {
+        /// The force for each m/s.
+        linear: f32 = 0.1, Parameter, unit("kg/s"), range(0.0, 1e12);
+        /// The force for each (m/s)².
+        quadratic: f32 = 0.0, Parameter, unit("kg/m"), range(0.0, 1e12);
+    }
+}
+
+flow! {
+    /// Moves the air at one velocity everywhere.
+    Wind {
+        /// The air's velocity.
+        velocity: Vec3 = vec3(3.0, 0.0, 0.0), Parameter, unit("m/s"), range(-1e9, 1e9);
+    }
+}
+
+flow! {
+    /// Whirls the air about an axis.
+    Vortex {
+        /// A point on the axis.
+        centre: Vec3 = Vec3::ZERO, Parameter, unit("m"), range(-FAR, FAR);
+        /// Seen from this direction, the air turns counter-clockwise.
+        axis: Vec3 = Vec3::Y, Parameter;
+        /// The distance from the axis at which the air is fastest.
+        radius: f32 = 0.5, Parameter, unit("m"), range(1e-6, FAR);
+        /// Its speed round the axis there.
+        speed: f32 = 3.0, Parameter, unit("m/s"), range(-1e9, 1e9);
+        /// Its speed towards the axis there.
+        inflow: f32 = 0.0, Parameter, unit("m/s"), range(-1e9, 1e9);
+    }
+}
+
+flow! {
+    /// Stirs the air with curl noise, which swirls without bunching particles up.
+    Turbulence {
+        /// The typical speed of the air.
+        speed: f32 = 1.0, Parameter, unit("m/s"), range(0.0, 1e9);
+        /// The width of an eddy.
+        size: f32 = 1.0, Parameter, unit("m"), range(1e-6, FAR);
+        /// The time that an eddy lasts.
+        period: f32 = 2.0, Parameter, unit("s"), at_least(1e-6);
+        /// Chooses the pattern.
+        seed: u32 = 0, Parameter;
+    }
+}
+
+force! {
+    /// Newton's attraction between every pair of its particles.
+    Attraction {
+        /// The constant G. The default is the real one.
+        constant: f32 = 6.6743e-11, Parameter, unit("N·m²/kg²"), range(-1e12, 1e12);
+        /// Added in quadrature to each distance, which tames close passes.
+        softening: f32 = 0.0, Parameter, unit("m"), range(0.0, FAR);
+        /// Above 2,048 particles, a cluster that looks smaller than this angle counts as one body.
+        opening: f32 = 0.5, Parameter, unit("rad"), range(0.0, 1.0);
+    }
+}

@@ -1,0 +1,74 @@
+//! Every kind of node, and its fields.
+
+mod bodies;
+mod contact;
+mod forces;
+mod frame;
+mod particles;
+mod settings;
+mod shapes;
+mod signals;
+mod stage;
+
+use glam::{Vec3, vec3};
+
+pub use bodies::*;
+pub use contact::*;
+pub use forces::*;
+pub use frame::*;
+pub use particles::*;
+pub use settings::*;
+pub use shapes::*;
+pub use signals::*;
+pub use stage::*;
+
+pub use super::declare::{Colour, FormulaText, Level, Wire, Wires};
+use super::{Declared, Kind, Rows, Socket};
+
+type Category = (&'static str, &'static [fn() -> &'static Kind]);
+
+/// The kinds under the headings of the menu and of the manual.
+pub const CATEGORIES: &[Category] = &[
+    ("Particles", &[Source::kind, Fill::kind, Particles::kind]),
+    ("Bodies", &[Rope::kind, Cloth::kind, Springs::kind, Pin::kind]),
+    ("Contact", &[Obstacle::kind, Sink::kind, Bounds::kind]),
+    (
+        "Forces",
+        &[Gravity::kind, Drag::kind, Wind::kind, Vortex::kind, Turbulence::kind, Attraction::kind],
+    ),
+    (
+        "Shapes",
+        &[
+            Point::kind,
+            Line::kind,
+            Circle::kind,
+            Triangle::kind,
+            Plane::kind,
+            Cuboid::kind,
+            Sphere::kind,
+            Cylinder::kind,
+            Cone::kind,
+            MeshFile::kind,
+        ],
+    ),
+    (
+        "Motion",
+        &[
+            Frame::kind,
+            Constant::kind,
+            Ramp::kind,
+            Wave::kind,
+            Keyframes::kind,
+            Noise::kind,
+            Expression::kind,
+        ],
+    ),
+    ("Stage", &[Look::kind, Camera::kind, Light::kind]),
+];
+
+pub fn all() -> impl Iterator<Item = &'static Kind> {
+    CATEGORIES.iter().flat_map(|(_, kinds)| kinds.iter().map(|kind| kind()))
+}
+
+/// No position or size is larger than this, in metres.
+const FAR: f32 = 1e12;

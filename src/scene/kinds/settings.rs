@@ -1,0 +1,38 @@
+//! The settings of a whole scene.
+
+use std::sync::Arc;
+
+use super::*;
+
+choice! {
+    /// How particles and springs advance in time.
+    Integrator { Auto, Euler, Symplectic, Verlet, Midpoint, Rk4, Adaptive, BackwardEuler, Trapezoidal, ImplicitMidpoint }
+}
+
+node! {
+    /// How the scene runs. A change to a structural setting starts the run again.
+    Settings {
+        /// What the scene shows, in a line.
+        about: Arc<str> = Arc::from(""), Cosmetic;
+        /// Simulated time from one state to the next.
+        step: f64 = 1.0 / 60.0, Structural, unit("s"), range(1e-6, 1e6);
+        /// Parts that each step is cut into. Auto and Adaptive add more where they need them.
+        substeps: u32 = 1, Parameter, range(1.0, 10_000.0);
+        /// The method for particles and springs. Rope and cloth run on constraints instead.
+        integrator: Integrator = Integrator::Auto, Parameter;
+        /// The error that Adaptive allows in a substep, relative to 1 + the size of the value.
+        tolerance: f32 = 1e-5, Parameter, range(1e-7, 1.0), undriven();
+        /// Chooses the random numbers of every node.
+        seed: u32 = 0, Structural;
+        /// The length of an export, and of a run from the command line.
+        duration: f32 = 5.0, Cosmetic, unit("s"), range(0.0, 1e9), undriven();
+        /// Time that is simulated before frame 0, so that a fountain is already playing.
+        pre_roll: f32 = 0.0, Structural, unit("s"), range(0.0, 600.0);
+        /// Sources stop emitting while this many particles are alive.
+        particle_limit: u32 = 10_000_000, Parameter, range(0.0, 1e9);
+        /// The colour behind everything.
+        background: Colour = Colour(vec3(0.09, 0.1, 0.125)), Cosmetic, undriven();
+        /// Light that reaches every surface.
+        ambient: Colour = Colour(vec3(0.5, 0.53, 0.6)), Cosmetic, undriven();
+    }
+}

@@ -1,0 +1,122 @@
+//! Nodes that make shapes. A shape is moved or animated by the frame of the node that uses it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::*;
+
+node! {
+    /// A single point.
+    Point makes Shape {
+        /// Where it is.
+        position: Vec3 = Vec3::Y, Structural, unit("m"), range(-FAR, FAR);
+    }
+}
+
+node! {
+    /// A straight segment. As an obstacle it is only drawn.
+    Line makes Shape {
+        /// One end.
+        from: Vec3 = vec3(-0.5, 1.0, 0.0), Structural, unit("m"), range(-FAR, FAR);
+        /// The other end.
+        to: Vec3 = vec3(0.5, 1.0, 0.0), Structural, unit("m"), range(-FAR, FAR);
+    }
+}
+
+node! {
+    /// A flat disc.
+    Circle makes Shape {
+        /// Its middle.
+        centre: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// The way that its front faces.
+        normal: Vec3 = Vec3::Y, Structural;
+        /// Half its width.
+        radius: f32 = 0.1, Structural, unit("m"), range(0.0, FAR);
+    }
+}
+
+node! {
+    /// A flat triangle. Seen from the front, its corners run counter-clockwise.
+    Triangle makes Shape {
+        /// The first corner.
+        a: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// The second corner.
+        b: Vec3 = Vec3::Z, Structural, unit("m"), range(-FAR, FAR);
+        /// The third corner.
+        c: Vec3 = Vec3::X, Structural, unit("m"), range(-FAR, FAR);
+    }
+}
+
+node! {
+    /// An endless plane, such as the ground.
+    Plane makes Shape {
+        /// Any point on it.
+        point: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// The way that its front faces.
+        normal: Vec3 = Vec3::Y, Structural;
+        /// The side of the square that is drawn for it.
+        extent: f32 = 10.0, Cosmetic, unit("m"), range(0.0, FAR), undriven();
+    }
+}
+
+node! {
+    /// A box along the axes.
+    Cuboid as "Box" makes Shape {
+        /// Its middle.
+        centre: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// Its width, height and depth.
+        size: Vec3 = Vec3::ONE, Structural, unit("m"), range(0.0, FAR);
+    }
+}
+
+node! {
+    /// A ball.
+    Sphere makes Shape {
+        /// Its middle.
+        centre: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// Half its width.
+        radius: f32 = 0.5, Structural, unit("m"), range(0.0, FAR);
+    }
+}
+
+node! {
+    /// A capped cylinder that stands along Y.
+    Cylinder makes Shape {
+        /// The middle of its axis.
+        centre: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// Half its width.
+        radius: f32 = 0.5, Structural, unit("m"), range(0.0, FAR);
+        /// From cap to cap.
+        height: f32 = 1.0, Structural, unit("m"), range(0.0, FAR);
+    }
+}
+
+node! {
+    /// A capped cone that stands along Y, with its tip at the top.
+    Cone makes Shape {
+        /// The middle of its axis.
+        centre: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// Half the width of its base.
+        radius: f32 = 0.5, Structural, unit("m"), range(0.0, FAR);
+        /// From base to tip.
+        height: f32 = 1.0, Structural, unit("m"), range(0.0, FAR);
+    }
+}
+
+choice! { Axis { X, Y, Z } }
+
+node! {
+    /// Triangles from a file.
+    MeshFile as "Mesh" makes Shape {
+        /// An OBJ, OFF, RAY, STL or glTF file.
+        file: Arc<Path> = Arc::from(Path::new("")), Structural;
+        /// The axis that points up in the file.
+        up: Axis = Axis::Y, Structural;
+        /// If above 0, the mesh is centred, and its longest side is made this long.
+        fit: f32 = 0.0, Structural, unit("m"), range(0.0, FAR);
+        /// Multiplies its size.
+        scale: f32 = 1.0, Structural, range(1e-9, 1e9);
+        /// Moves it, after the rest.
+        offset: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+    }
+}

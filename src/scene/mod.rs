@@ -1,0 +1,189 @@
+//! The document: nodes, wires, edits with undo, validation, and the RON file.
+
+#[macro_use]
+mod declare;
+mod edit;
+mod expression;
+mod field;
+pub mod gallery;
+pub mod kinds;
+mod layout;
+mod read;
+mod read_value;
+mod undo;
+mod value;
+mod write;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use glam::Vec2;
+
+pub use declare::{Declared, Record, Rows};
+pub use edit::{Edit, EditError};
+pub use expression::Formula;
+pub use field::{Class, Field, Kind, Socket, Type};
+pub use layout::{NODE_WIDTH, ROW_HEIGHT};
+pub use undo::Document;
+pub use value::{Value, format_interval, format_number, parse_interval};
+
+use kinds::Settings;
+
+/// The version of the scene format that is written, and the newest that is read.
+const VERSION: u32 = 1;
+
+/// Names a node for as long as the program runs, whatever it is renamed to. It is never saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(u64);
+
+impl NodeId {
+    /// The scene's settings, which are edited as a node's fields are.
+    pub const SETTINGS: Self = Self(0);
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub id: NodeId,
+    pub name: Arc<str>,
+    pub kind: &'static Kind,
+    /// One for each of the kind's fields.
+    pub values: Vec<Value>,
+    /// A muted node stays in the graph, and has no effect.
+    pub muted: bool,
+    /// Its top left corner on the canvas, if it was ever placed.
+    pub position: Option<Vec2>,
+}
+
+impl Node {
+    pub fn new(name: &str, kind: &'static Kind) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self {
+            id: NodeId(NEXT.fetch_add(1, Ordering::Relaxed)),
+            name: name.into(),
+            kind,
+            values: kind.fields.iter().map(|field| field.default.clone()).collect(),
+            muted: false,
+            position: None,
+        }
+    }
+
+    pub fn of<T: Declared>(name: &str, fields: &T) -> Self {
+        Self { values: fields.values(), ..Self::new(name, T::kind()) }
+    }
+
+    pub fn is<T: Declared>(&self) -> bool {
+        self.kind == T::kind()
+    }
+
+    /// The fields as their struct, if the node is of that kind. Driven fields have their defaults.
+    pub fn read<T: Declared>(&self) -> Option<T> {
+        self.is::<T>().then(|| T::from_values(self.values.iter().cloned()))
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = (&'static Field, &Value)> {
+        self.kind.fields.iter().zip(&self.values)
+    }
+
+    /// Each wire that comes in: the field that it feeds, and the node that it comes from.
+    pub fn inputs(&self) -> impl Iterator<Item = (usize, NodeId)> {
+        (0..)
+            .zip(&self.values)
+            .flat_map(|(field, value)| value.wired().iter().map(move |&id| (field, id)))
+    }
+
+    /// Whether both are of one kind, and agree in every field of class `class` or above.
+    pub fn agrees_with(&self, other: &Self, class: Class) -> bool {
+        self.kind == other.kind
+            && self.fields().zip(&other.values).all(|((field, a), b)| field.class < class || a == b)
+    }
+}
+
+/// A graph of nodes and the settings to run it with. Cloning is cheap: clones share their nodes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scene {
+    /// The settings come first.
+    nodes: Vec<Arc<Node>>,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        let settings = Node { id: NodeId::SETTINGS, ..Node::new("settings", Settings::kind()) };
+        Self { nodes: vec![Arc::new(settings)] }
+    }
+}
+
+impl Scene {
+    pub(crate) fn settings(&self) -> Settings {
+        self.nodes[0].read().unwrap_or_default()
+    }
+
+    /// Every node but the settings, in the order of the file.
+    pub(crate) fn nodes(&self) -> &[Arc<Node>] {
+        &self.nodes[1..]
+    }
+
+    pub(crate) fn node(&self, id: NodeId) -> Option<&Arc<Node>> {
+        self.nodes.iter().find(|node| node.id == id)
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Option<&Arc<Node>> {
+        self.nodes.iter().find(|node| &*node.name == name)
+    }
+
+    /// The nodes of one kind that are not muted, with their fields.
+    pub(crate) fn active<T: Declared>(&self) -> impl Iterator<Item = (&Arc<Node>, T)> {
+        self.nodes().iter().filter(|node| !node.muted).filter_map(|node| Some((node, node.read()?)))
+    }
+
+    /// The nodes, each after all those that are wired into it.
+    pub(crate) fn in_dependency_order(&self) -> Vec<&Arc<Node>> {
+        let mut waiting: BTreeMap<_, _> = self.nodes().iter().map(|node| (node.id, node)).collect();
+        let mut pending: Vec<_> = self.nodes().iter().rev().collect();
+        let mut order = Vec::new();
+        while let Some(&node) = pending.last() {
+            match node.inputs().find_map(|(_, id)| waiting.get(&id)) {
+                Some(input) => pending.push(input),
+                None => order.extend(pending.pop().and_then(|node| waiting.remove(&node.id))),
+            }
+        }
+        order
+    }
+
+    /// `stem`, with a number after it if that is needed to make it unique.
+    pub(crate) fn unused_name(&self, stem: &str) -> String {
+        let mut names =
+            std::iter::once(stem.to_owned()).chain((2..).map(|n| format!("{stem} {n}")));
+        names.find(|name| self.named(name).is_none()).unwrap_or_default()
+    }
+
+    /// Whether the two differ only in ways that no run can notice.
+    pub(crate) fn runs_like(&self, other: &Self) -> bool {
+        let [a, b] = [self, other].map(|scene| {
+            scene.nodes.iter().filter(|node| !node.kind.is_cosmetic()).collect::<Vec<_>>()
+        });
+        let alike = |(a, b): (&&Arc<Node>, &&Arc<Node>)| {
+            Arc::ptr_eq(a, b)
+                || (a.id == b.id && a.muted == b.muted && a.agrees_with(b, Class::Parameter))
+        };
+        a.len() == b.len() && a.iter().zip(&b).all(alike)
+    }
+
+    /// Whether a run of this scene can go on as a run of `other`, with no restart.
+    pub(crate) fn continues_as(&self, other: &Self) -> bool {
+        self.nodes[0].agrees_with(&other.nodes[0], Class::Structural)
+    }
+}
+
+/// Says that `name` is unknown, and suggests the nearest of `known`.
+fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let distance =
+        |other: &&str| strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase());
+    match known.into_iter().min_by_key(distance) {
+        Some(nearest) => format!("there is no {what} `{name}`: the nearest is `{nearest}`"),
+        None => format!("there is no {what} `{name}`"),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,87 @@
+//! The value of one field, whatever its type.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::{Field, NodeId, Type};
+
+/// Cloning never allocates.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Flag(bool),
+    Count(u32),
+    Counts(Arc<[u32]>),
+    Number(f32),
+    Vector(Vec3),
+    /// Seconds.
+    Interval(f64),
+    Text(Arc<str>),
+    /// Absolute, built in, or empty.
+    File(Arc<Path>),
+    Choice(usize),
+    Wire(Option<NodeId>),
+    Wires(Arc<[NodeId]>),
+    /// Row after row, with a number for each component of each column.
+    Table(Arc<[f32]>),
+    /// In place of a number or a vector: the signal that drives it.
+    Signal(NodeId),
+}
+
+impl Value {
+    /// The nodes that are wired into it.
+    pub fn wired(&self) -> &[NodeId] {
+        match self {
+            Self::Wire(wire) => wire.as_slice(),
+            Self::Wires(wires) => wires,
+            Self::Signal(signal) => std::slice::from_ref(signal),
+            _ => &[],
+        }
+    }
+
+    /// The cells of one row of a table.
+    pub fn row<'a>(columns: &'a [Field], mut row: &'a [f32]) -> impl Iterator<Item = Self> + 'a {
+        columns.iter().map_while(move |column| {
+            let cell = row.split_off(..column.width())?;
+            Some(match column.ty {
+                Type::Flag => Self::Flag(cell[0] != 0.0),
+                Type::Count => Self::Count(cell[0] as u32),
+                Type::Number => Self::Number(cell[0]),
+                _ => Self::Vector(Vec3::from_slice(cell)),
+            })
+        })
+    }
+
+    /// Adds it to a table as the next cell.
+    pub fn push_cell(&self, table: &mut Vec<f32>) {
+        match *self {
+            Self::Flag(flag) => table.push(f32::from(flag)),
+            Self::Count(count) => table.push(count as f32),
+            Self::Number(number) => table.push(number),
+            Self::Vector(vector) => table.extend(vector.to_array()),
+            _ => unreachable!("no table is declared with such a column"),
+        }
+    }
+}
+
+/// The shortest text that reads back as the same number.
+pub fn format_number(number: f32) -> String {
+    let text = format!("{number:?}");
+    text.strip_suffix(".0").map_or(text.clone(), str::to_owned)
+}
+
+/// Reads seconds as a decimal, or as a fraction such as `1/60`.
+pub fn parse_interval(text: &str) -> Result<f64, String> {
+    let (top, bottom) = text.split_once('/').unwrap_or((text, "1"));
+    let seconds = top.trim().parse::<f64>().and_then(|top| Ok(top / bottom.trim().parse::<f64>()?));
+    let seconds = seconds.ok().filter(|seconds| seconds.is_finite());
+    seconds.ok_or_else(|| format!("{text:?} should be seconds, such as 0.01 or 1/60"))
+}
+
+/// A decimal, or a fraction where that is shorter and just as exact.
+pub fn format_interval(seconds: f64) -> String {
+    let (decimal, rate) = (seconds.to_string(), (1.0 / seconds).round());
+    let fraction = format!("1/{rate}");
+    if 1.0 / rate == seconds && fraction.len() < decimal.len() { fraction } else { decimal }
+}

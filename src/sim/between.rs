@@ -1,0 +1,65 @@
+//! The world between two steps, where an exported frame usually falls.
+
+use glam::DAffine3;
+
+use super::group::Group;
+use super::lanes::set;
+use super::world::World;
+use crate::scene::kinds::Wire;
+
+/// Something to draw or to write out. It cannot be stepped.
+#[derive(Clone)]
+pub struct Instant {
+    /// Its particles are those of the instant. Its frames are those of the step before.
+    pub world: World,
+    /// Seconds from that step to the instant.
+    pub elapsed: f64,
+}
+
+impl Instant {
+    pub fn at(world: &World) -> Self {
+        Self { world: world.clone(), elapsed: 0.0 }
+    }
+
+    /// `after` is `before`, one step on.
+    pub fn between(before: &World, after: &World, elapsed: f64) -> Self {
+        let (time, step) = (before.time() + elapsed, before.model.settings.step);
+        let blend = |(before, after): (&Group, &Group)| {
+            let mut group = after.clone();
+            let mut moving = group.moving();
+            for index in 0..after.len() {
+                let (mut position, mut velocity) = (after.position(index), after.velocity(index));
+                match before.index_of(after.births[index]) {
+                    Some(earlier) => {
+                        position = before.position(earlier).lerp(position, (elapsed / step) as f32);
+                        velocity = before.velocity(earlier).lerp(velocity, (elapsed / step) as f32);
+                    }
+                    None => position -= velocity * (step - elapsed) as f32,
+                }
+                set(&mut moving.positions, index, position);
+                set(&mut moving.velocities, index, velocity);
+            }
+            group.remove(
+                &(after.born_at.partition_point(|&born| born <= time)..after.len())
+                    .collect::<Vec<_>>(),
+            );
+            group
+        };
+        Self {
+            world: World {
+                groups: before.groups.iter().zip(&after.groups).map(blend).collect(),
+                ..before.clone()
+            },
+            elapsed,
+        }
+    }
+
+    /// `world_from_local` of the frame that a wire comes from.
+    pub fn pose(&self, frame: Wire) -> DAffine3 {
+        self.world.pose(self.world.model.frame_of(frame), self.elapsed)
+    }
+
+    pub fn time(&self) -> f64 {
+        self.world.time() + self.elapsed
+    }
+}

@@ -1,0 +1,118 @@
+//! Packs constraints eight at a time, so that no two in a batch share a point.
+
+use std::collections::BTreeMap;
+
+use crate::sim::lanes::*;
+
+/// A constraint on `N` points.
+#[derive(Clone, Copy, Debug)]
+pub struct Constraint<const N: usize> {
+    pub points: [usize; N],
+    /// Metres.
+    pub rest: f32,
+    /// Times the material's stiffness, this is the constraint's own in N/m.
+    pub weight: f32,
+}
+
+/// One end of each of eight constraints.
+#[derive(Clone, Copy, Debug)]
+pub enum Slots {
+    /// Neighbours from this slot on, which load as one vector.
+    Run(u32),
+    Scattered([u32; LANES]),
+}
+
+impl Slots {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S, column: &[f32]) -> Lanes<S> {
+        match *self {
+            Self::Run(first) => Lanes::from_slice(simd, &column[first as usize..][..LANES]),
+            Self::Scattered(slots) => {
+                let mut values = [0.0; LANES];
+                for lane in 0..LANES {
+                    values[lane] = column[slots[lane] as usize];
+                }
+                Lanes::load_array(simd, values)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn load3<S: Simd>(&self, simd: S, [x, y, z]: &[&mut [f32]; 3]) -> Lanes3<S> {
+        Lanes3 { x: self.load(simd, x), y: self.load(simd, y), z: self.load(simd, z) }
+    }
+
+    #[inline(always)]
+    pub fn store3<S: Simd>(&self, value: Lanes3<S>, columns: &mut [&mut [f32]; 3]) {
+        match *self {
+            Self::Run(first) => value.store(columns, first as usize),
+            Self::Scattered(slots) => {
+                for (lane, &slot) in slots.iter().enumerate() {
+                    set(columns, slot as usize, value.lane(lane));
+                }
+            }
+        }
+    }
+}
+
+/// Lanes with no constraint have no weight, and so change nothing.
+#[derive(Clone, Debug)]
+pub struct Batch<const N: usize> {
+    pub ends: [Slots; N],
+    pub rest: [f32; LANES],
+    pub weight: [f32; LANES],
+}
+
+/// Keeps the order of the constraints as nearly as it can. `slots` gives each point's slot, and
+/// `spare` is a slot that no point has.
+pub fn pack<const N: usize>(
+    constraints: &[Constraint<N>],
+    slots: &[u32],
+    spare: u32,
+) -> Vec<Batch<N>> {
+    let mut batches: Vec<Batch<N>> = Vec::new();
+    let mut runs = BTreeMap::new();
+    let mut scattered: Vec<(usize, usize)> = Vec::new();
+    for constraint in constraints {
+        let ends = constraint.points.map(|point| slots[point]);
+        let mut begin = |ends| {
+            batches.push(Batch { ends, rest: [0.0; LANES], weight: [0.0; LANES] });
+            batches.len() - 1
+        };
+        let lane = ends[0] % LANES as u32;
+        let apart = (0..N)
+            .all(|i| ends[i] >= lane && (0..i).all(|j| ends[i].abs_diff(ends[j]) >= LANES as u32));
+        let (index, lane) = if apart {
+            let firsts = ends.map(|slot| slot - lane);
+            (*runs.entry(firsts).or_insert_with(|| begin(firsts.map(Slots::Run))), lane as usize)
+        } else {
+            let touches = |batch: &Batch<N>| {
+                batch.ends.iter().any(|end| matches!(end, Slots::Scattered(taken) if ends.iter().any(|slot| taken.contains(slot))))
+            };
+            let open = scattered
+                .iter()
+                .position(|&(index, _)| !touches(&batches[index]))
+                .unwrap_or_else(|| {
+                    batches.push(Batch {
+                        ends: [Slots::Scattered([spare; LANES]); N],
+                        rest: [0.0; LANES],
+                        weight: [0.0; LANES],
+                    });
+                    scattered.push((batches.len() - 1, 0));
+                    scattered.len() - 1
+                });
+            let (index, lane) = scattered[open];
+            for (end, slot) in batches[index].ends.iter_mut().zip(ends) {
+                if let Slots::Scattered(taken) = end {
+                    taken[lane] = slot;
+                }
+            }
+            scattered[open].1 += 1;
+            scattered.retain(|&(_, used)| used < LANES);
+            (index, lane)
+        };
+        (batches[index].rest[lane], batches[index].weight[lane]) =
+            (constraint.rest, constraint.weight);
+    }
+    batches
+}

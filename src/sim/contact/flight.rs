@@ -1,0 +1,122 @@
+//! A particle's free path between two contacts.
+
+use glam::DVec3;
+
+use crate::geometry::Parabola;
+use crate::sim::group::Attributes;
+use crate::sim::limits::SKIN;
+
+/// The exact solution of v′ = a − c·v over a time h:
+///
+/// ```text
+/// v(h) = v + first·(a − c·v)              first  = (1 − e^(−ch)) / c
+/// x(h) = x + h·v + second·(a − c·v)       second = (h − first) / c
+/// ```
+///
+/// With no drag these are h and h²/2. They hold for any c, so enormous drag needs no substeps.
+#[derive(Clone, Copy, Debug)]
+pub struct Decay {
+    pub first: f64,
+    pub second: f64,
+}
+
+impl Decay {
+    #[inline]
+    pub fn new(rate: f64, h: f64) -> Self {
+        let z = rate * h;
+        // The series avoids both the exponential and the cancellation in `second`.
+        let second = if z < 0.01 {
+            h * h * (0.5 - z * (1.0 / 6.0 - z * (1.0 / 24.0 - z * (1.0 / 120.0))))
+        } else {
+            (z + libm::expm1(-z)) / (rate * rate)
+        };
+        Self { first: if z < 0.01 { h - rate * second } else { -libm::expm1(-z) / rate }, second }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Flight {
+    pub position: DVec3,
+    pub velocity: DVec3,
+    /// The acceleration that it would have at rest, in m/s².
+    pub thrust: DVec3,
+    /// The rate at which drag takes its velocity, in 1/s.
+    pub drag: f64,
+    /// What an integrator adds to the exact solution in each second, in m/s and m/s². With these,
+    /// a particle that slides along a floor still moves as the chosen integrator says.
+    pub drift: DVec3,
+    pub surge: DVec3,
+}
+
+impl Flight {
+    pub fn straight(position: DVec3, velocity: DVec3) -> Self {
+        Self::new(position, velocity, DVec3::ZERO, 0.0)
+    }
+
+    #[inline]
+    pub fn new(position: DVec3, velocity: DVec3, thrust: DVec3, drag: f64) -> Self {
+        Self { position, velocity, thrust, drag, drift: DVec3::ZERO, surge: DVec3::ZERO }
+    }
+
+    /// The same start, steered so that it has this position and velocity after `h` seconds.
+    pub fn ending(self, position: DVec3, velocity: DVec3, h: f64) -> Self {
+        let drift = (position - self.path(h).at(1.0)) / h;
+        Self { drift, surge: (velocity - self.velocity_after(h)) / h, ..self }
+    }
+
+    #[inline]
+    pub fn acceleration(&self) -> DVec3 {
+        self.thrust - self.velocity * self.drag
+    }
+
+    #[inline]
+    pub fn velocity_after(&self, h: f64) -> DVec3 {
+        self.velocity + self.acceleration() * Decay::new(self.drag, h).first + self.surge * h
+    }
+
+    /// The position and velocity after `h` seconds.
+    pub fn after(&self, h: f64) -> (DVec3, DVec3) {
+        (self.path(h).at(1.0), self.velocity_after(h))
+    }
+
+    /// The next `h` seconds. It ends exactly, and between its ends it is exact with no drag.
+    #[inline]
+    pub fn path(&self, h: f64) -> Parabola {
+        let fall = self.acceleration() * Decay::new(self.drag, h).second;
+        // Strong drag ends the motion early, where a full parabola would overshoot and come back.
+        let curved = if self.drag * h > 1.0 { 1.0 / (self.drag * h) } else { 1.0 };
+        let velocity = (self.velocity + self.drift) * h + fall * (1.0 - curved);
+        Parabola { start: self.position, velocity, bend: fall * curved }
+    }
+}
+
+/// What contact needs to know of a particle.
+#[derive(Clone, Copy, Debug)]
+pub struct Traveller {
+    pub group: usize,
+    pub birth: u64,
+    pub radius: f64,
+    pub elasticity: f64,
+    pub friction: f64,
+    pub absorbable: bool,
+}
+
+impl Traveller {
+    #[inline]
+    pub fn of(group: usize, index: usize, births: &[u64], matter: &Attributes) -> Self {
+        let [radius, elasticity, friction] =
+            [&matter.radius, &matter.elasticity, &matter.friction].map(|a| a.get(index).into());
+        Self { group, birth: births[index], radius, elasticity, friction, absorbable: true }
+    }
+
+    /// The same particle when something else moves it: it neither bounces nor is absorbed.
+    pub fn dragged(self) -> Self {
+        Self { elasticity: 0.0, absorbable: false, ..self }
+    }
+}
+
+/// The contact margin for a path, in metres.
+#[inline]
+pub(super) fn skin(path: &Parabola) -> f64 {
+    SKIN * (1.0 + path.start.abs().max(path.at(1.0).abs()).max_element())
+}

@@ -1,0 +1,18 @@
+//! Particles against obstacles and sinks.
+//!
+//! Most particles meet nothing in most steps. Guards reject those eight at a time, and only the
+//! rest are flown along their curved paths, bounce by bounce.
+
+mod flight;
+mod fly;
+mod guard;
+mod motion;
+mod resting;
+mod scenery;
+mod skim;
+
+pub use flight::{Decay, Flight, Traveller};
+pub use fly::Outcome;
+pub use guard::Guard;
+pub use scenery::{Collider, Layer, Role, Scenery};
+pub use skim::{MAX_DRAG, Plain, Skimmers, Uniform};

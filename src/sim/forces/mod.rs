@@ -1,0 +1,47 @@
+//! Particles and Hooke springs, moved by forces with the chosen integrator.
+
+mod attraction;
+mod ballistic;
+mod explicit;
+mod field;
+mod implicit;
+mod springs;
+mod stability;
+mod substeps;
+mod system;
+mod tree;
+
+pub use attraction::energy as attraction_energy;
+pub use field::{Field, Force};
+pub use springs::{Spring, springs_among};
+
+use super::group::Group;
+use super::islands::Island;
+use super::limits::CHUNK;
+use super::step::{Context, Report, spread};
+
+/// Moves the groups of an island through the step, and reports on each.
+pub fn advance(context: &Context, island: &Island, mut groups: Vec<&mut Group>) -> Vec<Report> {
+    let index = island.groups[0];
+    if island.coupled {
+        let springs = springs_among(context.model, |group| {
+            Some(&*groups[island.groups.binary_search(&group).ok()?])
+        });
+        let springs = springs.collect();
+        let parts =
+            island.groups.iter().copied().zip(groups.iter_mut().map(|group| group.moving()));
+        return substeps::advance(context, parts.collect(), springs);
+    }
+    // Particles that cannot feel each other go a chunk at a time, which stays in the cache.
+    let held = |first: usize| {
+        context.held.iter().any(|held| held.group == index && held.index / CHUNK == first / CHUNK)
+    };
+    let reports = spread(groups[0].moving().chunks(CHUNK).collect(), true, |chunk| {
+        match ballistic::Ballistic::new(context, index, chunk.matter).filter(|_| !held(chunk.first))
+        {
+            Some(ballistic) => vec![ballistic.advance(chunk)],
+            None => substeps::advance(context, vec![(index, chunk)], Vec::new()),
+        }
+    });
+    vec![reports.into_iter().flatten().fold(Report::default(), Report::merge)]
+}

@@ -1,0 +1,157 @@
+//! The Barnes-Hut octree, which lets a distant cluster of bodies pull as one.
+
+use std::ops::Range;
+
+use glam::{DVec3, Vec3};
+use rayon::slice::ParallelSliceMut;
+
+use super::attraction::Body;
+use crate::geometry::Aabb;
+
+/// A cell with at most this many bodies is not divided.
+const LEAF: usize = 8;
+
+/// Bits of each coordinate in a Morton code.
+const BITS: u32 = 21;
+
+struct Cell {
+    bodies: Range<usize>,
+    /// Its centre of mass, and its mass.
+    whole: Body,
+    /// It counts as one body from beyond this squared distance.
+    far_squared: f32,
+    /// The cell after its children. It is the very next one if it has none.
+    after: usize,
+}
+
+pub struct Tree {
+    /// Along a Morton curve, so that each cell's bodies are together.
+    pub bodies: Vec<Body>,
+    /// Where each of those was in the list that was given.
+    pub order: Vec<usize>,
+    /// In depth-first order.
+    cells: Vec<Cell>,
+}
+
+impl Tree {
+    /// `opening` is the angle in radians under which a cell counts as one body.
+    pub fn new(bodies: &[Body], opening: f32) -> Self {
+        let bounds = Aabb::of(bodies.iter().map(|body| body.0.as_dvec3()));
+        let scale = f64::from((1 << BITS) - 1) / bounds.size().max_element().max(f64::MIN_POSITIVE);
+        let code = |body: &Body| {
+            let [x, y, z] = ((body.0.as_dvec3() - bounds.low) * scale)
+                .as_u64vec3()
+                .to_array()
+                .map(every_third_bit);
+            x | y << 1 | z << 2
+        };
+        let mut keyed: Vec<_> = bodies.iter().map(code).zip(0..).collect();
+        keyed.par_sort_unstable();
+        let (codes, order): (Vec<u64>, Vec<usize>) = keyed.into_iter().unzip();
+        let mut tree = Self {
+            bodies: order.iter().map(|&index| bodies[index]).collect(),
+            order,
+            cells: Vec::new(),
+        };
+        tree.divide(&codes, 0..codes.len(), opening);
+        tree
+    }
+
+    /// Adds the cell that holds these bodies. Returns its bounds, its mass, and Σ mass·position.
+    fn divide(&mut self, codes: &[u64], bodies: Range<usize>, opening: f32) -> (Aabb, f64, DVec3) {
+        let index = self.cells.len();
+        self.cells.push(Cell {
+            bodies: bodies.clone(),
+            whole: (Vec3::ZERO, 0.0),
+            far_squared: 0.0,
+            after: 0,
+        });
+        let (mut bounds, mut mass, mut moment) = (Aabb::EMPTY, 0.0, DVec3::ZERO);
+        let mut include = |part: (Aabb, f64, DVec3)| {
+            (bounds, mass, moment) = (bounds.union(part.0), mass + part.1, moment + part.2)
+        };
+        match (codes[bodies.start] ^ codes[bodies.end - 1])
+            .checked_ilog2()
+            .filter(|_| bodies.len() > LEAF)
+        {
+            Some(highest_difference) => {
+                let (shift, mut start) = (highest_difference / 3 * 3, bodies.start);
+                while start < bodies.end {
+                    let end = start
+                        + codes[start..bodies.end]
+                            .partition_point(|code| code >> shift == codes[start] >> shift);
+                    include(self.divide(codes, start..end, opening));
+                    start = end;
+                }
+            }
+            None => {
+                for &(position, mass) in &self.bodies[bodies.clone()] {
+                    include((
+                        Aabb::of([position.into()]),
+                        mass.into(),
+                        position.as_dvec3() * f64::from(mass),
+                    ));
+                }
+            }
+        }
+        let centre = if mass > 0.0 { moment / mass } else { bounds.centre() };
+        // Barnes's criterion of 1994, which allows for a centre of mass that is off to one side.
+        let far = (bounds.size().max_element() / f64::from(opening)
+            + centre.distance(bounds.centre())) as f32;
+        self.cells[index] = Cell {
+            bodies,
+            whole: (centre.as_vec3(), mass as f32),
+            far_squared: far * far,
+            after: self.cells.len(),
+        };
+        (bounds, mass, moment)
+    }
+
+    /// Cuts the bodies into runs of neighbours, of at most `size` unless they share a point.
+    pub fn batches(&self, size: usize) -> Vec<Range<usize>> {
+        let (mut batches, mut index) = (Vec::new(), 0);
+        while let Some(cell) = self.cells.get(index) {
+            let whole = cell.bodies.len() <= size || cell.after == index + 1;
+            batches.extend(whole.then(|| cell.bodies.clone()));
+            index = if whole { cell.after } else { index + 1 };
+        }
+        batches
+    }
+
+    /// What pulls on a batch: its own bodies, and then other bodies and whole cells.
+    pub fn sources(&self, batch: Range<usize>) -> Vec<Body> {
+        let mut sources = self.bodies[batch.clone()].to_vec();
+        let (low, high) =
+            sources.iter().fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(low, high), body| {
+                (low.min(body.0), high.max(body.0))
+            });
+        let mut index = 0;
+        while let Some(cell) = self.cells.get(index) {
+            let apart = cell.bodies.end <= batch.start || batch.end <= cell.bodies.start;
+            if apart
+                && cell.whole.0.distance_squared(cell.whole.0.max(low).min(high)) > cell.far_squared
+            {
+                sources.push(cell.whole);
+            } else if apart && cell.after == index + 1 {
+                sources.extend(&self.bodies[cell.bodies.clone()]);
+            } else if cell.bodies != batch {
+                index += 1;
+                continue;
+            }
+            index = cell.after;
+        }
+        sources
+    }
+}
+
+/// Spreads the low 21 bits out, with two zeros after each.
+fn every_third_bit(bits: u64) -> u64 {
+    const STEPS: [(u32, u64); 5] = [
+        (32, 0x1f_0000_0000_ffff),
+        (16, 0x1f_0000_ff00_00ff),
+        (8, 0x100f_00f0_0f00_f00f),
+        (4, 0x10c3_0c30_c30c_30c3),
+        (2, 0x1249_2492_4924_9249),
+    ];
+    STEPS.iter().fold(bits & 0x1f_ffff, |bits, (shift, mask)| (bits | bits << shift) & mask)
+}

@@ -1,0 +1,49 @@
+//! Sorts groups into sets that can be solved apart from each other.
+
+use super::model::Model;
+
+/// Groups that springs or attraction join. All its particles have one solver.
+#[derive(Debug)]
+pub struct Island {
+    /// In rising order.
+    pub groups: Vec<usize>,
+    /// Whether it has a rope or a cloth, and so runs on constraints.
+    pub constrained: bool,
+    /// Whether any of its particles can feel another.
+    pub coupled: bool,
+}
+
+pub fn find(model: &Model) -> Vec<Island> {
+    let all = 0..model.groups.len();
+    let sprung = model.springs.iter().map(|springs| springs.ends.to_vec());
+    let attracted = model.attractions.iter().map(|(_, targets)| {
+        all.clone()
+            .filter(|&group| targets.includes(group) && !model.groups[group].is_body())
+            .collect()
+    });
+    let alone = |group: usize| Island {
+        groups: vec![group],
+        constrained: model.groups[group].is_body(),
+        coupled: false,
+    };
+    let mut islands: Vec<_> = all.clone().map(alone).collect();
+    for joined in sprung.chain(attracted).filter(|joined: &Vec<_>| !joined.is_empty()) {
+        let mut merged = Island { groups: Vec::new(), constrained: false, coupled: true };
+        for island in islands
+            .extract_if(.., |island| island.groups.iter().any(|group| joined.contains(group)))
+        {
+            merged.groups.extend(island.groups);
+            merged.constrained |= island.constrained;
+        }
+        merged.groups.sort_unstable();
+        islands.push(merged);
+    }
+    islands
+}
+
+impl Model {
+    /// Whether the group runs on constraints, rather than on the chosen integrator.
+    pub fn is_constrained(&self, group: usize) -> bool {
+        self.islands.iter().any(|island| island.constrained && island.groups.contains(&group))
+    }
+}

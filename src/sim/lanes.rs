@@ -1,0 +1,221 @@
+//! Vectors of eight numbers, and the choice of instructions to compute them with.
+//!
+//! Only operations that IEEE 754 defines exactly are used, so every instruction set agrees. Code
+//! that takes lanes is `#[inline(always)]`, so that it is compiled for the set that was chosen.
+
+use std::ops::{Add, Mul, Sub};
+
+pub use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x8, mask32x8};
+use glam::Vec3;
+
+pub const LANES: usize = 8;
+
+pub type Lanes<S> = f32x8<S>;
+pub type Mask<S> = mask32x8<S>;
+
+/// The instruction set that hot loops run on.
+#[derive(Clone, Copy, Debug)]
+pub struct Cpu(pub(super) Level);
+
+impl Cpu {
+    /// The best that this machine has, or else plain scalar code.
+    pub fn new(simd: bool) -> Self {
+        Self(if simd { Level::new() } else { Level::fallback() })
+    }
+}
+
+/// Evaluates an expression with the chosen instructions, which it knows by the given name.
+macro_rules! vectorised {
+    ($cpu:expr, $simd:pat => $body:expr) => {
+        fearless_simd::dispatch!($cpu.0, $simd => $body)
+    };
+}
+pub(super) use vectorised;
+
+/// Eight numbers from `at` on, with zeros past the end.
+#[inline(always)]
+pub fn load<S: Simd>(simd: S, column: &[f32], at: usize) -> Lanes<S> {
+    match column.get(at..at + LANES) {
+        Some(whole) => Lanes::from_slice(simd, whole),
+        None => Lanes::load_array(simd, padded(&column[at..])),
+    }
+}
+
+#[cold]
+fn padded(tail: &[f32]) -> [f32; LANES] {
+    std::array::from_fn(|lane| tail.get(lane).copied().unwrap_or(0.0))
+}
+
+#[inline(always)]
+pub fn gather<S: Simd>(simd: S, column: &[f32], indices: &[usize; LANES]) -> Lanes<S> {
+    let mut values = [0.0; LANES];
+    for lane in 0..LANES {
+        values[lane] = column[indices[lane]];
+    }
+    Lanes::load_array(simd, values)
+}
+
+/// Stores as many of the eight as fit.
+#[inline(always)]
+pub fn store<S: Simd>(lanes: Lanes<S>, column: &mut [f32], at: usize) {
+    match column.get_mut(at..at + LANES) {
+        Some(whole) => lanes.store_slice(whole),
+        None => column[at..].iter_mut().zip(lanes.to_array()).for_each(|(to, from)| *to = from),
+    }
+}
+
+/// The lanes whose bits are set, in order.
+pub fn each_lane(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+/// Eight vectors.
+#[derive(Clone, Copy)]
+pub struct Lanes3<S: Simd> {
+    pub x: Lanes<S>,
+    pub y: Lanes<S>,
+    pub z: Lanes<S>,
+}
+
+/// Builds a [`Lanes3`] by evaluating an expression for each axis of the named ones.
+macro_rules! each_axis {
+    ($($name:ident),* => $body:expr) => {
+        $crate::sim::lanes::Lanes3 {
+            x: { $(let $name = $name.x;)* $body },
+            y: { $(let $name = $name.y;)* $body },
+            z: { $(let $name = $name.z;)* $body },
+        }
+    };
+}
+pub(super) use each_axis;
+
+impl<S: Simd> Lanes3<S> {
+    #[inline(always)]
+    pub fn splat(simd: S, v: Vec3) -> Self {
+        each_axis!(v => Lanes::splat(simd, v))
+    }
+
+    #[inline(always)]
+    pub fn load(simd: S, [x, y, z]: &[impl AsRef<[f32]>; 3], at: usize) -> Self {
+        Self {
+            x: load(simd, x.as_ref(), at),
+            y: load(simd, y.as_ref(), at),
+            z: load(simd, z.as_ref(), at),
+        }
+    }
+
+    #[inline(always)]
+    pub fn gather(simd: S, [x, y, z]: &[impl AsRef<[f32]>; 3], indices: &[usize; LANES]) -> Self {
+        Self {
+            x: gather(simd, x.as_ref(), indices),
+            y: gather(simd, y.as_ref(), indices),
+            z: gather(simd, z.as_ref(), indices),
+        }
+    }
+
+    #[inline(always)]
+    pub fn choose(mask: Mask<S>, yes: Self, no: Self) -> Self {
+        each_axis!(yes, no => mask.select(yes, no))
+    }
+
+    #[inline(always)]
+    pub fn greatest(self) -> Lanes<S> {
+        self.x.max(self.y).max(self.z)
+    }
+
+    #[inline(always)]
+    pub fn store(self, [x, y, z]: &mut [impl AsMut<[f32]>; 3], at: usize) {
+        store(self.x, x.as_mut(), at);
+        store(self.y, y.as_mut(), at);
+        store(self.z, z.as_mut(), at);
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> Lanes<S> {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        Self {
+            x: self.y * other.z - self.z * other.y,
+            y: self.z * other.x - self.x * other.z,
+            z: self.x * other.y - self.y * other.x,
+        }
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        let v = self;
+        each_axis!(v => v.abs())
+    }
+
+    /// The sum of the components' sizes. Unlike a maximum, it is NaN if any of them is.
+    #[inline(always)]
+    pub fn taxicab(self) -> Lanes<S> {
+        self.x.abs() + self.y.abs() + self.z.abs()
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> Vec3 {
+        Vec3::new(self.x[lane], self.y[lane], self.z[lane])
+    }
+}
+
+impl<S: Simd> Add for Lanes3<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, b: Self) -> Self {
+        let a = self;
+        each_axis!(a, b => a + b)
+    }
+}
+
+impl<S: Simd> Sub for Lanes3<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, b: Self) -> Self {
+        let a = self;
+        each_axis!(a, b => a - b)
+    }
+}
+
+impl<S: Simd, T: Copy> Mul<T> for Lanes3<S>
+where
+    Lanes<S>: Mul<T, Output = Lanes<S>>,
+{
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: T) -> Self {
+        let a = self;
+        each_axis!(a => a * factor)
+    }
+}
+
+/// The vector at `index` of three columns.
+#[inline]
+pub fn get(columns: &[impl AsRef<[f32]>; 3], index: usize) -> Vec3 {
+    Vec3::new(columns[0].as_ref()[index], columns[1].as_ref()[index], columns[2].as_ref()[index])
+}
+
+#[inline]
+pub fn set(columns: &mut [impl AsMut<[f32]>; 3], index: usize, value: Vec3) {
+    for (column, value) in columns.iter_mut().zip(value.to_array()) {
+        column.as_mut()[index] = value;
+    }
+}
+
+#[inline]
+pub fn add(columns: &mut [impl AsMut<[f32]>; 3], index: usize, value: Vec3) {
+    for (column, value) in columns.iter_mut().zip(value.to_array()) {
+        column.as_mut()[index] += value;
+    }
+}

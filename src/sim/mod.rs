@@ -1,0 +1,38 @@
+//! Compiles a scene into a [`Model`], advances a [`World`] by one step, and measures it.
+//!
+//! The same input gives the same bytes, for any thread count and instruction set. So work is cut
+//! into chunks of a fixed size, vectors always have eight lanes, and sums are taken in order.
+
+mod between;
+mod bodies;
+mod contact;
+mod forces;
+mod frames;
+mod group;
+mod holds;
+mod islands;
+mod lanes;
+mod limits;
+mod measure;
+mod model;
+mod noise;
+mod population;
+mod random;
+mod shapes;
+mod signal;
+mod simulation;
+mod step;
+mod world;
+
+pub use between::Instant;
+pub use contact::Role;
+pub use group::Group;
+pub use holds::{Grip, Identity};
+pub use lanes::Cpu;
+pub use measure::Stats;
+pub use model::{Model, Origin, Place};
+pub use random::Random;
+pub use signal::Signals;
+pub use simulation::{Particle, Simulation};
+pub use step::Divergence;
+pub use world::World;

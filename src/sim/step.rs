@@ -1,0 +1,213 @@
+//! One step of a world: move the particles, then remove the dead and add the newborn.
+
+use glam::{DVec3, Vec3};
+use rayon::prelude::*;
+
+use super::contact::{Flight, Layer, Outcome, Scenery, Traveller};
+use super::forces::{self, Field};
+use super::group::Group;
+use super::holds::Held;
+use super::islands::Island;
+use super::lanes::Cpu;
+use super::limits::{CHUNK, RUNAWAY};
+use super::model::Model;
+use super::world::World;
+use super::{bodies, population};
+use crate::scene::NodeId;
+use crate::scene::kinds::Integrator;
+
+/// A run in which a value stopped being finite, or grew past 10¹⁵.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("`{name}` diverged in the step after t = {time:.4} s. {advice}")]
+pub struct Divergence {
+    pub(crate) node: NodeId,
+    name: String,
+    time: f64,
+    advice: String,
+}
+
+/// A particle meeting a surface, or dying.
+#[derive(Clone, Copy, Debug)]
+pub struct Event {
+    /// Seconds into the step.
+    pub elapsed: f64,
+    pub position: Vec3,
+    pub velocity: Vec3,
+    /// Of the surface, or else up.
+    pub normal: Vec3,
+}
+
+/// What befell the particles of one group as they moved.
+#[derive(Default)]
+pub struct Report {
+    /// With each particle's index in the group.
+    pub absorbed: Vec<(usize, Event)>,
+    /// Kept only if a source waits for them.
+    pub hits: Vec<Event>,
+    pub diverged: bool,
+}
+
+impl Report {
+    pub fn merge(mut self, other: Self) -> Self {
+        self.absorbed.extend(other.absorbed);
+        self.hits.extend(other.hits);
+        self.diverged |= other.diverged;
+        self
+    }
+}
+
+/// What every solver reads during a step.
+pub struct Context<'a> {
+    /// As it was when the step began, but with no particles.
+    pub world: &'a World,
+    pub model: &'a Model,
+    pub cpu: Cpu,
+    /// Seconds.
+    pub step: f64,
+    pub scenery: &'a Scenery<'a>,
+    /// For each group.
+    pub fields: Vec<Field<'a>>,
+    /// For each group: whether its hits set off a source.
+    pub watched: Vec<bool>,
+    pub held: Vec<Held>,
+}
+
+/// Where contact left a particle.
+pub struct Landing {
+    pub position: DVec3,
+    pub velocity: DVec3,
+    pub absorbed: bool,
+}
+
+impl Context<'_> {
+    /// Flies the particle at `index` of its group between two times, and reports what it meets.
+    /// `None` if that is nothing.
+    #[inline]
+    pub fn fly(
+        &self,
+        traveller: &Traveller,
+        index: usize,
+        flight: Flight,
+        [from, to]: [f64; 2],
+        report: &mut Report,
+    ) -> Option<Landing> {
+        let watched = self.watched[traveller.group];
+        match self
+            .scenery
+            .fly(traveller, flight, from, to, &mut |hit| report.hits.extend(watched.then_some(hit)))
+        {
+            Outcome::Clear => None,
+            Outcome::Deflected { position, velocity } => {
+                report.diverged |= !is_sound(position.as_vec3(), velocity.as_vec3());
+                Some(Landing { position, velocity, absorbed: false })
+            }
+            Outcome::Absorbed(event) => {
+                report.absorbed.push((index, event));
+                Some(Landing {
+                    position: event.position.into(),
+                    velocity: DVec3::ZERO,
+                    absorbed: true,
+                })
+            }
+        }
+    }
+}
+
+/// False for a particle that has run away.
+#[inline]
+pub fn is_sound(position: Vec3, velocity: Vec3) -> bool {
+    (position.abs() + velocity.abs()).element_sum() < RUNAWAY
+}
+
+/// Maps `items` in order, on several threads if that is `worthwhile`.
+pub fn spread<T: Send, R: Send>(
+    items: Vec<T>,
+    worthwhile: bool,
+    work: impl Fn(T) -> R + Sync + Send,
+) -> Vec<R> {
+    if worthwhile && items.len() > 1 {
+        items.into_par_iter().with_max_len(1).map(work).collect()
+    } else {
+        items.into_iter().map(work).collect()
+    }
+}
+
+impl World {
+    /// Advances by one step. After an error the world is spoilt, and must be restored from a copy.
+    pub fn advance(&mut self, cpu: Cpu) -> Result<(), Divergence> {
+        let (model, still) = (self.model.clone(), self.still.clone());
+        let moving = Layer::new(self, true);
+        let scenery = Scenery::new(&model, [&still, &moving], self.time());
+        let held = self.held(&scenery);
+        let mut groups = std::mem::take(&mut self.groups);
+        let context = Context {
+            world: self,
+            model: &model,
+            cpu,
+            step: model.settings.step,
+            scenery: &scenery,
+            fields: Field::of_each_group(self),
+            watched: population::watched(&model),
+            held,
+        };
+        let reports = move_islands(&context, &mut groups);
+        let diverged = reports.iter().position(|report| report.diverged);
+        let at_limit = diverged.is_none() && population::turn_over(&context, &mut groups, reports);
+        self.groups = groups;
+        if let Some(group) = diverged {
+            return Err(self.divergence(group));
+        }
+        self.at_limit |= at_limit;
+        self.frames = self.frames_after_step();
+        self.step += 1;
+        self.aim_carried_frames();
+        self.refresh_bodies();
+        Ok(())
+    }
+
+    fn divergence(&self, group: usize) -> Divergence {
+        let model = &self.model;
+        let island = model.islands.iter().find(|island| island.groups.contains(&group));
+        let limit = island.and_then(|island| self.stability_of(island));
+        let node = limit.map_or(model.groups[group].recipe.node().id, |limit| limit.1);
+        let step = model.settings.step / f64::from(model.settings.substeps);
+        let advice = match (limit, model.settings.integrator) {
+            (Some((stable, _)), Integrator::Auto) => {
+                format!(
+                    "It needs more substeps than the limit: use a step under {stable:.2e} s, or softer springs"
+                )
+            }
+            (Some((stable, _)), _) if stable < step => {
+                format!(
+                    "Symplectic Euler would be stable with a step under {stable:.2e} s, and Auto finds its own"
+                )
+            }
+            (Some((stable, _)), integrator) => format!(
+                "{integrator:?} gains energy here: use Auto, or symplectic Euler with a step under {stable:.2e} s"
+            ),
+            (None, _) => "Use a smaller step, weaker forces or an elasticity of at most 1".into(),
+        };
+        Divergence { node, name: model.name(node).into(), time: self.time(), advice }
+    }
+}
+
+fn move_islands(context: &Context, groups: &mut [Group]) -> Vec<Report> {
+    // A point of cloth costs about as much as this many loose particles.
+    let work = |group: &Group| group.len() * if group.fabric.is_some() { 64 } else { 1 };
+    let busy = groups.iter().filter(|group| work(group) > CHUNK).count();
+    let mut reports: Vec<_> = groups.iter().map(|_| Report::default()).collect();
+    let mut unclaimed: Vec<_> = groups.iter_mut().map(Some).collect();
+    let mut claim = |island: &Island| {
+        island.groups.iter().filter_map(|&group| unclaimed[group].take()).collect()
+    };
+    let jobs: Vec<(_, Vec<_>)> =
+        context.model.islands.iter().map(|island| (island, claim(island))).collect();
+    let results = spread(jobs, busy > 1, |(island, groups)| {
+        let advance = if island.constrained { bodies::advance } else { forces::advance };
+        island.groups.iter().zip(advance(context, island, groups))
+    });
+    for (&group, report) in results.into_iter().flatten() {
+        reports[group] = report;
+    }
+    reports
+}

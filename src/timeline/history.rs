@@ -1,0 +1,124 @@
+//! The states that a run keeps, within a budget of memory.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use crate::sim::{Group, World};
+
+/// The ring skips a step for each this many particles, since keeping a state means copying them.
+const PARTICLES_PER_SKIP: usize = 100_000;
+
+/// Steps between keyframes, until the budget first fills.
+const FIRST_SPACING: i64 = 16;
+
+/// States by step, with the memory that they take. A column that several share counts once.
+#[derive(Default)]
+struct Shelf {
+    worlds: BTreeMap<i64, World>,
+    /// How many of the states have the column at each address.
+    users: BTreeMap<usize, usize>,
+    bytes: usize,
+}
+
+impl Shelf {
+    fn overhead(world: &World) -> usize {
+        2 * size_of::<World>()
+            + world.groups.len() * size_of::<Group>()
+            + world.model.frames.len() * 128
+    }
+
+    fn insert(&mut self, world: &World) {
+        self.remove(world.step);
+        self.bytes += Self::overhead(world);
+        for (address, bytes) in world.groups.iter().flat_map(Group::storage) {
+            let users = self.users.entry(address).or_default();
+            self.bytes += if *users == 0 { bytes } else { 0 };
+            *users += 1;
+        }
+        self.worlds.insert(world.step, world.clone());
+    }
+
+    fn remove(&mut self, step: i64) {
+        let Some(world) = self.worlds.remove(&step) else { return };
+        self.bytes -= Self::overhead(&world);
+        for (address, bytes) in world.groups.iter().flat_map(Group::storage) {
+            if let Entry::Occupied(users) =
+                self.users.entry(address).and_modify(|users| *users -= 1)
+                && *users.get() == 0
+            {
+                users.remove();
+                self.bytes -= bytes;
+            }
+        }
+    }
+
+    fn remove_where(&mut self, unwanted: impl Fn(i64) -> bool) {
+        let steps: Vec<_> = self.worlds.keys().copied().filter(|&step| unwanted(step)).collect();
+        steps.into_iter().for_each(|step| self.remove(step));
+    }
+
+    fn at_or_before(&self, step: i64) -> Option<&World> {
+        self.worlds.range(..=step).next_back().map(|(_, world)| world)
+    }
+}
+
+/// Half the budget is a ring of the states around the playhead. The other half is keyframes across
+/// the whole run, whose spacing doubles each time that they fill it. Step 0 is always kept.
+pub struct History {
+    budget: usize,
+    ring: Shelf,
+    keyframes: Shelf,
+    spacing: i64,
+}
+
+impl History {
+    /// `budget` is in bytes.
+    pub fn new(budget: usize) -> Self {
+        Self { budget, ring: Shelf::default(), keyframes: Shelf::default(), spacing: FIRST_SPACING }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.ring.bytes + self.keyframes.bytes
+    }
+
+    pub fn budget(&self) -> usize {
+        self.budget
+    }
+
+    /// The latest state that is kept at or before `step`.
+    pub fn nearest(&self, step: i64) -> Option<&World> {
+        [&self.keyframes, &self.ring]
+            .into_iter()
+            .filter_map(|shelf| shelf.at_or_before(step))
+            .max_by_key(|world| world.step)
+    }
+
+    pub fn record(&mut self, world: &World) {
+        if world.step % (1 + world.alive() / PARTICLES_PER_SKIP) as i64 == 0 {
+            self.ring.insert(world);
+        }
+        if world.step % self.spacing == 0 {
+            self.keyframes.insert(world);
+        }
+        while self.ring.bytes > self.budget / 2 {
+            let ends = [self.ring.worlds.keys().next(), self.ring.worlds.keys().next_back()];
+            let furthest =
+                ends.into_iter().flatten().copied().max_by_key(|step| step.abs_diff(world.step));
+            self.ring.remove(furthest.unwrap_or_default());
+        }
+        while self.keyframes.bytes > self.budget / 2 && self.keyframes.worlds.len() > 1 {
+            self.spacing *= 2;
+            let spacing = self.spacing;
+            self.keyframes.remove_where(|step| step % spacing != 0);
+        }
+    }
+
+    /// Drops the states from `step` on, which an input has made untrue.
+    pub fn forget_from(&mut self, step: i64) {
+        for shelf in [&mut self.ring, &mut self.keyframes] {
+            while let Some(&last) = shelf.worlds.keys().next_back().filter(|&&last| last >= step) {
+                shelf.remove(last);
+            }
+        }
+    }
+}

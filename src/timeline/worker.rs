@@ -1,0 +1,213 @@
+//! Plays a run on a thread of its own, so that a slow step slows time and never the interface.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::Script;
+use super::run::{Run, SharedSeries};
+use crate::scene::Scene;
+use crate::sim::{Cpu, Divergence, Grip, World};
+
+/// Memory for history, in bytes.
+const BUDGET: usize = 512 << 20;
+
+/// The interface hears of a busy run at most this often. Each time costs a copy of the particles.
+const REPORT_INTERVAL: Duration = Duration::from_millis(12);
+
+/// Simulated time that falls further behind the clock than this does not try to catch up.
+const MAX_LAG: Duration = Duration::from_millis(100);
+
+pub enum Command {
+    /// Starts again, with this scene and a clean log.
+    Restart(Arc<Scene>),
+    Edit(Arc<Scene>),
+    Grip(Option<Grip>),
+    Play(bool),
+    TogglePlay,
+    /// Simulated seconds in a real one.
+    Speed(f64),
+    /// Pauses, and goes to this step.
+    Seek(i64),
+    /// Pauses, and goes this many steps on or back.
+    Step(i64),
+    /// Asks for the run so far.
+    Script(Sender<Script>),
+}
+
+/// What the interface knows of the run.
+#[derive(Clone, Default)]
+pub struct Status {
+    pub world: World,
+    pub series: SharedSeries,
+    pub frontier: i64,
+    pub playing: bool,
+    /// The step that the playhead is on its way to.
+    pub seeking: Option<i64>,
+    pub divergence: Option<Divergence>,
+    /// Whether a bug stopped the last run, and it was started again.
+    pub crashed: bool,
+    /// The recent cost of a step, with its statistics and history.
+    pub step_time: Duration,
+    /// Bytes used, and allowed.
+    pub history: (usize, usize),
+    /// How many commands have been carried out.
+    heard: u64,
+}
+
+/// The handle of the thread, which ends when this is dropped.
+pub struct Player {
+    commands: Sender<Command>,
+    sent: u64,
+    news: Arc<Mutex<Option<Status>>>,
+    pub status: Status,
+}
+
+impl Player {
+    /// `wake` is called, from the other thread, when there is a new status.
+    pub fn new(wake: impl Fn() + Send + 'static) -> Self {
+        let (commands, inbox) = mpsc::channel();
+        let news = Arc::new(Mutex::new(None));
+        let outbox = news.clone();
+        std::thread::spawn(move || {
+            Worker::new().serve(&inbox, |status| {
+                *outbox.lock().unwrap_or_else(PoisonError::into_inner) = Some(status);
+                wake();
+            });
+        });
+        Self { commands, sent: 0, news, status: Status::default() }
+    }
+
+    pub fn send(&mut self, command: Command) {
+        self.sent += u64::from(self.commands.send(command).is_ok());
+    }
+
+    /// Takes the latest status. True if there was a new one.
+    pub fn poll(&mut self) -> bool {
+        let news = self.news.lock().unwrap_or_else(PoisonError::into_inner).take();
+        news.map(|status| self.status = status).is_some()
+    }
+
+    /// Whether the status reflects every command that was sent.
+    pub fn has_heard_all(&self) -> bool {
+        self.status.heard == self.sent
+    }
+}
+
+struct Worker {
+    run: Run,
+    scene: Arc<Scene>,
+    grip: Option<Grip>,
+    speed: f64,
+    /// When the next step is due, if it is playing.
+    due: Option<Instant>,
+    seeking: Option<i64>,
+    crashed: bool,
+    step_time: Duration,
+    heard: u64,
+}
+
+impl Worker {
+    fn new() -> Self {
+        let scene = Arc::<Scene>::default();
+        let run = Run::new(scene.clone(), Cpu::new(true), BUDGET);
+        Self {
+            run,
+            scene,
+            grip: None,
+            speed: 1.0,
+            due: None,
+            seeking: None,
+            crashed: false,
+            step_time: Duration::ZERO,
+            heard: 0,
+        }
+    }
+
+    fn serve(&mut self, inbox: &Receiver<Command>, report: impl Fn(Status)) {
+        let (mut reported, mut wait) = (Instant::now(), Duration::MAX);
+        loop {
+            let first = match inbox.recv_timeout(wait) {
+                Err(RecvTimeoutError::Disconnected) => return,
+                command => command.ok(),
+            };
+            let turn = AssertUnwindSafe(|| {
+                first.into_iter().chain(inbox.try_iter()).for_each(|command| self.obey(command));
+                self.work();
+            });
+            if catch_unwind(turn).is_err() {
+                self.run.restart(Arc::default());
+                (self.due, self.seeking, self.crashed) = (None, None, true);
+            }
+            wait = match (self.seeking, self.due) {
+                (Some(_), _) => Duration::ZERO,
+                (None, due) => {
+                    due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()))
+                }
+            };
+            if reported.elapsed().saturating_add(wait) >= REPORT_INTERVAL {
+                report(self.status());
+                reported = Instant::now();
+            }
+        }
+    }
+
+    fn obey(&mut self, command: Command) {
+        self.heard += 1;
+        match command {
+            Command::Restart(scene) => {
+                self.run.restart(scene.clone());
+                (self.scene, self.grip, self.seeking, self.crashed) = (scene, None, None, false);
+            }
+            Command::Edit(scene) => self.scene = scene,
+            Command::Grip(grip) => self.grip = grip,
+            Command::Play(play) => self.due = play.then(Instant::now),
+            Command::TogglePlay => self.due = self.due.is_none().then(Instant::now),
+            Command::Speed(speed) => self.speed = speed,
+            Command::Seek(step) => (self.due, self.seeking) = (None, Some(step.max(0))),
+            Command::Step(steps) => {
+                (self.due, self.seeking) =
+                    (None, Some((self.seeking.unwrap_or(self.run.world.step) + steps).max(0)));
+            }
+            Command::Script(reply) => {
+                self.run.act(&self.scene, self.grip);
+                reply.send(self.run.script.clone()).ok();
+            }
+        }
+    }
+
+    /// Takes at most one step.
+    fn work(&mut self) {
+        if !self.crashed {
+            self.run.act(&self.scene, self.grip);
+        }
+        let (started, step) = (Instant::now(), self.run.world.step);
+        if let Some(target) = self.seeking.or((step < 0).then_some(0)) {
+            self.seeking = Some(target).filter(|&target| !self.run.approach(target));
+        } else if let Some(due) = self.due.filter(|&due| due <= started) {
+            self.run.seek(step + 1);
+            self.step_time = self.step_time.mul_f64(0.9) + started.elapsed() / 10;
+            let next =
+                due + Duration::from_secs_f64(self.run.world.model.settings.step / self.speed);
+            let next = if next + MAX_LAG < started { started } else { next };
+            self.due = (self.run.world.step > step).then_some(next);
+        }
+    }
+
+    fn status(&self) -> Status {
+        let Run { world, series, frontier, divergence, history, .. } = &self.run;
+        Status {
+            world: world.clone(),
+            series: series.clone(),
+            frontier: *frontier,
+            playing: self.due.is_some(),
+            seeking: self.seeking,
+            divergence: divergence.clone(),
+            crashed: self.crashed,
+            step_time: self.step_time,
+            history: (history.bytes(), history.budget()),
+            heard: self.heard,
+        }
+    }
+}
