@@ -214,11 +214,11 @@ impl App {
                 self.panels[0] = true;
                 self.canvas.offer_nodes();
             }
-            Action::Delete => drop(session.edit(Edit::Remove(selected))),
-            Action::Mute => drop(session.edit(Edit::Mute(
+            Action::Delete => session.edit(Edit::Remove(selected)),
+            Action::Mute => session.edit(Edit::Mute(
                 selected,
                 session.scene().node(selected).is_some_and(|node| !node.muted),
-            ))),
+            )),
             Action::Tidy => {
                 session.edit(session.scene().layout(true));
                 self.canvas.fit();

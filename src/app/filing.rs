@@ -116,11 +116,9 @@ impl Filing {
                     (Purpose::Open, Ok(path)) => self.go(Departure::File(path), session),
                     (Purpose::Save, Ok(path)) => self.write(path, session),
                     (Purpose::Export, Ok(path)) => export.start(ctx, path, session),
-                    (Purpose::Mesh { node, field }, Ok(path)) => drop(session.edit(Edit::Set {
-                        node,
-                        field,
-                        value: Value::File(path.into()),
-                    })),
+                    (Purpose::Mesh { node, field }, Ok(path)) => {
+                        session.edit(Edit::Set { node, field, value: Value::File(path.into()) })
+                    }
                 },
             }
         } else if self.departure.is_some() {

@@ -80,9 +80,16 @@ impl Session {
         &self.player.status.world
     }
 
-    /// Makes an edit, or says why not. True if it was made.
-    pub fn edit(&mut self, edit: Edit) -> bool {
-        self.change(|document| document.apply(edit)).map_err(|refusal| self.warn(refusal)).is_ok()
+    /// Makes an edit, or says why not.
+    pub fn edit(&mut self, edit: Edit) {
+        if let Err(refusal) = self.change(|document| document.apply(edit)) {
+            self.warn(refusal);
+        }
+    }
+
+    /// Selects a node, if it is in the document.
+    pub fn select(&mut self, node: NodeId) {
+        self.selected = self.scene().node(node).map_or(self.selected, |node| node.id);
     }
 
     /// Changes the document, and tells the run.

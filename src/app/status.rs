@@ -50,8 +50,7 @@ fn message_ui(ui: &mut Ui, session: &mut Session) {
     };
     let label =
         Label::new(RichText::new(format!("{} {text}", icon::WARNING)).color(theme::WARNING));
-    if ui.add(label.truncate().sense(Sense::click())).clicked() {
-        session.selected =
-            node.filter(|&node| session.scene().node(node).is_some()).unwrap_or(session.selected);
+    if let (true, Some(node)) = (ui.add(label.truncate().sense(Sense::click())).clicked(), node) {
+        session.select(node);
     }
 }

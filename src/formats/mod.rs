@@ -14,7 +14,8 @@ impl Scene {
     /// With the scene come warnings about anything in the file that was skipped.
     pub fn open(path: impl AsRef<Path>) -> Result<(Self, Vec<String>), FileError> {
         let path = path.as_ref();
-        match files::extension(path).as_str() {
+        // A text editor's copy of a scene, such as `a.scn~` or `#a.scn#`, is a scene too.
+        match files::extension(path).trim_end_matches(['~', '#']) {
             "ron" => Ok((Self::from_ron(&files::read_text(path)?, path)?, Vec::new())),
             "scn" => scn::read(path),
             _ => Err(FileError::new(path, "is not a scene: the name must end in .ron or .scn")),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use super::contact::{Flight, Outcome, Scenery, Traveller};
+use super::limits::GRIP_LAG;
 use super::model::{Origin, PinModel};
 use super::world::World;
 use crate::scene::NodeId;
@@ -103,7 +104,8 @@ impl World {
         if group.matter.mobility.get(index) == 0.0 || pins().any(|pin| pin.index == index) {
             return None;
         }
-        let mut target = grip.target;
+        let (from, step) = (group.position(index), self.model.settings.step);
+        let mut target = from.lerp(grip.target, -libm::expm1(-step / GRIP_LAG) as f32);
         if let (Some(fabric), Some(material)) = (&group.fabric, self.material(group_index)) {
             // Projecting onto each pin's reach in turn ends inside all of them.
             for pin in (0..32).flat_map(|_| pins()) {
@@ -111,8 +113,7 @@ impl World {
                 target = pin.to + (target - pin.to).clamp_length_max(reach);
             }
         }
-        let (from, step) = (group.position(index).as_dvec3(), self.model.settings.step);
-        let flight = Flight::straight(from, (target.as_dvec3() - from) / step);
+        let flight = Flight::straight(from.into(), (target - from).as_dvec3() / step);
         let hand = Traveller {
             friction: 0.0,
             ..Traveller::of(group_index, index, &group.births, &group.matter).dragged()

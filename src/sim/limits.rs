@@ -46,5 +46,9 @@ pub const DIRECT_SUM: usize = 2048;
 /// The least and the most substeps that rope and cloth choose for themselves.
 pub const BODY_SUBSTEPS: (u32, u32) = (8, 256);
 
+/// The grip closes on the hand with this time constant (s). A mouse moves in jumps, and without it
+/// a point would be flung and stopped in turn.
+pub const GRIP_LAG: f64 = 0.04;
+
 /// The most signals that one evaluation of a signal may pass through.
 pub const MAX_SIGNAL_COST: usize = 256;

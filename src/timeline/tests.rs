@@ -1,1 +1,187 @@
+//! Seeking, replay, and what edits do to a run.
 
+use std::sync::Arc;
+
+use glam::{Vec3, vec3};
+
+use super::run::Run;
+use crate::scene::Scene;
+use crate::sim::{Cpu, Grip, Identity, Random, Simulation};
+
+const AMPLE: usize = 1 << 30;
+const TINY: usize = 100_000;
+
+fn scene(nodes: &str) -> Arc<Scene> {
+    Arc::new(Scene::from_ron(&format!("(version: 1, nodes: {{{nodes}}})"), "a.ron").unwrap())
+}
+
+fn edited(scene: &Scene, node: &str, field: &str, value: &str) -> Arc<Scene> {
+    let mut scene = scene.clone();
+    scene.set(node, field, value).unwrap();
+    Arc::new(scene)
+}
+
+fn run(scene: &Arc<Scene>, budget: usize) -> Run {
+    Run::new(scene.clone(), Cpu::new(true), budget)
+}
+
+fn grip(scene: &Scene, node: &str, birth: u64, target: Vec3) -> Option<Grip> {
+    Some(Grip { particle: Identity { node: scene.named(node).unwrap().id, birth }, target })
+}
+
+fn playground() -> Arc<Scene> {
+    scene(
+        r#""nozzle": Circle(), "jet": Source(shape: "nozzle", look: "look", lifetime: 1), "look": Look(), "gravity": Gravity(),
+        "spin": Frame(translate: (0, 0.5, 0), spin: (0, 0, 90)), "box": Box(size: (1, 0.1, 1)), "paddle": Obstacle(shape: "box", frame: "spin"),
+        "cloth": Cloth(columns: 6, rows: 6), "pin": Pin(target: "cloth")"#,
+    )
+}
+
+/// Goes to random steps, and then to 600.
+fn scrub(run: &mut Run) -> u64 {
+    let mut random = Random::of(&[7]);
+    for _ in 0..25 {
+        run.seek((random.unit() * 700.0) as i64);
+        assert!(run.history.bytes() <= run.history.budget());
+    }
+    run.seek(600);
+    run.world.hash()
+}
+
+#[test]
+fn t2_every_way_to_a_step_gives_one_hash() {
+    let scene = playground();
+    let mut simulation = Simulation::new(&scene).unwrap();
+    (0..600).for_each(|_| simulation.step().unwrap());
+    let (mut played, mut stepped) = (run(&scene, AMPLE), run(&scene, AMPLE));
+    played.seek(600);
+    for step in 1..=600 {
+        [step + 1, step].into_iter().for_each(|target| stepped.seek(target));
+    }
+    assert_eq!(
+        [played.world.hash(), stepped.world.hash(), scrub(&mut run(&scene, TINY))],
+        [simulation.hash(); 3]
+    );
+}
+
+#[test]
+fn t2_a_grab_and_an_edit_replay_to_one_hash() {
+    let (scene, mut untouched) = (playground(), run(&playground(), AMPLE));
+    let faster = edited(&scene, "jet", "speed", "6");
+    let [mut ample, mut tiny] = [AMPLE, TINY].map(|budget| {
+        let mut run = run(&scene, budget);
+        for step in 100..130 {
+            run.seek(step);
+            run.act(&scene, grip(&scene, "cloth", 35, vec3(step as f32 / 100.0, 1.0, 0.0)));
+        }
+        run.act(&scene, None);
+        run.seek(300);
+        run.act(&faster, None);
+        run
+    });
+    ample.seek(600);
+    untouched.seek(600);
+    let exported =
+        ample.script.play(Cpu::new(false)).at(10.0, || true).unwrap().unwrap().world.hash();
+    assert_eq!([scrub(&mut tiny), exported], [ample.world.hash(); 2]);
+    assert_ne!(untouched.world.hash(), exported);
+}
+
+#[test]
+fn t3_stepping_back_past_a_landing_restores_the_fall() {
+    let scene = scene(
+        r#""p": Particles(rows: [(position: (0, 1, 0), elasticity: 0)]), "g": Gravity(), "plane": Plane(), "floor": Obstacle(shape: "plane")"#,
+    );
+    for budget in [AMPLE, 0] {
+        let mut run = run(&scene, budget);
+        run.seek(20);
+        let falling = run.world.hash();
+        run.seek(40);
+        assert_eq!(run.world.groups[0].velocity(0), Vec3::ZERO);
+        (20..40).rev().for_each(|step| run.seek(step));
+        assert_eq!(run.world.hash(), falling);
+    }
+}
+
+#[test]
+fn each_class_of_edit_does_what_it_says() {
+    let scene = playground();
+    let after = |node, field, value| {
+        let mut run = run(&scene, AMPLE);
+        run.seek(60);
+        run.seek(30);
+        let before = run.world.clone();
+        run.act(&edited(&scene, node, field, value), None);
+        (before, run)
+    };
+    let (before, cosmetic) = after("look", "size", "1");
+    assert_eq!((cosmetic.world.hash(), cosmetic.frontier), (before.hash(), 60));
+
+    let (before, mut parameter) = after("jet", "mass", "5");
+    assert_eq!(
+        (parameter.world.hash(), parameter.frontier, parameter.series.lock().samples().len()),
+        (before.hash(), 30, 31)
+    );
+    parameter.seek(31);
+    let jet = &parameter.world.groups[0];
+    assert_eq!([0, jet.len() - 1].map(|index| jet.matter.mass.get(index)), [1.0, 5.0]);
+
+    let (before, structural) = after("cloth", "rows", "3");
+    assert_eq!((structural.world.groups[1].len(), structural.world.pinned().count()), (18, 2));
+    assert_eq!(structural.world.groups[0].positions, before.groups[0].positions);
+
+    let (before, respun) = after("spin", "spin", "(0, 0, -700)");
+    assert_eq!(respun.world.pose(Some(0), 0.0), before.pose(Some(0), 0.0));
+    assert_eq!(after("settings", "step", "0.01").1.world.step, 0);
+}
+
+#[test]
+fn e1_a_source_that_is_teleported_leaves_nothing_in_between() {
+    let scene = scene(
+        r#""point": Point(), "frame": Frame(), "source": Source(shape: "point", frame: "frame", rate: 1000, speed: 0, inherit: 1)"#,
+    );
+    let mut run = run(&scene, AMPLE);
+    run.seek(6);
+    run.act(&edited(&scene, "frame", "translate", "(5, 0, 0)"), None);
+    run.seek(12);
+    let at = |x| run.world.particles(0.0).filter(|particle| particle.position[0] == x).count();
+    assert_eq!((at(0.0), at(5.0), run.world.alive()), (100, 100, 200));
+}
+
+#[test]
+fn the_grip_carries_a_point_as_far_as_pins_and_obstacles_allow() {
+    let scene = scene(
+        r#""rope": Rope(give: 0), "pin": Pin(target: "rope"), "plane": Plane(point: (0, 1.5, 0)), "floor": Obstacle(shape: "plane")"#,
+    );
+    for (target, reached) in [
+        (vec3(1.0, 2.5, 0.0), vec3(1.0, 2.5, 0.0)),
+        (vec3(0.0, 9.0, 0.0), vec3(0.0, 3.5, 0.0)),
+        (vec3(0.5, 1.0, 0.0), vec3(0.5, 1.51, 0.0)),
+    ] {
+        let mut run = run(&scene, AMPLE);
+        run.act(&scene, grip(&scene, "rope", 30, target));
+        run.seek(40);
+        assert!(run.world.groups[0].position(30).distance(reached) < 1e-3, "{target}");
+    }
+}
+
+#[test]
+fn a_run_that_diverges_stops_on_its_last_good_state_until_it_is_mended() {
+    let stiff = edited(
+        &edited(&Scene::built_in("oscillator").unwrap(), "settings", "integrator", "Euler"),
+        "settings",
+        "step",
+        "1",
+    );
+    let mut run = run(&stiff, AMPLE);
+    run.seek(1000);
+    assert!(
+        run.divergence.is_some()
+            && run.world.step == run.frontier
+            && run.world.groups[0].position(1).is_finite()
+    );
+    run.seek(1);
+    run.act(&edited(&stiff, "settings", "integrator", "Auto"), None);
+    run.seek(1000);
+    assert_eq!((run.world.step, run.divergence), (1000, None));
+}

@@ -159,6 +159,7 @@ impl Worker {
             Command::Restart(scene) => {
                 self.run.restart(scene.clone());
                 (self.scene, self.grip, self.seeking, self.crashed) = (scene, None, None, false);
+                self.step_time = Duration::ZERO;
             }
             Command::Edit(scene) => self.scene = scene,
             Command::Grip(grip) => self.grip = grip,

@@ -236,7 +236,7 @@ impl Canvas {
         ) {
             (Pin::Output(own) | Pin::Input(own, _), Some(target)) if own == target.id => {}
             (Pin::Input(node, field), Some(target)) => {
-                drop(session.edit(Edit::Connect { from: target.id, node, field }))
+                session.edit(Edit::Connect { from: target.id, node, field })
             }
             (Pin::Output(from), Some(target)) => {
                 self.picker = connect(from, target, place, pointer, session)
@@ -276,7 +276,7 @@ fn connect(
         .collect();
     match (aimed, &fitting[..]) {
         (Some(field), _) | (None, &[field]) => {
-            drop(session.edit(Edit::Connect { from, node: target.id, field }))
+            session.edit(Edit::Connect { from, node: target.id, field })
         }
         (None, []) => session.warn(format!("`{}` takes no {socket:?} wire", target.name)),
         (None, _) => return Some(Picker::fields(pointer, from, target, &fitting)),

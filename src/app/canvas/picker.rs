@@ -160,7 +160,7 @@ impl Picker {
     fn accept(&self, offer: Offer, session: &mut Session) {
         let (kind, place) = match offer {
             Offer::Field { from, node, field } => {
-                return drop(session.edit(Edit::Connect { from, node, field }));
+                return session.edit(Edit::Connect { from, node, field });
             }
             Offer::Node(kind, place) => (kind, glam::vec2(place.x, place.y).round()),
         };
@@ -177,9 +177,8 @@ impl Picker {
             }
             Pin::Input(node, field) => Some(Edit::Connect { from: id, node, field }),
         });
-        if session.edit(Edit::Many([add].into_iter().chain(wire).collect())) {
-            session.selected = id;
-        }
+        session.edit(Edit::Many([add].into_iter().chain(wire).collect()));
+        session.select(id);
     }
 }
 

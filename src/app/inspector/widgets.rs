@@ -103,7 +103,11 @@ fn number_ui(ui: &mut Ui, field: &Field, mut number: f32, width: f32, unit: &str
         .update_while_editing(false)
         .custom_formatter(|number, _| format_number(number as f32))
         .custom_parser(|text| text.trim().parse().ok().filter(|number: &f64| number.is_finite()))
-        .suffix(if unit.is_empty() { String::new() } else { format!(" {unit}") });
+        .suffix(if unit.is_empty() {
+            String::new()
+        } else {
+            format!(" {}", unit.trim_start_matches('1'))
+        });
     // A long number is cut off, rather than widening the panel.
     let (rect, _) = ui.allocate_exact_size([width, HEIGHT].into(), egui::Sense::hover());
     let mut cell = ui.new_child(
@@ -149,7 +153,9 @@ fn colour_ui(ui: &mut Ui, colour: Vec3, width: f32) -> Option<Vec3> {
     let mut bytes = (colour * 255.0).round().as_u8vec3().to_array();
     let picked = ui.scope(|ui| {
         ui.spacing_mut().interact_size.x = width;
-        ui.color_edit_button_srgb(&mut bytes).changed()
+        let swatch = ui.color_edit_button_srgb(&mut bytes);
+        ui.painter().rect_stroke(swatch.rect, 2.0, (1.0, theme::LINE), egui::StrokeKind::Inside);
+        swatch.changed()
     });
     // Three decimals tell every byte apart, and keep the file readable.
     picked.inner.then(|| (glam::U8Vec3::from(bytes).as_vec3() / 0.255).round() / 1000.0)

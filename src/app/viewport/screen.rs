@@ -14,7 +14,7 @@ const SCALES: [f32; 5] = [0.5, 0.75, 1.0, 1.5, 2.0];
 
 /// Seconds a frame, beyond which the scale goes down, and under which it goes up.
 const SLOW: f64 = 1.0 / 18.0;
-const QUICK: f64 = 1.0 / 50.0;
+const QUICK: f64 = 1.0 / 40.0;
 
 /// Frames in a row that must agree before it does.
 const PATIENCE: i32 = 8;

@@ -14,9 +14,9 @@ pub struct Matter {
     pub fixed: bool,
 }
 
-/// Declares a node or a row that has the fields of [`Matter`] after its own.
+/// Declares a node or a row that has the fields of [`Matter`] among its own.
 macro_rules! with_matter {
-    ($declare:ident, $class:ident, $(#[doc = $help:literal])? $Name:ident $(makes $socket:ident)? { $($own:tt)* }) => {
+    ($declare:ident, $class:ident, $(#[doc = $help:literal])? $Name:ident $(makes $socket:ident)? { $($own:tt)* } $(then { $($later:tt)* })?) => {
         $declare! {
             $(#[doc = $help])? $Name $(makes $socket)? {
                 $($own)*
@@ -34,6 +34,7 @@ macro_rules! with_matter {
                 lifetime: f32 = 0.0, $class, unit("s"), at_least(0.0);
                 /// Never moves.
                 fixed: bool = false, $class;
+                $($($later)*)?
             }
         }
 
@@ -70,6 +71,7 @@ with_matter! {
         direction: Vec3 = Vec3::Y, Parameter;
         /// How far they may stray from that aim.
         cone: f32 = 10.0, Parameter, unit("°"), range(0.0, 180.0);
+    } then {
         /// Whether births are on the shape or inside it.
         region: Region = Region::Surface, Parameter;
         /// The part of the source's own velocity, or the trigger's, that they take with them.

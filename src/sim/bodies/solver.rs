@@ -61,7 +61,9 @@ struct Slots {
 
 pub fn advance(context: &Context, island: &Island, mut groups: Vec<&mut Group>) -> Vec<Report> {
     let mut parts = lay_out(context, island, &groups);
-    let mut slots = Slots::gather(context, &parts);
+    let count = substeps(context, &parts);
+    let h = context.step / f64::from(count);
+    let mut slots = Slots::gather(context, &parts, h as f32);
     let part_of = |group| island.groups.binary_search(&group).ok();
     let springs: Vec<_> = springs_among(context.model, |group| Some(&*groups[part_of(group)?]))
         .filter_map(|spring| {
@@ -69,8 +71,6 @@ pub fn advance(context: &Context, island: &Island, mut groups: Vec<&mut Group>) 
             Some(([a?, b?], spring))
         })
         .collect();
-    let count = substeps(context, &parts);
-    let h = context.step / f64::from(count);
     for substep in 0..count {
         let span = [f64::from(substep) * h, f64::from(substep + 1) * h];
         vectorised!(context.cpu, simd => slots.predict(simd, h as f32));
@@ -148,7 +148,11 @@ fn substeps(context: &Context, parts: &[Part]) -> u32 {
             (part.body.as_ref()?.fabric, context.fields[part.index].gravity.length().max(9.81));
         let length = fabric.distance(0, part.group.len() - 1);
         let wave_speed = (4.0 * gravity * length * mass / mass_of(part)).sqrt();
-        Some((context.step as f32 * wave_speed / fabric.link * 2.0).ceil() as u32)
+        Some(
+            (context.step as f32 * wave_speed / fabric.link
+                * if fabric.is_rope() { 2.0 } else { 3.0 })
+            .ceil() as u32,
+        )
     });
     needed
         .max()
@@ -158,7 +162,7 @@ fn substeps(context: &Context, parts: &[Part]) -> u32 {
 }
 
 impl Slots {
-    fn gather(context: &Context, parts: &[Part]) -> Self {
+    fn gather(context: &Context, parts: &[Part], h: f32) -> Self {
         let count = parts.last().map_or(0, |part| part.slots.end);
         let column = || vec![0.0; count];
         let [start, moved, before, velocity, thrust] = [(); 5].map(|()| [(); 3].map(|()| column()));
@@ -194,13 +198,13 @@ impl Slots {
                     (held.to - get(&slots.start, slot)) / context.step as f32,
                 );
             }
-            vectorised!(context.cpu, simd => slots.feel_field(simd, context, part));
+            vectorised!(context.cpu, simd => slots.feel_field(simd, context, part, h));
         }
         slots
     }
 
     #[inline(always)]
-    fn feel_field<S: Simd>(&mut self, simd: S, context: &Context, part: &Part) {
+    fn feel_field<S: Simd>(&mut self, simd: S, context: &Context, part: &Part, h: f32) {
         let zero = Lanes::splat(simd, 0.0);
         for at in part.slots.clone().step_by(LANES) {
             let (state, inverse_mass) = (
@@ -218,6 +222,12 @@ impl Slots {
                 (inverse_mass.simd_gt(0.0), response.acceleration + state[1] * response.drag);
             each_axis!(thrust => mobile.select(thrust, zero)).store(&mut self.thrust, at);
             store(mobile.select(response.drag, zero), &mut self.drag, at);
+            // Implicit drag slows the answer to every force, so to those of constraints too.
+            store(
+                mobile.select(inverse_mass / (response.drag * h + 1.0), zero),
+                &mut self.inverse_mass,
+                at,
+            );
         }
     }
 

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::flight::{Decay, Flight, Traveller, skin};
-use super::resting::{Contact, Contacts, Jam};
+use super::resting::{Contact, Contacts, Jam, Leg, SUNK};
 use super::scenery::{Posed, Role, Scenery};
 use crate::geometry::{Ball, Gap, Parabola, Wall};
 use crate::sim::limits::{GRAZING, MAX_BOUNCES, MAX_LEGS, REST_TIME};
@@ -97,18 +97,15 @@ impl<'a> Journey<'_, 'a> {
     /// Goes as far as the next hit, or as far as its resting contacts can be trusted.
     #[inline]
     fn leg(&mut self, to: f64, bounced: &mut dyn FnMut(Event)) -> Result<Option<Outcome>, Jam<'a>> {
-        let span = self.contacts.span(&self.flight, self.now, to - self.now);
-        let support = self.contacts.support(&mut self.flight, &self.ball, self.now, span)?;
-        let mut path = self.flight.path(span);
-        path.bend += support.shift;
+        let Leg { span, path, impulse } =
+            self.contacts.plan(&mut self.flight, &self.ball, self.now, to - self.now)?;
         let hit = self.first_hit(&path, span);
         if hit.is_none() && self.last_met.is_none() {
             return Ok(Some(Outcome::Clear));
         }
         let along = hit.as_ref().map_or(1.0, |hit| hit.along);
         if along > 0.0 {
-            self.flight.velocity =
-                self.flight.velocity_after(span * along) + support.impulse * along;
+            self.flight.velocity = self.flight.velocity_after(span * along) + impulse * along;
             self.now = if span * along >= to - self.now { to } else { self.now + span * along };
             self.flight.position = match &hit {
                 // The sweep was in the shape's frame, so that is where the place is exact.
@@ -192,7 +189,7 @@ impl<'a> Journey<'_, 'a> {
     fn lies_on(&self, posed: &Posed, gap: &Gap) -> bool {
         let surface = posed.motion.velocity(self.now, self.flight.position);
         let leaving = (self.flight.velocity - surface).dot(gap.world_normal);
-        let sunk = gap.metres < -2.0 * self.ball.skin;
+        let sunk = gap.metres < -SUNK * self.ball.skin;
         sunk || leaving.abs() <= self.calm(gap.world_normal, surface)
     }
 
@@ -247,7 +244,7 @@ impl<'a> Journey<'_, 'a> {
             self.bounces += 1;
             self.contacts.release_all_but_sunk(&self.ball);
         }
-        if rests || gap.metres < -2.0 * ball.skin {
+        if rests || gap.metres < -SUNK * ball.skin {
             self.contacts.add(Contact::new(hit.posed, hit.piece, hit.wall, friction))?;
         }
         Ok(None)

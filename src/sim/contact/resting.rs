@@ -8,11 +8,17 @@ use glam::DVec3;
 
 use super::flight::{Decay, Flight};
 use super::scenery::Posed;
-use crate::geometry::{Ball, Gap, Wall};
+use crate::geometry::{Ball, Gap, Parabola, Wall};
 use crate::sim::limits::{MAX_CONTACTS, SLIDE_ANGLE};
 
 /// Rounds of solving contacts one after another. Two walls at 30° to each other need about 30.
 const ROUNDS: usize = 64;
+
+/// Skins of overlap that rounding cannot explain, and that a contact must mend.
+pub const SUNK: f64 = 0.5;
+
+/// A span is halved at most this many times to keep its path clear of a curved or turning wall.
+const HALVINGS: usize = 12;
 
 /// The particle has nowhere to go, and stays put in this obstacle's frame.
 pub struct Jam<'a>(pub &'a Posed);
@@ -76,15 +82,29 @@ impl<'a> Contact<'a> {
         };
     }
 
+    /// Whether it is flat and still, so that a parabola follows it exactly.
+    fn is_plain(&self) -> bool {
+        self.posed.motion.slice().is_none() && matches!(self.support, Wall::Flat { .. })
+    }
+
     fn pressure(&self) -> f64 {
         (self.push - self.lift).max(0.0)
     }
 }
 
-/// What the contacts add to a free flight over a span.
+/// What the contacts add to the end of a free flight, and to its velocity there.
 #[derive(Default)]
-pub struct Support {
-    pub shift: DVec3,
+struct Support {
+    shift: DVec3,
+    impulse: DVec3,
+}
+
+/// A stretch of a flight that stays clear of its contacts.
+pub struct Leg {
+    /// Seconds.
+    pub span: f64,
+    pub path: Parabola,
+    /// The velocity that the contacts add over the whole of it.
     pub impulse: DVec3,
 }
 
@@ -121,9 +141,39 @@ impl<'a> Contacts<'a> {
         self.resting.retain(|contact| contact.lift > 3.0 * ball.skin);
     }
 
+    /// The next leg, of at most `left` seconds.
+    #[inline]
+    pub fn plan(
+        &mut self,
+        flight: &mut Flight,
+        ball: &Ball,
+        now: f64,
+        left: f64,
+    ) -> Result<Leg, Jam<'a>> {
+        let mut span = self.span(flight, now, left);
+        for _ in 0..HALVINGS {
+            let Support { shift, impulse } = self.support(flight, ball, now, span)?;
+            let mut path = flight.path(span);
+            path.bend += shift;
+            // A path that dipped behind a wall could slip past the edge of the next one.
+            let dips = |contact: &Contact| {
+                let floor = (contact.target - contact.lift).min(0.0) - ball.skin / 4.0;
+                !contact.is_plain()
+                    && [0.3, 0.7]
+                        .iter()
+                        .any(|&s| contact.gap(now + s * span, path.at(s), ball).metres < floor)
+            };
+            if !self.resting.iter().any(dips) {
+                return Ok(Leg { span, path, impulse });
+            }
+            span /= 2.0;
+        }
+        Err(Jam(self.resting[0].posed))
+    }
+
     /// How many of the `left` seconds the contacts hold for, before they must be found again.
     #[inline]
-    pub fn span(&self, flight: &Flight, now: f64, left: f64) -> f64 {
+    fn span(&self, flight: &Flight, now: f64, left: f64) -> f64 {
         self.resting.iter().fold(left, |span, Contact { posed: Posed { motion, .. }, wall, .. }| {
             let sliding = wall.hollow_radius(DVec3::ZERO).and_then(|_| {
                 let pose = motion.at(now);
@@ -143,7 +193,7 @@ impl<'a> Contacts<'a> {
 
     /// Finds the forces that keep the flight clear of its contacts for `span` seconds.
     #[inline]
-    pub fn support(
+    fn support(
         &mut self,
         flight: &mut Flight,
         ball: &Ball,
@@ -176,7 +226,7 @@ impl<'a> Contacts<'a> {
         let rate = decay.first / decay.second;
         let (free_end, free_velocity) = (flight.path(span).at(1.0), flight.velocity_after(span));
         let (mut shift, mut forced) = (DVec3::ZERO, DVec3::ZERO);
-        let single = matches!(&self.resting[..], [only] if only.posed.motion.slice().is_none() && matches!(only.support, Wall::Flat { .. }));
+        let single = matches!(&self.resting[..], [only] if only.is_plain());
         for _ in 0..ROUNDS {
             let mut change = 0.0;
             for contact in &mut self.resting {
@@ -225,13 +275,14 @@ impl<'a> Contacts<'a> {
         Ok(())
     }
 
-    /// Removes the velocity into each contact.
+    /// Ends a leg: lets go of the contacts that did not push, and removes the velocity into the rest.
     #[inline]
-    pub fn settle(&self, flight: &mut Flight, ball: &Ball, now: f64) {
+    pub fn settle(&mut self, flight: &mut Flight, ball: &Ball, now: f64) {
+        self.resting.retain(|contact| contact.push > 0.0);
         let rounds = if self.resting.len() > 1 { ROUNDS } else { 1 };
         for _ in 0..rounds {
             let before = flight.velocity;
-            for contact in self.resting.iter().filter(|contact| contact.push > 0.0) {
+            for contact in &self.resting {
                 let normal = contact.gap(now, flight.position, ball).world_normal;
                 let relative =
                     flight.velocity - contact.posed.motion.velocity(now, flight.position);

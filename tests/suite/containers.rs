@@ -1,0 +1,81 @@
+//! Nothing gets out of a closed container, whatever its shape, scale and motion.
+
+use glam::{Affine3A, EulerRot, Quat, Vec3};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::lab::*;
+
+/// Each shape, and by how much a point of its frame is outside it. These are written apart from
+/// the engine's own geometry.
+type Container = (&'static str, fn(Vec3) -> f32);
+
+const CONTAINERS: [Container; 5] = [
+    ("Box(size: (2, 2, 2))", |p| p.abs().max_element() - 1.0),
+    ("Sphere(radius: 1)", |p| p.length() - 1.0),
+    ("Cylinder(radius: 1, height: 2)", |p| p.with_y(0.0).length().max(p.y.abs()) - 1.0),
+    ("Cone(radius: 2, height: 2)", |p| (p.with_y(0.0).length() + p.y).max(-p.y) - 1.0),
+    ("an octahedron", |p| p.abs().element_sum() - 1.0),
+];
+
+const OCTAHEDRON: &str = "v 1 0 0\nv 0 1 0\nv 0 0 1\nv -1 0 0\nv 0 -1 0\nv 0 0 -1
+f 1 2 3\nf 2 4 3\nf 4 5 3\nf 5 1 3\nf 2 1 6\nf 4 2 6\nf 5 4 6\nf 1 5 6";
+
+/// A random vector, or else a plain one.
+fn sometimes(plain: f32, range: std::ops::Range<f32>) -> impl Strategy<Value = Vec3> {
+    prop_oneof![1 => Just(Vec3::splat(plain)), 2 => prop::array::uniform3(range).prop_map(Vec3::from)]
+}
+
+fn ron(v: Vec3) -> String {
+    format!("({}, {}, {})", v.x, v.y, v.z)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: std::env::var("CASES").map_or(160, |cases| cases.parse().unwrap()), rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..ProptestConfig::default() })]
+
+    #[test]
+    fn nothing_escapes(
+        container in 0..CONTAINERS.len(),
+        (scale, rotate, place) in (sometimes(1.0, 0.4..3.0), sometimes(0.0, -180.0..180.0), sometimes(0.0, -50.0..50.0)),
+        (spin, sway, pulse) in (sometimes(0.0, -400.0..400.0), sometimes(0.0, -1.0..1.0), sometimes(0.0, -0.15..0.15)),
+        speed in prop_oneof![0.0..5.0, 5.0..400.0],
+        elasticity in prop_oneof![Just(0.0), Just(1.0), 0.0..1.0],
+        friction in prop_oneof![Just(0.0), 0.0..1.0],
+        radius in prop_oneof![Just(0.0), 0.0..0.05],
+        integrator in prop::sample::select(&["Auto", "Auto", "Euler", "Symplectic", "Rk4"][..]),
+        seed in 0..1000,
+    ) {
+        let (shape, outside) = CONTAINERS[container];
+        let (octahedron, _folder) = mesh(OCTAHEDRON, "");
+        let shape = if shape.starts_with("an") { octahedron } else { format!(r#""shape": {shape},"#) };
+        let waving = |signal: &str, offset, amplitude| match amplitude {
+            Vec3::ZERO => ron(offset),
+            _ => format!("{signal:?}"),
+        };
+        let nodes = format!(
+            r#"{shape} {GRAVITY}
+            "sway": Wave(offset: {}, amplitude: {}, period: 1),
+            "pulse": Wave(offset: {}, amplitude: {}, period: 1),
+            "outer": Frame(translate: {}, rotate: {}),
+            "frame": Frame(parent: "outer", spin: {}, scale: {}),
+            "container": Obstacle(shape: "shape", frame: "frame", body: Container),
+            "middle": Sphere(radius: 0.2),
+            "fill": Fill(shape: "middle", frame: "frame", pattern: Cloud, count: 24, seed: {seed},
+                scatter: {speed}, elasticity: {elasticity}, friction: {friction}, radius: {radius})"#,
+            ron(place), ron(sway), ron(scale), ron(pulse), waving("sway", place, sway), ron(rotate), ron(spin), waving("pulse", scale, pulse),
+        );
+        let mut world = start(&format!("integrator: {integrator}"), &nodes);
+        let [x, y, z] = rotate.map(f32::to_radians).into();
+        for _ in 0..90 {
+            let time = world.advance(1).time() as f32;
+            let wave = libm::sinf(std::f32::consts::TAU * time);
+            let turn = Quat::from_euler(EulerRot::ZYX, z, y, x) * Quat::from_scaled_axis(spin.map(f32::to_radians) * time);
+            let local_from_world = Affine3A::from_scale_rotation_translation(scale + pulse * wave, turn, Vec3::ZERO).inverse();
+            for position in world.positions() {
+                let excess = outside(local_from_world.transform_point3(position - place - sway * wave));
+                // That is what this test's own `f32` pose can be wrong by.
+                prop_assert!(excess < 1e-4, "{excess} outside at {time} s");
+            }
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Tests of motes from outside: through its library, its command line and its window.
+
+mod bodies;
+mod cli;
+mod collision;
+mod containers;
+#[cfg(feature = "app")]
+mod desktop;
+mod determinism;
+mod emission;
+mod forces;
+mod integrators;
+mod lab;
+#[cfg(feature = "app")]
+mod pictures;
+mod scn;
+#[cfg(feature = "app")]
+mod window;

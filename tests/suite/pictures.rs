@@ -1,0 +1,167 @@
+//! What `motes render` draws. These need OpenGL, so only `tests/run` includes them.
+
+use std::path::Path;
+
+use image::{Rgb, RgbImage};
+
+use crate::lab::*;
+
+const CAMERA: &str = r#""camera": Camera(position: (0, 0, 5), target: (0, 0, 0)),"#;
+
+/// A red box before a blue one, with their nodes in either order.
+pub fn red_before_blue(red_first: bool) -> String {
+    let cube = |name, z, colour| {
+        format!(
+            r#""{name} box": Box(centre: (0, 0, {z})), "{name} look": Look(colour: {colour}, shine: 0), "{name}": Obstacle(shape: "{name} box", look: "{name} look"),"#
+        )
+    };
+    let (red, blue) = (cube("red", 1, "(1, 0, 0)"), cube("blue", -1, "(0, 0, 1)"));
+    scene_text("", &if red_first { red + &blue + CAMERA } else { blue + &red + CAMERA })
+}
+
+pub fn is_red(Rgb([red, green, blue]): Rgb<u8>) -> bool {
+    red > 120 && green < 40 && blue < 40
+}
+
+fn still(scene: &str, seconds: f64) -> RgbImage {
+    let folder = Folder::with(&[("a.ron", scene)]);
+    folder.motes(&format!("render a.ron -o a.png --size 120x120 --seconds {seconds}"), 0);
+    image::open(folder.path("a.png")).unwrap().into_rgb8()
+}
+
+/// Each frame as a viewer shows it, and its delay in hundredths of a second.
+pub fn read_gif(path: &Path) -> Vec<(RgbImage, u16)> {
+    let mut options = gif::DecodeOptions::new();
+    options.set_color_output(gif::ColorOutput::RGBA);
+    let decoder = options.read_info(std::fs::File::open(path).unwrap()).unwrap();
+    let mut shown = RgbImage::new(decoder.width().into(), decoder.height().into());
+    let show = |frame: gif::Frame| {
+        for (index, pixel) in (0..).zip(frame.buffer.chunks(4)).filter(|(_, pixel)| pixel[3] > 0) {
+            let [left, top, width] = [frame.left, frame.top, frame.width].map(u32::from);
+            shown.put_pixel(
+                left + index % width,
+                top + index / width,
+                Rgb([pixel[0], pixel[1], pixel[2]]),
+            );
+        }
+        (shown.clone(), frame.delay)
+    };
+    decoder.into_iter().map(Result::unwrap).map(show).collect()
+}
+
+/// The middle of what is red, from the middle of the picture, with y upwards.
+fn red_spot(picture: &RgbImage) -> glam::Vec2 {
+    let place = |x: u32, y: u32| {
+        glam::vec2(
+            x as f32 + 0.5 - picture.width() as f32 / 2.0,
+            picture.height() as f32 / 2.0 - y as f32 - 0.5,
+        )
+    };
+    let red: Vec<_> = picture
+        .enumerate_pixels()
+        .filter(|(.., pixel)| is_red(**pixel))
+        .map(|(x, y, _)| place(x, y))
+        .collect();
+    red.iter().sum::<glam::Vec2>() / red.len() as f32
+}
+
+const RED: &str = r#""red": Look(colour: (0, 0, 0), glow: (1, 0, 0), size: 0.4, shine: 0),"#;
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn t4_a_gif_has_the_right_frames_and_delays() {
+    let folder = Folder::with(&[]);
+    for (fps, frames, delays, note) in
+        [("--fps 30", 90, 3..=4, false), ("--fps 60", 150, 2..=2, true), ("", 75, 4..=4, false)]
+    {
+        let said = folder
+            .motes(&format!("render oscillator -o a.gif --size 32x24 --seconds 3 {fps}"), 0)
+            .1;
+        let gif = read_gif(&folder.path("a.gif"));
+        assert_eq!(
+            (gif.len(), gif.iter().map(|frame| frame.1).sum::<u16>(), said.contains("has 50")),
+            (frames, 300, note)
+        );
+        assert!(gif.iter().all(|frame| delays.contains(&frame.1)));
+    }
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn t5_one_turn_of_a_wheel_makes_a_loop() {
+    let wheel = r#""axle": Frame(spin: (0, 0, 180)), "ball": Sphere(centre: (1.2, 0, 0), radius: 0.2), "rim": Obstacle(shape: "ball", frame: "axle", look: "red"),"#;
+    let folder = Folder::with(&[("a.ron", &scene_text("", &format!("{wheel} {RED} {CAMERA}")))]);
+    folder.motes("render a.ron -o a.gif --size 160x160 --seconds 2 --fps 25", 0);
+    let gif = read_gif(&folder.path("a.gif"));
+    assert_eq!(gif.len(), 50);
+    for (frame, (picture, delay)) in gif.iter().enumerate() {
+        let expected = glam::Vec2::from_angle((7.2 * frame as f32).to_radians());
+        assert!(
+            *delay == 4 && red_spot(picture).angle_to(expected).abs().to_degrees() < 0.5,
+            "frame {frame}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn t6_the_nearer_box_is_seen_in_either_order() {
+    assert!(
+        [true, false]
+            .into_iter()
+            .all(|order| is_red(still(&red_before_blue(order), 0.0)[(60, 60)]))
+    );
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn frames_between_steps_are_interpolated() {
+    let ball =
+        r#""p": Particles(look: "red", rows: [(position: (-1, 0, 0), velocity: (2, 0, 0))]),"#;
+    let folder =
+        Folder::with(&[("a.ron", &scene_text("step: 1", &format!("{ball} {RED} {CAMERA}")))]);
+    folder.motes("render a.ron -o f%02d.png --size 120x120 --seconds 1 --fps 4", 0);
+    assert_eq!(folder.names(), ["a.ron", "f00.png", "f01.png", "f02.png", "f03.png"]);
+    let x = |name| red_spot(&image::open(folder.path(name)).unwrap().into_rgb8()).x;
+    // A metre at 5 m, in a view of 35°, is 38.06 of 120 pixels.
+    assert!(
+        [("f00.png", -38.06), ("f01.png", -19.03), ("f02.png", 0.0)]
+            .iter()
+            .all(|&(name, expected)| (x(name) - expected).abs() < 0.5)
+    );
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn a_ball_casts_a_shadow_away_from_the_lamp() {
+    let nodes = r#""wall": Plane(normal: (0, 0, 1)), "white": Look(), "back": Obstacle(shape: "wall", look: "white"),
+        "ball": Sphere(centre: (0, 0, 1), radius: 0.3), "front": Obstacle(shape: "ball"), "sun": Light(direction: (1, 0, -1)),"#;
+    let picture = still(&scene_text("", &format!("{nodes} {CAMERA}")), 0.0);
+    assert!(picture[(98, 55)][0] + 50 < picture[(22, 55)][0]);
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn a_particle_fades_over_its_life() {
+    let nodes = r#""fade": Look(colour: (0, 0, 0), glow: (1, 1, 1), size: 1, shine: 0, gradient: [(), (at: 1, opacity: 0)]),
+        "p": Particles(look: "fade", rows: [(lifetime: 5)]),"#;
+    for (seconds, expected) in [(0.0, 255), (1.0, 204), (4.0, 51)] {
+        assert!(
+            still(&scene_text("background: (0, 0, 0)", &format!("{nodes} {CAMERA}")), seconds)
+                [(60, 60)][0]
+                .abs_diff(expected)
+                <= 2
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn an_export_that_fails_leaves_the_old_file_and_nothing_else() {
+    let folder = Folder::with(&[("a.gif", "old")]);
+    folder.motes(
+        "render oscillator -o a.gif --size 16x16 --fps 1 --integrator euler --dt 1 --seconds 100",
+        3,
+    );
+    assert_eq!((folder.names(), folder.read("a.gif")), (vec!["a.gif".into()], "old".into()));
+}
