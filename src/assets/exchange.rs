@@ -58,11 +58,14 @@ pub fn read_gltf(path: &Path, bytes: &[u8]) -> Result<Polygons, Box<dyn Error>> 
 
 fn triangles(mode: gltf::mesh::Mode, corners: &[i64]) -> Vec<[i64; 3]> {
     use gltf::mesh::Mode;
-    let threes = corners.windows(3).enumerate();
     match mode {
         Mode::Triangles => corners.as_chunks().0.to_vec(),
-        Mode::TriangleStrip => threes.map(|(i, c)| [c[0], c[1 + i % 2], c[2 - i % 2]]).collect(),
-        Mode::TriangleFan => threes.map(|(_, c)| [corners[0], c[1], c[2]]).collect(),
+        Mode::TriangleStrip => corners
+            .windows(3)
+            .enumerate()
+            .map(|(i, c)| [c[0], c[1 + i % 2], c[2 - i % 2]])
+            .collect(),
+        Mode::TriangleFan => corners.windows(3).map(|c| [corners[0], c[1], c[2]]).collect(),
         _ => Vec::new(),
     }
 }

@@ -15,6 +15,7 @@ mod wall;
 
 pub use aabb::Aabb;
 pub use bvh::Bvh;
+pub use closest::Closest;
 pub use mesh::{Mesh, vertex_normals};
 pub use sample::within_cone;
 pub use shape::Shape;

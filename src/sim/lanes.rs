@@ -26,12 +26,39 @@ impl Cpu {
 }
 
 /// Evaluates an expression with the chosen instructions, which it knows by the given name.
+#[cfg(not(target_arch = "x86_64"))]
 macro_rules! vectorised {
     ($cpu:expr, $simd:pat => $body:expr) => {
         fearless_simd::dispatch!($cpu.0, $simd => $body)
     };
 }
+
+/// Eight lanes gain nothing from AVX-512, and the scalar code is compiled for SSE2 anyway. Two
+/// versions of each loop, in place of five, halve the time of a build.
+#[cfg(target_arch = "x86_64")]
+macro_rules! vectorised {
+    ($cpu:expr, $simd:pat => $body:expr) => {
+        match $cpu.0.as_avx2() {
+            Some(avx2) => fearless_simd::Simd::vectorize(
+                avx2,
+                #[inline(always)]
+                || {
+                    let $simd = avx2;
+                    $body
+                },
+            ),
+            None => $crate::sim::lanes::scalar(|$simd| $body),
+        }
+    };
+}
 pub(super) use vectorised;
+
+/// Keeps the scalar version of a loop out of the function that chooses it.
+#[cfg(target_arch = "x86_64")]
+#[inline(never)]
+pub fn scalar<R>(body: impl FnOnce(fearless_simd::Fallback) -> R) -> R {
+    body(fearless_simd::Fallback::new())
+}
 
 /// Eight numbers from `at` on, with zeros past the end.
 #[inline(always)]

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::flight::{Decay, Flight, Traveller, skin};
 use super::resting::{Contact, Contacts, Jam, Leg, SUNK};
 use super::scenery::{Posed, Role, Scenery};
-use crate::geometry::{Ball, Gap, Parabola, Wall};
+use crate::geometry::{Ball, Closest, Gap, Parabola, Wall};
 use crate::sim::limits::{GRAZING, MAX_BOUNCES, MAX_LEGS, REST_TIME};
 use crate::sim::step::Event;
 
@@ -43,6 +43,8 @@ struct Journey<'s, 'a> {
     bounces: u32,
     last_met: Option<&'a Posed>,
     met_several: bool,
+    /// A container that it is in, and the last place in that container's frame where it surely was.
+    home: Option<(&'a Posed, DVec3)>,
 }
 
 impl<'a> Scenery<'a> {
@@ -67,6 +69,7 @@ impl<'a> Scenery<'a> {
             bounces: 0,
             last_met: None,
             met_several: false,
+            home: None,
         };
         for _ in 0..MAX_LEGS {
             if journey.now >= to || (journey.bounces >= MAX_BOUNCES && !journey.met_several) {
@@ -89,7 +92,23 @@ impl<'a> Scenery<'a> {
             position =
                 (motion.at(to).inverse() * motion.at(journey.now)).transform_point3(position);
         }
+        // In a corner as tight as the tip of a cone, contacts can fail. Going back never does.
+        if let Some((posed, local)) = journey.home {
+            let local_from_world = posed.motion.at(to);
+            if !self.holds(posed, local_from_world.transform_point3(position), skin) {
+                position = local_from_world.inverse().transform_point3(local);
+            }
+        }
         Outcome::Deflected { position, velocity }
+    }
+
+    /// Whether a point of a collider's frame is inside its shape, by more than rounding.
+    fn holds(&self, posed: &Posed, local: DVec3, skin: f64) -> bool {
+        let shape = &self.model.colliders[posed.collider].place.shape;
+        shape.is_solid() && {
+            let Closest { distance, normal } = shape.closest(local);
+            -distance > skin / 4.0 * (posed.motion.at(0.0).matrix3.transpose() * normal).length()
+        }
     }
 }
 
@@ -225,6 +244,11 @@ impl<'a> Journey<'_, 'a> {
             .replace(hit.posed)
             .is_some_and(|last| last.collider != hit.posed.collider);
 
+        // Only the inner walls of a solid shape are numbered above 0.
+        if hit.piece > 0 && self.scenery.holds(hit.posed, hit.local, ball.skin) {
+            self.home = Some((hit.posed, hit.local));
+        }
+
         let surface = hit.posed.motion.velocity(self.now, position);
         let relative = velocity - surface;
         let (approach, calm) = (-relative.dot(normal), self.calm(normal, surface));
@@ -246,6 +270,7 @@ impl<'a> Journey<'_, 'a> {
         }
         if rests || gap.metres < -SUNK * ball.skin {
             self.contacts.add(Contact::new(hit.posed, hit.piece, hit.wall, friction))?;
+            self.contacts.cancel_approach(&mut self.flight, &self.ball, self.now);
         }
         Ok(None)
     }

@@ -150,8 +150,8 @@ impl<'a> Contacts<'a> {
         now: f64,
         left: f64,
     ) -> Result<Leg, Jam<'a>> {
-        let mut span = self.span(flight, now, left);
-        for _ in 0..HALVINGS {
+        let (mut span, mut halvings) = (self.span(flight, now, left), 0);
+        loop {
             let Support { shift, impulse } = self.support(flight, ball, now, span)?;
             let mut path = flight.path(span);
             path.bend += shift;
@@ -166,9 +166,13 @@ impl<'a> Contacts<'a> {
             if !self.resting.iter().any(dips) {
                 return Ok(Leg { span, path, impulse });
             }
-            span /= 2.0;
+            (span, halvings) = (span / 2.0, halvings + 1);
+            if halvings == HALVINGS {
+                self.give_way(ball)?;
+                self.cancel_approach(flight, ball, now);
+                (span, halvings) = (self.span(flight, now, left), 0);
+            }
         }
-        Err(Jam(self.resting[0].posed))
     }
 
     /// How many of the `left` seconds the contacts hold for, before they must be found again.
@@ -206,6 +210,7 @@ impl<'a> Contacts<'a> {
                 .for_each(|contact| contact.begin_span(now, flight.position, ball));
             let Some(support) = self.solve(flight, ball, now + span, span) else {
                 self.give_way(ball)?;
+                self.cancel_approach(flight, ball, now);
                 continue;
             };
             let sticks = |contact: &Contact| {
@@ -279,6 +284,11 @@ impl<'a> Contacts<'a> {
     #[inline]
     pub fn settle(&mut self, flight: &mut Flight, ball: &Ball, now: f64) {
         self.resting.retain(|contact| contact.push > 0.0);
+        self.cancel_approach(flight, ball, now);
+    }
+
+    #[inline]
+    pub fn cancel_approach(&self, flight: &mut Flight, ball: &Ball, now: f64) {
         let rounds = if self.resting.len() > 1 { ROUNDS } else { 1 };
         for _ in 0..rounds {
             let before = flight.velocity;
