@@ -132,6 +132,7 @@ impl Export {
     pub fn start(&mut self, ctx: &Context, path: PathBuf, session: &mut Session) {
         let ((script_sender, script), (stage_sender, stages), (pictures, drawn)) =
             (mpsc::channel(), mpsc::channel(), mpsc::channel());
+        session.notice = None;
         session.player.send(Command::Play(false));
         session.player.send(Command::Script(script_sender));
         let Self { view, seconds, fps, size, .. } = *self;

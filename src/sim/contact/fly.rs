@@ -270,8 +270,8 @@ impl<'a> Journey<'_, 'a> {
         }
         if rests || gap.metres < -SUNK * ball.skin {
             self.contacts.add(Contact::new(hit.posed, hit.piece, hit.wall, friction))?;
-            self.contacts.cancel_approach(&mut self.flight, &self.ball, self.now);
         }
+        self.contacts.cancel_approach(&mut self.flight, &self.ball, self.now);
         Ok(None)
     }
 }
