@@ -36,7 +36,6 @@ mod app;
 mod assets;
 #[doc(hidden)]
 pub mod cli;
-#[cfg(feature = "app")]
 mod export;
 mod files;
 mod formats;

@@ -91,6 +91,7 @@ const MOUSE: &[(&str, &str)] = &[
     ("Pan", "Right drag"),
     ("Zoom", "Wheel, or middle drag"),
     ("Grab a point", "Drag it. The wheel moves it in depth"),
+    ("Pin or unpin a point", "Click it"),
     ("Wire", "Drag from a node's dot to another node"),
     ("Unwire", "Drag the wire off its end"),
     ("Add a node", "Right click the graph, or drop a wire on it"),

@@ -7,7 +7,8 @@ use egui::{Context, Id, Modal, ViewportCommand};
 use super::chooser::{Choice, Chooser, Request};
 use super::export::Export;
 use super::session::{Opened, Session};
-use crate::assets::MESH_EXTENSIONS;
+use super::starter;
+use crate::assets::{MESH_EXTENSIONS, TEXTURE_EXTENSIONS};
 use crate::scene::{Edit, NodeId, Scene, Value};
 
 /// A way of leaving the open scene.
@@ -24,7 +25,7 @@ pub enum Purpose {
     Open,
     Save,
     Export,
-    Mesh { node: NodeId, field: usize },
+    Asset { node: NodeId, field: usize, extensions: &'static [&'static str] },
 }
 
 #[derive(Default)]
@@ -42,7 +43,7 @@ impl Filing {
             Purpose::Open => ("Open a scene", &["ron", "scn"], false),
             Purpose::Save => ("Save the scene", &["ron"], true),
             Purpose::Export => ("Export a GIF", &["gif"], true),
-            Purpose::Mesh { .. } => ("Choose a mesh", MESH_EXTENSIONS, false),
+            Purpose::Asset { extensions, .. } => ("Choose a file", extensions, false),
         };
         let request =
             Request { title, extensions, near: session.suggested_path(extensions[0]), saving };
@@ -94,6 +95,27 @@ impl Filing {
         }
     }
 
+    /// A mesh becomes a soft body, a picture the texture of what is selected, and a scene opens.
+    pub fn take_dropped(&mut self, mut paths: Vec<PathBuf>, session: &mut Session) {
+        let is = |path: &PathBuf, extensions: &[&str]| {
+            extensions.contains(&crate::files::extension(path).as_str())
+        };
+        paths.sort_by_key(|path| is(path, TEXTURE_EXTENSIONS));
+        for path in paths {
+            if is(&path, MESH_EXTENSIONS) {
+                let (edit, body) = starter::soft_body(session.scene(), &path);
+                session.edit(edit);
+                session.select(body);
+            } else if !is(&path, TEXTURE_EXTENSIONS) {
+                self.depart(Departure::File(path), session);
+            } else if let Some(edit) = starter::texture(session.scene(), session.selected, &path) {
+                session.edit(edit);
+            } else {
+                session.warn("Select a cloth, a soft body or a look, and then drop the picture on the window");
+            }
+        }
+    }
+
     pub fn ui(&mut self, ctx: &Context, session: &mut Session, export: &mut Export) {
         if ctx.input(|input| input.viewport().close_requested())
             && session.is_modified()
@@ -102,11 +124,9 @@ impl Filing {
             ctx.send_viewport_cmd(ViewportCommand::CancelClose);
             self.departure = Some(Departure::Quit);
         }
-        if let Some(path) =
-            ctx.input(|input| input.raw.dropped_files.first().map(|file| file.path().into()))
-        {
-            self.depart(Departure::File(path), session);
-        }
+        let dropped = ctx
+            .input(|input| input.raw.dropped_files.iter().map(|file| file.path().into()).collect());
+        self.take_dropped(dropped, session);
         if let Some((purpose, mut chooser)) = self.choosing.take() {
             match chooser.ui(ctx) {
                 Choice::Pending => self.choosing = Some((purpose, chooser)),
@@ -116,7 +136,7 @@ impl Filing {
                     (Purpose::Open, Ok(path)) => self.go(Departure::File(path), session),
                     (Purpose::Save, Ok(path)) => self.write(path, session),
                     (Purpose::Export, Ok(path)) => export.start(ctx, path, session),
-                    (Purpose::Mesh { node, field }, Ok(path)) => {
+                    (Purpose::Asset { node, field, .. }, Ok(path)) => {
                         session.edit(Edit::Set { node, field, value: Value::File(path.into()) })
                     }
                 },

@@ -121,6 +121,7 @@ impl Session {
         diverged
             .map(ToString::to_string)
             .or_else(|| skipped.map(|problem| format!("Skipped: {}", problem.message)))
+            .or_else(|| crate::render::texture_problem(self.scene().node(node)?))
     }
 
     pub fn warn(&mut self, text: impl ToString) {

@@ -1,32 +1,127 @@
-//! Makes a new node arrive ready to work, with the nodes that it needs.
+//! Edits that make a new node arrive ready to work, with the nodes that it needs.
+
+use std::path::Path;
 
 use glam::{Vec2, Vec3, vec3};
 
 use crate::scene::kinds::*;
-use crate::scene::{Declared, Edit, Field, Kind, NODE_WIDTH, Node, NodeId, Scene, Value};
+use crate::scene::{
+    Declared, Edit, Field, Kind, NODE_WIDTH, Node, NodeId, Record, Scene, Socket, Value,
+};
+use crate::sim::Identity;
+
+/// From a node to the next one on its right.
+const COLUMN: Vec2 = Vec2::new(NODE_WIDTH + 36.0, 0.0);
 
 /// The edit that adds a node of this kind near `place`, and the node's id.
 ///
 /// With `bare`, it gets no shape, since the caller is about to wire one.
 pub fn add(scene: &Scene, kind: &'static Kind, place: Vec2, bare: bool) -> (Edit, NodeId) {
     let mut builder = Builder { scene: scene.clone(), edits: Vec::new() };
-    let column = Vec2::X * (NODE_WIDTH + 36.0);
     let mut node = starting_node(scene, kind);
     if let Some((shape, field)) =
         starting_shape(kind).zip(Field::find(kind.fields, "shape").ok()).filter(|_| !bare)
     {
-        node.values[field] = Value::Wire(Some(builder.add(shape, place - column)));
+        node.values[field] = Value::Wire(Some(builder.add(shape, place - COLUMN)));
     }
     let (is_body, id) = (node.is::<Rope>() || node.is::<Cloth>(), builder.add(node, place));
     if is_body {
-        builder.add(Node::of("", &Pin { target: Some(id), ..Pin::default() }), place + column);
+        builder.add(Node::of("", &Pin { target: Some(id), ..Pin::default() }), place + COLUMN);
     }
-    // The first thing that can fall brings gravity with it.
-    let falls = |kind: &Kind| kind.output == Some(crate::scene::Socket::Particles);
-    if falls(kind) && !scene.nodes().iter().any(|node| falls(node.kind) || node.is::<Gravity>()) {
-        builder.add(Node::new("", Gravity::kind()), place);
+    if kind.output == Some(Socket::Particles) {
+        builder.bring_gravity(scene, place);
     }
     (Edit::Many(builder.edits), id)
+}
+
+/// The edit that makes a soft body of a mesh file, with a floor if there is nothing to land on.
+pub fn soft_body(scene: &Scene, file: &Path) -> (Edit, NodeId) {
+    let mut builder = Builder { scene: scene.clone(), edits: Vec::new() };
+    let shape = Some(
+        builder
+            .add(Node::of("", &MeshFile { file: file.into(), ..MeshFile::default() }), Vec2::ZERO),
+    );
+    let body = builder.add(Node::of("", &SoftBody { shape, ..SoftBody::default() }), COLUMN);
+    if scene.active::<Obstacle>().next().is_none() {
+        let shape = Some(builder.add(Node::new("", Plane::kind()), Vec2::ZERO));
+        builder.add(Node::of("", &Obstacle { shape, ..Obstacle::default() }), COLUMN);
+    }
+    builder.bring_gravity(scene, COLUMN);
+    (Edit::Many(builder.edits), body)
+}
+
+/// The edit that gives a texture to a look, or to a node that takes one.
+pub fn texture(scene: &Scene, node: NodeId, file: &Path) -> Option<Edit> {
+    let (node, texture) = (scene.node(node)?, Field::find(Look::kind().fields, "texture").ok()?);
+    let paint = |look| Edit::Set { node: look, field: texture, value: Value::File(file.into()) };
+    if node.is::<Look>() {
+        return Some(paint(node.id));
+    }
+    let field = Field::find(node.kind.fields, "look").ok()?;
+    Some(node.values[field].wired().first().copied().map(paint).unwrap_or_else(|| {
+        let mut builder = Builder { scene: scene.clone(), edits: Vec::new() };
+        let look = Look { colour: Colour(Vec3::ONE), texture: file.into(), ..Look::default() };
+        let from = builder.add(Node::of("", &look), node.position.unwrap_or_default() - COLUMN);
+        Edit::Many(
+            builder
+                .edits
+                .into_iter()
+                .chain([Edit::Connect { from, node: node.id, field }])
+                .collect(),
+        )
+    }))
+}
+
+/// The edit that pins a point, or lets it go. `pins` is those on its node, with their points.
+pub fn toggle_pin(scene: &Scene, point: Identity, pins: &[(NodeId, Vec<u64>)]) -> Edit {
+    let list = |(node, births): &(NodeId, Vec<u64>), also: Option<u64>| {
+        let mut indices: Vec<_> = births
+            .iter()
+            .filter(|&&birth| birth != point.birth)
+            .chain(&also)
+            .map(|&birth| birth as u32)
+            .collect();
+        indices.dedup();
+        let pin = Pin {
+            points: Points::Listed,
+            indices: indices.into(),
+            ..scene.node(*node).and_then(|node| node.read()).unwrap_or_default()
+        };
+        Edit::Many(
+            (0..)
+                .zip(pin.values())
+                .map(|(field, value)| Edit::Set { node: *node, field, value })
+                .collect(),
+        )
+    };
+    let holding: Vec<_> = pins
+        .iter()
+        .filter(|(_, births)| births.contains(&point.birth))
+        .map(|pin| list(pin, None))
+        .collect();
+    let to_world = |(node, _): &&(NodeId, _)| {
+        scene
+            .node(*node)
+            .and_then(|node| node.read::<Pin>())
+            .is_some_and(|pin| pin.frame.is_none() && pin.points == Points::Listed)
+    };
+    if !holding.is_empty() {
+        return Edit::Many(holding);
+    }
+    pins.iter().find(to_world).map(|pin| list(pin, Some(point.birth))).unwrap_or_else(|| {
+        let mut builder = Builder { scene: scene.clone(), edits: Vec::new() };
+        let pin = Pin {
+            target: Some(point.node),
+            points: Points::Listed,
+            indices: [point.birth as u32].into(),
+            ..Pin::default()
+        };
+        builder.add(
+            Node::of("", &pin),
+            scene.node(point.node).and_then(|node| node.position).unwrap_or_default() + COLUMN,
+        );
+        Edit::Many(builder.edits)
+    })
 }
 
 struct Builder {
@@ -35,6 +130,17 @@ struct Builder {
 }
 
 impl Builder {
+    /// The first thing that can fall brings gravity with it.
+    fn bring_gravity(&mut self, before: &Scene, place: Vec2) {
+        if !before
+            .nodes()
+            .iter()
+            .any(|node| node.kind.output == Some(Socket::Particles) || node.is::<Gravity>())
+        {
+            self.add(Node::new("", Gravity::kind()), place);
+        }
+    }
+
     fn add(&mut self, node: Node, place: Vec2) -> NodeId {
         let name = self.scene.unused_name(&node.kind.name.to_lowercase()).into();
         let (id, position) = (node.id, Some(self.scene.free_place(place, node.size())));
@@ -75,6 +181,10 @@ fn starting_shape(kind: &Kind) -> Option<Node> {
     Some(match kind.name {
         "Source" => Node::of("", &Circle::default()),
         "Fill" => Node::of("", &Sphere { centre: Vec3::Y * 1.5, ..Sphere::default() }),
+        "SoftBody" => Node::of(
+            "",
+            &MeshFile { file: Path::new("motes:jelly.obj").into(), ..MeshFile::default() },
+        ),
         "Obstacle" => Node::of("", &Cuboid { centre: Vec3::Y * 0.4, size: vec3(1.4, 0.1, 0.4) }),
         "Sink" => Node::of("", &Sphere { centre: vec3(1.0, 0.5, 0.0), radius: 0.25 }),
         "Bounds" => Node::of("", &Cuboid { centre: Vec3::Y, size: Vec3::splat(4.0) }),

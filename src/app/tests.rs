@@ -194,3 +194,35 @@ fn every_kind_of_node_can_be_added_and_inspected() {
         assert!(editor.query_all_by_label(kind.help).next().is_some());
     }
 }
+
+#[test]
+fn a_click_in_the_viewport_pins_a_point_and_another_unpins_it() {
+    let mut editor = editor(
+        r#""cloth": Cloth(centre: (0, 0, 0), along: (0, 1, 0), columns: 3, rows: 3), "eye": Camera(position: (0, 0, 5), target: (0, 0, 0))"#,
+    );
+    for (pinned, written) in [(1, "indices: [4]"), (0, "points: Listed)")] {
+        wait(&mut editor, |session| session.world().alive() == 9);
+        click(&mut editor, "Viewport");
+        wait(&mut editor, |session| session.world().pinned().count() == pinned);
+        assert!(text(&editor).contains(written), "{}", text(&editor));
+    }
+}
+
+#[test]
+fn a_dropped_mesh_and_picture_become_a_textured_soft_body_over_a_floor() {
+    let mut editor = editor("");
+    let app = editor.state_mut();
+    app.filing
+        .take_dropped(vec!["motes:gingham.png".into(), "motes:jelly.obj".into()], &mut app.session);
+    wait(&mut editor, |session| {
+        session.world().alive() == 98 && session.world().model.problems.is_empty()
+    });
+    for part in [
+        r#"SoftBody(shape: "mesh", look: "look")"#,
+        r#"texture: "motes:gingham.png""#,
+        "Plane()",
+        "Gravity()",
+    ] {
+        assert!(text(&editor).contains(part), "{}", text(&editor));
+    }
+}

@@ -68,6 +68,7 @@ pub fn kind_icon(kind: &Kind) -> &'static str {
         ("Source", _) => icon::SHOWER,
         ("Rope" | "Springs", _) => icon::LINK_SIMPLE,
         ("Cloth", _) => icon::FLAG,
+        ("SoftBody", _) => icon::CUBE_TRANSPARENT,
         ("Pin", _) => icon::PUSH_PIN,
         ("Obstacle", _) => icon::WALL,
         ("Sink", _) => icon::FUNNEL,

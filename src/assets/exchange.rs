@@ -41,6 +41,9 @@ pub fn read_gltf(path: &Path, bytes: &[u8]) -> Result<Polygons, Box<dyn Error>> 
             let first = mesh.positions.len() as i64;
             let positions = reader.read_positions().into_iter().flatten();
             mesh.positions.extend(positions.map(|p| world_from_node.transform_point3(p.into())));
+            // glTF counts down from the top of a picture, and OBJ up from its bottom.
+            let uvs = reader.read_tex_coords(0).into_iter().flat_map(|uvs| uvs.into_f32());
+            let uvs: Vec<_> = uvs.map(|[u, v]| glam::Vec2::new(u, 1.0 - v)).collect();
             let corners: Vec<i64> = match reader.read_indices() {
                 Some(indices) => indices.into_u32().map(|index| first + i64::from(index)).collect(),
                 None => (first..mesh.positions.len() as i64).collect(),
@@ -50,6 +53,10 @@ pub fn read_gltf(path: &Path, bytes: &[u8]) -> Result<Polygons, Box<dyn Error>> 
                     face.reverse();
                 }
                 mesh.face(&face)?;
+                face.iter()
+                    .map(|&corner| uvs.get((corner - first) as usize).copied())
+                    .collect::<Option<Vec<_>>>()
+                    .inspect(|uvs| mesh.paint(uvs));
             }
         }
     }

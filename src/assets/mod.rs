@@ -1,9 +1,11 @@
-//! Reads meshes into a cache keyed by content.
+//! Reads meshes and textures into caches.
 
 mod course;
 mod exchange;
 mod obj;
 mod polygons;
+#[cfg(feature = "app")]
+mod texture;
 mod words;
 
 use std::borrow::Cow;
@@ -15,11 +17,15 @@ use twox_hash::XxHash3_64;
 
 use crate::files::{self, FileError};
 use crate::geometry::Mesh;
+#[cfg(feature = "app")]
+pub use texture::texture;
 pub use words::Words;
 
 /// A path that starts with this names a file of `assets/`, which is part of the program.
 pub const BUILT_IN: &str = "motes:";
 pub const MESH_EXTENSIONS: &[&str] = &["obj", "off", "ray", "stl", "gltf", "glb"];
+
+pub const TEXTURE_EXTENSIONS: &[&str] = &["png", "jpg", "jpeg", "bmp", "ppm"];
 
 static EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 

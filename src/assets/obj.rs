@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::Words;
 use super::polygons::Polygons;
@@ -12,6 +12,7 @@ use crate::files::FileError;
 
 pub fn read(path: &Path, text: &str) -> Result<Polygons, FileError> {
     let (mut words, mut mesh) = (Words::new(path, text, true), Polygons::default());
+    let mut uvs = Vec::new();
     while let Some(keyword) = words.take() {
         let fields = statement(&mut words);
         match keyword {
@@ -22,6 +23,11 @@ pub fn read(path: &Path, text: &str) -> Result<Polygons, FileError> {
                 let [x, y, z] = [x, y, z].map(|word| words.parse(word, "a coordinate"));
                 mesh.positions.push(Vec3::new(x? as f32, y? as f32, z? as f32));
             }
+            "vt" => {
+                let [u, v] = [0, 1]
+                    .map(|k| words.parse(fields.get(k).unwrap_or(&"0"), "a texture coordinate"));
+                uvs.push(Vec2::new(u? as f32, v? as f32));
+            }
             "f" => {
                 let corner = |field: &&str| match field.split('/').next().map(str::parse::<i64>) {
                     Some(Ok(back)) if back < 0 => Ok(mesh.positions.len() as i64 + back),
@@ -30,6 +36,16 @@ pub fn read(path: &Path, text: &str) -> Result<Polygons, FileError> {
                 };
                 let corners = fields.iter().map(corner).collect::<Result<Vec<_>, _>>()?;
                 mesh.face(&corners).map_err(|cause| words.error(cause))?;
+                let uv = |field: &&str| {
+                    let number: isize = field.split('/').nth(1)?.parse().ok()?;
+                    uvs.get(if number < 0 {
+                        uvs.len().checked_add_signed(number)?
+                    } else {
+                        (number as usize).checked_sub(1)?
+                    })
+                    .copied()
+                };
+                fields.iter().map(uv).collect::<Option<Vec<_>>>().inspect(|uvs| mesh.paint(uvs));
             }
             _ => {}
         }

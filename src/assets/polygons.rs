@@ -1,6 +1,6 @@
 //! Collects and checks the vertices and faces that a mesh reader finds.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use crate::geometry::Mesh;
 
@@ -10,6 +10,8 @@ const MAX_TRIANGLES: usize = 20_000_000;
 pub struct Polygons {
     pub positions: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
+    /// For the triangles up to the last one that has any.
+    uvs: Vec<[Vec2; 3]>,
 }
 
 impl Polygons {
@@ -28,13 +30,23 @@ impl Polygons {
         Ok(())
     }
 
-    pub fn into_mesh(self) -> Result<Mesh, &'static str> {
+    /// Gives texture coordinates to the corners of the face that was added last.
+    pub fn paint(&mut self, uvs: &[Vec2]) {
+        self.uvs.resize(self.triangles.len() - uvs.len().saturating_sub(2), [Vec2::ZERO; 3]);
+        self.uvs.extend(uvs.windows(2).skip(1).map(|pair| [uvs[0], pair[0], pair[1]]));
+    }
+
+    pub fn into_mesh(mut self) -> Result<Mesh, &'static str> {
         if self.triangles.is_empty() {
             Err("has no faces")
         } else if self.positions.iter().any(|position| !position.is_finite()) {
             Err("has a vertex that is not a finite number")
         } else {
-            Ok(Mesh::new(self.positions, self.triangles))
+            self.uvs.resize(
+                if self.uvs.is_empty() { 0 } else { self.triangles.len() },
+                [Vec2::ZERO; 3],
+            );
+            Ok(Mesh::new(self.positions, self.triangles).with_uvs(self.uvs))
         }
     }
 }

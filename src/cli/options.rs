@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 
+use crate::export::DEFAULT_FPS;
 use crate::scene::kinds::Attraction;
 use crate::scene::{Scene, parse_interval};
 use crate::sim::Cpu;
@@ -65,11 +66,14 @@ pub struct Options {
     /// Override one field, with the value in RON. May repeat
     #[arg(long, value_name = "NODE.FIELD=VALUE", value_parser = assignment)]
     set: Vec<[String; 3]>,
+    /// Frames a second of an export. It never changes the step
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_FPS, value_parser = |text: &str| within(text, 0.01, 1000.0))]
+    pub fps: f64,
     #[command(flatten)]
     pub machine: Machine,
 }
 
-pub fn within(text: &str, least: f64, most: f64) -> Result<f64, String> {
+fn within(text: &str, least: f64, most: f64) -> Result<f64, String> {
     let number = parse_interval(text).ok().filter(|number| (least..=most).contains(number));
     number.ok_or_else(|| format!("it must be a number from {least} to {most}"))
 }

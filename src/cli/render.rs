@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use clap::Args;
 
-use super::options::{Options, within};
-use crate::export::{DEFAULT_FPS, ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Progress};
-use crate::render::Headless;
+use super::options::Options;
+use crate::export::{ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Progress};
+use crate::render::{Headless, texture_problem};
 use crate::timeline::Script;
 
 #[derive(Args)]
@@ -21,9 +21,6 @@ pub struct Render {
     /// Pixels
     #[arg(long, value_name = "WxH", default_value = "640x480", value_parser = size)]
     size: [u32; 2],
-    /// Frames a second. It never changes the step
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_FPS, value_parser = |text: &str| within(text, 0.01, 1000.0))]
-    fps: f64,
 }
 
 fn size(text: &str) -> Result<[u32; 2], String> {
@@ -38,20 +35,26 @@ fn size(text: &str) -> Result<[u32; 2], String> {
 impl Render {
     pub fn execute(self) -> Result<()> {
         let (scene, seconds) = self.options.scene()?;
-        if Film::format(&self.output)? == image::ImageFormat::Gif && self.fps > MAX_GIF_FPS {
+        if Film::format(&self.output)? == image::ImageFormat::Gif && self.options.fps > MAX_GIF_FPS
+        {
             eprintln!(
                 "note: viewers slow down a GIF of more than {MAX_GIF_FPS} frames a second, so this one has {MAX_GIF_FPS}"
             );
         }
         let document = Arc::new(scene);
         let script = Script::new(document.clone());
-        super::warn(script.start.warnings());
+        super::warn(
+            script
+                .start
+                .warnings()
+                .chain(document.nodes().iter().filter_map(|node| texture_problem(node))),
+        );
         let film = Film {
             script,
             document,
             view: None,
             seconds,
-            fps: self.fps,
+            fps: self.options.fps,
             size: self.size,
             cpu: self.options.machine.start()?,
         };

@@ -7,7 +7,8 @@ use clap::Args;
 use serde_json::json;
 
 use super::options::Options;
-use crate::files::{self, Draft};
+use crate::export::DataExport;
+use crate::files::{self, Draft, FileError};
 use crate::formats::csv::{self, StatsWriter};
 use crate::sim::{Divergence, Simulation, Stats};
 
@@ -21,6 +22,9 @@ pub struct Run {
     /// Write the counts and energies, with a row for each step
     #[arg(long, value_name = "F.csv")]
     stats: Option<PathBuf>,
+    /// Write a file for each frame: surfaces as f%04d.obj, or particles as f%04d.ply
+    #[arg(long, value_name = "PATTERN")]
+    export: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -31,27 +35,23 @@ impl Run {
     pub fn execute(self) -> Result<()> {
         let (scene, seconds) = self.options.scene()?;
         // A path that cannot be written is better found before a long run than after it.
-        let state = self
-            .state
+        let [state, stats] = [&self.state, &self.stats].map(|path| {
+            path.as_deref().map(|path| Draft::new(path).map(|draft| (path, draft))).transpose()
+        });
+        let (state, mut stats) =
+            (state?, stats?.map(|(path, draft)| StatsWriter::new(path, draft)).transpose()?);
+        let mut export = self
+            .export
             .as_deref()
-            .map(|path| Draft::new(path).map(|draft| (path, draft)))
+            .map(|path| DataExport::new(path, self.options.fps, seconds))
             .transpose()?;
         let mut simulation = Simulation::on(&scene, self.options.machine.start()?)?;
         let steps = simulation.world.model.steps_in(seconds) as u64;
-        let divergence = match &self.stats {
-            None => play(&mut simulation, steps, |_| Ok(()))?,
-            Some(path) => {
-                let mut divergence = None;
-                files::write_whole(path, |file| {
-                    let mut writer = StatsWriter::new(file)?;
-                    divergence = play(&mut simulation, steps, |simulation| {
-                        writer.write(&simulation.stats())
-                    })?;
-                    writer.finish().map(drop)
-                })?;
-                divergence
-            }
-        };
+        let divergence = play(&mut simulation, steps, |simulation| {
+            stats.iter_mut().try_for_each(|writer| writer.write(&simulation.stats()))?;
+            export.iter_mut().try_for_each(|export| export.add(&simulation.world))
+        })?;
+        stats.map(StatsWriter::commit).transpose()?;
         if let Some((path, mut draft)) = state {
             csv::write_state(&mut draft, simulation.particles())
                 .map_err(|error| files::write_error(path, error))?;
@@ -78,8 +78,8 @@ impl Run {
 fn play(
     simulation: &mut Simulation,
     steps: u64,
-    mut watch: impl FnMut(&Simulation) -> std::io::Result<()>,
-) -> std::io::Result<Option<Divergence>> {
+    mut watch: impl FnMut(&Simulation) -> Result<(), FileError>,
+) -> Result<Option<Divergence>> {
     watch(simulation)?;
     let bar = super::progress_bar(steps);
     for _ in 0..steps {

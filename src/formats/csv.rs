@@ -1,7 +1,9 @@
 //! Writes states and statistics as CSV, with numbers that read back exactly.
 
 use std::io::{self, Write};
+use std::path::Path;
 
+use crate::files::{Draft, FileError, write_error};
 use crate::sim::{Particle, Stats};
 
 pub fn write_state<'a>(
@@ -23,12 +25,15 @@ pub fn write_state<'a>(
 }
 
 /// Takes a row for each step, so that a long run need not be kept in memory.
-pub struct StatsWriter<W: Write>(csv::Writer<W>);
+pub struct StatsWriter<'a> {
+    path: &'a Path,
+    csv: csv::Writer<Draft>,
+}
 
-impl<W: Write> StatsWriter<W> {
-    pub fn new(file: W) -> io::Result<Self> {
-        let mut csv = csv::Writer::from_writer(file);
-        csv.write_record([
+impl<'a> StatsWriter<'a> {
+    pub fn new(path: &'a Path, draft: Draft) -> Result<Self, FileError> {
+        let mut csv = csv::Writer::from_writer(draft);
+        let header = [
             "t",
             "alive",
             "born",
@@ -38,23 +43,19 @@ impl<W: Write> StatsWriter<W> {
             "gravitational",
             "elastic",
             "total",
-        ])?;
-        Ok(Self(csv))
+        ];
+        csv.write_record(header).map_err(|error| write_error(path, error))?;
+        Ok(Self { path, csv })
     }
 
-    pub fn write(&mut self, stats: &Stats) -> io::Result<()> {
+    pub fn write(&mut self, stats: &Stats) -> Result<(), FileError> {
         let counts = [stats.alive, stats.born, stats.expired, stats.absorbed];
-        Ok(self.0.serialize((
-            stats.time,
-            counts,
-            stats.kinetic,
-            stats.gravitational,
-            stats.elastic,
-            stats.total(),
-        ))?)
+        let row =
+            (stats.time, counts, stats.kinetic, stats.gravitational, stats.elastic, stats.total());
+        self.csv.serialize(row).map_err(|error| write_error(self.path, error))
     }
 
-    pub fn finish(self) -> io::Result<W> {
-        self.0.into_inner().map_err(csv::IntoInnerError::into_error)
+    pub fn commit(self) -> Result<(), FileError> {
+        self.csv.into_inner().map_err(|error| write_error(self.path, error))?.commit()
     }
 }

@@ -1,6 +1,8 @@
 //! Other programs' formats, in and out, and the choice of format by a file's name.
 
 pub mod csv;
+pub mod obj;
+pub mod ply;
 mod scn;
 
 use std::path::Path;

@@ -1,8 +1,9 @@
 //! Triangle meshes, with the tables that sampling and searching build on first use.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 
 use super::{Aabb, Bvh};
 
@@ -11,6 +12,8 @@ pub struct Mesh {
     pub positions: Vec<Vec3>,
     /// Corners, counter-clockwise when seen from the front.
     pub triangles: Vec<[u32; 3]>,
+    /// Texture coordinates for each triangle's corners, or none at all.
+    pub uvs: Vec<[Vec2; 3]>,
     bvh: OnceLock<Bvh>,
     running_area: OnceLock<Vec<f64>>,
 }
@@ -18,6 +21,34 @@ pub struct Mesh {
 impl Mesh {
     pub fn new(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
         Self { positions, triangles, ..Self::default() }
+    }
+
+    pub fn with_uvs(self, uvs: Vec<[Vec2; 3]>) -> Self {
+        Self { uvs, ..self }
+    }
+
+    /// The same surface with one vertex for each place that a triangle uses, in their old order.
+    pub fn welded(&self) -> Self {
+        let key =
+            |vertex: u32| (self.positions[vertex as usize] + 0.0).to_array().map(f32::to_bits);
+        let has_area = |&face: &usize| {
+            let [a, b, c] = self.triangles[face].map(key);
+            a != b && b != c && c != a
+        };
+        let faces: Vec<_> = (0..self.triangles.len()).filter(has_area).collect();
+        let mut used: Vec<_> = faces.iter().flat_map(|&face| self.triangles[face]).collect();
+        used.sort_unstable();
+        let (mut positions, mut numbers) = (Vec::new(), BTreeMap::new());
+        for vertex in used {
+            numbers.entry(key(vertex)).or_insert_with(|| {
+                positions.push(self.positions[vertex as usize]);
+                positions.len() as u32 - 1
+            });
+        }
+        let triangles =
+            faces.iter().map(|&face| self.triangles[face].map(|vertex| numbers[&key(vertex)]));
+        Self::new(positions, triangles.collect())
+            .with_uvs(faces.iter().filter_map(|&face| self.uvs.get(face).copied()).collect())
     }
 
     #[inline]
@@ -63,15 +94,15 @@ impl Mesh {
     }
 }
 
-/// The area-weighted mean of the normals of the faces around each vertex.
-pub fn vertex_normals(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec3> {
+/// Each vertex's third of the faces around it, as a normal whose length is their area.
+pub fn vertex_areas(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec3> {
     let mut normals = vec![Vec3::ZERO; positions.len()];
     for triangle in triangles {
         let [a, b, c] = triangle.map(|corner| positions[corner as usize]);
-        let normal = (b - a).cross(c - a);
+        let normal = (b - a).cross(c - a) / 6.0;
         for &corner in triangle {
             normals[corner as usize] += normal;
         }
     }
-    normals.into_iter().map(|normal| normal.normalize_or(Vec3::Y)).collect()
+    normals
 }

@@ -48,7 +48,9 @@ impl Shape {
                 let outline = [(0.0, -y), (bottom, -y), (top, y), (0.0, y)].map(DVec2::from);
                 lathe(centre, DVec3::Y, &outline)
             }
-            Self::Mesh(ref mesh) => Mesh::new(mesh.positions.clone(), mesh.triangles.clone()),
+            Self::Mesh(ref mesh) => {
+                Mesh::new(mesh.positions.clone(), mesh.triangles.clone()).with_uvs(mesh.uvs.clone())
+            }
         }
     }
 }

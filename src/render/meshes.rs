@@ -7,7 +7,7 @@ use glam::Vec3;
 use three_d::{Context, ElementBuffer, VertexBuffer};
 
 use super::stage::Geometry;
-use crate::geometry::{Mesh, Shape, vertex_normals};
+use crate::geometry::{Mesh, Shape, vertex_areas};
 
 /// Faces of a rigid shape that meet at more than the angle with this cosine keep a sharp edge.
 const CREASE: f32 = 0.8;
@@ -15,6 +15,8 @@ const CREASE: f32 = 0.8;
 pub struct Uploaded {
     pub positions: VertexBuffer<[f32; 3]>,
     pub normals: VertexBuffer<[f32; 3]>,
+    /// Two texture coordinates, and a strain.
+    pub details: VertexBuffer<[f32; 3]>,
     pub corners: ElementBuffer<u32>,
 }
 
@@ -33,8 +35,13 @@ impl Meshes {
     ) -> Vec<Arc<Uploaded>> {
         let mut old = std::mem::take(&mut self.rigid);
         let upload = |geometry: &Geometry| match geometry {
-            Geometry::Soft(mesh) => {
-                Uploaded::new(gl, mesh, &vertex_normals(&mesh.positions, &mesh.triangles))
+            Geometry::Soft { mesh, strains, faceted } => {
+                let normals = if *faceted {
+                    Vec::new()
+                } else {
+                    vertex_areas(&mesh.positions, &mesh.triangles)
+                };
+                Uploaded::new(gl, mesh, &normals, strains)
             }
             Geometry::Rigid(shape, extent) => {
                 let key = match shape {
@@ -43,7 +50,7 @@ impl Meshes {
                 };
                 let build = || {
                     let (mesh, normals) = creased(&shape.tessellate(f64::from(*extent)));
-                    (shape.clone(), Uploaded::new(gl, &mesh, &normals))
+                    (shape.clone(), Uploaded::new(gl, &mesh, &normals, &[]))
                 };
                 self.rigid
                     .entry(key)
@@ -57,11 +64,45 @@ impl Meshes {
 }
 
 impl Uploaded {
-    fn new(gl: &Context, mesh: &Mesh, normals: &[Vec3]) -> Arc<Self> {
+    /// `normals` and `strains` are for each vertex. With no normals, each triangle has its own.
+    fn new(gl: &Context, mesh: &Mesh, normals: &[Vec3], strains: &[f32]) -> Arc<Self> {
+        let strain = |vertex: usize| strains.get(vertex).copied().unwrap_or(0.0);
+        let (mut corners, mut columns) =
+            (mesh.triangles.as_flattened().to_vec(), [Vec::new(), Vec::new(), Vec::new()]);
+        let mut push = |vertex: usize, normal: Vec3, uv: glam::Vec2| {
+            let values =
+                [mesh.positions[vertex], normal.normalize_or(Vec3::Y), uv.extend(strain(vertex))];
+            columns
+                .iter_mut()
+                .zip(values)
+                .for_each(|(column, value)| column.push(value.to_array()));
+        };
+        if mesh.uvs.is_empty() && !normals.is_empty() {
+            normals
+                .iter()
+                .enumerate()
+                .for_each(|(vertex, &normal)| push(vertex, normal, glam::Vec2::ZERO));
+        } else {
+            // Triangles that share a vertex may not share its other values, so each gets its own.
+            for (index, corner) in corners.iter_mut().enumerate() {
+                let (vertex, [a, b, c]) =
+                    (std::mem::replace(corner, index as u32) as usize, mesh.triangle(index / 3));
+                let normal =
+                    normals.get(vertex).copied().unwrap_or_else(|| (b - a).cross(c - a).as_vec3());
+                push(
+                    vertex,
+                    normal,
+                    mesh.uvs.get(index / 3).map_or(glam::Vec2::ZERO, |uvs| uvs[index % 3]),
+                );
+            }
+        }
+        let [positions, normals, details] =
+            columns.map(|column| VertexBuffer::new_with_data(gl, &column));
         Arc::new(Self {
-            positions: VertexBuffer::new_with_data(gl, bytemuck::cast_slice(&mesh.positions)),
-            normals: VertexBuffer::new_with_data(gl, bytemuck::cast_slice(normals)),
-            corners: ElementBuffer::new_with_data(gl, mesh.triangles.as_flattened()),
+            positions,
+            normals,
+            details,
+            corners: ElementBuffer::new_with_data(gl, &corners),
         })
     }
 }
@@ -91,5 +132,5 @@ fn creased(mesh: &Mesh) -> (Mesh, Vec<Vec3>) {
             copy
         }));
     }
-    (Mesh::new(positions, triangles), normals)
+    (Mesh::new(positions, triangles).with_uvs(mesh.uvs.clone()), normals)
 }

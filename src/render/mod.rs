@@ -8,12 +8,12 @@ mod lamps;
 mod meshes;
 mod renderer;
 mod stage;
-mod tube;
+mod textures;
 mod view;
 
 pub use headless::Headless;
 pub use renderer::{Picture, Renderer};
-pub use stage::Stage;
+pub use stage::{Stage, texture_problem};
 pub use view::View;
 
 use glam::Vec3;

@@ -14,6 +14,7 @@ use super::View;
 use super::dots::Dots;
 use super::meshes::{Meshes, Uploaded};
 use super::stage::{DOT_SHARE, Paint, Stage, Surface};
+use super::textures::Textures;
 
 /// An export is drawn this many times as wide and as high, and scaled down, to smooth its edges.
 const SUPERSAMPLING: u32 = 2;
@@ -44,6 +45,7 @@ pub struct Renderer {
     /// A triangle that covers the viewport.
     cover: VertexBuffer<[f32; 2]>,
     meshes: Meshes,
+    textures: Textures,
     shadow_map: DepthTexture2D,
 }
 
@@ -105,6 +107,7 @@ impl Renderer {
             copy: program(include_str!("shaders/copy.glsl"), "COPY")?,
             cover: VertexBuffer::new_with_data(&gl, &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]]),
             meshes: Meshes::default(),
+            textures: Textures::new(&gl),
             shadow_map: depth_texture(&gl, [1, 1]),
             gl,
         })
@@ -122,9 +125,15 @@ impl Renderer {
 
     pub fn draw(&mut self, stage: &Stage, picture: &Picture) {
         let [width, height] = picture.size();
+        self.textures.keep(&self.gl, stage.surfaces.iter().map(|surface| &surface.paint));
         let meshes =
             self.meshes.upload(&self.gl, stage.surfaces.iter().map(|surface| &surface.geometry));
-        let mut surfaces: Vec<_> = stage.surfaces.iter().zip(&meshes).collect();
+        let mut surfaces: Vec<_> = stage
+            .surfaces
+            .iter()
+            .zip(&meshes)
+            .filter(|(_, mesh)| mesh.corners.count() > 0)
+            .collect();
         surfaces.sort_by_key(|(surface, _)| surface.ground.is_some());
         let instances = |data| InstanceBuffer::new_with_data(&self.gl, data);
         let dots: Vec<_> = stage
@@ -280,6 +289,8 @@ impl Renderer {
             );
             program.use_uniform("background", three(pass.stage.background));
             program.use_vertex_attribute("normal", &mesh.normals);
+            program.use_vertex_attribute("detail", &mesh.details);
+            program.use_texture("pattern", self.textures.of(&surface.paint));
         }
         // A mirroring pose turns the triangles inside out.
         let cull = match (cull, linear.determinant() < 0.0) {

@@ -3,34 +3,44 @@
 //! Looks, lamps and colours come from the document as it is now, so that a cosmetic edit shows at
 //! every step of the run. All else comes from the world.
 
+use std::sync::Arc;
+
 use glam::{DVec3, Mat4, Vec3, Vec4, vec3};
+
+use image::RgbaImage;
 
 use super::dots::Dots;
 use super::lamps::{self, Lamp};
-use super::{View, linear, tube};
-use crate::geometry::{Mesh, Shape};
+use super::{View, linear};
+use crate::assets;
+use crate::geometry::{Mesh, Shape, tube};
 use crate::scene::kinds::{Body, Colour, Look, Plane, Source};
 use crate::scene::{Node, NodeId, Scene, Socket};
-use crate::sim::{Instant, Origin, Place, Role, Signals};
+use crate::sim::{Form, Instant, Origin, Place, Role, Signals};
 
 /// A particle of size 0 is this part of the picture wide.
 pub const DOT_SHARE: f32 = 0.011;
 
 /// A look, in linear light.
-#[derive(Clone, Copy)]
+#[derive(Clone, Default)]
 pub struct Paint {
     /// With the opacity last.
     pub colour: Vec4,
     pub glow: Vec3,
     pub shine: f32,
+    pub texture: Option<Arc<RgbaImage>>,
 }
 
 impl From<&Look> for Paint {
     fn from(look: &Look) -> Self {
+        let texture = (!look.texture.as_os_str().is_empty())
+            .then(|| assets::texture(&look.texture).ok())
+            .flatten();
         Self {
             colour: linear(look.colour).extend(look.opacity),
             glow: linear(look.glow),
             shine: look.shine,
+            texture,
         }
     }
 }
@@ -38,8 +48,8 @@ impl From<&Look> for Paint {
 pub enum Geometry {
     /// With the side of a plane, or the thickness of a point or a line.
     Rigid(Shape, f32),
-    /// Smooth, and different in every picture.
-    Soft(Mesh),
+    /// Different in every picture. Each vertex may have a strain, as a part of the look's limit.
+    Soft { mesh: Mesh, strains: Vec<f32>, faceted: bool },
 }
 
 pub struct Surface {
@@ -116,7 +126,7 @@ impl Stage {
     pub fn with_grid(mut self) -> Self {
         if self.surfaces.iter().all(|surface| surface.ground.is_none()) {
             let half = libm::exp2f(libm::log2f(self.view.distance()).ceil());
-            let paint = Paint { colour: Vec4::ZERO, glow: Vec3::splat(0.25), shine: 0.0 };
+            let paint = Paint { colour: Vec4::ZERO, glow: Vec3::splat(0.25), ..Paint::default() };
             let geometry =
                 Geometry::Rigid(Shape::Plane { point: DVec3::ZERO, normal: DVec3::Y }, 2.0 * half);
             self.surfaces.push(Surface {
@@ -169,9 +179,9 @@ impl Stage {
         }
     }
 
-    fn add_soft(&mut self, mesh: Mesh, look: &Look) {
+    fn add_soft(&mut self, mesh: Mesh, strains: Vec<f32>, look: &Look) {
         self.surfaces.push(Surface {
-            geometry: Geometry::Soft(mesh),
+            geometry: Geometry::Soft { mesh, strains, faceted: look.faceted },
             pose: Mat4::IDENTITY,
             paint: look.into(),
             open: false,
@@ -205,31 +215,31 @@ impl Stage {
         let world = &wardrobe.instant.world;
         for (index, (model, group)) in world.model.groups.iter().zip(&world.groups).enumerate() {
             let node = model.recipe.node().id;
-            let points = || (0..group.len()).map(|point| group.position(point)).collect::<Vec<_>>();
-            match (&group.fabric, world.material(index)) {
-                (Some(fabric), Some(material)) if fabric.is_rope() => {
-                    let rope = tube::along(
-                        &tube::smoothed(&points()),
-                        material.thickness.max(self.dot_width() / 4.0),
-                    );
-                    self.add_soft(rope, &wardrobe.look(node, vec3(0.85, 0.7, 0.45), 1.0));
-                }
-                (Some(fabric), _) => {
-                    self.add_soft(
-                        Mesh::new(points(), fabric.triangles.clone()),
-                        &wardrobe.look(node, vec3(0.86, 0.33, 0.3), 1.0),
-                    );
-                }
-                _ => {
-                    let look = wardrobe.look(node, vec3(0.4, 0.72, 1.0), 1.0);
-                    self.dots.push(Dots::new(
-                        group,
-                        &model.origin,
-                        &look,
-                        wardrobe.instant.time(),
-                        &self.view,
-                    ));
-                }
+            if let Some((fabric, material)) = group.fabric.as_ref().zip(world.material(index)) {
+                let colour = match fabric.form {
+                    Form::Rope => vec3(0.85, 0.7, 0.45),
+                    Form::Cloth => vec3(0.86, 0.33, 0.3),
+                    Form::Soft => vec3(0.45, 0.8, 0.5),
+                };
+                let (look, points) = (wardrobe.look(node, colour, 1.0), group.points());
+                let strains = (look.strain > 0.0 && fabric.form != Form::Rope)
+                    .then(|| fabric.strains(&points));
+                let strains =
+                    strains.into_iter().flatten().map(|strain| strain / look.strain).collect();
+                self.add_soft(
+                    fabric.surface(points, material.thickness.max(self.dot_width() / 4.0)),
+                    strains,
+                    &look,
+                );
+            } else {
+                let look = wardrobe.look(node, vec3(0.4, 0.72, 1.0), 1.0);
+                self.dots.push(Dots::new(
+                    group,
+                    &model.origin,
+                    &look,
+                    wardrobe.instant.time(),
+                    &self.view,
+                ));
             }
             if let Origin::Source(_, place) = &model.origin
                 && wardrobe
@@ -257,7 +267,15 @@ impl Stage {
             let ends = springs.iter().map(|spring| {
                 spring.ends.map(|(group, index)| world.groups[group].position(index))
             });
-            self.add_soft(tube::rods(ends, width), &look);
+            self.add_soft(tube::rods(ends, width), Vec::new(), &look);
         }
     }
+}
+
+/// Why the texture of a look cannot be drawn.
+pub fn texture_problem(node: &Node) -> Option<String> {
+    let look = node.read::<Look>().filter(|look| !look.texture.as_os_str().is_empty())?;
+    assets::texture(&look.texture)
+        .err()
+        .map(|error| format!("`{}` is drawn without its texture: {error}", node.name))
 }

@@ -139,10 +139,10 @@ pub struct Level(pub Vec3);
 pub struct FormulaText(pub Arc<str>);
 
 macro_rules! field_types {
-    ($($Rust:ty: $Type:ident in $Value:ident $(.$inner:tt)?;)*) => {$(
+    ($($Rust:ty: $Type:ident $(($detail:expr))? in $Value:ident $(.$inner:tt)?;)*) => {$(
         impl FieldType for $Rust {
             fn ty() -> Type {
-                Type::$Type
+                Type::$Type $(($detail))?
             }
 
             fn to_value(&self) -> Value {
@@ -169,7 +169,7 @@ field_types! {
     Level: Level in Vector.0;
     Arc<str>: Text in Text;
     FormulaText: Formula in Text.0;
-    Arc<Path>: MeshFile in File;
+    Arc<Path>: File(&[]) in File;
     Wire: Wire in Wire;
     Wires: Wires in Wires;
 }

@@ -44,7 +44,8 @@ pub enum Type {
     Interval,
     Text,
     Formula,
-    MeshFile,
+    /// With the extensions that it may have.
+    File(&'static [&'static str]),
     Choice(&'static [&'static str]),
     Wire,
     Wires,
@@ -113,6 +114,10 @@ impl Field {
 
     pub(super) fn needs(self, socket: Socket) -> Self {
         Self { required: true, ..self.takes(socket) }
+    }
+
+    pub(super) fn file(self, extensions: &'static [&'static str]) -> Self {
+        Self { ty: Type::File(extensions), ..self }
     }
 
     /// For a number that must hold still while time passes.

@@ -112,7 +112,7 @@ pub struct Group {
     pub absorbed: u64,
     /// The part of a particle that a source's rate has called for, and that is not yet born.
     pub(super) owed: f64,
-    /// How the points of a rope or a cloth are joined.
+    /// How the points of a body are joined.
     pub fabric: Option<Arc<Fabric>>,
     /// The last substep that a rope or a cloth took, in seconds.
     pub(super) substep: f32,
@@ -126,6 +126,7 @@ pub struct Moving<'a> {
     pub first: usize,
     pub births: &'a [u64],
     pub matter: &'a Attributes,
+    pub fabric: Option<&'a Arc<Fabric>>,
 }
 
 impl<'a> Moving<'a> {
@@ -160,6 +161,10 @@ impl Group {
         get(&self.velocity_columns(), index)
     }
 
+    pub fn points(&self) -> Vec<Vec3> {
+        (0..self.len()).map(|index| self.position(index)).collect()
+    }
+
     pub fn position_columns(&self) -> [&[f32]; 3] {
         self.positions.each_ref().map(|column| column.as_slice())
     }
@@ -184,6 +189,7 @@ impl Group {
             first: 0,
             births: &self.births,
             matter: &self.matter,
+            fabric: self.fabric.as_ref(),
         }
     }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use super::contact::{Flight, Outcome, Scenery, Traveller};
-use super::limits::GRIP_LAG;
+use super::lanes::Cpu;
+use super::limits::{GRIP_LAG, POSING_STEPS};
 use super::model::{Origin, PinModel};
 use super::world::World;
 use crate::scene::NodeId;
@@ -39,6 +40,8 @@ pub struct Held {
     pub group: usize,
     pub index: usize,
     pub to: Vec3,
+    /// Or else it is the grip, which gives way to other bodies.
+    pub is_pin: bool,
 }
 
 impl World {
@@ -49,7 +52,7 @@ impl World {
         let local = |index| local_from_world.transform_point3(group.position(index).into());
         let count = group.len() as u64;
         let row = match &self.model.groups[model.group].origin {
-            Origin::Cloth(cloth) => cloth.base.columns.into(),
+            Origin::Cloth(cloth, None) => cloth.base.columns.into(),
             _ => 1,
         };
         let births: Vec<u64> = match model.pin.points {
@@ -73,6 +76,48 @@ impl World {
         self.pin_targets().map(|held| (held.group, held.index))
     }
 
+    /// Each pin node that holds points of a node, with the birth numbers of those points.
+    pub fn pins_on(&self, node: NodeId) -> impl Iterator<Item = (NodeId, Vec<u64>)> {
+        let own = self
+            .model
+            .pins
+            .iter()
+            .zip(&self.pins)
+            .filter(move |(pin, _)| pin.pin.target == Some(node));
+        own.map(|(pin, points)| {
+            (pin.recipe.node().id, points.iter().map(|point| point.birth).collect())
+        })
+    }
+
+    /// Draws the gripped particle towards the hand with no time passing, as for a drag while
+    /// paused. What it is joined to follows, and no velocity changes.
+    pub fn pose_grip(&mut self, cpu: Cpu) {
+        let Some((gripped, _)) = self.grip.and_then(|grip| self.find(grip.particle)) else {
+            return;
+        };
+        let Some(island) =
+            self.model.islands.iter().find(|island| island.groups.contains(&gripped))
+        else {
+            return;
+        };
+        let mut posed = self.clone();
+        for _ in 0..POSING_STEPS {
+            island.groups.iter().for_each(|&group| {
+                posed.groups[group]
+                    .moving()
+                    .velocities
+                    .into_iter()
+                    .for_each(|column| column.fill(0.0))
+            });
+            if !posed.move_weightlessly(cpu, island) {
+                return;
+            }
+        }
+        island.groups.iter().for_each(|&group| {
+            self.groups[group].positions = posed.groups[group].positions.clone()
+        });
+    }
+
     fn pin_targets(&self) -> impl Iterator<Item = Held> {
         self.model.pins.iter().zip(&self.pins).flat_map(move |(pin, points)| {
             let pose = self.pose(pin.frame, self.model.settings.step);
@@ -82,6 +127,7 @@ impl World {
                     group: pin.group,
                     index,
                     to: pose.transform_point3(point.local).as_vec3(),
+                    is_pin: true,
                 })
             })
         })
@@ -106,11 +152,14 @@ impl World {
         }
         let (from, step) = (group.position(index), self.model.settings.step);
         let mut target = from.lerp(grip.target, -libm::expm1(-step / GRIP_LAG) as f32);
-        if let (Some(fabric), Some(material)) = (&group.fabric, self.material(group_index)) {
+        if let (Some(fabric), Some(give)) =
+            (&group.fabric, self.material(group_index).and_then(|material| material.give))
+        {
+            let reach = fabric.reach_from(index);
             // Projecting onto each pin's reach in turn ends inside all of them.
             for pin in (0..32).flat_map(|_| pins()) {
-                let reach = fabric.distance(index, pin.index) * (1.0 + material.give);
-                target = pin.to + (target - pin.to).clamp_length_max(reach);
+                target =
+                    pin.to + (target - pin.to).clamp_length_max(reach[pin.index] * (1.0 + give));
             }
         }
         let flight = Flight::straight(from.into(), (target - from).as_dvec3() / step);
@@ -123,6 +172,6 @@ impl World {
         {
             target = position.as_vec3();
         }
-        Some(Held { group: group_index, index, to: target })
+        Some(Held { group: group_index, index, to: target, is_pin: false })
     }
 }

@@ -1,13 +1,14 @@
 //! Sorts groups into sets that can be solved apart from each other.
 
 use super::model::Model;
+use crate::scene::kinds::Solver;
 
-/// Groups that springs or attraction join. All its particles have one solver.
+/// Groups that springs, attraction or contact between bodies join. All its particles have one solver.
 #[derive(Debug)]
 pub struct Island {
     /// In rising order.
     pub groups: Vec<usize>,
-    /// Whether it has a rope or a cloth, and so runs on constraints.
+    /// Whether it has a body that runs on constraints, as all of it then does.
     pub constrained: bool,
     /// Whether any of its particles can feel another.
     pub coupled: bool,
@@ -21,13 +22,22 @@ pub fn find(model: &Model) -> Vec<Island> {
             .filter(|&group| targets.includes(group) && !model.groups[group].is_body())
             .collect()
     });
-    let alone = |group: usize| Island {
-        groups: vec![group],
-        constrained: model.groups[group].is_body(),
-        coupled: false,
+    let alone = |group: usize| {
+        let solver = model.groups[group].body().map(|(solver, _)| solver);
+        Island {
+            groups: vec![group],
+            constrained: solver == Some(Solver::Constraints),
+            coupled: solver.is_some(),
+        }
     };
+    let colliding = all
+        .clone()
+        .filter(|&group| model.groups[group].body() == Some((Solver::Constraints, true)))
+        .collect();
     let mut islands: Vec<_> = all.clone().map(alone).collect();
-    for joined in sprung.chain(attracted).filter(|joined: &Vec<_>| !joined.is_empty()) {
+    for joined in
+        sprung.chain(attracted).chain([colliding]).filter(|joined: &Vec<_>| !joined.is_empty())
+    {
         let mut merged = Island { groups: Vec::new(), constrained: false, coupled: true };
         for island in islands
             .extract_if(.., |island| island.groups.iter().any(|group| joined.contains(group)))

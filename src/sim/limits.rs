@@ -50,5 +50,8 @@ pub const BODY_SUBSTEPS: (u32, u32) = (8, 256);
 /// a point would be flung and stopped in turn.
 pub const GRIP_LAG: f64 = 0.04;
 
+/// Each move of the hand while paused is worked out as this many steps.
+pub const POSING_STEPS: usize = 4;
+
 /// The most signals that one evaluation of a signal may pass through.
 pub const MAX_SIGNAL_COST: usize = 256;

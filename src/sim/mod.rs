@@ -25,6 +25,7 @@ mod step;
 mod world;
 
 pub use between::Instant;
+pub use bodies::Form;
 pub use contact::Role;
 pub use group::Group;
 pub use holds::{Grip, Identity};

@@ -10,7 +10,7 @@ use super::islands::{self, Island};
 use super::limits::MAX_SIGNAL_COST;
 use super::shapes;
 use super::signal::{Driven, Signals};
-use crate::geometry::Shape;
+use crate::geometry::{Mesh, Shape};
 use crate::scene::kinds::*;
 use crate::scene::{Class, Declared, Node, NodeId, Scene, Socket};
 
@@ -64,7 +64,9 @@ pub enum Origin {
     Fill(Fill, Place),
     List(Particles),
     Rope(Driven<Rope>),
-    Cloth(Driven<Cloth>),
+    /// With its mesh, unless it is a grid.
+    Cloth(Driven<Cloth>, Option<Arc<Mesh>>),
+    Soft(Driven<SoftBody>, Arc<Mesh>),
 }
 
 #[derive(Debug)]
@@ -74,9 +76,18 @@ pub struct GroupModel {
 }
 
 impl GroupModel {
-    /// Whether it is a rope or a cloth.
     pub fn is_body(&self) -> bool {
-        matches!(self.origin, Origin::Rope(_) | Origin::Cloth(_))
+        self.body().is_some()
+    }
+
+    /// For a rope, a cloth or a soft body: its solver, and whether it collides with bodies.
+    pub fn body(&self) -> Option<(Solver, bool)> {
+        match &self.origin {
+            Origin::Rope(rope) => Some((rope.base.solver, rope.base.collides)),
+            Origin::Cloth(cloth, _) => Some((cloth.base.solver, cloth.base.collides)),
+            Origin::Soft(body, _) => Some((body.base.solver, false)),
+            _ => None,
+        }
     }
 }
 
@@ -208,15 +219,20 @@ impl Model {
         } else if let Some(list) = node.read() {
             Origin::List(list)
         } else if let Some(rope) = signals.drive::<Rope>(node) {
-            if rope.base.from == rope.base.to && rope.base.length == 0.0 {
+            if rope.base.path().all(|point| point == rope.base.from) && rope.base.length == 0.0 {
                 return Err("it has no length: move its ends apart".into());
             }
             Origin::Rope(rope)
         } else if let Some(cloth) = signals.drive::<Cloth>(node) {
-            if cloth.base.across.cross(cloth.base.along).length() < 1e-12 {
+            let mesh = cloth.base.shape.map(|_| self.mesh(cloth.base.shape)).transpose()?;
+            if mesh.is_none() && cloth.base.across.cross(cloth.base.along).length() < 1e-12 {
                 return Err("it has no area: point `across` and `along` different ways".into());
             }
-            Origin::Cloth(cloth)
+            Origin::Cloth(cloth, mesh)
+        } else if let Some(body) = signals.drive::<SoftBody>(node) {
+            let mesh = self.mesh(body.base.shape)?;
+            super::bodies::check_soft_body(&body.base, &mesh)?;
+            Origin::Soft(body, mesh)
         } else {
             return Ok(());
         };
@@ -266,6 +282,19 @@ impl Model {
         let id = shape.ok_or("wire a shape to it")?;
         let shape = self.shapes.get(&id).ok_or_else(|| self.idle(id))?.clone();
         Ok(Place { shape, frame: self.frame_of(frame) })
+    }
+
+    /// The triangles of a shape that a body is made from.
+    fn mesh(&self, shape: Wire) -> Result<Arc<Mesh>, String> {
+        let mesh = match self.place(shape, None)?.shape {
+            Shape::Mesh(mesh) => mesh,
+            shape => Arc::new(shape.tessellate(0.0).welded()),
+        };
+        let has_area = |index| matches!(mesh.triangle(index), [a, b, c] if (b - a).cross(c - a).length() > 1e-12);
+        (0..mesh.triangles.len())
+            .any(has_area)
+            .then_some(mesh)
+            .ok_or_else(|| "its shape has no area: wire a mesh to it instead".into())
     }
 
     fn particles(&self, wire: Wire) -> Result<usize, String> {

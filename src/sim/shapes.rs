@@ -68,8 +68,8 @@ fn mesh(MeshFile { file, up, fit, scale, offset }: MeshFile) -> Result<Shape, St
                 Axis::Z => Vec3::new(x, z, -y),
             }
     };
-    Ok(Shape::Mesh(Arc::new(Mesh::new(
-        mesh.positions.iter().map(place).collect(),
-        mesh.triangles.clone(),
-    ))))
+    Ok(Shape::Mesh(Arc::new(
+        Mesh::new(mesh.positions.iter().map(place).collect(), mesh.triangles.clone())
+            .with_uvs(mesh.uvs.clone()),
+    )))
 }

@@ -135,34 +135,62 @@ pub fn spread<T: Send, R: Send>(
 impl World {
     /// Advances by one step. After an error the world is spoilt, and must be restored from a copy.
     pub fn advance(&mut self, cpu: Cpu) -> Result<(), Divergence> {
-        let (model, still) = (self.model.clone(), self.still.clone());
-        let moving = Layer::new(self, true);
-        let scenery = Scenery::new(&model, [&still, &moving], self.time());
-        let held = self.held(&scenery);
-        let mut groups = std::mem::take(&mut self.groups);
-        let context = Context {
-            world: self,
-            model: &model,
-            cpu,
-            step: model.settings.step,
-            scenery: &scenery,
-            fields: Field::of_each_group(self),
-            watched: population::watched(&model),
-            held,
-        };
-        let reports = move_islands(&context, &mut groups);
-        let diverged = reports.iter().position(|report| report.diverged);
-        let at_limit = diverged.is_none() && population::turn_over(&context, &mut groups, reports);
-        self.groups = groups;
-        if let Some(group) = diverged {
-            return Err(self.divergence(group));
-        }
-        self.at_limit |= at_limit;
+        let nets = self.nets();
+        let before = if nets.is_empty() { Vec::new() } else { self.groups.clone() };
+        let outcome = self.in_context(cpu, |context, groups| {
+            let reports = move_islands(context, &context.model.islands, groups);
+            if let Some(group) = reports.iter().position(|report| report.diverged) {
+                return Err(group);
+            }
+            let at_limit = population::turn_over(context, groups, reports);
+            nets.iter().for_each(|&cloth| context.catch(cloth, &before, groups));
+            Ok(at_limit)
+        });
+        self.at_limit |= outcome.map_err(|group| self.divergence(group))?;
+        self.tear_bodies();
         self.frames = self.frames_after_step();
         self.step += 1;
         self.aim_carried_frames();
         self.refresh_bodies();
         Ok(())
+    }
+
+    /// Moves one island as a step would, with no field acting and its pins standing still. False
+    /// if that diverges.
+    pub(super) fn move_weightlessly(&mut self, cpu: Cpu, island: &Island) -> bool {
+        self.in_context(cpu, |context, groups| {
+            context.fields.fill_with(Field::default);
+            context
+                .held
+                .iter_mut()
+                .filter(|held| held.is_pin)
+                .for_each(|pin| pin.to = groups[pin.group].position(pin.index));
+            move_islands(context, std::slice::from_ref(island), groups)
+                .iter()
+                .all(|report| !report.diverged)
+        })
+    }
+
+    /// Lends the groups out to be changed, with what solvers read during the coming step.
+    fn in_context<R>(&mut self, cpu: Cpu, work: impl FnOnce(&mut Context, &mut [Group]) -> R) -> R {
+        let (model, still, moving) =
+            (self.model.clone(), self.still.clone(), Layer::new(self, true));
+        let scenery = Scenery::new(&model, [&still, &moving], self.time());
+        let (held, mut groups) = (self.held(&scenery), std::mem::take(&mut self.groups));
+        let (fields, watched) = (Field::of_each_group(self), population::watched(&model));
+        let mut context = Context {
+            world: self,
+            model: &model,
+            cpu,
+            step: model.settings.step,
+            scenery: &scenery,
+            fields,
+            watched,
+            held,
+        };
+        let result = work(&mut context, &mut groups);
+        self.groups = groups;
+        result
     }
 
     fn divergence(&self, group: usize) -> Divergence {
@@ -191,7 +219,7 @@ impl World {
     }
 }
 
-fn move_islands(context: &Context, groups: &mut [Group]) -> Vec<Report> {
+fn move_islands(context: &Context, islands: &[Island], groups: &mut [Group]) -> Vec<Report> {
     // A point of cloth costs about as much as this many loose particles.
     let work = |group: &Group| group.len() * if group.fabric.is_some() { 64 } else { 1 };
     let busy = groups.iter().filter(|group| work(group) > CHUNK).count();
@@ -200,8 +228,7 @@ fn move_islands(context: &Context, groups: &mut [Group]) -> Vec<Report> {
     let mut claim = |island: &Island| {
         island.groups.iter().filter_map(|&group| unclaimed[group].take()).collect()
     };
-    let jobs: Vec<(_, Vec<_>)> =
-        context.model.islands.iter().map(|island| (island, claim(island))).collect();
+    let jobs: Vec<(_, Vec<_>)> = islands.iter().map(|island| (island, claim(island))).collect();
     let results = spread(jobs, busy > 1, |(island, groups)| {
         let advance = if island.constrained { bodies::advance } else { forces::advance };
         island.groups.iter().zip(advance(context, island, groups))

@@ -101,6 +101,9 @@ impl World {
                 group.absorbed,
                 group.owed.to_bits(),
             ]));
+            hasher.write(
+                &group.fabric.as_ref().map_or(0, |fabric| fabric.edges.len() as u64).to_le_bytes(),
+            );
             for attribute in group.matter.all() {
                 match attribute {
                     Attribute::Same(value) => hasher.write(&value.to_le_bytes()),

@@ -29,6 +29,8 @@ pub struct Run {
     pub frontier: i64,
     /// Why the run cannot go beyond the frontier.
     pub divergence: Option<Divergence>,
+    /// Whether the hand moves things at once, since no step is coming to do it.
+    pub is_paused: bool,
     /// The document and the hand, as it last heard of them.
     latest: (Arc<Scene>, Option<Grip>),
 }
@@ -47,6 +49,7 @@ impl Run {
             frontier: world.step,
             world,
             divergence: None,
+            is_paused: false,
             latest: (scene, None),
         };
         run.record();
@@ -127,10 +130,9 @@ impl Run {
         self.script.log.truncate(self.script.log.partition_point(|entry| entry.0 <= step));
         let edit = (!self.world.model.scene.runs_like(scene))
             .then(|| Model::new(scene.clone(), Some(&self.world.model)));
-        let inputs = [
-            edit.map(Arc::new).map(Input::Edit),
-            (grip != self.world.grip).then_some(Input::Grip(grip)),
-        ];
+        let hand = grip.filter(|_| self.is_paused).map_or(Input::Grip(grip), Input::Pose);
+        let inputs =
+            [edit.map(Arc::new).map(Input::Edit), (grip != self.world.grip).then_some(hand)];
         for input in inputs.into_iter().flatten() {
             input.apply(&mut self.world);
             self.script.log.push((step, input));

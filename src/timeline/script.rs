@@ -10,6 +10,8 @@ pub enum Input {
     /// The scene was edited, and this is what it became.
     Edit(Arc<Model>),
     Grip(Option<Grip>),
+    /// The hand moved while the run was paused.
+    Pose(Grip),
 }
 
 impl Input {
@@ -17,6 +19,10 @@ impl Input {
         match self {
             Self::Edit(model) => world.adopt(model.clone()),
             Self::Grip(grip) => world.grip = *grip,
+            Self::Pose(grip) => {
+                world.grip = Some(*grip);
+                world.pose_grip(Cpu::new(true));
+            }
         }
     }
 }

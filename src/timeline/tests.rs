@@ -185,3 +185,36 @@ fn a_run_that_diverges_stops_on_its_last_good_state_until_it_is_mended() {
     run.seek(1000);
     assert_eq!((run.world.step, run.divergence), (1000, None));
 }
+
+#[test]
+fn a_drag_while_paused_moves_the_body_at_once_and_replays() {
+    let scene = playground();
+    let mut run = run(&scene, 0);
+    run.seek(20);
+    let (before, target) = (run.world.groups[1].clone(), vec3(0.5, 2.8, 0.0));
+    run.is_paused = true;
+    (1..=3).for_each(|nudge| {
+        run.act(&scene, grip(&scene, "cloth", 35, target + Vec3::X * 1e-3 * nudge as f32))
+    });
+    run.act(&scene, None);
+    let (after, hash) = (&run.world.groups[1], run.world.hash());
+    assert!(
+        after.position(35).distance(target) < 0.03 && after.position(34).distance(target) < 0.35
+    );
+    assert_eq!(
+        (run.world.step, &after.velocities, after.position(0)),
+        (20, &before.velocities, before.position(0))
+    );
+    [0, 20].into_iter().for_each(|step| run.seek(step));
+    assert_eq!(run.world.hash(), hash);
+}
+
+#[test]
+fn rewinding_mends_a_tear() {
+    let mut run = run(&Arc::new(Scene::built_in("tear").unwrap()), AMPLE);
+    let faces = [0, 200, 10].map(|step| {
+        run.seek(step);
+        run.world.groups[0].fabric.as_ref().unwrap().triangles.len()
+    });
+    assert!(faces[1] < faces[0] && faces[2] == faces[0]);
+}

@@ -181,6 +181,7 @@ impl Worker {
     /// Takes at most one step.
     fn work(&mut self) {
         if !self.crashed {
+            self.run.is_paused = self.due.is_none();
             self.run.act(&self.scene, self.grip);
         }
         let (started, step) = (Instant::now(), self.run.world.step);

@@ -1,4 +1,4 @@
-//! Rope, cloth and pins.
+//! Rope, soft bodies and pins.
 
 use glam::Vec3;
 use motes::{Scene, Simulation};
@@ -22,19 +22,6 @@ fn r2_a_slack_rope_hangs_as_a_catenary() {
         "pins": Pin(target: "rope", points: Corners),"#;
     for point in start("", &format!("{rope} {GRAVITY}")).until(6.0).positions() {
         assert!((point.y - libm::coshf(point.x)).abs() < 0.02 * 0.543, "{point}");
-    }
-}
-
-#[test]
-fn a_cloth_has_the_same_mass_at_any_resolution() {
-    for side in [10, 100] {
-        let world = start(
-            "",
-            &format!(
-                r#""cloth": Cloth(across: (1, 0, 0), along: (0, 0, 1), columns: {side}, rows: {side}, density: 0.2)"#
-            ),
-        );
-        assert_within(world.particles().map(|point| f64::from(point.mass)).sum::<f64>(), 0.2, 1e-5);
     }
 }
 
@@ -70,31 +57,6 @@ fn pins_choose_their_points_by_corner_edge_index_or_region() {
 }
 
 #[test]
-fn the_curtain_swings_down_with_under_one_percent_of_stretch() {
-    let mut world = Simulation::new(&Scene::built_in("curtain").unwrap()).unwrap();
-    let (rest, mut lowest) = (world.positions(), 2.0_f32);
-    let threads = || {
-        (0..1600)
-            .flat_map(|i| [(i % 40 < 39).then_some((i, i + 1)), (i < 1560).then_some((i, i + 40))])
-            .flatten()
-    };
-    for _ in 0..240 {
-        let points = world.advance(1).positions();
-        let strain: f32 = threads()
-            .map(|(a, b)| (points[a].distance(points[b]) / rest[a].distance(rest[b]) - 1.0).abs())
-            .sum();
-        assert!(
-            strain / (threads().count() as f32) < 0.01,
-            "{} at {} s",
-            strain / 3120.0,
-            world.time()
-        );
-        lowest = lowest.min(world.position().y);
-    }
-    assert_within(2.0 - lowest, 1.5, 0.02);
-}
-
-#[test]
 fn a_weight_hangs_from_a_rope_on_a_spring() {
     let nodes = r#""rope": Rope(from: (0, 0, 0), to: (0, -1, 0), segments: 10, density: 0.5, stretch: 1e6), "pin": Pin(target: "rope"),
         "p": Particles(rows: [(position: (0, -1.2, 0), mass: 0.5, drag: 5)]),
@@ -120,4 +82,112 @@ fn a_cloth_comes_to_rest_on_an_obstacle_at_half_its_thickness() {
         "{:?}",
         world.stats()
     );
+}
+
+#[test]
+fn a_rope_of_true_springs_extends_as_one_of_constraints_does() {
+    let rope = r#""rope": Rope(from: (0, 0, 0), to: (0, -1, 0), segments: 10, stretch: 50, damping: 1, solver: Springs), "pin": Pin(target: "rope"),"#;
+    assert_within(
+        -1.0 - start("", &format!("{rope} {GRAVITY}")).until(3.0).position().y,
+        0.009_81,
+        0.02,
+    );
+}
+
+#[test]
+fn a_rope_is_laid_evenly_along_its_corners() {
+    let points = start("", r#""rope": Rope(from: (0, 0, 0), through: [(position: (3, 0, 0))], to: (3, 1, 0), segments: 8)"#).positions();
+    [(1, [0.5, 0.0, 0.0]), (6, [3.0, 0.0, 0.0]), (7, [3.0, 0.5, 0.0])]
+        .into_iter()
+        .for_each(|(index, place)| assert_near(points[index], place));
+}
+
+#[test]
+fn a_rope_that_crosses_itself_lies_on_top_of_itself() {
+    let height_of_crossing = |collides| {
+        let path = "from: (-0.5, 0.02, 0), through: [(position: (0.3, 0.02, 0)), (position: (0.3, 0.1, 0.3)), (position: (0, 0.2, 0.3))], to: (0, 0.2, -0.4)";
+        let nodes = format!(
+            r#""rope": Rope({path}, segments: 60, thickness: 0.04, damping: 0.2, friction: 1, collides: {collides}), {FLOOR} {GRAVITY}"#
+        );
+        start("", &nodes).until(2.0).positions().iter().map(|point| point.y).fold(0.0, f32::max)
+    };
+    assert_within(height_of_crossing(true), 0.06, 0.1);
+    assert_within(height_of_crossing(false), 0.02, 0.1);
+}
+
+#[test]
+fn a_rope_snaps_above_its_strain() {
+    // Its top link carries about 0.93 N, which is a strain of 1.9%.
+    let end = |tear| {
+        let rope = format!(
+            r#""rope": Rope(from: (0, 0, 0), to: (0, -1, 0), segments: 10, stretch: 50, damping: 0.1, tear: {tear}), "pin": Pin(target: "rope"),"#
+        );
+        start("", &(rope + GRAVITY)).until(2.0).position().y
+    };
+    assert!(end(0.05) > -1.03 && end(0.015) < -5.0);
+}
+
+#[test]
+fn a_rope_holds_a_cloth() {
+    let nodes = r#""rope": Rope(from: (0, 2, 0), to: (-0.75, 2, -0.75), segments: 10), "pin": Pin(target: "rope"), "cloth": Cloth(columns: 8, rows: 8, damping: 0.5),
+        "knot": Springs(from: "rope", to: "cloth", links: [(a: 10, b: 0, rest: 0, stiffness: 1e5)]),"#;
+    let mut world = start("", &format!("{nodes} {GRAVITY}"));
+    assert!(
+        world.until(8.0).positions_of("cloth")[0].distance(Vec3::new(0.0, 2.0 - 1.0607, 0.0))
+            < 0.03
+    );
+}
+
+#[test]
+fn the_jelly_has_the_toys_size_masses_and_springs_and_stays_in_its_box() {
+    let mut scene = Scene::built_in("jelly").unwrap();
+    let mut world = Simulation::new(&scene).unwrap();
+    assert!(
+        world.particles().count() == 98 && world.particles().all(|particle| particle.mass == 0.1)
+    );
+    (0..250).for_each(|_| {
+        assert!(world.advance(1).positions().iter().all(|point| point.abs().max_element() < 1.0))
+    });
+    scene.set("tilt", "rotate", "(0, 0, 0)").unwrap();
+    assert_near(
+        Simulation::new(&scene).unwrap().positions().into_iter().fold(Vec3::ZERO, Vec3::max),
+        [0.4; 3],
+    );
+}
+
+#[test]
+fn a_soft_body_of_edges_is_squashed_and_keeps_its_volume() {
+    let (shape, _folder) = mesh(CUBE, "");
+    for (solver, tolerance) in [("Constraints", 0.002), ("Springs", 0.02)] {
+        let body = format!(
+            r#""body": SoftBody(shape: "shape", centre: (0, 0.5, 0), size: 1, mass: 2, stiffness: 40, damping: 2, friction: 0, solver: {solver}),"#
+        );
+        let points = start("", &format!("{shape} {body} {FLOOR} {GRAVITY}")).until(4.0).positions();
+        let corners = CUBE.lines().filter_map(|line| line.strip_prefix("f ")).map(|line| {
+            line.split(' ')
+                .map(|word| points[word.parse::<usize>().unwrap() - 1])
+                .collect::<Vec<_>>()
+        });
+        assert_within(
+            corners
+                .map(|c| (c[0].dot(c[1].cross(c[2])) + c[0].dot(c[2].cross(c[3]))) / 6.0)
+                .sum::<f32>(),
+            1.0,
+            tolerance,
+        );
+        assert!(
+            (0.5..0.985).contains(&(points.iter().map(|point| point.y).sum::<f32>() / 4.0)),
+            "{solver} {points:?}"
+        );
+    }
+}
+
+#[test]
+fn all_pairs_on_a_large_mesh_names_the_other_mode() {
+    let scene = Scene::from_ron(
+        &scene_text("", r#""ball": Sphere(), "body": SoftBody(shape: "ball", joins: AllPairs)"#),
+        "a.ron",
+    )
+    .unwrap();
+    assert!(Simulation::new(&scene).unwrap().warnings()[0].contains("set `joins` to Edges"));
 }

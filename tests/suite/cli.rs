@@ -106,3 +106,29 @@ fn each_kind_of_failure_has_its_exit_code_and_says_why() {
     assert_eq!(folder.names(), ["drop.ron", "last.csv"]);
     assert!(!folder.read("last.csv").contains("inf"));
 }
+
+#[test]
+fn export_writes_a_file_for_each_frame_from_time_0_to_the_end() {
+    let nodes = one("velocity: (1, 0, 0)")
+        + r#""my #1\ncloth": Cloth(columns: 2, rows: 2, catches: false)"#;
+    let folder = Folder::with(&[("a.ron", &scene_text("step: 0.5", &nodes))]);
+    folder.motes("run a.ron --seconds 1 --fps 2.5 --export f%d.ply", 0);
+    let first_x = |name| {
+        folder
+            .read(name)
+            .split("end_header\n")
+            .nth(1)
+            .unwrap()
+            .split(' ')
+            .next()
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!(["f0.ply", "f1.ply", "f2.ply", "f3.ply"].map(first_x), ["0", "0.4", "0.8", "1"]);
+    folder.motes("run a.ron --seconds 0 --export s%03d.obj", 0);
+    assert!(
+        folder.read("s000.obj").starts_with("o my__1_cloth\nv -0.75 2 -0.75\n")
+            && folder.names().len() == 6
+    );
+    assert!(folder.motes("run a.ron --export one.obj", 1).1.contains("%04d"));
+}

@@ -2,6 +2,7 @@
 
 mod bodies;
 mod cli;
+mod cloth;
 mod collision;
 mod containers;
 #[cfg(feature = "app")]

@@ -165,3 +165,31 @@ fn an_export_that_fails_leaves_the_old_file_and_nothing_else() {
     );
     assert_eq!((folder.names(), folder.read("a.gif")), (vec!["a.gif".into()], "old".into()));
 }
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn a_cloth_shows_its_texture_the_right_way_up_and_its_strain() {
+    let cloth = |fields| {
+        format!(
+            r#""cloth": Cloth(look: "look", centre: (0, 0, 0), across: (3, 0, 0), along: (0, -3, 0), columns: 4, rows: 4, {fields}), {CAMERA}"#
+        )
+    };
+    let folder = Folder::with(&[]);
+    RgbImage::from_fn(16, 16, |x, y| Rgb(if x < 8 && y < 8 { [255, 0, 0] } else { [0, 0, 255] }))
+        .save(folder.path("t.bmp"))
+        .unwrap();
+    let look = format!(
+        r#""look": Look(colour: (1, 1, 1), shine: 0, texture: {:?}),"#,
+        folder.path("t.bmp")
+    );
+    let picture = still(&scene_text("", &(look + &cloth(""))), 0.0);
+    assert_eq!([(30, 30), (90, 30), (30, 90)].map(|at| is_red(picture[at])), [true, false, false]);
+
+    let hanging = format!(
+        r#""look": Look(colour: (0, 0, 1), shine: 0, strain: 0.01), "pin": Pin(target: "cloth", points: Edge), {GRAVITY} {}"#,
+        cloth("stretch: 100, damping: 2, give: 1")
+    );
+    let [slack, taut] =
+        [0.0, 2.0].map(|seconds| still(&scene_text("", &hanging), seconds)[(60, 20)]);
+    assert!(slack[2] > slack[0] && taut[0] > taut[2] + 100);
+}

@@ -107,7 +107,7 @@ fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filin
                     .selected_text(text)
                     .show_ui(ui, |ui| wires_ui(ui, node, index, session));
             }
-            (Value::File(path), _) => {
+            (Value::File(path), Type::File(extensions)) => {
                 let name =
                     path.file_name().map_or("Choose…".into(), |name| name.to_string_lossy());
                 if ui
@@ -115,7 +115,10 @@ fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filin
                     .on_hover_text(path.to_string_lossy())
                     .clicked()
                 {
-                    filing.choose(Purpose::Mesh { node: node.id, field: index }, session);
+                    filing.choose(
+                        Purpose::Asset { node: node.id, field: index, extensions },
+                        session,
+                    );
                 }
             }
             (Value::Table(cells), Type::Table(columns)) => {

@@ -1,16 +1,23 @@
-//! Takes hold of a point with the mouse, and drags it parallel to the screen.
+//! Takes hold of a point with the mouse, to drag it parallel to the screen, or to pin it.
 
 use egui::{CursorIcon, Painter, PointerButton, Pos2, Rect, Response, Stroke};
 use glam::{Vec2, Vec3};
 
 use crate::app::session::Session;
-use crate::app::theme;
+use crate::app::{starter, theme};
 use crate::render::View;
+use crate::scene::kinds::Source;
 use crate::sim::{Grip, Identity, Origin, World};
 use crate::timeline::Command;
 
 /// How near the pointer must be to a particle, in points of the screen.
 const REACH: f32 = 14.0;
+
+/// The same for a source's particles, so that most drags across a jet still turn the view.
+const JET_REACH: f32 = 2.5;
+
+/// Of a larger group, only this many particles can be grabbed: looking at each takes time.
+const MOST_SEARCHED: usize = 300_000;
 
 #[derive(Default)]
 pub struct Hand {
@@ -44,6 +51,7 @@ impl Hand {
                 pointer.press_origin(),
             )
         });
+        let could_be_click = response.ctx.input(|input| input.pointer.could_any_button_be_click());
         if self.holding.is_none() {
             let pointer = if pressed {
                 origin
@@ -63,12 +71,20 @@ impl Hand {
                 let pixel = pointer - response.rect.min;
                 let target =
                     view.unproject(Vec2::new(pixel.x, pixel.y), *depth, size(response.rect));
-                if std::mem::replace(last, target) != target {
+                // Until it is a drag it may be a click, which must not start a new future.
+                if !could_be_click && std::mem::replace(last, target) != target {
                     session.player.send(Command::Grip(Some(Grip { particle, target })));
                 }
             }
             (Some(_), _) => {
                 session.player.send(Command::Grip(None));
+                let is_lasting = |point: &Identity| {
+                    session.scene().node(point.node).is_some_and(|node| !node.is::<Source>())
+                };
+                if let Some(point) = self.near.filter(|_| response.clicked()).filter(is_lasting) {
+                    let pins: Vec<_> = session.world().pins_on(point.node).collect();
+                    session.edit(starter::toggle_pin(session.scene(), point, &pins));
+                }
                 self.holding = None;
                 return true;
             }
@@ -105,19 +121,14 @@ impl Hand {
     }
 }
 
-/// Of several within reach, one in front is preferred. A source's particles are left out, or a
-/// drag that starts on a jet would never turn the view.
+/// Of several within reach, one in front is preferred.
 fn nearest(world: &World, pointer: Pos2, rect: Rect, view: &View) -> Option<Identity> {
-    let groups = world
-        .model
-        .groups
-        .iter()
-        .zip(&world.groups)
-        .filter(|(model, _)| !matches!(model.origin, Origin::Source(..)));
+    let groups = world.model.groups.iter().zip(&world.groups);
     let candidates = groups.flat_map(|(model, group)| {
-        (0..group.len()).filter_map(move |index| {
+        let reach = if matches!(model.origin, Origin::Source(..)) { JET_REACH } else { REACH };
+        (0..group.len().min(MOST_SEARCHED)).filter_map(move |index| {
             let miss = Some(on_screen(group.position(index), rect, view)?.distance(pointer))
-                .filter(|&miss| miss < REACH)?;
+                .filter(|&miss| miss < reach)?;
             let particle = Identity { node: model.recipe.node().id, birth: group.births[index] };
             Some((miss + 100.0 * view.depth(group.position(index)) / view.distance(), particle))
         })

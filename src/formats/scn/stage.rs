@@ -65,7 +65,7 @@ impl Import {
         let texture = input.words.word("the texture")?;
         if texture != "0" {
             let found = crate::files::resolve(input.folder, texture).is_file();
-            let why = if found { "textures are not drawn" } else { "it is missing" };
+            let why = if found { "only meshes and cloth take textures" } else { "it is missing" };
             self.warn(input, format!("the material is drawn without {texture}: {why}"));
         }
         input.materials.push(self.materials.len());

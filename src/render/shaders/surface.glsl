@@ -6,6 +6,7 @@ uniform vec3 background;
 passed vec3 point;
 passed vec3 facing;
 passed vec3 from_middle;
+passed vec3 marks; // Two texture coordinates, and the strain as a part of its limit.
 #endif
 
 #ifdef VERTEX
@@ -14,6 +15,7 @@ in vec3 position;
 #ifdef LIT
 uniform mat4 world_from_normal;
 in vec3 normal;
+in vec3 detail;
 #endif
 
 void main() {
@@ -22,6 +24,7 @@ void main() {
 #ifdef LIT
     point = world.xyz;
     facing = mat3(world_from_normal) * normal;
+    marks = detail;
     from_middle = position - ground.xyz;
 #endif
 }
@@ -32,6 +35,8 @@ void main() {
 }
 
 #else
+uniform sampler2D pattern;
+
 // How much of this pixel is on a line of a grid. An axis that is constant has no lines.
 float grid(vec3 cells) {
     vec3 footprint = fwidth(cells);
@@ -46,7 +51,9 @@ void main() {
     vec3 above = normal * 1.8 + lamp_place[0].xyz;
     float sun = sunlight(point + above * shadow_texel);
     if (ground.w == 0.0) {
-        pixel = vec4(shade(point, normal, colour.rgb, glow, sun), colour.a);
+        vec3 albedo = colour.rgb * pow(texture(pattern, marks.xy).rgb, vec3(GAMMA));
+        vec3 heat = mix(vec3(1.0, 0.7, 0.05), vec3(0.9, 0.03, 0.02), smoothstep(0.5, 1.0, marks.z));
+        pixel = vec4(shade(point, normal, mix(albedo, heat, smoothstep(0.0, 0.5, marks.z)), glow, sun), colour.a);
         return;
     }
     float spacing = pow(10.0, floor(log(ground.w * 0.45) / log(10.0)));

@@ -4,8 +4,20 @@ use std::sync::Arc;
 
 use super::*;
 
+choice! {
+    /// Constraints survive any step and any mouse. Springs are Hooke's, under the scene's integrator.
+    Solver { Constraints, Springs }
+}
+
+record! {
+    Waypoint {
+        /// A point that the rope starts out through.
+        position: Vec3 = vec3(0.75, 1.5, 0.0), Structural, unit("m"), range(-FAR, FAR);
+    }
+}
+
 node! {
-    /// A chain of points that runs on constraints.
+    /// A chain of points.
     Rope makes Particles {
         /// Places it at the start.
         frame: Wire = None, Structural, takes(Socket::Frame);
@@ -15,10 +27,14 @@ node! {
         from: Vec3 = vec3(0.0, 2.0, 0.0), Structural, unit("m"), range(-FAR, FAR);
         /// Its last end.
         to: Vec3 = vec3(1.5, 2.0, 0.0), Structural, unit("m"), range(-FAR, FAR);
-        /// Its length at rest, or 0 for the distance between the ends. A longer rope starts sagging.
+        /// Corners between the two ends.
+        through: Rows<Waypoint> = Rows::default(), Structural;
+        /// Its length at rest, or 0 for the length as laid. A longer rope starts sagging.
         length: f32 = 0.0, Structural, unit("m"), range(0.0, FAR);
         /// The number of links.
         segments: u32 = 30, Structural, range(1.0, 10_000.0);
+        /// Constraints survive any mouse. Springs are true Hooke springs, and are slow when they are stiff.
+        solver: Solver = Solver::Constraints, Parameter;
         /// The mass of a metre.
         density: f32 = 0.1, Parameter, unit("kg/m"), range(1e-9, 1e9);
         /// The force that would double its length: EA.
@@ -33,12 +49,30 @@ node! {
         thickness: f32 = 0.02, Parameter, unit("m"), range(0.0, 1e3);
         /// Coulomb's coefficient against obstacles.
         friction: f32 = 0.4, Parameter, range(0.0, 100.0);
+        /// The strain at which it tears, or 0 for never. One that can tear has no limit of `give`.
+        tear: f32 = 0.0, Parameter, range(0.0, 100.0);
+        /// On constraints, it collides with itself, and with each rope and cloth that has this on too.
+        collides: bool = false, Parameter;
     }
 }
 
+impl Rope {
+    /// The ends and the corners, in order.
+    pub fn path(&self) -> impl Iterator<Item = Vec3> {
+        [self.from]
+            .into_iter()
+            .chain(self.through.iter().map(|corner| corner.position))
+            .chain([self.to])
+    }
+}
+
+choice! { Preset { Plain, Silk, Cotton, Leather, Rubber } }
+
 node! {
-    /// A rectangle of fabric that runs on constraints. Its points are numbered row by row.
+    /// Fabric: a rectangle whose points are numbered row by row, or any mesh.
     Cloth makes Particles {
+        /// If wired, the cloth has this shape's triangles in place of a grid.
+        shape: Wire = None, Structural, takes(Socket::Shape);
         /// Places it at the start.
         frame: Wire = None, Structural, takes(Socket::Frame);
         /// How it is drawn.
@@ -53,6 +87,10 @@ node! {
         columns: u32 = 32, Structural, range(2.0, 512.0);
         /// Rows of points.
         rows: u32 = 32, Structural, range(2.0, 512.0);
+        /// Constraints survive any mouse. Springs are true Hooke springs, and are slow when they are stiff.
+        solver: Solver = Solver::Constraints, Parameter;
+        /// Gives its own density, stretch, shear, bend and give, wherever you leave those at their defaults.
+        preset: Preset = Preset::Plain, Parameter;
         /// The mass of a square metre.
         density: f32 = 0.2, Parameter, unit("kg/m²"), range(1e-9, 1e9);
         /// The force on a metre of its edge that would double its length.
@@ -67,6 +105,71 @@ node! {
         give: f32 = 0.002, Parameter, range(0.0, 100.0);
         /// It stays half this far from obstacles.
         thickness: f32 = 0.02, Parameter, unit("m"), range(0.0, 1e3);
+        /// Coulomb's coefficient against obstacles.
+        friction: f32 = 0.4, Parameter, range(0.0, 100.0);
+        /// The strain at which it tears, or 0 for never. One that can tear has no limit of `give`.
+        tear: f32 = 0.0, Parameter, range(0.0, 100.0);
+        /// On constraints, it collides with itself, and with each rope and cloth that has this on too.
+        collides: bool = false, Parameter;
+        /// Loose particles bounce off it, and push it.
+        catches: bool = true, Parameter;
+        /// On constraints, the coefficient of the pressure on its faces in a wind, vortex or turbulence.
+        air: f32 = 1.2, Parameter, range(0.0, 100.0);
+    }
+}
+
+impl Cloth {
+    pub fn with_preset(mut self) -> Self {
+        let typical = match self.preset {
+            Preset::Plain => return self,
+            Preset::Silk => [0.04, 3e3, 1.0, 3e-7, 0.002],
+            Preset::Cotton => [0.15, 6e3, 8.0, 8e-6, 0.005],
+            Preset::Leather => [0.9, 3e4, 3e3, 1.5e-3, 0.002],
+            Preset::Rubber => [0.3, 60.0, 20.0, 2e-5, 5.0],
+        };
+        let plain = Self::default();
+        let own =
+            [&mut self.density, &mut self.stretch, &mut self.shear, &mut self.bend, &mut self.give];
+        for ((value, plain), typical) in own
+            .into_iter()
+            .zip([plain.density, plain.stretch, plain.shear, plain.bend, plain.give])
+            .zip(typical)
+        {
+            *value = if *value == plain { typical } else { *value };
+        }
+        self
+    }
+}
+
+choice! { Joins { Edges, AllPairs } }
+
+node! {
+    /// A mesh whose vertices are particles, held in shape by springs.
+    SoftBody makes Particles {
+        /// A mesh, or any shape with an area.
+        shape: Wire = None, Structural, needs(Socket::Shape);
+        /// Places it at the start.
+        frame: Wire = None, Structural, takes(Socket::Frame);
+        /// How it is drawn.
+        look: Wire = None, Cosmetic, takes(Socket::Look);
+        /// Where the middle of the mesh is put.
+        centre: Vec3 = vec3(0.0, 1.5, 0.0), Structural, unit("m"), range(-FAR, FAR);
+        /// The length that its longest side is fitted to.
+        size: f32 = 0.8, Structural, unit("m"), range(1e-6, FAR);
+        /// Springs along its edges with its volume kept, or between all pairs of up to 1,000 vertices.
+        joins: Joins = Joins::Edges, Structural;
+        /// Constraints survive any mouse. Springs are true Hooke springs, and are slow when they are stiff.
+        solver: Solver = Solver::Constraints, Parameter;
+        /// Its whole mass, or that of each particle.
+        mass: f32 = 1.0, Parameter, unit("kg"), range(1e-9, 1e12);
+        /// Whether `mass` is for each particle.
+        per_particle: bool = false, Structural;
+        /// Hooke's constant of each spring.
+        stiffness: f32 = 200.0, Parameter, unit("N/m"), range(0.0, 1e15);
+        /// Each spring's force against its change of length, for each m/s.
+        damping: f32 = 0.3, Parameter, unit("kg/s"), range(0.0, 1e12);
+        /// Restitution: the part of a particle's speed into a surface that a bounce gives back.
+        elasticity: f32 = 0.3, Parameter, range(0.0, 1.0);
         /// Coulomb's coefficient against obstacles.
         friction: f32 = 0.4, Parameter, range(0.0, 100.0);
     }

@@ -30,7 +30,7 @@ type Category = (&'static str, &'static [fn() -> &'static Kind]);
 /// The kinds under the headings of the menu and of the manual.
 pub const CATEGORIES: &[Category] = &[
     ("Particles", &[Source::kind, Fill::kind, Particles::kind]),
-    ("Bodies", &[Rope::kind, Cloth::kind, Springs::kind, Pin::kind]),
+    ("Bodies", &[Rope::kind, Cloth::kind, SoftBody::kind, Springs::kind, Pin::kind]),
     ("Contact", &[Obstacle::kind, Sink::kind, Bounds::kind]),
     (
         "Forces",

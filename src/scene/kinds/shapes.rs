@@ -109,7 +109,7 @@ node! {
     /// Triangles from a file.
     MeshFile as "Mesh" makes Shape {
         /// An OBJ, OFF, RAY, STL or glTF file.
-        file: Arc<Path> = Arc::from(Path::new("")), Structural;
+        file: Arc<Path> = Arc::from(Path::new("")), Structural, file(crate::assets::MESH_EXTENSIONS);
         /// The axis that points up in the file.
         up: Axis = Axis::Y, Structural;
         /// If above 0, the mesh is centred, and its longest side is made this long.

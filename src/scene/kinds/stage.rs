@@ -1,6 +1,10 @@
 //! Nodes that change only the picture.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use super::*;
+use crate::assets::TEXTURE_EXTENSIONS;
 
 choice! { Over { Life, Age, Speed } }
 
@@ -30,6 +34,12 @@ node! {
         shine: f32 = 0.2, Cosmetic, range(0.0, 1.0);
         /// Light of its own, which needs no lamp.
         glow: Colour = Colour(Vec3::ZERO), Cosmetic;
+        /// A PNG, JPEG, BMP or PPM picture that multiplies the colour of a cloth, or of a mesh that has coordinates for it.
+        texture: Arc<Path> = Arc::from(Path::new("")), Cosmetic, file(TEXTURE_EXTENSIONS);
+        /// Shades each triangle of a body flat.
+        faceted: bool = false, Cosmetic;
+        /// If above 0, a cloth or a soft body turns yellow and then red as it nears this strain.
+        strain: f32 = 0.0, Cosmetic, range(0.0, 100.0);
         /// Changes each particle as it goes from 0 to 1 of `over`.
         gradient: Rows<Stop> = Rows::default(), Cosmetic;
         /// What the gradient follows: the part of its life that has passed, its age, or its speed.

@@ -73,7 +73,7 @@ pub fn pack<const N: usize>(
     let mut batches: Vec<Batch<N>> = Vec::new();
     let mut runs = BTreeMap::new();
     let mut scattered: Vec<(usize, usize)> = Vec::new();
-    for constraint in constraints {
+    for constraint in constraints.iter().filter(|constraint| constraint.weight > 0.0) {
         let ends = constraint.points.map(|point| slots[point]);
         let mut begin = |ends| {
             batches.push(Batch { ends, rest: [0.0; LANES], weight: [0.0; LANES] });
@@ -109,6 +109,8 @@ pub fn pack<const N: usize>(
             }
             scattered[open].1 += 1;
             scattered.retain(|&(_, used)| used < LANES);
+            // Around a point with very many neighbours, ever more batches would be open.
+            scattered.drain(..scattered.len().saturating_sub(32));
             (index, lane)
         };
         (batches[index].rest[lane], batches[index].weight[lane]) =

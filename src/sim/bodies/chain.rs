@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::batch::Constraint;
 use super::project::Points;
 use crate::sim::lanes::{add, get};
 
@@ -14,8 +15,8 @@ pub struct Link {
 }
 
 impl Points<'_> {
-    /// Solves (J·W·Jᵀ + 1/κ)·λ = C by the Thomas algorithm. `stiffness` is κ, a link's k·h².
-    pub fn keep_chain(&mut self, links: &mut [Link], rest: f32, stiffness: f32) {
+    /// Solves (J·W·Jᵀ + 1/κ)·λ = C by the Thomas algorithm. κ is a link's weight times `scale`.
+    pub fn keep_chain(&mut self, links: &mut [Link], constraints: &[Constraint<2>], scale: f32) {
         let light = |point: usize| f64::from(self.inverse_mass[point]);
         let at = |point| get(&self.start, point).as_dvec3() + get(&self.moved, point).as_dvec3();
         let mut before = Link::default();
@@ -23,14 +24,15 @@ impl Points<'_> {
         let mut coupling = 0.0;
         let last = links.len() - 1;
         for (index, link) in links.iter_mut().enumerate() {
-            let (along, length) = ahead;
+            let ((along, length), Constraint { rest, weight, .. }) = (ahead, constraints[index]);
             ahead = if index < last {
                 (at(index + 2) - at(index + 1)).normalize_and_length()
             } else {
                 (DVec3::ZERO, 0.0)
             };
             // A rope that is taut between two pins has a singular J·W·Jᵀ, so keep a little give.
-            let own = (light(index) + light(index + 1)) * (1.0 + 1e-9) + 1.0 / f64::from(stiffness);
+            let own =
+                (light(index) + light(index + 1)) * (1.0 + 1e-9) + 1.0 / f64::from(weight * scale);
             let pivot = own - coupling * before.next;
             let value = (length - f64::from(rest) - coupling * before.value) / pivot;
             coupling = -light(index + 1) * along.dot(ahead.0);
@@ -39,7 +41,7 @@ impl Points<'_> {
         }
         let (mut tension, mut pull) = (0.0, DVec3::ZERO);
         // The system is linear in the links' directions, which is true only for short moves.
-        let limit = f64::from(rest) / 2.0;
+        let limit = f64::from(constraints[0].rest) / 2.0;
         for point in (0..=links.len()).rev() {
             let link = point.checked_sub(1).map_or(Link::default(), |index| links[index]);
             tension = link.value - link.next * tension;

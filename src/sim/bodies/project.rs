@@ -6,10 +6,7 @@
 use super::batch::Batch;
 use crate::sim::lanes::*;
 
-/// The slots of one body.
-///
-/// A substep's motion is too small to add to a position in `f32`, so all that happens during a step
-/// is kept apart in `moved`, and added once at its end.
+/// One body's share of the island's slots.
 pub struct Points<'a> {
     pub start: [&'a mut [f32]; 3],
     pub moved: [&'a mut [f32]; 3],

@@ -17,24 +17,20 @@ pub struct Tether {
 /// Tethers to the last held point, and to those that are furthest from the ones chosen. The last
 /// comes last, so that it wins.
 pub fn tethers(fabric: &Fabric, held: &[usize], give: f32) -> Vec<Tether> {
-    let mut anchors: Vec<usize> = held.last().copied().into_iter().collect();
-    while anchors.len() < held.len().min(ANCHORS) {
-        let room = |&&point: &&usize| {
-            anchors
-                .iter()
-                .map(|&anchor| fabric.distance(anchor, point))
-                .fold(f32::INFINITY, f32::min)
-        };
-        anchors.extend(held.iter().max_by(|a, b| room(a).total_cmp(&room(b))));
+    let (mut tethers, mut room) = (Vec::new(), vec![f32::INFINITY; held.len()]);
+    for _ in 0..held.len().min(ANCHORS) {
+        let anchor =
+            held[(0..held.len()).max_by(|&a, &b| room[a].total_cmp(&room[b])).unwrap_or(0)];
+        let (from_anchor, mut reach) = (fabric.reach_from(anchor), vec![0.0; fabric.slot_count]);
+        room.iter_mut().zip(held).for_each(|(room, &point)| *room = room.min(from_anchor[point]));
+        fabric
+            .slots
+            .iter()
+            .zip(from_anchor)
+            .for_each(|(&slot, distance)| reach[slot as usize] = distance * (1.0 + give));
+        tethers.insert(0, Tether { anchor: fabric.slots[anchor] as usize, reach });
     }
-    let tether = |&anchor: &usize| {
-        let mut reach = vec![0.0; fabric.slot_count];
-        for (point, &slot) in fabric.slots.iter().enumerate() {
-            reach[slot as usize] = fabric.distance(anchor, point) * (1.0 + give);
-        }
-        Tether { anchor: fabric.slots[anchor] as usize, reach }
-    };
-    anchors.iter().rev().map(tether).collect()
+    tethers
 }
 
 impl Points<'_> {

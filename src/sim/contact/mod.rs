@@ -3,6 +3,7 @@
 //! Most particles meet nothing in most steps. Guards reject those eight at a time, and only the
 //! rest are flown along their curved paths, bounce by bounce.
 
+mod face;
 mod flight;
 mod fly;
 mod guard;
@@ -11,8 +12,9 @@ mod resting;
 mod scenery;
 mod skim;
 
+pub use face::Prop;
 pub use flight::{Decay, Flight, Traveller};
 pub use fly::Outcome;
 pub use guard::Guard;
-pub use scenery::{Collider, Layer, Role, Scenery};
+pub use scenery::{Collider, Layer, Posed, Role, Scenery};
 pub use skim::{MAX_DRAG, Plain, Skimmers, Uniform};

@@ -119,10 +119,11 @@ pub fn energy(world: &World, cpu: Cpu) -> f64 {
         crate::sim::signal::Driven<Attraction>,
         crate::sim::model::Targets,
     )| {
-        let joined =
-            world.groups.iter().enumerate().filter(|&(index, _)| {
-                targets.includes(index) && !world.model.is_constrained(index)
-            });
+        let joined = world.groups.iter().enumerate().filter(|&(index, _)| {
+            targets.includes(index)
+                && !world.model.is_constrained(index)
+                && !world.model.groups[index].is_body()
+        });
         let bodies = joined.flat_map(|(_, group)| {
             (0..group.len()).map(|index| (group.position(index), group.matter.mass.get(index)))
         });

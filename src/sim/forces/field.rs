@@ -49,6 +49,8 @@ pub struct Field<'a> {
     pub gravity: Vec3,
     /// m/s.
     pub wind: Vec3,
+    /// Whether any wind, vortex or turbulence acts on the group.
+    pub has_flow: bool,
     /// 1/s: the strongest of the flows'.
     coupling: f32,
     /// kg/s and kg/m.
@@ -63,6 +65,8 @@ pub struct Field<'a> {
 pub struct Response<S: Simd> {
     pub acceleration: Lanes3<S>,
     pub drag: Lanes<S>,
+    /// The velocity of the air there.
+    pub air: Lanes3<S>,
 }
 
 impl<'a> Field<'a> {
@@ -100,6 +104,7 @@ impl<'a> Field<'a> {
                 }
             };
             field.coupling = field.coupling.max(coupling);
+            field.has_flow |= !matches!(force, Force::Gravity(_) | Force::Drag(_));
         }
         for collider in model.colliders.iter().filter(|collider| collider.targets.includes(group)) {
             let Role::Sink(sink) = &collider.role else { continue };
@@ -128,12 +133,17 @@ impl<'a> Field<'a> {
 
     /// The rate in 1/s at which linear drag slows a particle that has this drag of its own.
     pub fn drag_rate(&self, drag: f32, mass: f32) -> f32 {
-        (drag + self.linear) / mass + self.coupling
+        self.own_drag_rate(drag, mass) + self.coupling
+    }
+
+    /// The same for cloth, which feels a flow through its faces and not through the coupling.
+    pub fn own_drag_rate(&self, drag: f32, mass: f32) -> f32 {
+        (drag + self.linear) / mass
     }
 
     /// The air's velocity, `elapsed` seconds into the step.
     #[inline(always)]
-    pub fn air<S: Simd>(&self, simd: S, position: Lanes3<S>, elapsed: f32) -> Lanes3<S> {
+    fn air<S: Simd>(&self, simd: S, position: Lanes3<S>, elapsed: f32) -> Lanes3<S> {
         let mut air = Lanes3::splat(simd, self.wind);
         for vortex in &self.vortices {
             let axis = Lanes3::splat(simd, vortex.axis.normalize_or(Vec3::Y));
@@ -159,10 +169,12 @@ impl<'a> Field<'a> {
         inverse_mass: Lanes<S>,
         drag_rate: Lanes<S>,
     ) -> Response<S> {
-        let wind = self.air(simd, position, elapsed) - velocity;
+        let air = self.air(simd, position, elapsed);
+        let wind = air - velocity;
         let mut response = Response {
             acceleration: Lanes3::splat(simd, self.gravity) + wind * drag_rate,
             drag: drag_rate,
+            air,
         };
         if self.quadratic > 0.0 {
             let per_speed = inverse_mass * self.quadratic;

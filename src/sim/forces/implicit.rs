@@ -94,16 +94,17 @@ impl Jacobian {
         let mass = |slot: usize| {
             if system.inverse_mass[slot] > 0.0 { f64::from(system.mass[slot]) } else { 0.0 }
         };
-        let tie = |coil: &super::system::Coil| {
-            let (along, length): (Vec3, f32) =
-                direction(get(&axes(&phase.x), coil.ends[1]) - get(&axes(&phase.x), coil.ends[0]));
+        let tie = |coil: &crate::sim::bodies::Thread| {
+            let (along, length): (Vec3, f32) = direction(
+                get(&axes(&phase.x), coil.points[1]) - get(&axes(&phase.x), coil.points[0]),
+            );
             let taut = if length > coil.rest { 1.0 - coil.rest / length } else { 0.0 };
             let (axial, lateral) = (
                 scale * (coil.damping + lag * coil.stiffness),
                 scale * lag * coil.stiffness * taut,
             );
             Tie {
-                ends: coil.ends,
+                ends: coil.points,
                 along: along.into(),
                 axial: axial.into(),
                 lateral: lateral.into(),

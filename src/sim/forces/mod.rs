@@ -13,7 +13,7 @@ mod tree;
 
 pub use attraction::energy as attraction_energy;
 pub use field::{Field, Force};
-pub use springs::{Spring, springs_among};
+pub use springs::springs_among;
 
 use super::group::Group;
 use super::islands::Island;

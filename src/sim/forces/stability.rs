@@ -35,6 +35,26 @@ impl World {
                 *damping += 2.0 * f64::from(spring.link.damping);
             }
         }
+        for &group in &island.groups {
+            let Some((fabric, material)) =
+                self.groups[group].fabric.as_ref().zip(self.material(group))
+            else {
+                continue;
+            };
+            let threads = fabric.threads(material).flat_map(|thread| {
+                thread.points.map(|point| (point, 2.0 * thread.stiffness, 2.0 * thread.damping))
+            });
+            for (point, stiffness, damping) in threads.chain(
+                fabric.other_stiffness(material).map(|(point, stiffness)| (point, stiffness, 0.0)),
+            ) {
+                let sums = sprung.entry((group, point)).or_insert((
+                    0.0,
+                    0.0,
+                    self.model.groups[group].recipe.node().id,
+                ));
+                (sums.0, sums.1) = (sums.0 + f64::from(stiffness), sums.1 + f64::from(damping));
+            }
+        }
         let (sprung, fields) = (&sprung, &fields);
         shortest(island.groups.iter().flat_map(|&group| {
             let (matter, model) = (&self.groups[group].matter, &self.model.groups[group]);

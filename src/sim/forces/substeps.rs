@@ -117,7 +117,10 @@ fn collide(
             continue;
         }
         let index = moving.first + slot - slots.start;
-        let traveller = Traveller::of(group, index, moving.births, moving.matter);
+        let traveller = Traveller {
+            absorbable: moving.fabric.is_none(),
+            ..Traveller::of(group, index, moving.births, moving.matter)
+        };
         let span = [substep.elapsed, substep.elapsed + substep.h];
         if let Some(end) = context.fly(&traveller, index, flight, span, report) {
             set(&mut axes_mut(&mut phase.x), slot, end.position.as_vec3());

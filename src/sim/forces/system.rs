@@ -1,6 +1,7 @@
 //! Particles gathered into one system of equations, whose forces are all evaluated together.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::Vec3;
 
@@ -8,6 +9,7 @@ use super::attraction::Swarm;
 use super::springs::Spring;
 use super::stability::stable_step;
 use crate::scene::kinds::Attraction;
+use crate::sim::bodies::{Fabric, Material, Thread, enclosed};
 use crate::sim::group::Moving;
 use crate::sim::lanes::*;
 use crate::sim::limits::{MAX_SUBSTEPS, STABILITY_MARGIN};
@@ -43,24 +45,19 @@ impl Phase {
     }
 }
 
-/// A spring between two slots.
-pub struct Coil {
-    pub ends: [usize; 2],
-    pub rest: f32,
-    pub stiffness: f32,
-    pub damping: f32,
-}
-
 /// The slots of one group. They start on a whole vector, and the rest of their last one is empty.
 pub struct Part {
     pub group: usize,
     pub slots: Range<usize>,
+    /// If it is a body made of springs.
+    body: Option<(Arc<Fabric>, Material)>,
 }
 
 pub struct System<'a> {
     pub context: &'a Context<'a>,
     pub parts: Vec<Part>,
-    pub coils: Vec<Coil>,
+    /// Springs between slots.
+    pub coils: Vec<Thread>,
     /// For each slot. Both are zero in an empty one, and the second for a fixed or held particle.
     pub mass: Vec<f32>,
     pub inverse_mass: Vec<f32>,
@@ -102,7 +99,11 @@ impl<'a> System<'a> {
                     context.fields[group].drag_rate(moving.matter.drag.get(index), mass);
             }
             start = range.end.next_multiple_of(LANES);
-            system.parts.push(Part { group, slots: range });
+            system.parts.push(Part {
+                group,
+                slots: range,
+                body: moving.fabric.cloned().zip(context.world.material(group)),
+            });
         }
         let slot = |(group, index): (usize, usize)| {
             let part = parts.iter().position(|part| part.0 == group)?;
@@ -116,16 +117,29 @@ impl<'a> System<'a> {
             }
         }
         let coil = |&Spring { ends, link, .. }: &Spring| {
-            Some(Coil {
-                ends: [slot(ends[0])?, slot(ends[1])?],
+            Some(Thread {
+                points: [slot(ends[0])?, slot(ends[1])?],
                 rest: link.rest,
                 stiffness: link.stiffness,
                 damping: link.damping,
             })
         };
         system.coils = springs.iter().filter_map(coil).collect();
+        for Part { slots, body, .. } in &system.parts {
+            let threads = body
+                .iter()
+                .flat_map(|(fabric, material)| fabric.threads(*material))
+                .filter(|thread| thread.stiffness + thread.damping > 0.0);
+            system.coils.extend(threads.map(|thread| Thread {
+                points: thread.points.map(|point| slots.start + point),
+                ..thread
+            }));
+        }
         for (attraction, targets) in &context.model.attractions {
-            let joined = system.parts.iter().filter(|part| targets.includes(part.group));
+            let joined = system
+                .parts
+                .iter()
+                .filter(|part| targets.includes(part.group) && part.body.is_none());
             let slots: Vec<_> = joined.flat_map(|part| part.slots.clone()).collect();
             if slots.len() > 1 {
                 system
@@ -143,7 +157,7 @@ impl<'a> System<'a> {
     /// Takes an absorbed particle out of the equations.
     pub fn retire(&mut self, slot: usize) {
         (self.mass[slot], self.inverse_mass[slot]) = (0.0, 0.0);
-        self.coils.retain(|coil| !coil.ends.contains(&slot));
+        self.coils.retain(|coil| !coil.points.contains(&slot));
     }
 
     /// Writes each slot's acceleration, `elapsed` seconds into the step, and the slope of its drag.
@@ -156,13 +170,14 @@ impl<'a> System<'a> {
     ) {
         let (x, v, mut out) = (axes(&phase.x), axes(&phase.v), axes_mut(acceleration));
         vectorised!(self.context.cpu, simd => self.apply_fields(simd, [&x, &v], elapsed as f32, &mut out, drag));
-        for &Coil { ends: [p, q], rest, stiffness, damping } in &self.coils {
+        for &Thread { points: [p, q], rest, stiffness, damping } in &self.coils {
             let (along, length) = direction(get(&x, q) - get(&x, p));
             let force = along
                 * (stiffness * (length - rest) + damping * (get(&v, q) - get(&v, p)).dot(along));
             add(&mut out, p, force * self.inverse_mass[p]);
             add(&mut out, q, force * -self.inverse_mass[q]);
         }
+        self.parts.iter().for_each(|part| self.hold_shape(part, &x, &mut out));
         for (attraction, slots) in &self.attractions {
             let swarm =
                 Swarm::new(attraction, slots.iter().map(|&slot| (get(&x, slot), self.mass[slot])));
@@ -171,6 +186,41 @@ impl<'a> System<'a> {
                     add(&mut out, slot, pull.acceleration);
                 }
             }
+        }
+    }
+
+    /// A body's resistance to bending, and to a change of volume.
+    fn hold_shape(
+        &self,
+        Part { slots, body, .. }: &Part,
+        x: &[&[f32]; 3],
+        out: &mut [&mut [f32]; 3],
+    ) {
+        let Some((fabric, material)) = body else { return };
+        let mut push = |point: usize, force: Vec3| {
+            add(out, slots.start + point, force * self.inverse_mass[slots.start + point])
+        };
+        for bend in &fabric.bend.constraints {
+            let [a, b, c] = bend.points.map(|point| get(x, slots.start + point));
+            let force = ((a - b) + (c - b)) * (bend.weight * material.bend);
+            bend.points
+                .into_iter()
+                .zip([-1.0, 2.0, -1.0])
+                .for_each(|(point, sign)| push(point, force * sign));
+        }
+        if let Some((rest, slope)) = fabric.volume {
+            let (volume, gradient) = enclosed(
+                &fabric.triangles,
+                &slots.clone().map(|slot| get(x, slot)).collect::<Vec<_>>(),
+            );
+            // Dividing by a gradient that has grown keeps a body that is pulled far out of shape stable.
+            let steepness =
+                gradient.iter().map(|part| part.length_squared()).sum::<f32>().max(slope * slope);
+            let pressure = material.volume_stiffness() * (rest - volume) / steepness;
+            gradient
+                .into_iter()
+                .enumerate()
+                .for_each(|(point, slope)| push(point, slope * pressure));
         }
     }
 
@@ -208,10 +258,19 @@ impl<'a> System<'a> {
     /// How many substeps `Auto` needs. Drag needs none, since it is integrated exactly.
     pub fn stable_substeps(&self, phase: &Phase) -> u32 {
         let mut sums = vec![(0.0, 0.0); if self.coils.is_empty() { 0 } else { self.slots() }];
-        for (coil, slot) in self.coils.iter().flat_map(|coil| coil.ends.map(|slot| (coil, slot))) {
+        for (coil, slot) in self.coils.iter().flat_map(|coil| coil.points.map(|slot| (coil, slot)))
+        {
             let weight = 2.0 * f64::from(self.inverse_mass[slot]);
             sums[slot].0 += weight * f64::from(coil.stiffness);
             sums[slot].1 += weight * f64::from(coil.damping);
+        }
+        for Part { slots, body, .. } in self.parts.iter().filter(|_| !self.coils.is_empty()) {
+            for (point, stiffness) in
+                body.iter().flat_map(|(fabric, material)| fabric.other_stiffness(*material))
+            {
+                sums[slots.start + point].0 +=
+                    f64::from(stiffness * self.inverse_mass[slots.start + point]);
+            }
         }
         let stable = sums
             .into_iter()

@@ -3,16 +3,12 @@
 use std::ops::Range;
 
 use glam::{DVec3, Vec3};
-use rayon::slice::ParallelSliceMut;
 
 use super::attraction::Body;
-use crate::geometry::Aabb;
+use crate::geometry::{Aabb, morton_order};
 
 /// A cell with at most this many bodies is not divided.
 const LEAF: usize = 8;
-
-/// Bits of each coordinate in a Morton code.
-const BITS: u32 = 21;
 
 struct Cell {
     bodies: Range<usize>,
@@ -36,17 +32,7 @@ pub struct Tree {
 impl Tree {
     /// `opening` is the angle in radians under which a cell counts as one body.
     pub fn new(bodies: &[Body], opening: f32) -> Self {
-        let bounds = Aabb::of(bodies.iter().map(|body| body.0.as_dvec3()));
-        let scale = f64::from((1 << BITS) - 1) / bounds.size().max_element().max(f64::MIN_POSITIVE);
-        let code = |body: &Body| {
-            let [x, y, z] = ((body.0.as_dvec3() - bounds.low) * scale)
-                .as_u64vec3()
-                .to_array()
-                .map(every_third_bit);
-            x | y << 1 | z << 2
-        };
-        let mut keyed: Vec<_> = bodies.iter().map(code).zip(0..).collect();
-        keyed.par_sort_unstable();
+        let keyed = morton_order(bodies.iter().map(|body| body.0));
         let (codes, order): (Vec<u64>, Vec<usize>) = keyed.into_iter().unzip();
         let mut tree = Self {
             bodies: order.iter().map(|&index| bodies[index]).collect(),
@@ -142,16 +128,4 @@ impl Tree {
         }
         sources
     }
-}
-
-/// Spreads the low 21 bits out, with two zeros after each.
-fn every_third_bit(bits: u64) -> u64 {
-    const STEPS: [(u32, u64); 5] = [
-        (32, 0x1f_0000_0000_ffff),
-        (16, 0x1f_0000_ff00_00ff),
-        (8, 0x100f_00f0_0f00_f00f),
-        (4, 0x10c3_0c30_c30c_30c3),
-        (2, 0x1249_2492_4924_9249),
-    ];
-    STEPS.iter().fold(bits & 0x1f_ffff, |bits, (shift, mask)| (bits | bits << shift) & mask)
 }

@@ -38,7 +38,9 @@ pub fn at_start(world: &World, origin: &Origin) -> Group {
         }
         Origin::Fill(fill, place) => filled(world, fill, place),
         Origin::Rope(rope) => body(Fabric::rope(&rope.base, &pose(rope.base.frame))),
-        Origin::Cloth(cloth) => body(Fabric::cloth(&cloth.base, &pose(cloth.base.frame))),
+        Origin::Cloth(cloth, None) => body(Fabric::cloth(&cloth.base, &pose(cloth.base.frame))),
+        Origin::Cloth(cloth, Some(mesh)) => body(Fabric::cloth_of(mesh, &pose(cloth.base.frame))),
+        Origin::Soft(soft, mesh) => body(Fabric::soft(&soft.base, mesh, &pose(soft.base.frame))),
     };
     let newborn = |((position, velocity, matter), birth)| Newborn {
         birth,

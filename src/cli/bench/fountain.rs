@@ -1,71 +1,18 @@
-//! `motes bench`: builds a workload as an ordinary scene, and times the ordinary step.
-
-use std::time::Instant;
+//! The fountain workload: a million particles, a sphere and a floor.
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
 use glam::{DVec3, Vec3, dvec3};
 use serde_json::{Value, json};
 
-use super::options::Machine;
+use super::time;
 use crate::scene::Scene;
 use crate::scene::kinds::{Gravity, Obstacle, Particle, Particles, Plane, Sphere};
 use crate::sim::{Cpu, Random, Simulation};
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Workload {
-    /// A million particles under gravity and drag, which bounce off a sphere and the floor
-    Fountain,
-}
-
-#[derive(Args)]
-pub struct Bench {
-    /// [default: all of them]
-    workload: Option<Workload>,
-    /// Print a line of JSON for each workload
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    machine: Machine,
-}
-
-impl Bench {
-    pub fn execute(self) -> Result<()> {
-        let cpu = self.machine.start()?;
-        for workload in
-            self.workload.as_ref().map_or(Workload::value_variants(), std::slice::from_ref)
-        {
-            let result = match workload {
-                Workload::Fountain => fountain(cpu)?,
-            };
-            super::report(&result, self.json)?;
-        }
-        Ok(())
-    }
-}
-
-/// Steps `frames` times, and gives the fields that every workload reports.
-fn time(workload: &str, simulation: &mut Simulation, frames: usize) -> Result<Value> {
-    let mut times = Vec::new();
-    for _ in 0..frames {
-        let start = Instant::now();
-        simulation.step()?;
-        times.push(start.elapsed().as_secs_f64() * 1e3);
-    }
-    times.sort_by(f64::total_cmp);
-    Ok(json!({
-        "workload": workload,
-        "threads": rayon::current_num_threads(),
-        "ms_per_frame": (times[(frames - 1) / 2] + times[frames / 2]) / 2.0,
-        "ms_mean": times.iter().sum::<f64>() / frames as f64,
-        "frames": frames,
-    }))
-}
-
 const FRAMES: usize = 240;
 const BALL: Sphere = Sphere { centre: Vec3::new(0.0, 1.5, 0.0), radius: 1.0 };
 
-fn fountain(cpu: Cpu) -> Result<Value> {
+pub fn run(cpu: Cpu) -> Result<Value> {
     const COUNT: usize = 1_000_000;
     let mut random = Random::of(&[]);
     let mut draw =
@@ -93,7 +40,7 @@ fn fountain(cpu: Cpu) -> Result<Value> {
         scene.add("obstacle", &Obstacle { shape: Some(shape), ..Obstacle::default() })?;
     }
     let mut simulation = Simulation::on(&scene, cpu)?;
-    let mut result = time("fountain", &mut simulation, FRAMES)?;
+    let mut result = time("fountain", &mut simulation, FRAMES, |_| {})?;
 
     let ends: Vec<_> =
         simulation.particles().map(|particle| Vec3::from(particle.position)).collect();

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::Vec3;
 
-use crate::geometry::Mesh;
+use super::Mesh;
 
 /// Cuts the corners of a path twice (Chaikin, 1974), and keeps its ends.
 pub fn smoothed(path: &[Vec3]) -> Vec<Vec3> {
@@ -15,10 +15,10 @@ pub fn smoothed(path: &[Vec3]) -> Vec<Vec3> {
     cut(&cut(path))
 }
 
-/// A closed round tube along a path of at least two points.
-pub fn along(path: &[Vec3], width: f32) -> Mesh {
+/// A closed round tube along each path of at least two points.
+pub fn along(paths: impl Iterator<Item = Vec<Vec3>>, width: f32) -> Mesh {
     let mut mesh = Mesh::default();
-    extend(&mut mesh, path, width, 10);
+    paths.for_each(|path| extend(&mut mesh, &path, width, 10));
     mesh
 }
 

@@ -1,0 +1,38 @@
+//! Reads textures, and reads one again when its file changes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use image::RgbaImage;
+use image::imageops::FilterType;
+
+use crate::files::FileError;
+
+/// A larger picture is scaled down to this many pixels a side.
+const MAX_SIDE: u32 = 4096;
+
+type Texture = Result<Arc<RgbaImage>, FileError>;
+
+/// Failures are kept too, since every picture that is drawn asks again.
+static TEXTURES: Mutex<BTreeMap<PathBuf, (Option<SystemTime>, Texture)>> =
+    Mutex::new(BTreeMap::new());
+
+pub fn texture(path: &Path) -> Texture {
+    let modified = path.metadata().and_then(|metadata| metadata.modified()).ok();
+    let mut cache = TEXTURES.lock().unwrap_or_else(PoisonError::into_inner);
+    if cache.get(path).is_none_or(|(then, _)| *then != modified) {
+        cache.insert(path.into(), (modified, read(path)));
+    }
+    cache[path].1.clone()
+}
+
+fn read(path: &Path) -> Texture {
+    let mut picture = image::load_from_memory(&super::bytes(path)?)
+        .map_err(|error| FileError::new(path, error))?;
+    if picture.width().max(picture.height()) > MAX_SIDE {
+        picture = picture.resize(MAX_SIDE, MAX_SIDE, FilterType::Triangle);
+    }
+    Ok(Arc::new(picture.into_rgba8()))
+}

@@ -1,0 +1,56 @@
+//! Keeps on the graphics card the textures that the last picture used.
+
+use std::sync::Arc;
+
+use image::RgbaImage;
+use three_d::{Context, CpuTexture, Texture2D, TextureData};
+
+use super::stage::Paint;
+
+pub struct Textures {
+    white: Texture2D,
+    uploaded: Vec<(Arc<RgbaImage>, Texture2D)>,
+}
+
+fn upload(gl: &Context, picture: &RgbaImage) -> Texture2D {
+    let data = TextureData::RgbaU8(picture.pixels().map(|pixel| pixel.0).collect());
+    Texture2D::new(
+        gl,
+        &CpuTexture {
+            data,
+            width: picture.width(),
+            height: picture.height(),
+            ..CpuTexture::default()
+        },
+    )
+}
+
+impl Textures {
+    pub fn new(gl: &Context) -> Self {
+        Self {
+            white: upload(gl, &RgbaImage::from_pixel(1, 1, [255; 4].into())),
+            uploaded: Vec::new(),
+        }
+    }
+
+    pub fn keep<'a>(&mut self, gl: &Context, paints: impl Iterator<Item = &'a Paint>) {
+        let wanted: Vec<_> = paints.filter_map(|paint| paint.texture.as_ref()).collect();
+        self.uploaded.retain(|(picture, _)| wanted.iter().any(|other| Arc::ptr_eq(picture, other)));
+        for picture in wanted {
+            if self.find(picture).is_none() {
+                self.uploaded.push((picture.clone(), upload(gl, picture)));
+            }
+        }
+    }
+
+    fn find(&self, picture: &Arc<RgbaImage>) -> Option<&Texture2D> {
+        self.uploaded
+            .iter()
+            .find(|(other, _)| Arc::ptr_eq(picture, other))
+            .map(|(_, texture)| texture)
+    }
+
+    pub fn of(&self, paint: &Paint) -> &Texture2D {
+        paint.texture.as_ref().and_then(|picture| self.find(picture)).unwrap_or(&self.white)
+    }
+}

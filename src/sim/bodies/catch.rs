@@ -1,0 +1,202 @@
+//! Bounces loose particles off cloth, after both have moved, and gives the cloth their push.
+
+use glam::{Mat3, Vec3};
+
+use super::pairs::Pair;
+use super::sweep_tree::SweepTree;
+use crate::geometry::{Sweep, weights_on_triangle};
+use crate::sim::contact::{Flight, Outcome, Traveller};
+use crate::sim::group::Group;
+use crate::sim::lanes::{add, get, set};
+use crate::sim::limits::CHUNK;
+use crate::sim::step::{Context, spread};
+use crate::sim::world::World;
+
+/// A particle that meets more faces than this in a step stays on the last.
+const ROUNDS: usize = 4;
+
+const POINT_AND_FACE: Pair = Pair { slots: [0; 4], is_edges: false };
+
+/// One cloth, and its motion during the step.
+struct Net<'a> {
+    triangles: &'a [[u32; 3]],
+    motion: Vec<(Vec3, Vec3)>,
+    tree: SweepTree,
+    radius: f32,
+}
+
+/// Where a particle ends, and the face that it met last.
+struct Catch {
+    position: Vec3,
+    face: [u32; 3],
+    weights: Vec3,
+    normal: Vec3,
+}
+
+impl World {
+    /// The cloths that catch particles, if there are any to catch.
+    pub(in crate::sim) fn nets(&self) -> Vec<usize> {
+        let catches =
+            |&group: &usize| self.material(group).is_some_and(|material| material.catches);
+        let loose = self.model.groups.iter().any(|group| !group.is_body());
+        (0..self.model.groups.len()).filter(|_| loose).filter(catches).collect()
+    }
+}
+
+impl Context<'_> {
+    /// `before` is the groups as they began the step.
+    pub fn catch(&self, cloth: usize, before: &[Group], groups: &mut [Group]) {
+        let Some(fabric) = groups[cloth].fabric.clone() else { return };
+        let motion: Vec<_> = before[cloth]
+            .points()
+            .into_iter()
+            .zip(groups[cloth].points())
+            .map(|(start, end)| (start, end - start))
+            .collect();
+        let radius = groups[cloth].matter.radius.get(0).max(0.01 * fabric.link);
+        let ball =
+            |&point: &u32| Sweep::ball(motion[point as usize].0, radius, motion[point as usize].1);
+        let tree = SweepTree::new(
+            fabric
+                .triangles
+                .iter()
+                .map(|face| (face.iter().map(ball).fold(Sweep::EMPTY, Sweep::union), true)),
+        );
+        let net = Net { triangles: &fabric.triangles, motion, tree, radius };
+        for index in (0..groups.len()).filter(|&index| !self.model.groups[index].is_body()) {
+            let chunks = (0..groups[index].len()).step_by(CHUNK / 8).collect();
+            let caught = spread(chunks, true, |first| {
+                let particles = first..groups[index].len().min(first + CHUNK / 8);
+                particles
+                    .filter_map(|at| {
+                        Some((at, self.catch_one(&net, index, &before[index], &groups[index], at)?))
+                    })
+                    .collect::<Vec<_>>()
+            });
+            let Ok([loose, net]) = groups.get_disjoint_mut([index, cloth]) else { continue };
+            caught.into_iter().flatten().for_each(|(at, catch)| bounce(loose, at, net, &catch));
+        }
+    }
+
+    fn catch_one(
+        &self,
+        net: &Net,
+        index: usize,
+        before: &Group,
+        group: &Group,
+        at: usize,
+    ) -> Option<Catch> {
+        let (end, age) =
+            (group.position(at), (self.world.time() + self.step - group.born_at[at]) as f32);
+        let start = match age < self.step as f32 * 1.001 && group.births[at] >= before.born {
+            true => end - group.velocity(at) * age,
+            false => before.position(before.index_of(group.births[at])?),
+        };
+        let mut catch = net
+            .follow(start, end, group.matter.radius.get(at))
+            .filter(|_| group.matter.mobility.get(at) > 0.0)?;
+        // A cloth cannot push it through an obstacle.
+        let (traveller, from) =
+            (Traveller::of(index, at, &group.births, &group.matter).dragged(), start.as_dvec3());
+        let flight = Flight::straight(from, (catch.position.as_dvec3() - from) / self.step);
+        if let Outcome::Deflected { position, .. } = self.scenery.fly(
+            &Traveller { friction: 0.0, ..traveller },
+            flight,
+            0.0,
+            self.step,
+            &mut |_| {},
+        ) {
+            catch.position = position.as_vec3();
+        }
+        Some(catch)
+    }
+}
+
+impl Net<'_> {
+    /// Moves the end of a path to the side of the cloth that it started on, and clear of it.
+    fn follow(&self, start: Vec3, mut end: Vec3, radius: f32) -> Option<Catch> {
+        let (clearance, mut catch) = (radius + self.radius, None);
+        for round in 0..=ROUNDS {
+            // A face that the path crosses comes before any that its end is only too near to.
+            let mut first: Option<(f32, [u32; 3], Vec3)> = None;
+            self.tree.search(&Sweep::ball(start, radius, end - start), &mut |face| {
+                let [a, b, c] = self.triangles[face].map(|point| self.motion[point as usize]);
+                let (corners, moves) = (
+                    [start, a.0, b.0, c.0].map(|point| point - start),
+                    [end - start, a.1, b.1, c.1],
+                );
+                let offset = |time: f32| {
+                    POINT_AND_FACE.closest(std::array::from_fn(|k| corners[k] + moves[k] * time)).1
+                };
+                let distance = offset(0.0).length();
+                let crossed = POINT_AND_FACE.first_within(
+                    corners,
+                    moves,
+                    distance,
+                    distance.min(clearance) / 4.0,
+                );
+                let nearness = || {
+                    Some(offset(1.0).length() / clearance)
+                        .filter(|&part| part < 1.0 && round == 0)
+                        .map(|part| 1.0 + part)
+                };
+                if let Some(order) = crossed
+                    .or_else(nearness)
+                    .filter(|&order| distance > 0.0 && first.is_none_or(|first| order < first.0))
+                {
+                    first = Some((order, self.triangles[face], offset(order.min(1.0))));
+                }
+            });
+            let Some((order, face, offset)) = first else { break };
+            let corners_at = |time: f32| {
+                face.map(|point| {
+                    self.motion[point as usize].0 + self.motion[point as usize].1 * time
+                })
+            };
+            let time = order.min(1.0);
+            let (weights, normal) = (
+                weights_on_triangle(start.lerp(end, time), corners_at(time)),
+                offset.normalize_or(Vec3::Y),
+            );
+            let [a, b, c] = corners_at(1.0);
+            let on_cloth = Mat3::from_cols(a, b, c) * weights;
+            let sliding = if round + 1 < ROUNDS {
+                (end - on_cloth).reject_from_normalized(normal)
+            } else {
+                Vec3::ZERO
+            };
+            end = on_cloth + normal * clearance + sliding;
+            catch = Some(Catch { position: end, face, weights, normal });
+        }
+        catch
+    }
+}
+
+/// An impulse between the particle and the face, which keeps their momentum.
+fn bounce(
+    loose: &mut Group,
+    at: usize,
+    cloth: &mut Group,
+    &Catch { position, face, weights, normal }: &Catch,
+) {
+    let (mut loose, mut cloth) = (loose.moving(), cloth.moving());
+    let corners = || face.into_iter().map(|point| point as usize).zip(weights.to_array());
+    let relative = get(&loose.velocities, at)
+        - corners().map(|(point, weight)| get(&cloth.velocities, point) * weight).sum::<Vec3>();
+    let (approach, light) = ((-relative.dot(normal)).max(0.0), 1.0 / loose.matter.mass.get(at));
+    let push = approach * (1.0 + loose.matter.elasticity.get(at));
+    let change = normal * push
+        - relative
+            .reject_from_normalized(normal)
+            .clamp_length_max(loose.matter.friction.get(at) * push);
+    let impulse = change
+        / (light
+            + corners()
+                .map(|(point, weight)| weight * weight / cloth.matter.mass.get(point))
+                .sum::<f32>());
+    set(&mut loose.positions, at, position);
+    add(&mut loose.velocities, at, impulse * light);
+    corners().for_each(|(point, weight)| {
+        add(&mut cloth.velocities, point, impulse * (-weight / cloth.matter.mass.get(point)))
+    });
+}

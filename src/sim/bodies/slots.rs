@@ -1,0 +1,302 @@
+//! The particles of an island, gathered into the solver's own columns for the length of a step.
+
+use std::ops::Range;
+
+use glam::Vec3;
+
+use super::chain::Link;
+use super::fabric::{Fabric, Form};
+use super::material::Material;
+use super::tether::{Tether, tethers};
+use crate::geometry::vertex_areas;
+use crate::sim::contact::{Flight, Traveller};
+use crate::sim::group::Group;
+use crate::sim::islands::Island;
+use crate::sim::lanes::*;
+use crate::sim::step::{Context, Report};
+
+/// kg/m³, at sea level.
+const AIR_DENSITY: f32 = 1.2;
+
+pub type Columns = [Vec<f32>; 3];
+
+/// One group of the island.
+pub struct Part<'a> {
+    pub index: usize,
+    pub group: &'a Group,
+    pub slots: Range<usize>,
+    pub body: Option<Body<'a>>,
+    pub report: Report,
+}
+
+pub struct Body<'a> {
+    pub fabric: &'a Fabric,
+    pub material: Material,
+    pub tethers: Vec<Tether>,
+    pub links: Vec<Link>,
+}
+
+impl<'a> Part<'a> {
+    pub fn lay_out(context: &Context, island: &Island, groups: &'a [&mut Group]) -> Vec<Self> {
+        let mut end = 0;
+        let part = |(&index, group): (&usize, &'a &mut Group)| {
+            let body = group.fabric.as_deref().zip(context.world.material(index)).map(
+                |(fabric, material)| {
+                    let held: Vec<_> = context
+                        .held
+                        .iter()
+                        .filter(|held| held.group == index)
+                        .map(|held| held.index)
+                        .collect();
+                    let links = vec![
+                        Link::default();
+                        if fabric.form == Form::Rope { group.len() - 1 } else { 0 }
+                    ];
+                    Body {
+                        fabric,
+                        material,
+                        tethers: material
+                            .give
+                            .map_or(Vec::new(), |give| tethers(fabric, &held, give)),
+                        links,
+                    }
+                },
+            );
+            let start = end;
+            end += body
+                .as_ref()
+                .map_or(group.len().next_multiple_of(LANES), |body| body.fabric.slot_count);
+            Self { index, group, slots: start..end, body, report: Report::default() }
+        };
+        island.groups.iter().zip(groups).map(part).collect()
+    }
+
+    #[inline]
+    pub fn slot(&self, point: usize) -> usize {
+        self.slots.start
+            + self.body.as_ref().map_or(point, |body| body.fabric.slots[point] as usize)
+    }
+
+    pub fn traveller(&self, point: usize) -> Traveller {
+        Traveller {
+            absorbable: self.body.is_none(),
+            ..Traveller::of(self.index, point, &self.group.births, &self.group.matter)
+        }
+    }
+}
+
+/// A substep's motion is too small to add to a position in `f32`, so all that happens during a step
+/// is kept apart in `moved`, and added to `start` once at its end.
+pub struct Slots {
+    pub start: Columns,
+    pub moved: Columns,
+    /// `moved` before this substep.
+    pub before: Columns,
+    pub velocity: Columns,
+    pub inverse_mass: Vec<f32>,
+    /// The index in its group of the particle in each slot.
+    pub point: Vec<usize>,
+    /// The acceleration at rest, and the rate of drag. Both are kept through the step.
+    thrust: Columns,
+    drag: Vec<f32>,
+    radius: Vec<f32>,
+    sails: Option<Sails>,
+}
+
+/// How the air presses on cloth: ½·ρ·C·A·|u|·(u·n) along the normal, which is both lift and drag.
+struct Sails {
+    air: Columns,
+    normal: Columns,
+    /// ½·ρ·C·A / m, in 1/m.
+    pressure: Vec<f32>,
+}
+
+impl Slots {
+    pub fn gather(context: &Context, parts: &[Part], h: f32) -> Self {
+        let count = parts.last().map_or(0, |part| part.slots.end);
+        let column = || vec![0.0; count];
+        let columns = || [(); 3].map(|()| column());
+        let [start, moved, before, velocity, thrust] = [(); 5].map(|()| columns());
+        let (drag, inverse_mass, radius) = (column(), column(), column());
+        let mut slots = Self {
+            start,
+            moved,
+            before,
+            velocity,
+            thrust,
+            drag,
+            inverse_mass,
+            radius,
+            point: vec![0; count],
+            sails: None,
+        };
+        for part in parts {
+            let (matter, field) = (&part.group.matter, &context.fields[part.index]);
+            let (positions, velocities) =
+                (part.group.position_columns(), part.group.velocity_columns());
+            let sail = part.body.as_ref().filter(|body| body.material.air > 0.0 && field.has_flow);
+            for point in 0..part.group.len() {
+                let (slot, mass, drag) =
+                    (part.slot(point), matter.mass.get(point), matter.drag.get(point));
+                set(&mut slots.start, slot, get(&positions, point));
+                set(&mut slots.velocity, slot, get(&velocities, point));
+                slots.inverse_mass[slot] = matter.mobility.get(point) / mass;
+                slots.drag[slot] = if sail.is_some() {
+                    field.own_drag_rate(drag, mass)
+                } else {
+                    field.drag_rate(drag, mass)
+                };
+                (slots.radius[slot], slots.point[slot]) = (matter.radius.get(point), point);
+            }
+            for held in context.held.iter().filter(|held| held.group == part.index) {
+                let slot = part.slot(held.index);
+                slots.inverse_mass[slot] = 0.0;
+                set(
+                    &mut slots.velocity,
+                    slot,
+                    (held.to - get(&slots.start, slot)) / context.step as f32,
+                );
+            }
+            if let Some(Body { fabric, material, .. }) = sail {
+                let sails = slots.sails.get_or_insert_with(|| Sails {
+                    air: columns(),
+                    normal: columns(),
+                    pressure: column(),
+                });
+                for (point, area) in
+                    vertex_areas(&part.group.points(), &fabric.triangles).into_iter().enumerate()
+                {
+                    let (slot, (normal, area)) = (part.slot(point), area.normalize_and_length());
+                    set(&mut sails.normal, slot, normal);
+                    sails.pressure[slot] =
+                        0.5 * AIR_DENSITY * material.air * area * slots.inverse_mass[slot];
+                }
+            }
+            vectorised!(context.cpu, simd => slots.feel_field(simd, context, part, h));
+        }
+        slots
+    }
+
+    #[inline(always)]
+    fn feel_field<S: Simd>(&mut self, simd: S, context: &Context, part: &Part, h: f32) {
+        let (zero, field, halfway) =
+            (Lanes::splat(simd, 0.0), &context.fields[part.index], context.step as f32 / 2.0);
+        for at in part.slots.clone().step_by(LANES) {
+            let (state, inverse_mass) = (
+                [Lanes3::load(simd, &self.start, at), Lanes3::load(simd, &self.velocity, at)],
+                load(simd, &self.inverse_mass, at),
+            );
+            let response =
+                field.respond(simd, state, halfway, inverse_mass, load(simd, &self.drag, at));
+            let (mobile, thrust) =
+                (inverse_mass.simd_gt(0.0), response.acceleration + state[1] * response.drag);
+            each_axis!(thrust => mobile.select(thrust, zero)).store(&mut self.thrust, at);
+            store(mobile.select(response.drag, zero), &mut self.drag, at);
+            // Implicit drag slows the answer to every force, so to those of constraints too.
+            store(
+                mobile.select(inverse_mass / (response.drag * h + 1.0), zero),
+                &mut self.inverse_mass,
+                at,
+            );
+            if let Some(sails) = &mut self.sails {
+                response.air.store(&mut sails.air, at);
+            }
+        }
+    }
+
+    /// Where a slot is now, from a point near it. That keeps the precision of `moved`.
+    #[inline]
+    pub fn seen_from(&self, origin: Vec3, slot: usize) -> Vec3 {
+        (get(&self.start, slot) - origin) + get(&self.moved, slot)
+    }
+
+    /// How far a slot has come in this substep.
+    #[inline]
+    pub fn stride(&self, slot: usize) -> Vec3 {
+        get(&self.moved, slot) - get(&self.before, slot)
+    }
+
+    /// Moves slots so that their weighted sum changes by `change`, the lighter ones more.
+    #[inline]
+    pub fn shift<const N: usize>(&mut self, slots: [usize; N], weights: [f32; N], change: Vec3) {
+        let shares: [f32; N] = std::array::from_fn(|k| weights[k] * self.inverse_mass[slots[k]]);
+        let total: f32 = shares.iter().zip(weights).map(|(share, weight)| share * weight).sum();
+        // Beside a held point, a free one has so little leverage that it would be flung.
+        let total = total.max(0.2 * shares.iter().map(|share| share.abs()).sum::<f32>());
+        if total > 0.0 {
+            slots
+                .into_iter()
+                .zip(shares)
+                .for_each(|(slot, share)| add(&mut self.moved, slot, change * (share / total)));
+        }
+    }
+
+    /// Moves every slot as if it were free, with the air's forces taken implicitly.
+    #[inline(always)]
+    pub fn predict<S: Simd>(&mut self, simd: S, h: f32) {
+        for at in (0..self.drag.len()).step_by(LANES) {
+            let (moved, mut velocity) =
+                (Lanes3::load(simd, &self.moved, at), Lanes3::load(simd, &self.velocity, at));
+            if let Some(Sails { air, normal, pressure }) = &self.sails {
+                let (wind, normal) =
+                    (Lanes3::load(simd, air, at) - velocity, Lanes3::load(simd, normal, at));
+                let grip = wind.dot(wind).sqrt() * load(simd, pressure, at) * h;
+                velocity = velocity + normal * (wind.dot(normal) * grip / (grip + 1.0));
+            }
+            let travel = Lanes::splat(simd, h) / (load(simd, &self.drag, at) * h + 1.0);
+            moved.store(&mut self.before, at);
+            (moved + (velocity + Lanes3::load(simd, &self.thrust, at) * h) * travel)
+                .store(&mut self.moved, at);
+        }
+    }
+
+    /// Takes velocities from the motion, and returns the slots that may have met something.
+    #[inline(always)]
+    pub fn finish<S: Simd>(
+        &mut self,
+        simd: S,
+        context: &Context,
+        part: &Part,
+        h: f32,
+    ) -> Vec<usize> {
+        let mut suspects = Vec::new();
+        for at in part.slots.clone().step_by(LANES) {
+            let (before, moved) =
+                (Lanes3::load(simd, &self.before, at), Lanes3::load(simd, &self.moved, at));
+            ((moved - before) * (1.0 / h)).store(&mut self.velocity, at);
+            if !context.scenery.is_empty() {
+                let (start, straight) =
+                    (Lanes3::load(simd, &self.start, at), Lanes3::splat(simd, Vec3::ZERO));
+                let near = context.scenery.near(
+                    simd,
+                    start + before,
+                    start + moved,
+                    straight,
+                    load(simd, &self.radius, at),
+                );
+                let mobile = load(simd, &self.inverse_mass, at).simd_gt(0.0).to_bitmask();
+                suspects.extend(each_lane(near & mobile).map(|lane| at + lane));
+            }
+        }
+        suspects
+    }
+
+    /// Sweeps a slot's substep against the obstacles.
+    pub fn collide(&mut self, context: &Context, part: &mut Part, slot: usize, span: [f64; 2]) {
+        let (start, point) = (get(&self.start, slot).as_dvec3(), self.point[slot]);
+        let flight = Flight::straight(
+            start + get(&self.before, slot).as_dvec3(),
+            self.stride(slot).as_dvec3() / (span[1] - span[0]),
+        );
+        if let Some(end) =
+            context.fly(&part.traveller(point), point, flight, span, &mut part.report)
+        {
+            set(&mut self.moved, slot, (end.position - start).as_vec3());
+            set(&mut self.velocity, slot, end.velocity.as_vec3());
+            if end.absorbed {
+                self.inverse_mass[slot] = 0.0;
+                set(&mut self.thrust, slot, Vec3::ZERO);
+            }
+        }
+    }
+}
