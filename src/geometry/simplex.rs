@@ -7,8 +7,8 @@ use glam::{Vec3, Vec3A};
 #[inline]
 pub fn weights_on_triangle(p: Vec3, [a, b, c]: [Vec3; 3]) -> Vec3 {
     let (ab, ac) = (b - a, c - a);
-    let [(d1, d2), (d3, d4), (d5, d6)] =
-        [a, b, c].map(|corner| (ab.dot(p - corner), ac.dot(p - corner)));
+    let along = |corner: Vec3| (ab.dot(p - corner), ac.dot(p - corner));
+    let ((d1, d2), (d3, d4), (d5, d6)) = (along(a), along(b), along(c));
     let (va, vb, vc) = (d3 * d6 - d5 * d4, d5 * d2 - d1 * d6, d1 * d4 - d3 * d2);
     let weights = if d1 <= 0.0 && d2 <= 0.0 {
         Vec3::X
@@ -62,6 +62,12 @@ impl Sweep {
             least_move: motion.into(),
             most_move: motion.into(),
         }
+    }
+
+    /// The low and the high corner at the start, and the least and the most move on each axis.
+    #[inline]
+    pub fn parts(&self) -> [Vec3; 4] {
+        [self.low.into(), self.high.into(), self.least_move.into(), self.most_move.into()]
     }
 
     #[inline]

@@ -67,7 +67,7 @@ pub fn swing(cpu: Cpu) -> Result<Value> {
     Ok(result)
 }
 
-/// A sheet that stands almost on its edge, falls, and folds into a heap, which takes a second.
+/// A sheet as stiff as denim that stands almost on its edge, falls, and folds into a heap, which takes a second.
 pub fn fold(cpu: Cpu) -> Result<Value> {
     let (mut scene, mut depth) = (Scene::default(), 0.0);
     let sheet = Cloth {
@@ -76,7 +76,7 @@ pub fn fold(cpu: Cpu) -> Result<Value> {
         along: vec3(-0.063, 0.994_8, 0.08),
         ..Cloth::default()
     };
-    scene.add("cloth", &Cloth { columns: 48, rows: 48, collides: true, ..sheet })?;
+    scene.add("cloth", &Cloth { columns: 48, rows: 48, bend: 3e-4, collides: true, ..sheet })?;
     let shape = Some(scene.add("plane", &Plane::default())?);
     scene.add("floor", &Obstacle { shape, ..Obstacle::default() })?;
     let mut result = measure("cloth-fold", scene, 48, 60, cpu, |_, points| {

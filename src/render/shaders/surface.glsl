@@ -53,7 +53,7 @@ void main() {
     if (ground.w == 0.0) {
         vec3 albedo = colour.rgb * pow(texture(pattern, marks.xy).rgb, vec3(GAMMA));
         vec3 heat = mix(vec3(1.0, 0.7, 0.05), vec3(0.9, 0.03, 0.02), smoothstep(0.5, 1.0, marks.z));
-        pixel = vec4(shade(point, normal, mix(albedo, heat, smoothstep(0.0, 0.5, marks.z)), glow, sun), colour.a);
+        pixel = vec4(shade(point, normal, mix(albedo, heat, smoothstep(0.0, 0.35, marks.z)), glow, sun), colour.a);
         return;
     }
     float spacing = pow(10.0, floor(log(ground.w * 0.45) / log(10.0)));

@@ -26,7 +26,9 @@ impl Slots {
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, column: &[f32]) -> Lanes<S> {
         match *self {
-            Self::Run(first) => Lanes::from_slice(simd, &column[first as usize..][..LANES]),
+            Self::Run(first) => {
+                Lanes::from_slice(simd, &column[first as usize..first as usize + LANES])
+            }
             Self::Scattered(slots) => {
                 let mut values = [0.0; LANES];
                 for lane in 0..LANES {
@@ -45,7 +47,12 @@ impl Slots {
     #[inline(always)]
     pub fn store3<S: Simd>(&self, value: Lanes3<S>, columns: &mut [&mut [f32]; 3]) {
         match *self {
-            Self::Run(first) => value.store(columns, first as usize),
+            Self::Run(first) => {
+                let (run, [x, y, z]) = (first as usize..first as usize + LANES, columns);
+                value.x.store_slice(&mut x[run.clone()]);
+                value.y.store_slice(&mut y[run.clone()]);
+                value.z.store_slice(&mut z[run]);
+            }
             Self::Scattered(slots) => {
                 for (lane, &slot) in slots.iter().enumerate() {
                     set(columns, slot as usize, value.lane(lane));
@@ -116,5 +123,26 @@ pub fn pack<const N: usize>(
         (batches[index].rest[lane], batches[index].weight[lane]) =
             (constraint.rest, constraint.weight);
     }
-    batches
+    in_waves(batches, spare)
+}
+
+/// Moves each batch as early as those that it shares a slot with allow. The result is the same, but
+/// neighbours in the list no longer wait for each other, so the processor overlaps them.
+fn in_waves<const N: usize>(batches: Vec<Batch<N>>, spare: u32) -> Vec<Batch<N>> {
+    let mut busy_until = vec![0; spare as usize + 1];
+    let wave = |batch: Batch<N>| {
+        let slots = batch.ends.map(|end| match end {
+            Slots::Run(first) => std::array::from_fn(|lane| first + lane as u32),
+            Slots::Scattered(slots) => slots,
+        });
+        let slots = || {
+            slots.as_flattened().iter().filter(|&&slot| slot != spare).map(|&slot| slot as usize)
+        };
+        let wave = 1 + slots().map(|slot| busy_until[slot]).max().unwrap_or(0);
+        slots().for_each(|slot| busy_until[slot] = wave);
+        (wave, batch)
+    };
+    let mut waves: Vec<(u32, _)> = batches.into_iter().map(wave).collect();
+    waves.sort_by_key(|(wave, _)| *wave);
+    waves.into_iter().map(|(_, batch)| batch).collect()
 }

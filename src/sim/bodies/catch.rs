@@ -3,7 +3,7 @@
 use glam::{Mat3, Vec3};
 
 use super::pairs::Pair;
-use super::sweep_tree::SweepTree;
+use super::sweep_tree::{Item, SweepTree};
 use crate::geometry::{Sweep, weights_on_triangle};
 use crate::sim::contact::{Flight, Outcome, Traveller};
 use crate::sim::group::Group;
@@ -56,12 +56,12 @@ impl Context<'_> {
         let radius = groups[cloth].matter.radius.get(0).max(0.01 * fabric.link);
         let ball =
             |&point: &u32| Sweep::ball(motion[point as usize].0, radius, motion[point as usize].1);
-        let tree = SweepTree::new(
-            fabric
-                .triangles
-                .iter()
-                .map(|face| (face.iter().map(ball).fold(Sweep::EMPTY, Sweep::union), true)),
-        );
+        let item = |face: &[u32; 3]| Item {
+            sweep: face.iter().map(ball).fold(Sweep::EMPTY, Sweep::union),
+            corners: face.map(|point| point as usize),
+            is_marked: true,
+        };
+        let tree = SweepTree::new(fabric.triangles.iter().map(item).collect());
         let net = Net { triangles: &fabric.triangles, motion, tree, radius };
         for index in (0..groups.len()).filter(|&index| !self.model.groups[index].is_body()) {
             let chunks = (0..groups[index].len()).step_by(CHUNK / 8).collect();

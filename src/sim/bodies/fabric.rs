@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BinaryHeap};
 use glam::{Vec2, Vec3};
 
 use super::batch::{Batch, Constraint, pack};
-use crate::geometry::{Mesh, morton_order, tube};
+use super::sweep_tree::leaf_order;
+use crate::geometry::{Mesh, tube};
 use crate::sim::lanes::LANES;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,9 +31,10 @@ pub struct Fabric {
     pub triangles: Vec<[u32; 3]>,
     /// For each triangle's corners, if it can take a texture.
     pub uvs: Vec<[Vec2; 3]>,
-    /// The sides of the triangles, or a rope's links. Neighbours in space are near in the list,
-    /// as they are among the triangles.
+    /// The sides of the triangles, or a rope's links. These, the triangles and the next list are
+    /// in the order of a tree's leaves.
     pub(in crate::sim) edges: Vec<[u32; 2]>,
+    pub(super) points: Vec<usize>,
     /// Each point's place with the material laid out flat, in metres, if it can be.
     pub(super) flat: Vec<Vec3>,
     /// The length, the area or the part of the mass that each point stands for.
@@ -126,10 +128,7 @@ impl Fabric {
             let middles: Vec<Vec3> = corners
                 .map(|corners| corners.iter().map(|&corner| points[corner as usize]).sum())
                 .collect();
-            morton_order(middles.into_iter())
-                .into_iter()
-                .map(|(_, index)| index)
-                .collect::<Vec<_>>()
+            leaf_order(&middles)
         };
         let faces = order(&mut self.triangles.iter().map(|triangle| &triangle[..]));
         self.triangles = faces.iter().map(|&index| self.triangles[index]).collect();
@@ -142,6 +141,7 @@ impl Fabric {
             .into_iter()
             .map(|index| edges[index])
             .collect();
+        self.points = leaf_order(&points);
         if self.slots.is_empty() {
             self.slots = (0..points.len() as u32).collect();
         }

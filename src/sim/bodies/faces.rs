@@ -3,14 +3,17 @@
 use glam::Vec3;
 
 use super::fabric::Form;
-use super::slots::{Part, Slots};
+use super::slots::{Part, Slots, shares};
 use crate::geometry::Aabb;
 use crate::sim::contact::{Posed, Prop};
-use crate::sim::lanes::get;
+use crate::sim::lanes::{add, get};
 use crate::sim::step::Context;
 
-/// Substeps between searches for the deepest point of each face.
-const REVIEW: u32 = 4;
+/// The most substeps between searches for the deepest point of a face that is in contact.
+const REVIEW: f32 = 8.0;
+
+/// Neighbouring faces disturb each other, so all are gone over this many times.
+const PASSES: usize = 2;
 
 /// A face, or a link as a face with no width, near an obstacle that bulges.
 struct Candidate<'a> {
@@ -19,14 +22,14 @@ struct Candidate<'a> {
     posed: &'a Posed,
     /// Its nearest point to the obstacle, when last seen.
     weights: Vec3,
-    /// The substep before which it cannot arrive.
+    /// The substep at which to look again, and what holds it up until then.
     due: u32,
+    prop: Option<Prop<'a>>,
 }
 
 #[derive(Default)]
 pub struct Faces<'a> {
     candidates: Vec<Candidate<'a>>,
-    props: Vec<([usize; 3], Prop<'a>)>,
 }
 
 impl<'a> Faces<'a> {
@@ -41,37 +44,34 @@ impl<'a> Faces<'a> {
         if substep == 0 && context.scenery.has_bulges() {
             self.gather(context, parts, slots);
         }
-        if !substep.is_multiple_of(REVIEW) {
-            return;
-        }
-        self.props.clear();
         for candidate in self.candidates.iter_mut().filter(|candidate| candidate.due <= substep) {
             let (origin, traveller) =
                 (get(&slots.start, candidate.slots[0]), parts[candidate.part].traveller(0));
             let corners = candidate.slots.map(|slot| slots.seen_from(origin, slot));
-            let Some(prop) = context.scenery.deepest(
+            let found = context.scenery.deepest(
                 candidate.posed,
                 &traveller,
                 origin.into(),
                 corners,
                 candidate.weights,
                 now,
-            ) else {
-                continue;
-            };
-            candidate.weights = prop.weights;
+            );
+            (candidate.due, candidate.prop) = (u32::MAX, None);
+            let Some(prop) = found else { continue };
             // Constraints can bring it in faster than it is moving now.
             let speed = candidate
                 .slots
                 .map(|slot| get(&slots.velocity, slot).distance(prop.velocity))
                 .into_iter()
                 .fold(0.0, f32::max);
-            let substeps_away = prop.gap / ((2.0 * speed + 1.0) * (next - now) as f32);
-            candidate.due = substep.saturating_add(substeps_away as u32).saturating_sub(REVIEW);
+            let stride = (1.5 * speed + 0.2) * (next - now) as f32;
+            let (away, trusted) =
+                (prop.gap / stride, (traveller.radius as f32 / stride).clamp(1.0, REVIEW));
+            (candidate.weights, candidate.due) =
+                (prop.weights, substep.saturating_add((away / 2.0).max(trusted) as u32));
             // A corner is swept by itself.
-            if substeps_away < REVIEW as f32 && prop.weights.max_element() < 0.99 {
-                self.props.push((candidate.slots, prop));
-            }
+            candidate.prop = Some(prop)
+                .filter(|prop| away < 2.0 * trusted && prop.weights.max_element() < 0.999);
         }
     }
 
@@ -100,6 +100,7 @@ impl<'a> Faces<'a> {
                         posed,
                         weights: Vec3::splat(1.0 / 3.0),
                         due: 0,
+                        prop: None,
                     });
                 });
             }
@@ -107,27 +108,31 @@ impl<'a> Faces<'a> {
     }
 
     pub fn keep_clear(&self, slots: &mut Slots, [now, next]: [f64; 2]) {
-        for (face, prop) in &self.props {
-            let blend = |of: &dyn Fn(usize) -> Vec3| {
-                face.iter()
-                    .zip(prop.weights.to_array())
-                    .map(|(&slot, weight)| of(slot) * weight)
-                    .sum::<Vec3>()
+        let propped = self
+            .candidates
+            .iter()
+            .filter_map(|candidate| Some((&candidate.slots, candidate.prop.as_ref()?)));
+        for (face, prop) in (0..PASSES).flat_map(|_| propped.clone()) {
+            let blend = |corners: [Vec3; 3]| {
+                corners[0] * prop.weights.x
+                    + corners[1] * prop.weights.y
+                    + corners[2] * prop.weights.z
             };
             let origin = get(&slots.start, face[0]);
             let (depth, normal) = prop.depth(
-                origin.as_dvec3() + blend(&|slot| slots.seen_from(origin, slot)).as_dvec3(),
+                origin.as_dvec3()
+                    + blend(face.map(|slot| slots.seen_from(origin, slot))).as_dvec3(),
                 next,
             );
             if depth > 0.0 {
-                let slip = (blend(&|slot| slots.stride(slot))
+                let slip = (blend(face.map(|slot| slots.stride(slot)))
                     - prop.velocity * (next - now) as f32)
                     .reject_from_normalized(normal);
-                slots.shift(
-                    *face,
-                    prop.weights.into(),
-                    normal * depth - slip.clamp_length_max(prop.friction * depth),
-                );
+                let change = normal * depth - slip.clamp_length_max(prop.friction * depth);
+                let shares = shares(prop.weights.into(), face.map(|slot| slots.inverse_mass[slot]));
+                face.iter()
+                    .zip(shares)
+                    .for_each(|(&slot, share)| add(&mut slots.moved, slot, change * share));
             }
         }
     }

@@ -4,11 +4,13 @@ use glam::{Vec3, Vec4};
 
 use super::fabric::Form;
 use super::slots::{Part, Slots};
-use super::sweep_tree::SweepTree;
+use super::sweep_tree::{Item, SweepTree};
 use crate::geometry::{Sweep, between_segments, weights_on_triangle};
+use crate::sim::lanes::Cpu;
+use crate::sim::step::spread;
 
 /// A cloth is at most this part of a link thick against cloth, or it would push on its own mesh.
-const THICKEST: f32 = 0.45;
+const THICKEST: f32 = 0.2;
 
 /// A point and then a face, or two edges.
 #[derive(Clone, Copy)]
@@ -20,7 +22,7 @@ pub struct Pair {
 impl Pair {
     /// The weights of the four corners that give the shortest vector from the second thing to the
     /// first, and that vector.
-    #[inline]
+    #[inline(always)]
     pub fn closest(&self, [a, b, c, d]: [Vec3; 4]) -> (Vec4, Vec3) {
         let weights = if self.is_edges {
             let (s, t) = between_segments([a, b], [c, d]);
@@ -36,7 +38,7 @@ impl Pair {
     pub fn closing(&self, [a, b, c, d]: [Vec3; 4]) -> f32 {
         let relative =
             if self.is_edges { [a - c, a - d, b - c, b - d] } else { [a - b, a - c, a - d, a - d] };
-        relative.map(Vec3::length_squared).into_iter().fold(0.0, f32::max).sqrt()
+        relative.into_iter().map(Vec3::length_squared).fold(0.0, f32::max).sqrt()
     }
 
     /// The first time from 0 to 1 at which they are within `limit`, by conservative advancement.
@@ -73,8 +75,8 @@ pub struct Surfaces {
     /// For each slot: half its thickness in metres, and its friction.
     pub radius: Vec<f32>,
     pub friction: Vec<f32>,
-    /// For each slot: how many slots on either side are its own thickness away along a rope.
-    kin: Vec<usize>,
+    /// For each slot of a rope: how many on either side are within its own thickness along it.
+    kin: Vec<Option<usize>>,
 }
 
 impl Surfaces {
@@ -85,24 +87,20 @@ impl Surfaces {
         }) {
             let (fabric, thickness, slot) =
                 (body.fabric, body.material.thickness, |point: u32| part.slot(point as usize));
-            let mut listed = vec![false; part.group.len()];
+            let mut used = vec![false; part.group.len()];
+            fabric.edges.as_flattened().iter().for_each(|&point| used[point as usize] = true);
             all.points.extend(
-                fabric
-                    .edges
-                    .as_flattened()
-                    .iter()
-                    .filter(|&&point| !std::mem::replace(&mut listed[point as usize], true))
-                    .map(|&point| slot(point)),
+                fabric.points.iter().filter(|&&point| used[point]).map(|&point| part.slot(point)),
             );
             all.edges.extend(fabric.edges.iter().map(|edge| edge.map(slot)));
             all.faces.extend(fabric.triangles.iter().map(|triangle| triangle.map(slot)));
             let (thickness, kin) = match fabric.form {
-                Form::Rope => (thickness, (1.6 * thickness / fabric.link) as usize),
-                _ => (thickness.min(THICKEST * fabric.link), 0),
+                Form::Rope => (thickness, Some((1.6 * thickness / fabric.link) as usize)),
+                _ => (thickness.min(THICKEST * fabric.link), None),
             };
             all.radius.resize(slots.point.len(), 0.0);
             all.friction.resize(slots.point.len(), 0.0);
-            all.kin.resize(slots.point.len(), 0);
+            all.kin.resize(slots.point.len(), None);
             all.radius[part.slots.clone()].fill(thickness.max(0.02 * fabric.link) / 2.0);
             all.friction[part.slots.clone()].fill(body.material.friction);
             all.kin[part.slots.clone()].fill(kin);
@@ -116,45 +114,65 @@ impl Surfaces {
         self.radius[pair.slots[0]] + self.radius[pair.slots[3]]
     }
 
+    /// Whether two edges of cloth are closest at an end of one, which a point and a face cover.
+    #[inline]
+    pub fn is_redundant(&self, pair: &Pair, weights: Vec4) -> bool {
+        pair.is_edges
+            && weights.cmpeq(Vec4::ZERO).any()
+            && self.kin[pair.slots[0]].or(self.kin[pair.slots[3]]).is_none()
+    }
+
     /// What `keep` makes of each pair that may come within `reach` clearances, and has a marked
-    /// slot. `motion` gives a slot's place and its move.
+    /// slot. `motion` gives a slot's place and its move. The results come in batches.
     pub fn search<T: Send>(
         &self,
+        cpu: Cpu,
         motion: &[(Vec3, Vec3)],
         reach: f32,
-        marked: impl Fn(usize) -> bool,
+        marked: &[bool],
         keep: impl Fn(Pair, [Vec3; 4], [Vec3; 4]) -> Option<T> + Sync + Send,
-    ) -> Vec<T> {
-        let leaf = |slots: &[usize]| {
-            let ball = |&slot: &usize| {
+    ) -> Vec<Vec<T>> {
+        let item = |corners @ [a, b, c]: [usize; 3]| {
+            let ball = |slot: usize| {
                 Sweep::ball(motion[slot].0, self.radius[slot] * reach, motion[slot].1)
             };
-            (
-                slots.iter().map(ball).fold(Sweep::EMPTY, Sweep::union),
-                slots.iter().any(|&slot| marked(slot)),
-            )
+            Item {
+                sweep: ball(a).union(ball(b)).union(ball(c)),
+                corners,
+                is_marked: marked[a] || marked[b] || marked[c],
+            }
         };
-        let points =
-            SweepTree::new(self.points.iter().map(|point| leaf(std::slice::from_ref(point))));
-        let edges = SweepTree::new(self.edges.iter().map(|edge| leaf(edge)));
-        let faces = SweepTree::new(self.faces.iter().map(|face| leaf(face)));
         let keep = |slots: [usize; 4], is_edges| {
             let origin = motion[slots[0]].0;
             keep(
                 Pair { slots, is_edges },
-                slots.map(|slot| motion[slot].0 - origin),
-                slots.map(|slot| motion[slot].1),
+                four(slots, |slot| motion[slot].0 - origin),
+                four(slots, |slot| motion[slot].1),
             )
         };
-        let mut found = points.pairs(&faces, |point, face| {
-            let (&point, &[a, b, c]) = (self.points.get(point)?, self.faces.get(face)?);
-            (point != a && point != b && point != c).then(|| keep([point, a, b, c], false))?
+        let found = spread(vec![false, true], self.edges.len() > 512, |is_edges| {
+            if is_edges {
+                let edges =
+                    SweepTree::new(self.edges.iter().map(|&[a, b]| item([a, b, b])).collect());
+                edges.pairs(cpu, &edges, |[a, b, _], [c, d, _]| {
+                    let apart =
+                        a.abs_diff(c).min(a.abs_diff(d)).min(b.abs_diff(c)).min(b.abs_diff(d));
+                    (apart > self.kin[a].min(self.kin[c]).unwrap_or(0))
+                        .then(|| keep([a, b, c, d], true))?
+                })
+            } else {
+                let points =
+                    SweepTree::new(self.points.iter().map(|&point| item([point; 3])).collect());
+                let faces = SweepTree::new(self.faces.iter().map(|&face| item(face)).collect());
+                points.pairs(cpu, &faces, |[point, ..], [a, b, c]| keep([point, a, b, c], false))
+            }
         });
-        found.extend(edges.pairs(&edges, |first, second| {
-            let (&[a, b], &[c, d]) = (self.edges.get(first)?, self.edges.get(second)?);
-            let apart = a.abs_diff(c).min(a.abs_diff(d)).min(b.abs_diff(c)).min(b.abs_diff(d));
-            (apart > self.kin[a].min(self.kin[c])).then(|| keep([a, b, c, d], true))?
-        }));
-        found
+        found.into_iter().flatten().collect()
     }
+}
+
+/// `array::map`, which the compiler does not inline in the hottest loops.
+#[inline(always)]
+pub fn four<T>([a, b, c, d]: [usize; 4], of: impl Fn(usize) -> T) -> [T; 4] {
+    [of(a), of(b), of(c), of(d)]
 }

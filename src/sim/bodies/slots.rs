@@ -9,7 +9,7 @@ use super::fabric::{Fabric, Form};
 use super::material::Material;
 use super::tether::{Tether, tethers};
 use crate::geometry::vertex_areas;
-use crate::sim::contact::{Flight, Traveller};
+use crate::sim::contact::{Flight, Guard, Traveller};
 use crate::sim::group::Group;
 use crate::sim::islands::Island;
 use crate::sim::lanes::*;
@@ -205,30 +205,15 @@ impl Slots {
     }
 
     /// Where a slot is now, from a point near it. That keeps the precision of `moved`.
-    #[inline]
+    #[inline(always)]
     pub fn seen_from(&self, origin: Vec3, slot: usize) -> Vec3 {
         (get(&self.start, slot) - origin) + get(&self.moved, slot)
     }
 
     /// How far a slot has come in this substep.
-    #[inline]
+    #[inline(always)]
     pub fn stride(&self, slot: usize) -> Vec3 {
         get(&self.moved, slot) - get(&self.before, slot)
-    }
-
-    /// Moves slots so that their weighted sum changes by `change`, the lighter ones more.
-    #[inline]
-    pub fn shift<const N: usize>(&mut self, slots: [usize; N], weights: [f32; N], change: Vec3) {
-        let shares: [f32; N] = std::array::from_fn(|k| weights[k] * self.inverse_mass[slots[k]]);
-        let total: f32 = shares.iter().zip(weights).map(|(share, weight)| share * weight).sum();
-        // Beside a held point, a free one has so little leverage that it would be flung.
-        let total = total.max(0.2 * shares.iter().map(|share| share.abs()).sum::<f32>());
-        if total > 0.0 {
-            slots
-                .into_iter()
-                .zip(shares)
-                .for_each(|(slot, share)| add(&mut self.moved, slot, change * (share / total)));
-        }
     }
 
     /// Moves every slot as if it were free, with the air's forces taken implicitly.
@@ -259,23 +244,48 @@ impl Slots {
         part: &Part,
         h: f32,
     ) -> Vec<usize> {
-        let mut suspects = Vec::new();
+        let (mut suspects, scenery) = (Vec::new(), context.scenery);
+        // Most of a fallen cloth lies on the ground and meets nothing else, and that needs no sweep.
+        let limp = part
+            .body
+            .as_ref()
+            .map(|body| body.material)
+            .filter(|material| material.elasticity == 0.0 && !context.watched[part.index]);
+        let ground = limp.and_then(|_| {
+            scenery.plain.iter().position(|plain| plain.is_some_and(|plain| plain.is_ground()))
+        });
         for at in part.slots.clone().step_by(LANES) {
             let (before, moved) =
                 (Lanes3::load(simd, &self.before, at), Lanes3::load(simd, &self.moved, at));
             ((moved - before) * (1.0 / h)).store(&mut self.velocity, at);
-            if !context.scenery.is_empty() {
-                let (start, straight) =
-                    (Lanes3::load(simd, &self.start, at), Lanes3::splat(simd, Vec3::ZERO));
-                let near = context.scenery.near(
-                    simd,
-                    start + before,
-                    start + moved,
-                    straight,
-                    load(simd, &self.radius, at),
+            if scenery.is_empty() {
+                continue;
+            }
+            let (start, radius) =
+                (Lanes3::load(simd, &self.start, at), load(simd, &self.radius, at));
+            let (middle, reach) = Guard::path_box(
+                start + before,
+                start + moved,
+                Lanes3::splat(simd, Vec3::ZERO),
+                radius,
+            );
+            let (mobile, mut near) =
+                (load(simd, &self.inverse_mass, at).simd_gt(0.0).to_bitmask(), [0; 2]);
+            for (index, guard) in scenery.guards.iter().enumerate() {
+                near[usize::from(Some(index) == ground)] |=
+                    guard.near(simd, middle, reach) & mobile;
+            }
+            suspects.extend(each_lane(near[0]).map(|lane| at + lane));
+            if let (Some(plane), Some(material), 1..) =
+                (ground.and_then(|index| scenery.plain[index]), limp, near[1] & !near[0])
+            {
+                let (lying, (end, stride)) = (
+                    Mask::from_bitmask(simd, near[1] & !near[0]),
+                    plane.lay(simd, start, [before, moved], radius, material.friction),
                 );
-                let mobile = load(simd, &self.inverse_mass, at).simd_gt(0.0).to_bitmask();
-                suspects.extend(each_lane(near & mobile).map(|lane| at + lane));
+                Lanes3::choose(lying, end, moved).store(&mut self.moved, at);
+                (Lanes3::choose(lying, stride, moved - before) * (1.0 / h))
+                    .store(&mut self.velocity, at);
             }
         }
         suspects
@@ -299,4 +309,16 @@ impl Slots {
             }
         }
     }
+}
+
+/// How much of a change to move each of some points by, so that their weighted sum changes by all
+/// of it. Lighter points move more.
+#[inline]
+pub fn shares<const N: usize>(weights: [f32; N], inverse_masses: [f32; N]) -> [f32; N] {
+    let shares: [f32; N] = std::array::from_fn(|k| weights[k] * inverse_masses[k]);
+    let total: f32 = shares.iter().zip(weights).map(|(share, weight)| share * weight).sum();
+    // Beside a held point, a free one has so little leverage that it would be flung.
+    let total =
+        total.max(0.2 * shares.iter().map(|share| share.abs()).sum::<f32>()).max(f32::MIN_POSITIVE);
+    shares.map(|share| share / total)
 }

@@ -23,18 +23,19 @@ pub fn advance(context: &Context, island: &Island, mut groups: Vec<&mut Group>) 
     let mut slots = Slots::gather(context, &parts, h);
     let springs = springs(context, island, &parts);
     let surfaces = Surfaces::new(&parts, &slots);
-    let (mut touches, mut faces) = (Touches::new(&surfaces, count), Faces::default());
+    let (mut touches, mut faces) = (Touches::new(context.cpu, &surfaces, count), Faces::default());
     for substep in 0..count {
         let span =
             [substep, substep + 1].map(|done| context.step * f64::from(done) / f64::from(count));
         touches.prepare(&slots, substep, h);
         faces.prepare(context, &parts, &slots, substep, span);
         vectorised!(context.cpu, simd => slots.predict(simd, h));
-        springs.iter().for_each(|spring| slots.keep_spring(spring, h));
         for part in &mut parts {
             vectorised!(context.cpu, simd => slots.constrain(simd, part, h));
-            slots.keep_volume(part);
         }
+        // Coming after the stiff constraints, a spring ends at just the length that its force calls for.
+        springs.iter().for_each(|spring| slots.keep_spring(spring, h));
+        parts.iter().for_each(|part| slots.keep_volume(part));
         touches.keep_apart(&mut slots);
         faces.keep_clear(&mut slots, span);
         for part in &mut parts {

@@ -1,41 +1,98 @@
-//! A tree of sweeps over a list whose neighbours are already near each other in space.
+//! A tree of sweeps, over a list that is already in the order of its leaves.
 
-use crate::geometry::Sweep;
+use glam::Vec3;
+
+use crate::geometry::{Aabb, Sweep};
+use crate::sim::lanes::*;
 use crate::sim::step::spread;
 
 /// A search is cut into about this many jobs for the threads.
 const JOBS: usize = 32;
 
-/// A complete binary tree in one list: node `n` has the children `2n` and `2n + 1`. Each node also
-/// says whether anything under it is marked.
-pub struct SweepTree(Vec<(Sweep, bool)>);
+/// The order of leaves that halves these points across their longest side at each node. It stays
+/// good as a surface folds, so it is worked out once.
+pub fn leaf_order(points: &[Vec3]) -> Vec<usize> {
+    fn split(points: &[Vec3], order: &mut [usize]) {
+        if order.len() > 1 {
+            let axis =
+                Aabb::of(order.iter().map(|&index| points[index].into())).size().max_position();
+            order.sort_by(|&a, &b| points[a][axis].total_cmp(&points[b][axis]));
+            let (first, second) = order.split_at_mut(order.len().next_power_of_two() / 2);
+            split(points, first);
+            split(points, second);
+        }
+    }
+    let mut order: Vec<_> = (0..points.len()).collect();
+    split(points, &mut order);
+    order
+}
+
+/// A point, an edge or a face.
+#[derive(Clone, Copy)]
+pub struct Item {
+    pub sweep: Sweep,
+    /// Its slots, with the last repeated if it has fewer. Two items that share one never pair.
+    pub corners: [usize; 3],
+    pub is_marked: bool,
+}
+
+/// Eight items, side by side: the four vectors of their sweeps, and then their corners.
+type Block = [[[f32; LANES]; 3]; 5];
+
+pub struct SweepTree {
+    items: Vec<Item>,
+    blocks: Vec<Block>,
+    /// A complete binary tree over the blocks: node `n` has the children `2n` and `2n + 1`. Each
+    /// also says whether anything under it is marked.
+    nodes: Vec<(Sweep, bool)>,
+}
 
 impl SweepTree {
-    pub fn new(leaves: impl ExactSizeIterator<Item = (Sweep, bool)>) -> Self {
-        let first = leaves.len().next_power_of_two();
+    pub fn new(items: Vec<Item>) -> Self {
+        let first = items.len().div_ceil(LANES).next_power_of_two();
         let mut nodes = vec![(Sweep::EMPTY, false); 2 * first];
-        nodes[first..].iter_mut().zip(leaves).for_each(|(node, leaf)| *node = leaf);
+        let mut blocks = vec![[[[f32::NAN; LANES]; 3]; 5]; first];
+        for (index, Item { sweep, corners: [a, b, c], is_marked }) in items.iter().enumerate() {
+            let (node, block) = (&mut nodes[first + index / LANES], &mut blocks[index / LANES]);
+            *node = (node.0.union(*sweep), node.1 || *is_marked);
+            let [low, high, least, most] = sweep.parts();
+            for (columns, value) in block.iter_mut().zip([
+                low,
+                high,
+                least,
+                most,
+                Vec3::new(*a as f32, *b as f32, *c as f32),
+            ]) {
+                set(columns, index % LANES, value);
+            }
+        }
         for node in (1..first).rev() {
             let (left, right) = (nodes[2 * node], nodes[2 * node + 1]);
             nodes[node] = (left.0.union(right.0), left.1 || right.1);
         }
-        Self(nodes)
+        Self { items, blocks, nodes }
     }
 
-    fn leaf(&self, node: usize) -> Option<usize> {
-        node.checked_sub(self.0.len() / 2)
+    fn block(&self, node: usize) -> Option<usize> {
+        node.checked_sub(self.blocks.len())
     }
 
-    /// Calls `visit` with each leaf that may meet `sweep`.
+    fn items_of(&self, block: usize) -> impl Iterator<Item = (usize, &Item)> {
+        (block * LANES..).zip(self.items.iter().skip(block * LANES).take(LANES))
+    }
+
+    /// Calls `visit` with the index of each item that may meet `sweep`.
     pub fn search(&self, sweep: &Sweep, visit: &mut impl FnMut(usize)) {
         let mut node = 1;
         while node > 0 {
-            if self.0[node].0.meets(sweep) {
-                let Some(leaf) = self.leaf(node) else {
+            if self.nodes[node].0.meets(sweep) {
+                let Some(block) = self.block(node) else {
                     node *= 2;
                     continue;
                 };
-                visit(leaf);
+                self.items_of(block)
+                    .filter(|(_, item)| item.sweep.meets(sweep))
+                    .for_each(|(index, _)| visit(index));
             }
             // Up past every right child, and on to the next sibling.
             node >>= node.trailing_ones();
@@ -43,56 +100,103 @@ impl SweepTree {
         }
     }
 
-    /// What `keep` makes of each two leaves that may meet, at least one of them marked. A tree
-    /// that is searched against itself gives each two once.
+    /// What `keep` makes of the corners of each two items that may meet, at least one of them
+    /// marked. A tree that is searched against itself gives each two once.
     pub fn pairs<T: Send>(
         &self,
+        cpu: Cpu,
         other: &Self,
-        keep: impl Fn(usize, usize) -> Option<T> + Sync + Send,
-    ) -> Vec<T> {
-        let (mut jobs, mut found) = (vec![(1, 1)], Vec::new());
-        while (1..JOBS).contains(&jobs.len()) {
+        keep: impl Fn([usize; 3], [usize; 3]) -> Option<T> + Sync + Send,
+    ) -> Vec<Vec<T>> {
+        let mut jobs = vec![(1, 1)];
+        while jobs.len() < JOBS
+            && jobs.iter().any(|&(a, b)| self.block(a).is_none() || other.block(b).is_none())
+        {
             for nodes in std::mem::take(&mut jobs) {
-                found.extend(self.open(other, nodes, &mut jobs).and_then(|(a, b)| keep(a, b)));
+                let blocks = self.open(other, nodes, &mut jobs);
+                jobs.extend(blocks.map(|_| nodes));
             }
         }
-        let search = |nodes| {
-            let (mut pending, mut found) = (vec![nodes], Vec::new());
-            while let Some(nodes) = pending.pop() {
-                found.extend(self.open(other, nodes, &mut pending).and_then(|(a, b)| keep(a, b)));
-            }
-            found
-        };
-        found.extend(spread(jobs, self.0.len() > 1024, search).into_iter().flatten());
-        found
+        spread(jobs, self.items.len() > 512, |nodes| {
+            let (mut pending, mut met) = (vec![nodes], Vec::new());
+            vectorised!(cpu, simd => while let Some(nodes) = pending.pop() {
+                if let Some(blocks) = self.open(other, nodes, &mut pending) {
+                    self.compare(simd, other, blocks, &mut met);
+                }
+            });
+            let marked = met
+                .into_iter()
+                .map(|(a, b)| (&self.items[a], &other.items[b]))
+                .filter(|(a, b)| a.is_marked || b.is_marked);
+            marked.filter_map(|(a, b)| keep(a.corners, b.corners)).collect()
+        })
     }
 
-    /// Two nodes as leaves, or else adds those pairs of their children that may meet.
-    #[inline]
+    /// Two nodes as blocks, or else adds those pairs of their children that may meet.
+    #[inline(always)]
     fn open(
         &self,
         other: &Self,
         (a, b): (usize, usize),
         pending: &mut Vec<(usize, usize)>,
     ) -> Option<(usize, usize)> {
-        let mut consider = |a: usize, b: usize| {
-            if (self.0[a].1 || other.0[b].1) && self.0[a].0.meets(&other.0[b].0) {
-                pending.push((a, b));
-            }
+        if let blocks @ Some(_) = self.block(a).zip(other.block(b)) {
+            return blocks;
+        }
+        let children = |tree: &Self, node: usize| {
+            if tree.block(node).is_some() { node..node + 1 } else { 2 * node..2 * node + 2 }
         };
-        match (self.leaf(a), other.leaf(b)) {
-            (Some(a), Some(b)) => return Some((a, b)),
-            (Some(_), None) => [2 * b, 2 * b + 1].into_iter().for_each(|b| consider(a, b)),
-            (None, Some(_)) => [2 * a, 2 * a + 1].into_iter().for_each(|a| consider(a, b)),
-            (None, None) => {
-                consider(2 * a, 2 * b);
-                consider(2 * a, 2 * b + 1);
-                consider(2 * a + 1, 2 * b + 1);
-                if a != b || !std::ptr::eq(self, other) {
-                    consider(2 * a + 1, 2 * b);
+        for first in children(self, a) {
+            for second in children(other, b) {
+                let ((one, marked), (another, also_marked)) =
+                    (&self.nodes[first], &other.nodes[second]);
+                if (*marked || *also_marked)
+                    && one.meets(another)
+                    && (a != b || first <= second || !std::ptr::eq(self, other))
+                {
+                    pending.push((first, second));
                 }
             }
         }
         None
+    }
+
+    /// [`Sweep::meets`], for each item of one block against all of another.
+    #[inline(always)]
+    fn compare<S: Simd>(
+        &self,
+        simd: S,
+        other: &Self,
+        (a, b): (usize, usize),
+        met: &mut Vec<(usize, usize)>,
+    ) {
+        let (block, whole) = (&other.blocks[b], &other.nodes[other.blocks.len() + b].0);
+        let (low, high, corners) = (
+            Lanes3::load(simd, &block[0], 0),
+            Lanes3::load(simd, &block[1], 0),
+            Lanes3::load(simd, &block[4], 0),
+        );
+        let (least, most) = (Lanes3::load(simd, &block[2], 0), Lanes3::load(simd, &block[3], 0));
+        for (index, item) in self.items_of(a) {
+            if !item.sweep.meets(whole) {
+                continue;
+            }
+            let own = item.sweep.parts();
+            let (back, ahead) =
+                (Lanes3::splat(simd, own[2]) - most, Lanes3::splat(simd, own[3]) - least);
+            let below = Lanes3::splat(simd, own[0]) + each_axis!(back => back.min(0.0)) - high;
+            let above = low - Lanes3::splat(simd, own[1]) - each_axis!(ahead => ahead.max(0.0));
+            // An empty lane's corners are NaN, and so not at least 0.
+            let mut meets =
+                below.greatest().max(above.greatest()).simd_le(0.0) & corners.x.simd_ge(0.0);
+            for corner in item.corners {
+                meets &= !(corners.x.simd_eq(corner as f32)
+                    | corners.y.simd_eq(corner as f32)
+                    | corners.z.simd_eq(corner as f32));
+            }
+            let later =
+                if a == b && std::ptr::eq(self, other) { 0xff << (index % LANES) } else { 0xff };
+            met.extend(each_lane(meets.to_bitmask() & later).map(|lane| (index, b * LANES + lane)));
+        }
     }
 }

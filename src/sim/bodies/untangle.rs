@@ -37,15 +37,12 @@ pub fn untangle(
     let (mut leaders, mut changed): (Vec<_>, _) =
         ((0..motion.len()).collect(), vec![true; motion.len()]);
     loop {
-        let crossings = surfaces.search(
-            &motion,
-            LEAST,
-            |slot| changed[slot],
-            |pair, corners, moves| {
+        let crossings =
+            surfaces.search(context.cpu, &motion, LEAST, &changed, |pair, corners, moves| {
                 crosses(&pair, corners, moves, LEAST * surfaces.clearance(&pair))
                     .then_some(pair.slots)
-            },
-        );
+            });
+        let crossings = crossings.concat();
         if crossings.is_empty() {
             break;
         }

@@ -7,7 +7,7 @@ use super::scenery::{Posed, Role, Scenery};
 use crate::geometry::{Aabb, Ball, Shape, Side, Wall, weights_on_triangle};
 
 /// A face that is too deep comes out by at most this many metres at a time, and not with a bang.
-const RECOVERY: f64 = 2e-4;
+const RECOVERY: f64 = 1e-3;
 
 /// The tangent plane of an obstacle under one point of a triangle.
 pub struct Prop<'a> {

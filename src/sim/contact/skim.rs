@@ -98,6 +98,31 @@ impl Plain {
         }
     }
 
+    /// Whether it is a solid plane, which nothing can pass through to the other side of.
+    pub fn is_ground(&self) -> bool {
+        matches!(self.shape, Guard::Plane { solid: true, .. })
+    }
+
+    /// Stops a straight move at the ground, with no bounce. Both ends of it are given from `start`.
+    /// Returns the new end, and the part of the move that counts towards velocity.
+    #[inline(always)]
+    pub fn lay<S: Simd>(
+        &self,
+        simd: S,
+        start: Lanes3<S>,
+        [from, to]: [Lanes3<S>; 2],
+        radius: Lanes<S>,
+        friction: f32,
+    ) -> (Lanes3<S>, Lanes3<S>) {
+        let (normal, distance) = self.surface(simd, start);
+        let level = radius + ((start + to).abs().greatest() + 1.0) * (2.0 * SKIN as f32) - distance;
+        let depth = (level - to.dot(normal)).max(0.0);
+        let pressure = (depth - (level - from.dot(normal)).max(0.0)).max(0.0);
+        let slip = (to - from) - normal * (to - from).dot(normal);
+        let rubbed = to - slip * share(slip, pressure * (friction * self.friction));
+        (rubbed + normal * depth, rubbed - from + normal * pressure)
+    }
+
     /// Takes the particles through the step. Returns a bit for each that it could not take.
     ///
     /// `others` are the guards of every other obstacle.
