@@ -1,21 +1,48 @@
-//! Makes sure that no edge has passed through a face by the end of a step.
+//! Makes sure that no edge has passed through a face by the end of a step, in the two stages of
+//! Bridson, Fedkiw and Anderson (2002).
 //!
 //! The substeps keep nearly every pair apart. Any that they missed is found by sweeping the whole
-//! step, and its points join a zone that moves as one (Bridson, Fedkiw and Anderson, 2002). Things
-//! that move as one cannot cross, and zones only ever merge, so this ends with no crossing at all.
+//! step, and is pushed back along its normal. If rounds of that do not end it, the points of a pair
+//! join a zone that moves as one. Things that move as one cannot cross, and zones only ever merge,
+//! so this ends with no crossing at all.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
-use super::pairs::{Pair, Surfaces};
-use super::slots::{Part, Slots};
-use crate::sim::contact::{Flight, Outcome};
-use crate::sim::lanes::{get, set};
+use super::pairs::{Pair, Surfaces, four};
+use super::slots::{Part, Slots, shares};
+use crate::sim::contact::{Flight, Outcome, Traveller};
+use crate::sim::lanes::{add, get, set};
 use crate::sim::step::Context;
 
 /// No step ends with a pair nearer than this part of its clearance, unless it began nearer.
 const LEAST: f32 = 0.05;
+
+/// A pair that is pushed back ends this part of its clearance apart.
+const PUSHED_TO: f32 = 0.5;
+
+/// Rounds of pushing, before zones.
+const PUSHES: usize = 12;
+
+/// A pair that would cross, and how it stands just before.
+#[derive(Clone, Copy)]
+struct Crossing {
+    pair: Pair,
+    weights: Vec4,
+    normal: Vec3,
+}
+
+struct Tangle<'a> {
+    context: &'a Context<'a>,
+    parts: &'a [Part<'a>],
+    slots: &'a Slots,
+    /// For each slot: where it started, its move over the step, and the next slot towards the
+    /// leader of its zone.
+    motion: Vec<(Vec3, Vec3)>,
+    leaders: Vec<usize>,
+    zoned: BTreeSet<usize>,
+}
 
 /// Returns the slots whose motion was changed.
 pub fn untangle(
@@ -24,51 +51,173 @@ pub fn untangle(
     parts: &[Part],
     slots: &mut Slots,
 ) -> BTreeSet<usize> {
-    let mut zoned = BTreeSet::new();
-    if surfaces.points.is_empty() {
-        return zoned;
+    let (count, mut altered) = (slots.point.len(), BTreeSet::new());
+    if surfaces.points.is_empty() || !(0..count).all(|slot| get(&slots.moved, slot).is_finite()) {
+        return altered;
     }
-    let mut motion: Vec<_> = (0..slots.point.len())
-        .map(|slot| (get(&slots.start, slot), get(&slots.moved, slot)))
-        .collect();
-    if !motion.iter().all(|(_, step)| step.is_finite()) {
-        return zoned;
-    }
-    let (mut leaders, mut changed): (Vec<_>, _) =
-        ((0..motion.len()).collect(), vec![true; motion.len()]);
-    loop {
-        let crossings =
-            surfaces.search(context.cpu, &motion, LEAST, &changed, |pair, corners, moves| {
-                crosses(&pair, corners, moves, LEAST * surfaces.clearance(&pair))
-                    .then_some(pair.slots)
-            });
-        let crossings = crossings.concat();
+    let motion =
+        (0..count).map(|slot| (get(&slots.start, slot), get(&slots.moved, slot))).collect();
+    let mut tangle = Tangle {
+        context,
+        parts,
+        slots,
+        motion,
+        leaders: (0..count).collect(),
+        zoned: BTreeSet::new(),
+    };
+    let mut marked = vec![true; count];
+    for round in 0.. {
+        let find = |pair, corners, moves| {
+            crossing(pair, corners, moves, LEAST * surfaces.clearance(&pair))
+        };
+        let crossings = surfaces.search(context.cpu, &tangle.motion, LEAST, &marked, find).concat();
         if crossings.is_empty() {
             break;
         }
-        for &[first, second, third, fourth] in &crossings {
-            for other in [second, third, fourth] {
-                let [a, b] = [first, other].map(|slot| leader(&mut leaders, slot));
-                leaders[a.max(b)] = a.min(b);
+        let changed = if round < PUSHES {
+            tangle.push_back(surfaces, &crossings)
+        } else {
+            tangle.join(&crossings)
+        };
+        marked.fill(false);
+        changed.iter().for_each(|&slot| marked[slot] = true);
+        altered.extend(changed);
+    }
+    let Tangle { motion, zoned, .. } = tangle;
+    for &slot in &altered {
+        let (step, seconds) = (motion[slot].1, context.step as f32);
+        if zoned.contains(&slot) {
+            set(&mut slots.velocity, slot, step / seconds);
+        } else {
+            add(&mut slots.velocity, slot, (step - get(&slots.moved, slot)) / seconds);
+        }
+        set(&mut slots.moved, slot, step);
+    }
+    altered
+}
+
+fn crossing(pair: Pair, corners: [Vec3; 4], moves: [Vec3; 4], least: f32) -> Option<Crossing> {
+    let at =
+        |time: f32| pair.closest(four([0, 1, 2, 3], |k| corners[k] + (moves[k] - moves[0]) * time));
+    let (closing, distance) = (pair.closing(moves), pair.closest(corners).1.length());
+    // A pair that begins as one has no side to keep.
+    if closing == 0.0 || distance == 0.0 || distance - closing > least {
+        return None;
+    }
+    let least = least.min(distance);
+    let (weights, offset) = at(pair
+        .first_within(corners, moves, distance, least / 2.0)
+        .or_else(|| (at(1.0).1.length() < least).then_some(1.0))?);
+    Some(Crossing { pair, weights, normal: offset.normalize_or_zero() })
+}
+
+impl Tangle<'_> {
+    fn push_back(&mut self, surfaces: &Surfaces, crossings: &[Crossing]) -> BTreeSet<usize> {
+        // Neighbours undo part of each other's pushes, and going over them again is cheap.
+        for &Crossing { pair, weights, normal } in (0..4).flat_map(|_| crossings) {
+            let origin = self.motion[pair.slots[0]].0;
+            let ends = four(pair.slots, |slot| {
+                (self.motion[slot].0 - origin + self.motion[slot].1).dot(normal)
+            });
+            let gap: f32 =
+                ends.into_iter().zip(weights.to_array()).map(|(end, weight)| end * weight).sum();
+            let push = normal * (PUSHED_TO * surfaces.clearance(&pair) - gap).max(0.0);
+            let shares =
+                shares(weights.into(), four(pair.slots, |slot| self.slots.inverse_mass[slot]));
+            pair.slots
+                .into_iter()
+                .zip(shares)
+                .for_each(|(slot, share)| self.motion[slot].1 += push * share);
+        }
+        let changed: BTreeSet<_> =
+            crossings.iter().flat_map(|crossing| crossing.pair.slots).collect();
+        for &slot in changed.iter().filter(|&&slot| self.slots.inverse_mass[slot] > 0.0) {
+            self.motion[slot].1 =
+                self.deflected(slot, self.motion[slot].1).unwrap_or(self.motion[slot].1);
+        }
+        changed
+    }
+
+    fn join(&mut self, crossings: &[Crossing]) -> BTreeSet<usize> {
+        for slots @ [first, ..] in crossings.iter().map(|crossing| crossing.pair.slots) {
+            for other in slots {
+                let [a, b] = [first, other].map(|slot| leader(&mut self.leaders, slot));
+                self.leaders[a.max(b)] = a.min(b);
             }
+            self.zoned.extend(slots);
         }
-        zoned.extend(crossings.as_flattened());
-        let mut zones: BTreeMap<_, Vec<_>> =
-            crossings.iter().map(|slots| (leader(&mut leaders, slots[0]), Vec::new())).collect();
-        zoned.iter().for_each(|&slot| {
-            zones.get_mut(&leader(&mut leaders, slot)).into_iter().for_each(|zone| zone.push(slot))
-        });
-        changed.fill(false);
+        let mut zones: BTreeMap<_, _> = crossings
+            .iter()
+            .map(|crossing| (leader(&mut self.leaders, crossing.pair.slots[0]), Vec::new()))
+            .collect();
+        for &slot in &self.zoned {
+            zones.entry(leader(&mut self.leaders, slot)).and_modify(|zone| zone.push(slot));
+        }
         for zone in zones.values() {
-            let step = common_move(context, parts, slots, zone);
-            zone.iter().for_each(|&slot| (motion[slot].1, changed[slot]) = (step, true));
+            let step = self.common_move(zone);
+            zone.iter().for_each(|&slot| self.motion[slot].1 = step);
+        }
+        zones.into_values().flatten().collect()
+    }
+
+    /// The part and the point in a slot.
+    fn member(&self, slot: usize) -> (&Part<'_>, usize) {
+        (
+            &self.parts[self.parts.partition_point(|part| part.slots.end <= slot)],
+            self.slots.point[slot],
+        )
+    }
+
+    /// What obstacles leave of a slot's move, if they change it. A little way into its thickness
+    /// is mended by the next step, and is not through anything.
+    fn deflected(&self, slot: usize, step: Vec3) -> Option<Vec3> {
+        let ((part, point), start, seconds) =
+            (self.member(slot), self.motion[slot].0.as_dvec3(), self.context.step);
+        let traveller = Traveller { friction: 0.0, ..part.traveller(point) };
+        match self.context.scenery.fly(
+            &traveller,
+            Flight::straight(start, step.as_dvec3() / seconds),
+            0.0,
+            seconds,
+            &mut |_| {},
+        ) {
+            Outcome::Deflected { position, .. }
+                if position.distance(start + step.as_dvec3()) > traveller.radius / 10.0 =>
+            {
+                Some((position - start).as_vec3())
+            }
+            _ => None,
         }
     }
-    for &slot in &zoned {
-        set(&mut slots.moved, slot, motion[slot].1);
-        set(&mut slots.velocity, slot, motion[slot].1 / context.step as f32);
+
+    /// A pin's move if the zone has one, and else its mean move, as far as obstacles let it go.
+    fn common_move(&self, zone: &[usize]) -> Vec3 {
+        let is_pinned = |&&slot: &&usize| {
+            let (part, point) = self.member(slot);
+            self.context
+                .held
+                .iter()
+                .any(|held| held.is_pin && (held.group, held.index) == (part.index, point))
+        };
+        if let Some(&slot) =
+            zone.iter().filter(|&&slot| self.slots.inverse_mass[slot] == 0.0).find(is_pinned)
+        {
+            return get(&self.slots.moved, slot);
+        }
+        let (moment, mass) = zone.iter().fold((Vec3::ZERO, 0.0), |(moment, total), &slot| {
+            let (part, point) = self.member(slot);
+            let mass = part.group.matter.mass.get(point);
+            (moment + self.motion[slot].1 * mass, total + mass)
+        });
+        let mut step = moment / mass;
+        for _ in 0..4 {
+            let Some(allowed) = zone.iter().find_map(|&slot| self.deflected(slot, step)) else {
+                return step;
+            };
+            step = allowed;
+        }
+        Vec3::ZERO
     }
-    zoned
 }
 
 fn leader(leaders: &mut [usize], mut slot: usize) -> usize {
@@ -77,58 +226,4 @@ fn leader(leaders: &mut [usize], mut slot: usize) -> usize {
         slot = leaders[slot];
     }
     slot
-}
-
-fn crosses(pair: &Pair, corners: [Vec3; 4], moves: [Vec3; 4], least: f32) -> bool {
-    let (closing, distance) = (pair.closing(moves), pair.closest(corners).1.length());
-    // A pair that begins as one has no side to keep.
-    if closing == 0.0 || distance == 0.0 || distance - closing > least {
-        return false;
-    }
-    let last = pair.closest(std::array::from_fn(|k| corners[k] + (moves[k] - moves[0]))).1.length();
-    last < least.min(distance)
-        || pair.first_within(corners, moves, distance, least.min(distance) / 2.0).is_some()
-}
-
-/// A pin's move if the zone has one, and else its mean move, as far as obstacles let it go.
-fn common_move(context: &Context, parts: &[Part], slots: &Slots, zone: &[usize]) -> Vec3 {
-    let members = || {
-        zone.iter().map(|&slot| {
-            (slot, &parts[parts.partition_point(|part| part.slots.end <= slot)], slots.point[slot])
-        })
-    };
-    let is_pinned = |&(_, part, point): &(_, &Part, _)| {
-        context
-            .held
-            .iter()
-            .any(|held| held.is_pin && (held.group, held.index) == (part.index, point))
-    };
-    if let Some((slot, ..)) =
-        members().filter(|member| slots.inverse_mass[member.0] == 0.0).find(is_pinned)
-    {
-        return get(&slots.moved, slot);
-    }
-    let (moment, mass) =
-        members().fold((Vec3::ZERO, 0.0), |(moment, total), (slot, part, point)| {
-            let mass = part.group.matter.mass.get(point);
-            (moment + get(&slots.moved, slot) * mass, total + mass)
-        });
-    let mut step = moment / mass;
-    for _ in 0..4 {
-        let deflected = members().find_map(|(slot, part, point)| {
-            let (start, traveller) = (get(&slots.start, slot).as_dvec3(), part.traveller(point));
-            let flight = Flight::straight(start, step.as_dvec3() / context.step);
-            let Outcome::Deflected { position, .. } =
-                context.scenery.fly(&traveller, flight, 0.0, context.step, &mut |_| {})
-            else {
-                return None;
-            };
-            // A little into its thickness is mended by the next step, and is not through anything.
-            Some((position - start).as_vec3())
-                .filter(|allowed| f64::from(allowed.distance(step)) > traveller.radius / 10.0)
-        });
-        let Some(allowed) = deflected else { return step };
-        step = allowed;
-    }
-    Vec3::ZERO
 }
