@@ -52,7 +52,7 @@ impl Scene {
     pub fn set(&mut self, node: &str, field: &str, value: &str) -> Result<(), EditError> {
         let context = Context { scene: self, folder: Path::new(".") };
         let node = context.node(node).map_err(EditError)?;
-        let edit = if field == "muted" {
+        let edit = if field == "muted" && node.id != super::NodeId::SETTINGS {
             Edit::Mute(
                 node.id,
                 ron::from_str(value).map_err(|error| EditError(error.code.to_string()))?,

@@ -10,7 +10,7 @@ use crate::sim::lanes::Cpu;
 use crate::sim::step::spread;
 
 /// A cloth is at most this part of a link thick against cloth, or it would push on its own mesh.
-const THICKEST: f32 = 0.2;
+const THICKEST: f32 = 0.4;
 
 /// A point and then a face, or two edges.
 #[derive(Clone, Copy)]

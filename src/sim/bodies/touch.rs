@@ -7,14 +7,12 @@ use super::slots::{Slots, shares};
 use crate::sim::lanes::{Cpu, get, set};
 use crate::sim::step::spread;
 
-/// Pairs are searched for this many clearances out, along the paths that are predicted.
-const REACH: f32 = 1.2;
-
-/// They are searched for again, up to this often in a step, where the prediction fails.
-const SEARCHES: u32 = 2;
+/// Pairs are searched for this many clearances out, along the paths that the step begins on. Any that
+/// this misses are left to `untangle`.
+const REACH: f32 = 1.02;
 
 /// Substeps between choices of the pairs that are about to touch.
-const REVIEW: u32 = 4;
+const REVIEW: u32 = 6;
 
 /// A pair that is too close opens by at most this part of its clearance at a review, not with a bang.
 const RECOVERY: f32 = 0.02;
@@ -45,9 +43,6 @@ pub struct Touches<'a> {
     substeps: u32,
     near: Vec<Near>,
     active: Vec<Vec<Touch>>,
-    /// The substep of the last search, and each slot's place and predicted move then.
-    searched: u32,
-    motion: Vec<(Vec3, Vec3)>,
 }
 
 #[inline(always)]
@@ -57,15 +52,7 @@ fn weighted([a, b, c, d]: [Vec3A; 4], weights: Vec4) -> Vec3 {
 
 impl<'a> Touches<'a> {
     pub fn new(cpu: Cpu, surfaces: &'a Surfaces, substeps: u32) -> Self {
-        Self {
-            cpu,
-            surfaces,
-            substeps,
-            near: Vec::new(),
-            active: Vec::new(),
-            searched: 0,
-            motion: Vec::new(),
-        }
+        Self { cpu, surfaces, substeps, near: Vec::new(), active: Vec::new() }
     }
 
     /// Chooses the pairs to keep apart in this substep.
@@ -80,8 +67,8 @@ impl<'a> Touches<'a> {
                 .map(Vec3A::from)
         };
         let now: Vec<_> = (0..slots.point.len()).map(state).collect();
-        if substep == 0 || (substep - self.searched) * SEARCHES >= self.substeps {
-            self.search(&now, substep);
+        if substep == 0 {
+            self.search(&now);
         }
         let review = |near: &mut Near| {
             let (pair, ends, clearance) =
@@ -112,51 +99,32 @@ impl<'a> Touches<'a> {
         });
     }
 
-    /// Finds the pairs of each slot that has strayed from its predicted path.
-    fn search(&mut self, now: &[[Vec3A; 3]], substep: u32) {
-        let passed = (substep - self.searched) as f32 / (self.substeps - self.searched) as f32;
-        let (before, left) = (std::mem::take(&mut self.motion), (self.substeps - substep) as f32);
-        (self.searched, self.motion) = (
-            substep,
-            now.iter().map(|&[place, stride, _]| (place.into(), (stride * left).into())).collect(),
-        );
-        let strays = |slot: usize| {
-            before.get(slot).is_none_or(|&(place, step)| {
-                self.motion[slot].0.distance(place + step * passed)
-                    > 2.0 * self.surfaces.radius[slot]
-            })
-        };
-        let strayed: Vec<_> = (0..now.len()).map(strays).collect();
-        if !self.surfaces.points.iter().any(|&slot| strayed[slot]) {
-            return;
-        }
-        self.near.retain(|near| !near.pair.slots.iter().any(|&slot| strayed[slot]));
+    fn search(&mut self, now: &[[Vec3A; 3]]) {
+        let motion: Vec<_> = now
+            .iter()
+            .map(|&[place, stride, _]| (place.into(), (stride * self.substeps as f32).into()))
+            .collect();
         let found = self.surfaces.search(
             self.cpu,
-            &self.motion,
+            &motion,
             REACH,
-            &strayed,
+            &vec![true; now.len()],
             |pair, corners, moves| {
                 let (weights, offset) = pair.closest(corners);
-                let distance = offset.length();
+                if self.surfaces.is_redundant(&pair, weights) {
+                    return None;
+                }
                 // The plane between the two parts them for as long as no corner closes on it.
-                let [a, b, c, d] = four([0, 1, 2, 3], |corner| moves[corner].dot(offset));
+                let ([a, b, c, d], distance) =
+                    (four([0, 1, 2, 3], |corner| moves[corner].dot(offset)), offset.length());
                 let closing = if pair.is_edges { c.max(d) - a.min(b) } else { b.max(c).max(d) - a };
                 let arrives = distance > 0.0
                     && distance * (distance - REACH * self.surfaces.clearance(&pair))
                         < closing.max(0.0);
-                let is_covered = || {
-                    self.surfaces.is_redundant(&pair, weights)
-                        && pair.closing(moves) < 2.0 * self.surfaces.clearance(&pair)
-                };
-                (arrives && !is_covered()).then(|| Near {
-                    pair,
-                    weights,
-                    normal: offset / distance,
-                })
+                arrives.then(|| Near { pair, weights, normal: offset / distance })
             },
         );
-        found.into_iter().for_each(|mut pairs| self.near.append(&mut pairs));
+        self.near = found.concat();
     }
 
     pub fn keep_apart(&self, slots: &mut Slots) {
