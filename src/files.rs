@@ -58,9 +58,9 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
     Ok(bytes)
 }
 
-/// UTF-8, or whatever a byte-order mark says.
+/// UTF-8, or whatever a byte-order mark says, with every kind of line end as `\n`.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 pub fn read_text(path: &Path) -> Result<String, FileError> {

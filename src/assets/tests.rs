@@ -35,6 +35,7 @@ fn every_format_gives_the_same_square() {
     for (name, bytes) in [
         ("a.obj", OBJ.as_bytes()),
         ("carré 1.OBJ", OBJ.replace('\n', "\r\n").as_bytes()),
+        ("old-mac.obj", OBJ.replace('\n', "\r").as_bytes()),
         ("wide.obj", &utf16),
         ("a.off", b"COFF\n4 1 0\n0 0 0 9\n2 0 0 9\n\n2 1 0 9\n0 1 0 9\n4 0 1 2 3 red\nthe end"),
         ("a.ray", ray.as_bytes()),

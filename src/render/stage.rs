@@ -122,13 +122,15 @@ impl Stage {
         stage
     }
 
-    /// Adds a grid at y = 0, for a scene that has no ground of its own.
+    /// Adds a grid a hair below y = 0, for a scene that has no ground or room of its own.
     pub fn with_grid(mut self) -> Self {
-        if self.surfaces.iter().all(|surface| surface.ground.is_none()) {
+        if self.surfaces.iter().all(|surface| surface.ground.is_none() && !surface.open) {
             let half = libm::exp2f(libm::log2f(self.view.distance()).ceil());
             let paint = Paint { colour: Vec4::ZERO, glow: Vec3::splat(0.25), ..Paint::default() };
-            let geometry =
-                Geometry::Rigid(Shape::Plane { point: DVec3::ZERO, normal: DVec3::Y }, 2.0 * half);
+            let geometry = Geometry::Rigid(
+                Shape::Plane { point: DVec3::NEG_Y * f64::from(half) * 1e-3, normal: DVec3::Y },
+                2.0 * half,
+            );
             self.surfaces.push(Surface {
                 geometry,
                 pose: Mat4::IDENTITY,

@@ -31,7 +31,7 @@ pub use group::Group;
 pub use holds::{Grip, Identity};
 pub use lanes::Cpu;
 pub use measure::Stats;
-pub use model::{Model, Origin, Place};
+pub use model::{GroupModel, Model, Origin, Place};
 pub use random::Random;
 pub use signal::Signals;
 pub use simulation::{Particle, Simulation};

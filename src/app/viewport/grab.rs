@@ -7,7 +7,7 @@ use crate::app::session::Session;
 use crate::app::{starter, theme};
 use crate::render::View;
 use crate::scene::kinds::Source;
-use crate::sim::{Grip, Identity, Origin, World};
+use crate::sim::{Grip, Group, GroupModel, Identity, Origin, World};
 use crate::timeline::Command;
 
 /// How near the pointer must be to a particle, in points of the screen.
@@ -121,17 +121,42 @@ impl Hand {
     }
 }
 
-/// Of several within reach, one in front is preferred.
+/// The particle near the pointer, or the nearest corner of a face that is under it. Of several,
+/// one in front is preferred.
 fn nearest(world: &World, pointer: Pos2, rect: Rect, view: &View) -> Option<Identity> {
-    let groups = world.model.groups.iter().zip(&world.groups);
-    let candidates = groups.flat_map(|(model, group)| {
+    let best_of = |(model, group): (&GroupModel, &Group)| {
+        let from_pointer = |index: usize| {
+            on_screen(group.position(index), rect, view).map_or(egui::Vec2::NAN, |at| at - pointer)
+        };
+        let offsets: Vec<_> = (0..group.len().min(MOST_SEARCHED)).map(from_pointer).collect();
         let reach = if matches!(model.origin, Origin::Source(..)) { JET_REACH } else { REACH };
-        (0..group.len().min(MOST_SEARCHED)).filter_map(move |index| {
-            let miss = Some(on_screen(group.position(index), rect, view)?.distance(pointer))
-                .filter(|&miss| miss < reach)?;
-            let particle = Identity { node: model.recipe.node().id, birth: group.births[index] };
-            Some((miss + 100.0 * view.depth(group.position(index)) / view.distance(), particle))
-        })
-    });
-    candidates.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, particle)| particle)
+        let near = (0..offsets.len()).filter(|&index| offsets[index].length() < reach);
+        let is_under = |&&[a, b, c]: &&[u32; 3]| {
+            let turn = |from: u32, to: u32| {
+                Some(offsets.get(from as usize)?.rot90().dot(*offsets.get(to as usize)?))
+            };
+            let turns = [turn(a, b), turn(b, c), turn(c, a)].map(|turn| turn.unwrap_or(0.0));
+            turns.iter().all(|&turn| turn > 0.0) || turns.iter().all(|&turn| turn < 0.0)
+        };
+        let corners = group
+            .fabric
+            .iter()
+            .flat_map(|fabric| &fabric.triangles)
+            .filter(is_under)
+            .flatten()
+            .map(|&corner| corner as usize);
+        let cost = |index: usize| {
+            offsets[index].length() + 100.0 * view.depth(group.position(index)) / view.distance()
+        };
+        let index = near.chain(corners).min_by(|&a, &b| cost(a).total_cmp(&cost(b)))?;
+        Some((cost(index), Identity { node: model.recipe.node().id, birth: group.births[index] }))
+    };
+    world
+        .model
+        .groups
+        .iter()
+        .zip(&world.groups)
+        .filter_map(best_of)
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, particle)| particle)
 }

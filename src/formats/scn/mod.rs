@@ -117,7 +117,14 @@ pub fn read(path: &Path) -> Result<(Scene, Vec<String>)> {
     };
     import.gravity.acceleration = Vec3::ZERO;
     import.file(path, &files::read_text(path)?, None)?;
-    import.finish().map_err(|cause| FileError::new(path, cause))
+    let (scene, mut warnings) = import.finish().map_err(|cause| FileError::new(path, cause))?;
+    warnings.extend(
+        scene
+            .nodes()
+            .is_empty()
+            .then(|| FileError::new(path, "has nothing in it to simulate or draw").to_string()),
+    );
+    Ok((scene, warnings))
 }
 
 impl Import {

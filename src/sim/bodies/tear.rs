@@ -7,6 +7,9 @@ use super::batch::Constraint;
 use super::fabric::{Fabric, Form, sides};
 use crate::sim::world::World;
 
+/// Nothing tears within this many links of the grip, or a pull would only pluck out one point.
+const HANDFUL: f32 = 4.0;
+
 fn side([a, b]: [usize; 2]) -> [u32; 2] {
     [a.min(b) as u32, a.max(b) as u32]
 }
@@ -16,10 +19,22 @@ impl World {
         for index in 0..self.groups.len() {
             let limit =
                 self.material(index).map(|material| material.tear).filter(|&strain| strain > 0.0);
+            let gripped = self
+                .grip
+                .and_then(|grip| self.find(grip.particle))
+                .filter(|&(group, _)| group == index);
             let group = &mut self.groups[index];
             let (Some(limit), Some(fabric)) = (limit, &group.fabric) else { continue };
+            let in_hand = |point: usize| {
+                gripped.is_some_and(|(_, held)| {
+                    group.position(held).distance(group.position(point)) < HANDFUL * fabric.link
+                })
+            };
             let snapped = |&&Constraint { points: [a, b], rest, weight }: &&Constraint<2>| {
-                weight > 0.0 && group.position(a).distance(group.position(b)) > rest * (1.0 + limit)
+                weight > 0.0
+                    && group.position(a).distance(group.position(b)) > rest * (1.0 + limit)
+                    && !in_hand(a)
+                    && !in_hand(b)
             };
             let torn: BTreeSet<_> = fabric
                 .stretch
