@@ -36,10 +36,13 @@ mod app;
 mod assets;
 #[doc(hidden)]
 pub mod cli;
+mod compare;
 mod export;
 mod files;
 mod formats;
 mod geometry;
+mod looks;
+mod progress;
 #[cfg(feature = "app")]
 mod render;
 mod scene;

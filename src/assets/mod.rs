@@ -1,9 +1,11 @@
-//! Reads meshes and textures into caches.
+//! Reads meshes, textures and files of particles.
 
 mod course;
 mod exchange;
 mod obj;
+mod particles;
 mod polygons;
+mod sequence;
 #[cfg(feature = "app")]
 mod texture;
 mod words;
@@ -19,6 +21,8 @@ use crate::files::{self, FileError};
 use crate::geometry::Mesh;
 #[cfg(feature = "app")]
 pub use texture::texture;
+pub use particles::particles;
+pub use sequence::{Still, series, still};
 pub use words::Words;
 
 /// A path that starts with this names a file of `assets/`, which is part of the program.
@@ -39,6 +43,9 @@ fn bytes(path: &Path) -> Result<Cow<'static, [u8]>, FileError> {
     let file = EMBEDDED.iter().find(|file| file.0 == name);
     file.map(|file| Cow::Borrowed(file.1)).ok_or_else(|| FileError::new(path, "is not built in"))
 }
+
+/// A hash of a file, if it can be read.
+pub fn digest(path: &Path) -> Option<u64> { bytes(path).ok().map(|bytes| XxHash3_64::oneshot(&bytes)) }
 
 /// Reads a mesh, in the format that its extension names.
 pub fn mesh(path: &Path) -> Result<Arc<Mesh>, FileError> {

@@ -98,6 +98,6 @@ impl<'a> Words<'a> {
 }
 
 /// Keeps a message short when the word comes from a file that is not text at all.
-fn shorten(word: &str) -> String {
+pub(super) fn shorten(word: &str) -> String {
     word.chars().take(40).collect()
 }

@@ -8,7 +8,7 @@ use clap::Args;
 use serde_json::json;
 
 use crate::scene::kinds::{Light, Obstacle, Sink, Source};
-use crate::sim::{Model, World};
+use crate::sim::{Script, World};
 
 #[derive(Args)]
 pub struct Info {
@@ -22,7 +22,7 @@ pub struct Info {
 impl Info {
     pub fn execute(self) -> Result<()> {
         let (scene, mut warnings) = super::open(&self.scene)?;
-        let world = World::new(Arc::new(Model::new(Arc::new(scene), None)));
+        let world = World::new(Script::new(Arc::new(scene)).start);
         let model = &world.model;
         warnings.extend(model.warnings());
         let mut summary = json!({

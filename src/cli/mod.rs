@@ -1,7 +1,10 @@
 //! The command line: arguments, progress bars and exit codes.
 
 mod bench;
+mod compare;
+mod convert;
 mod info;
+mod mud;
 mod options;
 #[cfg(feature = "app")]
 mod render;
@@ -15,6 +18,7 @@ use anyhow::{Result, bail};
 use clap::{Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::files::Pattern;
 use crate::scene::{Scene, gallery};
 use crate::sim::Divergence;
 
@@ -43,17 +47,18 @@ enum Command {
     Info(info::Info),
     /// Simulate a scene with no graphics
     Run(run::Run),
-    /// Draw a run as a GIF or as stills, with no display
+    /// Draw a run as a GIF, a video or stills, with no display
     #[cfg(feature = "app")]
     Render(render::Render),
-    /// Write a scene as a .ron file of the current version
-    Convert {
-        /// A .scn or .ron file, or the name of a built-in scene
-        input: PathBuf,
-        /// The .ron file to write
-        output: PathBuf,
-    },
-    /// Time the simulation on a standard workload
+    /// Convert a scene to RON, or a mesh to OBJ or RIB
+Convert(convert::Convert),
+/// Measure the error and the cost of each integrator on a scene
+Compare(compare::Compare),
+/// Simulate mud from a frame file, and write the later frames
+Mud(mud::Mud),
+/// Wrap the particles of a frame file in a smooth mesh
+Surface(mud::Surface),
+/// Time the simulation on a standard workload
     Bench(bench::Bench),
 }
 
@@ -80,15 +85,11 @@ fn execute(arguments: Arguments) -> Result<()> {
         Some(Command::Run(run)) => run.execute(),
         #[cfg(feature = "app")]
         Some(Command::Render(render)) => render.execute(),
-        Some(Command::Convert { input, output }) => {
-            if crate::files::extension(&output) != "ron" {
-                bail!(crate::files::write_error(&output, "the name must end in .ron"));
-            }
-            let (scene, warnings) = open(&input)?;
-            warn(warnings);
-            Ok(scene.save(output)?)
-        }
-        Some(Command::Bench(bench)) => bench.execute(),
+        Some(Command::Convert(convert)) => convert.execute(),
+Some(Command::Compare(compare)) => compare.execute(),
+Some(Command::Mud(mud)) => mud.execute(),
+Some(Command::Surface(surface)) => surface.execute(),
+Some(Command::Bench(bench)) => bench.execute(),
     }
 }
 
@@ -112,7 +113,7 @@ fn edit(_: Option<&Path>) -> Result<()> {
 fn open(name: &Path) -> Result<(Scene, Vec<String>)> {
     match name.to_str().and_then(Scene::built_in) {
         Some(scene) => Ok((scene, Vec::new())),
-        None if name.extension().is_none() => {
+        None if name.extension().is_none() && Pattern::around(name).is_none() => {
             bail!(
                 "{} is neither a .ron or .scn file nor a built-in scene: `motes scenes` lists those",
                 name.display()
@@ -120,6 +121,14 @@ fn open(name: &Path) -> Result<(Scene, Vec<String>)> {
         }
         None => Ok(Scene::open(name)?),
     }
+}
+
+/// Turns one file into another, or each file of a pattern into the one with its number in another.
+fn each_file(input: &Path, output: &Path, convert: impl Fn(&Path, &Path) -> Result<()>) -> Result<()> {
+    let Some(inputs) = Pattern::find(input) else { return convert(input, output) };
+    let (outputs, inputs) = (Pattern::needed(output)?, inputs.files()?);
+    let bar = progress_bar(inputs.len() as u64);
+    bar.wrap_iter(inputs.iter()).try_for_each(|(number, input)| convert(input, &outputs.path(*number)))
 }
 
 /// Unlike `println`, this does not panic when the reader of a pipe has gone.

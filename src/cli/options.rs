@@ -7,22 +7,9 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 
 use crate::export::DEFAULT_FPS;
-use crate::scene::kinds::Attraction;
+use crate::scene::kinds::{Attraction, Integrator};
 use crate::scene::{Scene, parse_interval};
 use crate::sim::Cpu;
-
-const INTEGRATORS: [&str; 10] = [
-    "auto",
-    "euler",
-    "symplectic",
-    "verlet",
-    "midpoint",
-    "rk4",
-    "adaptive",
-    "backward-euler",
-    "trapezoidal",
-    "implicit-midpoint",
-];
 
 /// How to compute, which never changes the result.
 #[derive(Args)]
@@ -55,8 +42,8 @@ pub struct Options {
     #[arg(long, value_name = "H", value_parser = |text: &str| within(text, 1e-6, 1e6))]
     dt: Option<f64>,
     /// The method for particles and springs [default: the scene's own]
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(INTEGRATORS))]
-    integrator: Option<String>,
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Integrator::ALL.map(Integrator::flag)))]
+    pub integrator: Option<String>,
     /// The seed of all random numbers
     #[arg(long, value_name = "N")]
     seed: Option<u32>,
@@ -73,7 +60,7 @@ pub struct Options {
     pub machine: Machine,
 }
 
-fn within(text: &str, least: f64, most: f64) -> Result<f64, String> {
+pub fn within(text: &str, least: f64, most: f64) -> Result<f64, String> {
     let number = parse_interval(text).ok().filter(|number| (least..=most).contains(number));
     number.ok_or_else(|| format!("it must be a number from {least} to {most}"))
 }
@@ -108,7 +95,7 @@ impl Options {
                 .with_context(|| format!("--set {node}.{field}={value}"))?;
         }
         let settings = scene.settings();
-        let steps = (self.seconds.unwrap_or(settings.duration.into()) / settings.step).round();
+        let steps = (self.seconds.unwrap_or(scene.duration()) / settings.step).round();
         Ok((scene, steps * settings.step))
     }
 }

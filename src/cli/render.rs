@@ -3,24 +3,38 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 
-use super::options::Options;
-use crate::export::{ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Progress};
-use crate::render::{Headless, texture_problem};
-use crate::timeline::Script;
+use super::options::{Options, within};
+use crate::export::{ExportError, Film, Format, MAX_GIF_FPS, MAX_SIDE, Shot};
+use crate::progress::Progress;
+use crate::render::{Headless, Shown, asset_problem};
+use crate::scene::kinds::Camera;
+use crate::sim::Script;
 
 #[derive(Args)]
 pub struct Render {
     #[command(flatten)]
     options: Options,
-    /// A .gif of the run, a .png or .jpg of its end, or a pattern such as frame%04d.png
+    /// A .gif or .mp4 of the run, a .png or .jpg of its end, or a pattern such as frame%04d.png
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Pixels
     #[arg(long, value_name = "WxH", default_value = "640x480", value_parser = size)]
     size: [u32; 2],
+/// The in point, in seconds. The out point is --seconds
+#[arg(long, value_name = "T", default_value_t = 0.0, value_parser = |text: &str| within(text, 0.0, 1e12))]
+from: f64,
+/// The camera node to look through [default: the first]
+#[arg(long, value_name = "NAME")]
+camera: Option<String>,
+/// Leave the background out of a PNG
+#[arg(long)]
+transparent: bool,
+/// Print about how many bytes the output would take, and write nothing
+#[arg(long)]
+estimate: bool,
 }
 
 fn size(text: &str) -> Result<[u32; 2], String> {
@@ -34,39 +48,48 @@ fn size(text: &str) -> Result<[u32; 2], String> {
 
 impl Render {
     pub fn execute(self) -> Result<()> {
-        let (scene, seconds) = self.options.scene()?;
-        if Film::format(&self.output)? == image::ImageFormat::Gif && self.options.fps > MAX_GIF_FPS
-        {
-            eprintln!(
-                "note: viewers slow down a GIF of more than {MAX_GIF_FPS} frames a second, so this one has {MAX_GIF_FPS}"
-            );
+        let ((scene, seconds), format) = (self.options.scene()?, Format::of(&self.output)?);
+        if format == Format::Gif && self.options.fps > MAX_GIF_FPS {
+            eprintln!("note: viewers slow down a GIF of more than {MAX_GIF_FPS} frames a second, so this one has {MAX_GIF_FPS}");
         }
-        let document = Arc::new(scene);
-        let script = Script::new(document.clone());
-        super::warn(
-            script
-                .start
-                .warnings()
-                .chain(document.nodes().iter().filter_map(|node| texture_problem(node))),
-        );
-        let film = Film {
-            script,
-            document,
-            view: None,
-            seconds,
+        if self.transparent && format != Format::Png {
+            bail!("--transparent needs a .png");
+        }
+        if self.from > seconds {
+            bail!("--from {} is after the end of the run, at {seconds} s: give --seconds too", self.from);
+        }
+        let camera = self.camera.as_ref().map(|name| {
+            let camera = scene.named(name).filter(|node| node.is::<Camera>());
+            camera.map(|node| node.id).with_context(|| format!("--camera: the scene has no camera called `{name}`"))
+        });
+        let shot = Shot {
+            span: [self.from, seconds],
             fps: self.options.fps,
             size: self.size,
-            cpu: self.options.machine.start()?,
+            view: None,
+            camera: camera.transpose()?,
+            shown: Shown::default(),
+            transparent: self.transparent,
         };
+        let document = Arc::new(scene);
+        let film = Film { script: Script::new(document.clone()), document, shot, cpu: self.options.machine.start()? };
+        super::warn(film.script.start.warnings().chain(film.document.nodes().iter().filter_map(|node| asset_problem(node))));
+
         let mut headless = Headless::new().map_err(|cause| anyhow!(cause))?;
         let (progress, bar) = (Progress::default(), super::progress_bar(1000));
         let mut photographer = |stage, size| {
             bar.set_position((1000.0 * progress.fraction()) as u64);
             Some(headless.renderer.photograph(&stage, size))
         };
-        match film.export(&self.output, &mut photographer, &progress) {
+        let estimate = if self.estimate {
+            film.estimate(&self.output, &mut photographer, &progress).map(Some)
+        } else {
+            film.export(&self.output, &mut photographer, &progress).map(|()| None)
+        };
+        super::warn(film.script.departure());
+        match estimate {
             Err(ExportError::Diverged(divergence)) => Err(divergence.into()),
-            result => Ok(result?),
+            estimate => estimate?.map_or(Ok(()), super::print),
         }
     }
 }

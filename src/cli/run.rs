@@ -10,7 +10,7 @@ use super::options::Options;
 use crate::export::DataExport;
 use crate::files::{self, Draft, FileError};
 use crate::formats::csv::{self, StatsWriter};
-use crate::sim::{Divergence, Simulation, Stats};
+use crate::sim::{Divergence, Probes, Simulation, Stats};
 
 #[derive(Args)]
 pub struct Run {
@@ -22,7 +22,7 @@ pub struct Run {
     /// Write the counts and energies, with a row for each step
     #[arg(long, value_name = "F.csv")]
     stats: Option<PathBuf>,
-    /// Write a file for each frame: surfaces as f%04d.obj, or particles as f%04d.ply
+    /// Write a file for each frame: surfaces as f%04d.obj, or particles as f%04d.ply. Or the motion of the surfaces, as one .pc2
     #[arg(long, value_name = "PATTERN")]
     export: Option<PathBuf>,
     /// Print one JSON object
@@ -34,24 +34,26 @@ impl Run {
     /// A run that diverges still writes its files and its summary, up to the last good state.
     pub fn execute(self) -> Result<()> {
         let (scene, seconds) = self.options.scene()?;
-        // A path that cannot be written is better found before a long run than after it.
+        let (probes, cpu) = (Probes::of(&scene), self.options.machine.start()?);
+// A path that cannot be written is better found before a long run than after it.
         let [state, stats] = [&self.state, &self.stats].map(|path| {
             path.as_deref().map(|path| Draft::new(path).map(|draft| (path, draft))).transpose()
         });
         let (state, mut stats) =
-            (state?, stats?.map(|(path, draft)| StatsWriter::new(path, draft)).transpose()?);
+            (state?, stats?.map(|(path, draft)| StatsWriter::new(path, draft, &probes)).transpose()?);
         let mut export = self
             .export
             .as_deref()
-            .map(|path| DataExport::new(path, self.options.fps, seconds))
+            .map(|path| DataExport::new(path, &scene, self.options.fps, [0.0, seconds]))
             .transpose()?;
-        let mut simulation = Simulation::on(&scene, self.options.machine.start()?)?;
+        let mut simulation = Simulation::on(&scene, cpu)?;
         let steps = simulation.world.model.steps_in(seconds) as u64;
         let divergence = play(&mut simulation, steps, |simulation| {
-            stats.iter_mut().try_for_each(|writer| writer.write(&simulation.stats()))?;
+            stats.iter_mut().try_for_each(|writer| writer.write(&probes.sample(&simulation.world, cpu)))?;
             export.iter_mut().try_for_each(|export| export.add(&simulation.world))
         })?;
         stats.map(StatsWriter::commit).transpose()?;
+export.map(DataExport::finish).transpose()?;
         if let Some((path, mut draft)) = state {
             csv::write_state(&mut draft, simulation.particles())
                 .map_err(|error| files::write_error(path, error))?;

@@ -1,60 +1,120 @@
-//! Writes a run's particles or surfaces, a file for each frame, as its steps come.
+//! Writes a run's particles or surfaces: a file for each frame, or one cache of them all.
 
+use std::io;
 use std::path::Path;
 
-use super::pattern::Pattern;
-use crate::files::{self, Draft, FileError};
-use crate::formats::{obj, ply};
+use crate::files::{self, Draft, FileError, Pattern};
+use crate::formats::{obj, pc2, ply};
+use crate::geometry::{Mesh, blobs};
+use crate::looks::Wardrobe;
+use crate::scene::Scene;
+use crate::scene::kinds::Draw;
 use crate::sim::{Instant, World};
 
+pub const DATA_EXTENSIONS: [&str; 3] = ["obj", "ply", "pc2"];
+
+enum Output<'a> {
+    Surfaces(Pattern<'a>),
+    Particles(Pattern<'a>),
+    /// With the first frame, whose surfaces it moves.
+    Cache(Draft, Option<World>),
+}
+
 pub struct DataExport<'a> {
-    pattern: Pattern<'a>,
-    write: fn(&mut Draft, &Instant) -> std::io::Result<()>,
+    path: &'a Path,
+    output: Output<'a>,
+    /// Gives the looks.
+    document: &'a Scene,
     fps: f64,
-    /// The end of the run, in seconds, and the number of the frame that shows it.
-    seconds: f64,
-    last: u64,
-    next: u64,
+    /// The start and the end, in seconds.
+    span: [f64; 2],
+    written: u64,
     before: Option<World>,
 }
 
 impl<'a> DataExport<'a> {
-    pub fn new(path: &'a Path, fps: f64, seconds: f64) -> Result<Self, FileError> {
-        let write = match files::extension(path).as_str() {
-            "obj" => obj::write_surfaces,
-            "ply" => ply::write_particles,
-            _ => return Err(files::write_error(path, "the name must end in .obj or .ply")),
+    pub fn new(path: &'a Path, document: &'a Scene, fps: f64, span: [f64; 2]) -> Result<Self, FileError> {
+        let output = match files::extension(path).as_str() {
+            "obj" => Output::Surfaces(Pattern::needed(path)?),
+            "ply" => Output::Particles(Pattern::needed(path)?),
+            "pc2" => Output::Cache(Draft::new(path)?, None),
+            _ => return Err(files::write_error(path, "the name must end in .obj, .ply or .pc2")),
         };
-        let pattern = Pattern::find(path).ok_or_else(|| {
-            files::write_error(path, "the name needs a place for the frame's number, such as %04d")
-        })?;
-        Ok(Self {
-            pattern,
-            write,
-            fps,
-            seconds,
-            last: (seconds * fps - 1e-6).ceil() as u64,
-            next: 0,
-            before: None,
-        })
+        Ok(Self { path, output, document, fps, span, written: 0, before: None })
+    }
+
+    /// The first shows the start, and the last the end.
+    pub fn frames(&self) -> u64 {
+        ((self.span[1] - self.span[0]) * self.fps - 1e-6).ceil() as u64 + 1
+    }
+
+    /// The time of the next frame, unless all are written.
+    pub fn due(&self) -> Option<f64> {
+        (self.written < self.frames()).then(|| (self.span[0] + self.written as f64 / self.fps).min(self.span[1]))
     }
 
     /// Writes the frames up to this state, which is one step after the last one given.
     pub fn add(&mut self, world: &World) -> Result<(), FileError> {
         let rounding = 1e-6 * world.model.settings.step;
-        while self.next <= self.last {
-            let time = (self.next as f64 / self.fps).min(self.seconds);
-            let instant = match &self.before {
-                _ if time > world.time() + rounding => break,
-                Some(before) if time < world.time() - rounding => {
-                    Instant::between(before, world, time - before.time())
-                }
+        while let Some(time) = self.due().filter(|&time| time <= world.time() + rounding) {
+            self.write(&match &self.before {
+                Some(before) if time < world.time() - rounding => Instant::between(before, world, time - before.time()),
                 _ => Instant::at(world),
-            };
-            files::write_whole(&self.pattern.path(self.next), |file| (self.write)(file, &instant))?;
-            self.next += 1;
+            })?;
         }
         self.before = Some(world.clone());
         Ok(())
     }
+
+    /// Writes the frame that is due.
+    pub fn write(&mut self, instant: &Instant) -> Result<(), FileError> {
+        let (wardrobe, number, frames) = (Wardrobe::new(self.document, instant), self.written, self.frames());
+        self.written += 1;
+        match &mut self.output {
+            Output::Particles(pattern) => files::write_whole(&pattern.path(number), |file| ply::write_particles(file, &wardrobe)),
+            Output::Surfaces(pattern) => {
+                let meshes: Vec<_> = bodies(&instant.world, &instant.world).flatten().chain(skins(&wardrobe)).collect();
+                files::write_whole(&pattern.path(number), |file| obj::write(file, meshes.iter().map(|(name, mesh)| (*name, mesh))))
+            }
+            Output::Cache(file, first) => {
+                let meshes = bodies(first.get_or_insert_with(|| instant.world.clone()), &instant.world).collect::<Option<Vec<_>>>();
+                let write = || {
+                    let meshes = meshes.ok_or(io::Error::other("a body was removed or rebuilt during the run, so its vertices have no one order"))?;
+                    let vertices: Vec<_> = meshes.into_iter().flat_map(|(_, mesh)| mesh.positions).collect();
+                    if vertices.is_empty() {
+                        return Err(io::Error::other("the scene has no rope, cloth or soft body"));
+                    }
+                    (number == 0).then(|| pc2::write_header(file, vertices.len(), frames)).transpose()?;
+                    pc2::write_frame(file, &vertices)
+                };
+                write().map_err(|error| files::write_error(self.path, error))
+            }
+        }
+    }
+
+    /// A cache that is short of frames is not written.
+    pub fn finish(self) -> Result<(), FileError> {
+        match (self.due(), self.output) {
+            (None, Output::Cache(file, _)) => file.commit(),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The surface of each body of `joined`, through its points in `world`. `None` if it has others there.
+fn bodies<'w>(joined: &'w World, world: &'w World) -> impl Iterator<Item = Option<(&'w str, Mesh)>> {
+    joined.model.groups.iter().zip(&joined.groups).filter_map(move |(model, group)| {
+        let (node, fabric) = (model.recipe.node(), group.fabric.as_ref()?);
+        let index = world.model.group_of(node.id).filter(|&index| world.groups[index].len() == group.len());
+        Some(index.and_then(|index| Some((&*node.name, fabric.surface(world.groups[index].points(), world.material(index)?.thickness)))))
+    })
+}
+
+/// The particles that are drawn as a surface.
+fn skins<'w>(wardrobe: &'w Wardrobe) -> impl Iterator<Item = (&'w str, Mesh)> {
+    let world = &wardrobe.instant.world;
+    world.model.groups.iter().zip(&world.groups).enumerate().filter_map(|(index, (model, group))| {
+        let look = Some(wardrobe.look_of_group(index)).filter(|look| look.draw == Draw::Surface && look.size > 0.0 && !model.is_body())?;
+        Some((&*model.recipe.node().name, blobs(group.points(), look.size / 2.0)))
+    })
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use gif::{DisposalMethod, Encoder, EncodingError, Frame, Repeat};
-use image::RgbImage;
+use image::{Pixel, RgbaImage};
 use quantette::deps::palette::Srgb;
 use quantette::{PaletteSize, Pipeline, QuantizeMethod};
 
@@ -21,10 +21,10 @@ const BAYER: [[i16; 4]; 4] = [[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15,
 pub struct Swatch(Vec<Srgb<u8>>);
 
 impl Swatch {
-    pub fn add(&mut self, picture: &RgbImage) {
+    pub fn add(&mut self, picture: &RgbaImage) {
         // An odd stride does not fall on the same columns in every row.
         let pixels = picture.pixels().step_by((picture.pixels().len() / SAMPLES) | 1);
-        self.0.extend(pixels.map(|pixel| Srgb::from(pixel.0)));
+        self.0.extend(pixels.map(|pixel| Srgb::from(pixel.to_rgb().0)));
     }
 
     fn palette(&self) -> Vec<[u8; 3]> {
@@ -55,7 +55,7 @@ impl<W: Write> Writer<W> {
         file: W,
         [width, height]: [u32; 2],
         fps: f64,
-        swatch: Swatch,
+        swatch: &Swatch,
     ) -> Result<Self, EncodingError> {
         let palette = swatch.palette();
         let mut table = palette.clone();
@@ -92,11 +92,11 @@ impl<W: Write> Writer<W> {
         self.nearest(colour.map(|value| (i16::from(value) + offset).clamp(0, 255) as u8))
     }
 
-    pub fn add(&mut self, picture: &RgbImage) -> Result<(), EncodingError> {
+    pub fn add(&mut self, picture: &RgbaImage) -> Result<(), EncodingError> {
         let mut changes = Vec::with_capacity(self.shown.len());
         let (mut low, mut high) = ([u32::MAX; 2], [0; 2]);
         for (index, (x, y, pixel)) in picture.enumerate_pixels().enumerate() {
-            let entry = self.entry(pixel.0, x, y);
+            let entry = self.entry(pixel.to_rgb().0, x, y);
             let changed = std::mem::replace(&mut self.shown[index], entry) != entry;
             changes.push(if changed { entry } else { UNCHANGED });
             if changed {

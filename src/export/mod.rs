@@ -5,10 +5,15 @@ mod data;
 mod film;
 #[cfg(feature = "app")]
 mod gif;
-mod pattern;
+#[cfg(feature = "app")]
+mod reel;
+#[cfg(feature = "app")]
+mod video;
 
 pub use data::DataExport;
 #[cfg(feature = "app")]
-pub use film::{ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Progress};
+pub use film::{ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Photographer, Shot};
+#[cfg(feature = "app")]
+pub use reel::{Format, write_still};
 
 pub const DEFAULT_FPS: f64 = 25.0;

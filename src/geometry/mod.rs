@@ -1,11 +1,13 @@
-//! Shapes and meshes: sampling, closest points, sweeps and bounds.
+//! Shapes and meshes: sampling, closest points, sweeps, bounds and neighbours.
 //!
 //! Geometry is `f64`, so that the only rounding that contact must allow for is that of the
 //! simulation's `f32` positions.
 
 mod aabb;
+mod blobs;
 mod bvh;
 mod closest;
+mod grid;
 mod mesh;
 mod morton;
 mod sample;
@@ -17,7 +19,9 @@ pub mod tube;
 mod wall;
 
 pub use aabb::Aabb;
+pub use blobs::blobs;
 pub use bvh::Bvh;
+pub use grid::Grid;
 pub use closest::Closest;
 pub use mesh::{Mesh, vertex_areas};
 pub use morton::morton_order;

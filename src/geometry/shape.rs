@@ -79,7 +79,10 @@ impl Shape {
         self.is_solid() || matches!(self, Self::Mesh(_))
     }
 
-    pub fn contains(&self, point: DVec3) -> bool {
+    /// As bounds, a plane keeps what is in front of it, and any other shape what is inside.
+pub fn encloses(&self, point: DVec3) -> bool { self.contains(point) != matches!(self, Self::Plane { .. }) }
+
+pub fn contains(&self, point: DVec3) -> bool {
         match self {
             Self::Mesh(mesh) => mesh.contains(point),
             _ => self.is_solid() && self.closest(point).distance <= 0.0,

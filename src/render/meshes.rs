@@ -6,11 +6,19 @@ use std::sync::Arc;
 use glam::Vec3;
 use three_d::{Context, ElementBuffer, VertexBuffer};
 
-use super::stage::Geometry;
+
 use crate::geometry::{Mesh, Shape, vertex_areas};
 
 /// Faces of a rigid shape that meet at more than the angle with this cosine keep a sharp edge.
 const CREASE: f32 = 0.8;
+
+#[derive(Clone)]
+pub enum Geometry {
+    /// With the side of a plane, or the thickness of a point or a line.
+    Rigid(Shape, f32),
+    /// Different in every picture. Each vertex may have a strain, as a part of the look's limit.
+    Soft { mesh: Arc<Mesh>, strains: Vec<f32>, faceted: bool },
+}
 
 pub struct Uploaded {
     pub positions: VertexBuffer<[f32; 3]>,

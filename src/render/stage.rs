@@ -1,56 +1,25 @@
 //! Lists what a picture of a world holds, with no OpenGL.
-//!
-//! Looks, lamps and colours come from the document as it is now, so that a cosmetic edit shows at
-//! every step of the run. All else comes from the world.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::{DVec3, Mat4, Vec3, Vec4, vec3};
 
-use image::RgbaImage;
-
-use super::dots::Dots;
+use super::batch::{Batch, Figure, in_drawing_order};
 use super::lamps::{self, Lamp};
-use super::{View, linear};
-use crate::assets;
-use crate::geometry::{Mesh, Shape, tube};
-use crate::scene::kinds::{Body, Colour, Look, Plane, Source};
+use super::meshes::Geometry;
+use super::paint::Paint;
+use super::{View, particles};
+use crate::assets::{self, Still};
+use crate::files::FileError;
+use crate::geometry::{Mesh, Shape, blobs, tube};
+use crate::looks::{Outfit, Wardrobe, linear, plain};
+use crate::scene::kinds::{Blend, Body, Colour, Draw, Look, Plane, Sequence, Source};
 use crate::scene::{Node, NodeId, Scene, Socket};
-use crate::sim::{Form, Instant, Origin, Place, Role, Signals};
+use crate::sim::{Collider, Form, Group, Instant, Origin, Place, Role};
 
 /// A particle of size 0 is this part of the picture wide.
 pub const DOT_SHARE: f32 = 0.011;
-
-/// A look, in linear light.
-#[derive(Clone, Default)]
-pub struct Paint {
-    /// With the opacity last.
-    pub colour: Vec4,
-    pub glow: Vec3,
-    pub shine: f32,
-    pub texture: Option<Arc<RgbaImage>>,
-}
-
-impl From<&Look> for Paint {
-    fn from(look: &Look) -> Self {
-        let texture = (!look.texture.as_os_str().is_empty())
-            .then(|| assets::texture(&look.texture).ok())
-            .flatten();
-        Self {
-            colour: linear(look.colour).extend(look.opacity),
-            glow: linear(look.glow),
-            shine: look.shine,
-            texture,
-        }
-    }
-}
-
-pub enum Geometry {
-    /// With the side of a plane, or the thickness of a point or a line.
-    Rigid(Shape, f32),
-    /// Different in every picture. Each vertex may have a strain, as a part of the look's limit.
-    Soft { mesh: Mesh, strains: Vec<f32>, faceted: bool },
-}
 
 pub struct Surface {
     pub geometry: Geometry,
@@ -62,63 +31,71 @@ pub struct Surface {
     pub ground: Option<(Vec3, f32)>,
 }
 
+impl Surface {
+    /// `None` for ground, which is behind everything.
+    pub fn middle(&self) -> Option<Vec3> {
+        let local = match &self.geometry {
+            Geometry::Rigid(shape, _) => shape.bounds()?.centre().as_vec3(),
+            Geometry::Soft { mesh, .. } => *mesh.positions.get(mesh.positions.len() / 2)?,
+        };
+        Some(self.pose.transform_point3(local))
+    }
+}
+
+/// The kinds of thing that a picture has.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Shown {
+    pub particles: bool,
+    pub springs: bool,
+    /// The shapes of sources and sinks.
+    pub sources: bool,
+    pub faces: bool,
+    pub edges: bool,
+}
+
+impl Default for Shown {
+    fn default() -> Self {
+        Self { particles: true, springs: true, sources: true, faces: true, edges: false }
+    }
+}
+
 pub struct Stage {
     pub view: View,
-    /// In sRGB.
-    pub(super) background: Vec3,
+    /// A file of a sequence that could not be read.
+    pub problem: Option<FileError>,
+    /// In sRGB. With none, the picture can be seen through where nothing is drawn.
+    pub background: Option<Vec3>,
     pub(super) ambient: Vec3,
     pub(super) lamps: Vec<Lamp>,
     pub(super) surfaces: Vec<Surface>,
-    pub(super) dots: Vec<Dots>,
-}
-
-/// Reads cosmetic fields at one instant.
-struct Wardrobe<'a> {
-    document: &'a Scene,
-    signals: Signals,
-    instant: &'a Instant,
-}
-
-impl Wardrobe<'_> {
-    /// A node that was deleted later in the run looks as it did then.
-    fn node(&self, id: NodeId) -> Option<&Node> {
-        self.document
-            .node(id)
-            .or_else(|| self.instant.world.model.scene.node(id))
-            .map(|node| &**node)
-    }
-
-    /// The node that is wired into a socket of another.
-    fn input(&self, id: NodeId, socket: Socket) -> Option<&Node> {
-        let (_, wire) = self.node(id)?.fields().find(|(field, _)| field.socket == Some(socket))?;
-        self.node(*wire.wired().first()?).filter(|node| !node.muted)
-    }
-
-    /// The look that is wired into a node, or else a plain one of this colour and opacity.
-    fn look(&self, id: NodeId, colour: Vec3, opacity: f32) -> Look {
-        let wired = self.input(id, Socket::Look).and_then(|node| self.signals.drive::<Look>(node));
-        wired.map_or_else(
-            || Look { colour: Colour(colour), opacity, ..Look::default() },
-            |look| look.at(self.instant.time()),
-        )
-    }
+    pub(super) batches: Vec<Batch>,
+    shown: Shown,
+    /// Whether what is being added is of a future that was left.
+    is_ghost: bool,
 }
 
 impl Stage {
-    pub fn new(document: &Scene, instant: &Instant, view: View) -> Self {
-        let wardrobe = Wardrobe { document, signals: Signals::new(document), instant };
-        let settings = document.settings();
+    /// `ghost` is the same instant in a future that was left, which is drawn faintly.
+    pub fn new(document: &Scene, instant: &Instant, ghost: Option<&Instant>, view: View, shown: Shown) -> Self {
+        let (wardrobe, settings) = (Wardrobe::new(document, instant), document.settings());
         let mut stage = Self {
             view,
-            background: settings.background.0,
+            problem: None,
+            background: Some(settings.background.0),
             ambient: linear(settings.ambient),
-            lamps: lamps::of(document, &wardrobe.signals, instant),
+            lamps: lamps::of(&wardrobe),
             surfaces: Vec::new(),
-            dots: Vec::new(),
+            batches: Vec::new(),
+            shown,
+            is_ghost: false,
         };
-        stage.add_colliders(&wardrobe);
+        instant.world.model.colliders.iter().for_each(|collider| stage.add_collider(&wardrobe, collider));
         stage.add_groups(&wardrobe);
-        stage.add_springs(&wardrobe);
+        stage.problem = stage.add_sequences(&wardrobe).err();
+        if let Some(ghost) = ghost {
+            stage.add_ghost(&Wardrobe::new(document, ghost), instant);
+        }
+        stage.batches = in_drawing_order(stage.batches, view.axes()[2]);
         stage
     }
 
@@ -126,18 +103,10 @@ impl Stage {
     pub fn with_grid(mut self) -> Self {
         if self.surfaces.iter().all(|surface| surface.ground.is_none() && !surface.open) {
             let half = libm::exp2f(libm::log2f(self.view.distance()).ceil());
-            let paint = Paint { colour: Vec4::ZERO, glow: Vec3::splat(0.25), ..Paint::default() };
-            let geometry = Geometry::Rigid(
-                Shape::Plane { point: DVec3::NEG_Y * f64::from(half) * 1e-3, normal: DVec3::Y },
-                2.0 * half,
-            );
-            self.surfaces.push(Surface {
-                geometry,
-                pose: Mat4::IDENTITY,
-                paint,
-                open: false,
-                ground: Some((Vec3::ZERO, half)),
-            });
+            let paint = Paint { glow: Vec3::splat(0.25), shine: 0.0, ..Paint::from(&plain(Vec3::ZERO, 0.0)) };
+            let plane = Shape::Plane { point: DVec3::NEG_Y * f64::from(half) * 1e-3, normal: DVec3::Y };
+            let geometry = Geometry::Rigid(plane, 2.0 * half);
+            self.surfaces.push(Surface { geometry, pose: Mat4::IDENTITY, paint, open: false, ground: Some((Vec3::ZERO, half)) });
         }
         self
     }
@@ -147,115 +116,100 @@ impl Stage {
         self.view.pixel(glam::Vec2::ONE) * self.view.distance() * DOT_SHARE
     }
 
-    fn add_shape(
-        &mut self,
-        wardrobe: &Wardrobe,
-        node: NodeId,
-        place: &Place,
-        look: &Look,
-        open: bool,
-    ) {
-        let Instant { world, elapsed } = wardrobe.instant;
+    fn add_ghost(&mut self, wardrobe: &Wardrobe, present: &Instant) {
+        let placed = |instant: &Instant, collider: &Collider| {
+            (collider.node, instant.world.pose(collider.place.frame, instant.elapsed), collider.place.shape.bounds())
+        };
+        let kept: Vec<_> = present.world.model.colliders.iter().map(|collider| placed(present, collider)).collect();
+        (self.is_ghost, self.shown.sources, self.shown.edges) = (true, false, false);
+        for collider in &wardrobe.instant.world.model.colliders {
+            if !kept.contains(&placed(wardrobe.instant, collider)) {
+                self.add_collider(wardrobe, collider);
+            }
+        }
+        self.add_groups(wardrobe);
+    }
+
+    /// A ghost keeps only the form and the size of its look.
+    fn haunted(&self, look: Look) -> Look {
+        if !self.is_ghost {
+            return look;
+        }
+        let Look { draw, size, shapes, forward, beat, opacity, .. } = look;
+        let (draw, size) = if draw == Draw::Sprites { (Draw::Points, 0.0) } else { (draw, size * 0.9) };
+        Look { draw, size, shapes, forward, beat, shine: 0.0, glow: Colour(vec3(0.6, 0.45, 0.35)), ..plain(vec3(0.8, 0.65, 0.5), opacity.min(0.25)) }
+    }
+
+    fn add_surface(&mut self, surface: Surface) {
+        if self.shown.edges && surface.ground.is_none() {
+            self.batches.push(edges(&surface));
+        }
+        if self.shown.faces && (surface.paint.colour.w > 0.0 || surface.paint.is_opaque()) {
+            self.surfaces.push(surface);
+        }
+    }
+
+    fn add_shape(&mut self, wardrobe: &Wardrobe, node: NodeId, place: &Place, look: Look, is_container: bool) {
         let (extent, ground) = match place.shape {
             Shape::Plane { point, .. } => {
-                let extent = wardrobe
-                    .input(node, Socket::Shape)
-                    .and_then(Node::read::<Plane>)
-                    .unwrap_or_default()
-                    .extent;
+                let plane = wardrobe.input(node, Socket::Shape).and_then(|shape| wardrobe.node(shape)?.read::<Plane>());
+                let extent = plane.unwrap_or_default().extent;
                 (extent, Some((point.as_vec3(), extent / 2.0)))
             }
             Shape::Point(_) => (2.0 * self.dot_width(), None),
             Shape::Line(_) => (0.5 * self.dot_width(), None),
             _ => (0.0, None),
         };
-        if look.opacity > 0.0 {
-            let pose = Mat4::from(world.pose(place.frame, *elapsed).as_affine3());
-            self.surfaces.push(Surface {
-                geometry: Geometry::Rigid(place.shape.clone(), extent),
-                pose,
-                paint: look.into(),
-                open,
-                ground,
-            });
-        }
+        let pose = Mat4::from(wardrobe.instant.world.pose(place.frame, wardrobe.instant.elapsed).as_affine3());
+        let (geometry, paint) = (Geometry::Rigid(place.shape.clone(), extent), Paint::from(&self.haunted(look)));
+        self.add_surface(Surface { geometry, pose, open: is_container && paint.is_opaque(), paint, ground });
     }
 
-    fn add_soft(&mut self, mesh: Mesh, strains: Vec<f32>, look: &Look) {
-        self.surfaces.push(Surface {
-            geometry: Geometry::Soft { mesh, strains, faceted: look.faceted },
-            pose: Mat4::IDENTITY,
-            paint: look.into(),
-            open: false,
-            ground: None,
-        });
+    fn add_soft(&mut self, mesh: impl Into<Arc<Mesh>>, strains: Vec<f32>, look: &Look) {
+        let geometry = Geometry::Soft { mesh: mesh.into(), strains, faceted: look.faceted };
+        self.add_surface(Surface { geometry, pose: Mat4::IDENTITY, paint: look.into(), open: false, ground: None });
     }
 
-    fn add_colliders(&mut self, wardrobe: &Wardrobe) {
-        for collider in &wardrobe.instant.world.model.colliders {
-            let (colour, opacity, container) = match &collider.role {
-                Role::Obstacle(_) if matches!(collider.place.shape, Shape::Plane { .. }) => {
-                    (vec3(0.27, 0.29, 0.33), 1.0, false)
-                }
-                Role::Obstacle(obstacle) => {
-                    (vec3(0.68, 0.7, 0.74), 1.0, obstacle.base.body == Body::Container)
-                }
-                Role::Sink(_) => (vec3(0.95, 0.25, 0.2), 0.55, false),
-            };
-            let look = wardrobe.look(collider.node, colour, opacity);
-            self.add_shape(
-                wardrobe,
-                collider.node,
-                &collider.place,
-                &look,
-                container && look.opacity == 1.0,
-            );
-        }
+    fn add_collider(&mut self, wardrobe: &Wardrobe, Collider { node, place, role, .. }: &Collider) {
+        let (usual, is_container) = match role {
+            Role::Obstacle(_) if matches!(place.shape, Shape::Plane { .. }) => (plain(vec3(0.27, 0.29, 0.33), 1.0), false),
+            Role::Obstacle(obstacle) => (plain(vec3(0.68, 0.7, 0.74), 1.0), obstacle.base.body == Body::Container),
+            Role::Sink(_) if self.shown.sources => (plain(vec3(0.95, 0.25, 0.2), 0.55), false),
+            Role::Sink(_) => return,
+        };
+        self.add_shape(wardrobe, *node, place, wardrobe.look(*node).unwrap_or(usual), is_container);
     }
 
     fn add_groups(&mut self, wardrobe: &Wardrobe) {
         let world = &wardrobe.instant.world;
         for (index, (model, group)) in world.model.groups.iter().zip(&world.groups).enumerate() {
-            let node = model.recipe.node().id;
+            let (node, look) = (model.recipe.node().id, self.haunted(wardrobe.look_of_group(index)));
             if let Some((fabric, material)) = group.fabric.as_ref().zip(world.material(index)) {
-                let colour = match fabric.form {
-                    Form::Rope => vec3(0.85, 0.7, 0.45),
-                    Form::Cloth => vec3(0.86, 0.33, 0.3),
-                    Form::Soft => vec3(0.45, 0.8, 0.5),
-                };
-                let (look, points) = (wardrobe.look(node, colour, 1.0), group.points());
-                let strains = (look.strain > 0.0 && fabric.form != Form::Rope)
-                    .then(|| fabric.strains(&points));
-                let strains =
-                    strains.into_iter().flatten().map(|strain| strain / look.strain).collect();
-                self.add_soft(
-                    fabric.surface(points, material.thickness.max(self.dot_width() / 4.0)),
-                    strains,
-                    &look,
-                );
+                let points = group.points();
+                let strains = (look.strain > 0.0 && fabric.form != Form::Rope).then(|| fabric.strains(&points));
+                let strains = strains.into_iter().flatten().map(|strain| strain / look.strain).collect();
+                self.add_soft(fabric.surface(points, material.thickness.max(self.dot_width() / 4.0)), strains, &look);
             } else {
-                let look = wardrobe.look(node, vec3(0.4, 0.72, 1.0), 1.0);
-                self.dots.push(Dots::new(
-                    group,
-                    &model.origin,
-                    &look,
-                    wardrobe.instant.time(),
-                    &self.view,
-                ));
+                self.add_particles(wardrobe, node, &wardrobe.outfit(look, group, Some(&model.origin)));
             }
-            if let Origin::Source(_, place) = &model.origin
-                && wardrobe
-                    .node(node)
-                    .and_then(Node::read::<Source>)
-                    .is_some_and(|source| source.shown && source.trigger.is_none())
-            {
-                let look = Look {
-                    colour: Colour(vec3(0.3, 0.85, 0.45)),
-                    opacity: 0.55,
-                    ..Look::default()
-                };
-                self.add_shape(wardrobe, node, place, &look, false);
+
+            let source = wardrobe.node(node).and_then(Node::read::<Source>).filter(|_| self.shown.sources);
+            if let Origin::Source(_, place) = &model.origin && source.is_some_and(|source| source.shown && source.trigger.is_none()) {
+                self.add_shape(wardrobe, node, place, plain(vec3(0.3, 0.85, 0.45), 0.55), false);
             }
+        }
+        if self.shown.springs {
+            self.add_springs(wardrobe);
+        }
+    }
+
+    fn add_particles(&mut self, wardrobe: &Wardrobe, node: NodeId, outfit @ Outfit { look, group, .. }: &Outfit) {
+        if self.shown.particles {
+            self.batches.extend(particles::batches(outfit, wardrobe.instant, node));
+        }
+        if self.shown.particles && look.draw == Draw::Surface {
+            let width = if look.size > 0.0 { look.size } else { self.dot_width() };
+            self.add_soft(blobs(group.points(), width / 2.0), Vec::new(), look);
         }
     }
 
@@ -263,21 +217,33 @@ impl Stage {
         let world = &wardrobe.instant.world;
         let springs: Vec<_> = world.live_springs().collect();
         for springs in springs.chunk_by(|a, b| a.node == b.node) {
-            let wired = wardrobe.input(springs[0].node, Socket::Look).is_some();
-            let look = wardrobe.look(springs[0].node, vec3(0.75, 0.77, 0.8), 1.0);
-            let width = if wired && look.size > 0.0 { look.size } else { self.dot_width() / 3.0 };
-            let ends = springs.iter().map(|spring| {
-                spring.ends.map(|(group, index)| world.groups[group].position(index))
-            });
+            let look = self.haunted(wardrobe.look(springs[0].node).unwrap_or(Look { size: 0.0, ..plain(vec3(0.75, 0.77, 0.8), 1.0) }));
+            let width = if look.size > 0.0 { look.size } else { self.dot_width() / 3.0 };
+            let ends = springs.iter().map(|spring| spring.ends.map(|(group, index)| world.groups[group].position(index)));
             self.add_soft(tube::rods(ends, width), Vec::new(), &look);
         }
     }
+
+    fn add_sequences(&mut self, wardrobe: &Wardrobe) -> Result<(), FileError> {
+        for (node, sequence) in wardrobe.document.active::<Sequence>().filter(|(_, sequence)| !sequence.files.as_os_str().is_empty()) {
+            let look = wardrobe.look(node.id).unwrap_or(Look { size: 0.0, shine: 0.5, ..plain(vec3(0.62, 0.45, 0.3), 1.0) });
+            match assets::still(&sequence.files, sequence.frame_at(wardrobe.instant.time()))? {
+                Still::Mesh(mesh) => self.add_soft(mesh, Vec::new(), &look),
+                Still::Particles(states) => self.add_particles(wardrobe, node.id, &wardrobe.outfit(look, &Group::of(&states), None)),
+            }
+        }
+        Ok(())
+    }
 }
 
-/// Why the texture of a look cannot be drawn.
-pub fn texture_problem(node: &Node) -> Option<String> {
-    let look = node.read::<Look>().filter(|look| !look.texture.as_os_str().is_empty())?;
-    assets::texture(&look.texture)
-        .err()
-        .map(|error| format!("`{}` is drawn without its texture: {error}", node.name))
+/// A hairline along each side of a surface's triangles.
+fn edges(Surface { geometry, pose, .. }: &Surface) -> Batch {
+    let mesh = match geometry {
+        Geometry::Rigid(shape, extent) => &shape.tessellate(f64::from(*extent)),
+        Geometry::Soft { mesh, .. } => &**mesh,
+    };
+    let sides: BTreeSet<_> = mesh.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).map(|[a, b]| [a.min(b), a.max(b)]).collect();
+    let end = |corner: u32| pose.transform_point3(mesh.positions[corner as usize]).extend(-0.15);
+    let paint = Paint::from(&Look { glow: Colour(Vec3::splat(0.9)), blend: Blend::Opaque, ..plain(Vec3::ZERO, 1.0) });
+    Batch::of(Figure::Ribbon { round_ends: false }, paint, sides.into_iter().map(|[a, b]| [end(a), Vec4::ONE, end(b), Vec4::ONE]))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use image::RgbaImage;
 use three_d::{Context, CpuTexture, Texture2D, TextureData};
 
-use super::stage::Paint;
+use super::paint::Paint;
 
 pub struct Textures {
     white: Texture2D,

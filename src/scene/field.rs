@@ -129,7 +129,10 @@ impl Field {
         matches!(self.ty, Type::Wire | Type::Wires)
     }
 
-    /// How many numbers it takes in a row of a table.
+    /// Whether, with nothing wired to it, it stands for all particles.
+pub fn means_all(&self) -> bool { matches!(self.ty, Type::Wires) && self.socket == Some(Socket::Particles) }
+
+/// How many numbers it takes in a row of a table.
     pub fn width(&self) -> usize {
         if matches!(self.default, Value::Vector(_)) { 3 } else { 1 }
     }
@@ -210,9 +213,3 @@ impl PartialEq for Kind {
     }
 }
 
-impl Kind {
-    /// Whether adding or removing such a node changes only the picture.
-    pub fn is_cosmetic(&self) -> bool {
-        self.fields.iter().all(|field| field.class == Class::Cosmetic)
-    }
-}

@@ -2,6 +2,7 @@
 
 #[macro_use]
 mod declare;
+mod changes;
 mod edit;
 mod expression;
 mod field;
@@ -10,6 +11,7 @@ pub mod kinds;
 mod layout;
 mod read;
 mod read_value;
+mod take;
 mod undo;
 mod value;
 mod write;
@@ -25,6 +27,7 @@ pub use edit::{Edit, EditError};
 pub use expression::Formula;
 pub use field::{Class, Field, Kind, Socket, Type};
 pub use layout::{NODE_WIDTH, ROW_HEIGHT};
+pub use take::{Cue, Grip, Identity, Take};
 pub use undo::Document;
 pub use value::{Value, format_interval, format_number, parse_interval};
 
@@ -92,7 +95,15 @@ impl Node {
             .flat_map(|(field, value)| value.wired().iter().map(move |&id| (field, id)))
     }
 
-    /// Whether both are of one kind, and agree in every field of class `class` or above.
+    /// Whether adding or removing it changes only the picture. A camera that rides has a state.
+fn is_cosmetic(&self) -> bool {
+    match self.read::<kinds::Camera>() {
+        Some(camera) => camera.rides.is_none(),
+        None => self.kind.fields.iter().all(|field| field.class == Class::Cosmetic),
+    }
+}
+
+/// Whether both are of one kind, and agree in every field of class `class` or above.
     pub fn agrees_with(&self, other: &Self, class: Class) -> bool {
         self.kind == other.kind
             && self.fields().zip(&other.values).all(|((field, a), b)| field.class < class || a == b)
@@ -100,16 +111,19 @@ impl Node {
 }
 
 /// A graph of nodes and the settings to run it with. Cloning is cheap: clones share their nodes.
+///
+/// One that was read from a take also has that run's inputs, which a simulation replays.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
     /// The settings come first.
     nodes: Vec<Arc<Node>>,
-}
+/// A recorded run, which ends with these nodes.
+pub(crate) take: Option<Arc<Take>>, }
 
 impl Default for Scene {
     fn default() -> Self {
         let settings = Node { id: NodeId::SETTINGS, ..Node::new("settings", Settings::kind()) };
-        Self { nodes: vec![Arc::new(settings)] }
+        Self { nodes: vec![Arc::new(settings)], take: None }
     }
 }
 
@@ -157,10 +171,15 @@ impl Scene {
         names.find(|name| self.named(name).is_none()).unwrap_or_default()
     }
 
-    /// Whether the two differ only in ways that no run can notice.
+    /// The most earlier steps that a picture of it shows.
+pub(crate) fn longest_trail(&self) -> usize {
+    self.active::<kinds::Look>().map(|(_, look)| look.trail as usize).max().unwrap_or(0)
+}
+
+/// Whether the two differ only in ways that no run can notice.
     pub(crate) fn runs_like(&self, other: &Self) -> bool {
         let [a, b] = [self, other].map(|scene| {
-            scene.nodes.iter().filter(|node| !node.kind.is_cosmetic()).collect::<Vec<_>>()
+            scene.nodes.iter().filter(|node| !node.is_cosmetic()).collect::<Vec<_>>()
         });
         let alike = |(a, b): (&&Arc<Node>, &&Arc<Node>)| {
             Arc::ptr_eq(a, b)

@@ -36,21 +36,27 @@ impl Scene {
             return Err(FileError::new(path, cause));
         }
         let mut reader =
-            Reader { scene: Self::default(), folder: files::folder(path), outline: true };
+            Reader { scene: Self::default(), folder: files::folder(path), outline: true, take: None };
         for outline in [true, false] {
             reader.outline = outline;
             ron::Options::default()
                 .from_str_seed(text, Part(&mut reader, Section::File))
                 .map_err(located)?;
         }
-        Ok(reader.scene)
-    }
+        match reader.take {
+    Some(take) => take.after(reader.scene, reader.folder).map_err(|cause| FileError::new(path, cause)),
+    None => Ok(reader.scene),
+} }
 
     /// Sets one field of the node called `node` to a value written in RON.
     ///
     /// The scene's own settings are under the name `settings`.
     pub fn set(&mut self, node: &str, field: &str, value: &str) -> Result<(), EditError> {
-        let context = Context { scene: self, folder: Path::new(".") };
+        self.set_in(Path::new("."), node, field, value) }
+
+/// The same, with files named relative to `folder`.
+pub(super) fn set_in(&mut self, folder: &Path, node: &str, field: &str, value: &str) -> Result<(), EditError> {
+let context = Context { scene: self, folder };
         let node = context.node(node).map_err(EditError)?;
         let edit = if field == "muted" && node.id != super::NodeId::SETTINGS {
             Edit::Mute(
@@ -86,6 +92,7 @@ struct Reader<'a> {
     folder: &'a Path,
     /// Whether this is the first reading.
     outline: bool,
+take: Option<super::take::Written>,
 }
 
 #[derive(Clone, Copy)]
@@ -125,11 +132,8 @@ impl<'de> Visitor<'de> for Part<'_, '_> {
             return Err(A::Error::custom("a node is out of place"));
         };
         if self.0.outline {
-            let kind = kinds::all().find(|kind| kind.name == name);
-            let names = kinds::all().map(|kind| kind.name);
-            let kind =
-                kind.ok_or_else(|| A::Error::custom(unknown("kind of node", &name, names)))?;
-            let node = &mut self.0.scene.nodes[index];
+            let kind = kinds::named(&name).map_err(A::Error::custom)?;
+let node = &mut self.0.scene.nodes[index];
             *node = Arc::new(Node::new(&node.name, kind));
         }
         fields.struct_variant(&[], Part(self.0, Section::Fields(index)))
@@ -157,9 +161,10 @@ impl Reader<'_> {
                 "settings" => map.next_value_seed(Part(self, Section::Fields(0)))?,
                 "nodes" => map.next_value_seed(Part(self, Section::Nodes))?,
                 "canvas" if !self.outline => map.next_value_seed(Part(self, Section::Canvas))?,
-                "version" | "canvas" => drop(map.next_value::<IgnoredAny>()?),
+                "take" if self.outline => self.take = Some(map.next_value()?),
+"version" | "canvas" | "take" => drop(map.next_value::<IgnoredAny>()?),
                 _ => {
-                    let known = ["version", "settings", "nodes", "canvas"];
+                    let known = ["version", "settings", "nodes", "canvas", "take"];
                     return Err(A::Error::custom(unknown("section", &key, known)));
                 }
             }

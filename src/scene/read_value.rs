@@ -26,7 +26,7 @@ impl<'a> Context<'a> {
         self.scene.named(name).map(|node| &**node).ok_or_else(|| unknown("node", name, names))
     }
 
-    fn path(&self, text: &str) -> PathBuf {
+    pub fn path(&self, text: &str) -> PathBuf {
         if text.is_empty() || text.starts_with(BUILT_IN) {
             return text.into();
         }

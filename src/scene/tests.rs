@@ -161,7 +161,7 @@ fn the_node_reference_is_what_the_declarations_say() {
                     .into(),
             };
             let default =
-                if field.is_wire() { String::new() } else { format!("`{}`", field.default_text()) };
+                if field.is_wire() { String::new() } else { format!("`{}`", Scene::default().value_text(field, &field.default, std::path::Path::new("."))) };
             let drivable = if field.socket == Some(Socket::Signal) { ", signal" } else { "" };
             let class = if prefix.is_empty() {
                 format!("{:?}{drivable}", field.class).to_lowercase()

@@ -13,7 +13,8 @@ const WIDTH: usize = 100;
 impl Scene {
     /// The text of the scene's file, if that were at `path`. Assets are named relative to it.
     pub fn to_ron(&self, path: impl AsRef<Path>) -> String {
-        let writer = Writer { scene: self, folder: files::folder(path.as_ref()) };
+        let scene = self.take.as_ref().map_or(self, |take| &take.start);
+let writer = Writer { scene, folder: files::folder(path.as_ref()) };
         let entry = |node: &Node| {
             writer.node(&format!("{}: {}", quoted(&node.name), node.kind.name), node, 2)
         };
@@ -23,27 +24,25 @@ impl Scene {
         };
         let mut sections = vec![
             format!("version: {VERSION}"),
-            writer.node("settings: ", &self.nodes[0], 1),
-            block("nodes: {", self.nodes().iter().map(|node| entry(node)), '}', 1),
+            writer.node("settings: ", &scene.nodes[0], 1),
+            block("nodes: {", scene.nodes().iter().map(|node| entry(node)), '}', 1),
         ];
-        let places: Vec<_> = self.nodes().iter().filter_map(|node| place(node)).collect();
+        let places: Vec<_> = scene.nodes().iter().filter_map(|node| place(node)).collect();
         if !places.is_empty() {
             sections.push(block("canvas: {", places, '}', 1));
         }
-        block("(", sections, ')', 0) + "\n"
+        sections.extend(self.take.as_ref().map(|take| take.text(self, writer.folder)));
+block("(", sections, ')', 0) + "\n"
     }
 
-    /// Writes the scene's file, whole or not at all.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
-        files::write_whole(path.as_ref(), |file| file.write_all(self.to_ron(&path).as_bytes()))
-    }
+    /// A value of one of its nodes, as a file in `folder` would give it.
+pub(crate) fn value_text(&self, field: &Field, value: &Value, folder: &Path) -> String {
+    Writer { scene: self, folder }.value(field, value, 3)
 }
 
-impl Field {
-    /// The default as a scene file would give it.
-    #[cfg(test)]
-    pub fn default_text(&self) -> String {
-        Writer { scene: &Scene::default(), folder: Path::new(".") }.value(self, &self.default, 0)
+/// Writes the scene's file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
+        files::write_whole(path.as_ref(), |file| file.write_all(self.to_ron(&path).as_bytes()))
     }
 }
 
@@ -108,12 +107,16 @@ impl Writer<'_> {
     }
 }
 
-fn quoted(text: &str) -> String {
-    ron::to_string(text).expect("any string can be written")
+fn quoted(text: &str) -> String { inline(&text) }
+
+/// Plain data as RON on one line.
+pub(super) fn inline(data: &impl serde::Serialize) -> String {
+    let style = ron::ser::PrettyConfig::new().depth_limit(0);
+    ron::ser::to_string_pretty(data, style).expect("plain data can be written")
 }
 
 /// Items on lines of their own, between brackets that stand at `depth`.
-fn block(open: &str, items: impl IntoIterator<Item = String>, close: char, depth: usize) -> String {
+pub(super) fn block(open: &str, items: impl IntoIterator<Item = String>, close: char, depth: usize) -> String {
     let indent = "    ".repeat(depth);
     let lines: String = items.into_iter().map(|item| format!("\n{indent}    {item},")).collect();
     if lines.is_empty() {

@@ -4,21 +4,26 @@ use glam::DAffine3;
 
 use super::group::Group;
 use super::lanes::set;
+use super::wake::Wake;
 use super::world::World;
+use super::contact::Role;
+use crate::geometry::Shape;
 use crate::scene::kinds::Wire;
 
 /// Something to draw or to write out. It cannot be stepped.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Instant {
     /// Its particles are those of the instant. Its frames are those of the step before.
     pub world: World,
     /// Seconds from that step to the instant.
     pub elapsed: f64,
+/// The steps before it, for trails.
+pub wake: Wake,
 }
 
 impl Instant {
     pub fn at(world: &World) -> Self {
-        Self { world: world.clone(), elapsed: 0.0 }
+        Self { world: world.clone(), elapsed: 0.0, wake: Wake::default() }
     }
 
     /// `after` is `before`, one step on.
@@ -45,13 +50,9 @@ impl Instant {
             );
             group
         };
-        Self {
-            world: World {
-                groups: before.groups.iter().zip(&after.groups).map(blend).collect(),
-                ..before.clone()
-            },
-            elapsed,
-        }
+        
+Self { world: World { groups: before.groups.iter().zip(&after.groups).map(blend).collect(),
+                ..before.clone() }, elapsed, wake: Wake::default() }
     }
 
     /// `world_from_local` of the frame that a wire comes from.
@@ -59,7 +60,14 @@ impl Instant {
         self.world.pose(self.world.model.frame_of(frame), self.elapsed)
     }
 
-    pub fn time(&self) -> f64 {
+    /// Each obstacle's shape, with `world_from_local` and its inverse.
+pub fn obstacles(&self) -> Vec<(&Shape, DAffine3, DAffine3)> {
+    let obstacles = self.world.model.colliders.iter().filter(|collider| matches!(collider.role, Role::Obstacle(_)));
+    let posed = obstacles.map(|collider| (&collider.place.shape, self.world.pose(collider.place.frame, self.elapsed)));
+    posed.map(|(shape, pose)| (shape, pose, pose.inverse())).collect()
+}
+
+pub fn time(&self) -> f64 {
         self.world.time() + self.elapsed
     }
 }

@@ -12,21 +12,6 @@ use super::world::World;
 use crate::scene::NodeId;
 use crate::scene::kinds::Points;
 
-/// Names a particle for as long as it lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Identity {
-    pub node: NodeId,
-    pub birth: u64,
-}
-
-/// The user's hold on a particle.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Grip {
-    pub particle: Identity,
-    /// Where the hand is. The particle gets as near as pins and obstacles let it.
-    pub target: Vec3,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Pinned {
     pub birth: u64,
@@ -59,7 +44,8 @@ impl World {
             Points::Start => vec![0, row - 1],
             Points::Corners => vec![0, row - 1, count.saturating_sub(row), count.saturating_sub(1)],
             Points::Edge => (0..row).collect(),
-            Points::Listed => model.pin.indices.iter().map(|&index| index.into()).collect(),
+            Points::Side => (0..count).step_by(row as usize).collect(),
+Points::Listed => model.pin.indices.iter().map(|&index| index.into()).collect(),
             Points::Inside => {
                 let region = model.pin.region.and_then(|id| self.model.shapes.get(&id));
                 let inside =

@@ -3,7 +3,7 @@
 use super::model::Model;
 use crate::scene::kinds::Solver;
 
-/// Groups that springs, attraction or contact between bodies join. All its particles have one solver.
+/// Groups that springs, attraction, mud or contact between bodies join. All its particles have one solver.
 #[derive(Debug)]
 pub struct Island {
     /// In rising order.
@@ -17,12 +17,9 @@ pub struct Island {
 pub fn find(model: &Model) -> Vec<Island> {
     let all = 0..model.groups.len();
     let sprung = model.springs.iter().map(|springs| springs.ends.to_vec());
-    let attracted = model.attractions.iter().map(|(_, targets)| {
-        all.clone()
-            .filter(|&group| targets.includes(group) && !model.groups[group].is_body())
-            .collect()
-    });
-    let alone = |group: usize| {
+    let attracted = model.attractions.iter().map(|(attraction, _)| model.loose(&attraction.base.targets));
+let mired = model.muds.iter().map(|mud| mud.groups.clone());
+let alone = |group: usize| {
         let solver = model.groups[group].body().map(|(solver, _)| solver);
         Island {
             groups: vec![group],
@@ -36,7 +33,7 @@ pub fn find(model: &Model) -> Vec<Island> {
         .collect();
     let mut islands: Vec<_> = all.clone().map(alone).collect();
     for joined in
-        sprung.chain(attracted).chain([colliding]).filter(|joined: &Vec<_>| !joined.is_empty())
+        sprung.chain(attracted).chain(mired).chain([colliding]).filter(|joined: &Vec<_>| !joined.is_empty())
     {
         let mut merged = Island { groups: Vec::new(), constrained: false, coupled: true };
         for island in islands

@@ -92,6 +92,13 @@ pub fn store<S: Simd>(lanes: Lanes<S>, column: &mut [f32], at: usize) {
     }
 }
 
+/// The sum of the eight, always in the same order.
+#[inline(always)]
+pub fn total<S: Simd>(lanes: Lanes<S>) -> f32 {
+    let [a, b, c, d, e, f, g, h] = lanes.to_array();
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
+}
+
 /// The lanes whose bits are set, in order.
 pub fn each_lane(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -189,7 +196,10 @@ impl<S: Simd> Lanes3<S> {
     }
 
     #[inline(always)]
-    pub fn lane(&self, lane: usize) -> Vec3 {
+pub fn total(self) -> Vec3 { Vec3::new(total(self.x), total(self.y), total(self.z)) }
+
+#[inline(always)]
+pub fn lane(&self, lane: usize) -> Vec3 {
         Vec3::new(self.x[lane], self.y[lane], self.z[lane])
     }
 }

@@ -50,6 +50,9 @@ pub const BODY_SUBSTEPS: (u32, u32) = (8, 256);
 /// a point would be flung and stopped in turn.
 pub const GRIP_LAG: f64 = 0.04;
 
+/// A frame that is dragged takes this many steps to arrive, which smooths the jumps of a mouse.
+pub const GLIDE_STEPS: u32 = 4;
+
 /// Each move of the hand while paused is worked out as this many steps.
 pub const POSING_STEPS: usize = 4;
 

@@ -1,6 +1,6 @@
 //! Counts and energies, summed in `f64` and in a fixed order.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use super::forces::{self, Field};
 use super::group::{Attribute, Group};
@@ -29,6 +29,14 @@ pub struct Stats {
     pub gravitational: f64,
     /// Joules in springs, rope and cloth.
     pub elastic: f64,
+/// Joules of motion and of gravity that sources have brought in, since the start of the pre-roll.
+pub supplied: f64,
+/// The same, that deaths have taken out.
+pub removed: f64,
+/// kg·m/s.
+pub momentum: [f64; 3],
+/// About the origin, in kg·m²/s.
+pub angular_momentum: [f64; 3],
 }
 
 impl Stats {
@@ -47,14 +55,16 @@ impl World {
             stats.born += group.born;
             stats.expired += group.expired;
             stats.absorbed += group.absorbed;
+stats.supplied += group.supplied;
+stats.removed += group.removed;
             let chunks = (0..group.len()).step_by(CHUNK).collect();
-            for (moment, kinetic) in
-                spread(chunks, true, |first| vectorised!(cpu, _ => sums(group, first)))
-            {
-                stats.kinetic += kinetic;
-                stats.gravitational -= moment.dot(field.gravity.into());
-            }
-            stats.elastic += self.elastic_energy(index);
+            for sums in spread(chunks, true, |first| vectorised!(cpu, _ => sums(group, first))) {
+    stats.kinetic += sums[9] / 2.0;
+    stats.gravitational -= DVec3::from_slice(&sums).dot(field.gravity.into());
+    stats.momentum = (DVec3::from(stats.momentum) + DVec3::from_slice(&sums[3..])).into();
+    stats.angular_momentum = (DVec3::from(stats.angular_momentum) + DVec3::from_slice(&sums[6..])).into();
+}
+stats.elastic += self.elastic_energy(index);
         }
         for spring in self.live_springs() {
             let [a, b] =
@@ -67,41 +77,36 @@ impl World {
     }
 }
 
-/// Σ m·x and Σ ½·m·v² over the chunk that starts at `first`.
+/// Σ m·x, Σ m·v, Σ m·x × v and Σ m·v², over the chunk that starts at `first`.
 #[inline(always)]
-fn sums(group: &Group, first: usize) -> (DVec3, f64) {
-    let range = first..group.len().min(first + CHUNK);
-    let (masses, shared) = match &group.matter.mass {
-        Attribute::Same(mass) => (None, f64::from(*mass)),
-        Attribute::Each(masses) => (Some(&masses[range.clone()]), 1.0),
+fn sums(group: &Group, first: usize) -> [f64; 10] {
+    // Each sum is kept as this many running ones, which the compiler can hold in a vector.
+    const WIDE: usize = 4;
+    let mut sums = [[0.0; WIDE]; 10];
+    let mut add = |lane: usize, [x, y, z, u, v, w, mass]: [f64; 7]| {
+        let [p, q, r] = [mass * u, mass * v, mass * w];
+        let terms = [mass * x, mass * y, mass * z, p, q, r, y * r - z * q, z * p - x * r, x * q - y * p, p * u + q * v + r * w];
+        for term in 0..10 {
+            sums[term][lane] += terms[term];
+        }
     };
-    let (mut moment, mut kinetic) = (DVec3::ZERO, 0.0);
-    for axis in 0..3 {
-        moment[axis] = weighted_sum::<false>(&group.positions[axis][range.clone()], masses);
-        kinetic += 0.5 * weighted_sum::<true>(&group.velocities[axis][range.clone()], masses);
+
+    let (end, same) = (group.len().min(first + CHUNK), [group.matter.mass.same().unwrap_or(0.0); CHUNK]);
+    let masses = if let Attribute::Each(masses) = &group.matter.mass { &masses[first..end] } else { &same[..end - first] };
+    let [[x, y, z], [u, v, w]] = [group.position_columns(), group.velocity_columns()].map(|columns| columns.map(|column| &column[first..end]));
+    let [x, y, z, u, v, w, m] = [x, y, z, u, v, w, masses].map(<[f32]>::as_chunks::<WIDE>);
+    for at in 0..m.0.len() {
+        let [x, y, z, u, v, w, m] = [x.0[at], y.0[at], z.0[at], u.0[at], v.0[at], w.0[at], m.0[at]];
+        for lane in 0..WIDE {
+            add(lane, [x[lane].into(), y[lane].into(), z[lane].into(), u[lane].into(), v[lane].into(), w[lane].into(), m[lane].into()]);
+        }
     }
-    (moment * shared, kinetic * shared)
+    (0..m.1.len()).for_each(|lane| add(lane, [x, y, z, u, v, w, m].map(|column| column.1[lane].into())));
+    sums.map(|lanes| lanes.iter().sum())
 }
 
-/// Keeps eight running sums, which the compiler can hold in vectors without changing the result.
-#[inline(always)]
-fn weighted_sum<const SQUARED: bool>(values: &[f32], weights: Option<&[f32]>) -> f64 {
-    let term = |value: f32| f64::from(value) * if SQUARED { f64::from(value) } else { 1.0 };
-    let mut sums = [0.0; LANES];
-    if let Some(weights) = weights {
-        for (values, weights) in values.chunks(LANES).zip(weights.chunks(LANES)) {
-            for ((sum, &value), &weight) in sums.iter_mut().zip(values).zip(weights) {
-                *sum += term(value) * f64::from(weight);
-            }
-        }
-    } else {
-        let (whole, tail) = values.as_chunks::<LANES>();
-        for values in whole {
-            for lane in 0..LANES {
-                sums[lane] += term(values[lane]);
-            }
-        }
-        sums[0] += tail.iter().map(|&value| term(value)).sum::<f64>();
-    }
-    sums.iter().sum()
+/// Joules of motion and of gravity.
+#[inline]
+pub(super) fn energy_of(mass: f32, position: Vec3, velocity: Vec3, gravity: Vec3) -> f64 {
+    f64::from(mass) * (velocity.as_dvec3().length_squared() / 2.0 - position.as_dvec3().dot(gravity.into()))
 }

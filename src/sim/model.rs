@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::contact::{Collider, Role};
+use super::crowd::{FlockModel, MudModel};
 use super::forces::Force;
 use super::frames::FrameModel;
 use super::islands::{self, Island};
 use super::limits::MAX_SIGNAL_COST;
+use super::ride::RideModel;
 use super::shapes;
 use super::signal::{Driven, Signals};
 use crate::geometry::{Mesh, Shape};
@@ -39,7 +41,7 @@ impl Targets {
     }
 }
 
-/// The node whose state this is, and the shapes that the state was built from.
+/// The node whose state this is, and the shapes and the frame that the state was built from.
 #[derive(Debug)]
 pub struct Recipe(Vec<Arc<Node>>);
 
@@ -50,8 +52,9 @@ impl Recipe {
 
     /// Whether state that was built by one serves for the other.
     pub fn matches(&self, other: &Self) -> bool {
-        let same = |(a, b): (&Arc<Node>, &Arc<Node>)| {
-            Arc::ptr_eq(a, b) || (a.id == b.id && a.agrees_with(b, Class::Structural))
+        let placing = |node: &Node| node.read::<Frame>().map(|frame| [frame.translate, frame.rotate, frame.scale]);
+let same = |(a, b): (&Arc<Node>, &Arc<Node>)| {
+            Arc::ptr_eq(a, b) || (a.id == b.id && a.agrees_with(b, Class::Structural) && placing(a) == placing(b))
         };
         self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(same)
     }
@@ -127,7 +130,10 @@ pub struct Model {
     pub groups: Vec<GroupModel>,
     pub springs: Vec<SpringsModel>,
     pub colliders: Vec<Collider>,
-    pub(super) pins: Vec<PinModel>,
+    pub flocks: Vec<FlockModel>,
+pub muds: Vec<MudModel>,
+pub(super) rides: Vec<RideModel>,
+pub(super) pins: Vec<PinModel>,
     pub(super) bounds: Vec<BoundsModel>,
     pub(super) forces: Vec<(Force, Targets)>,
     pub(super) attractions: Vec<(Driven<Attraction>, Targets)>,
@@ -165,10 +171,6 @@ impl Model {
     pub fn frame_of(&self, wire: Wire) -> Option<usize> {
         let node = wire?;
         self.frames.iter().rposition(|frame| frame.node == node)
-    }
-
-    pub(super) fn moves(&self, frame: Option<usize>) -> bool {
-        frame.is_some_and(|frame| self.frames[frame].moves)
     }
 
     fn pass<'a>(
@@ -255,11 +257,8 @@ impl Model {
                 (self.place(sink.base.shape, sink.base.frame)?, self.targets(&sink.base.targets));
             self.colliders.push(Collider::new(self, node.id, place, targets, Role::Sink(sink)));
         } else if let Some(Bounds { shape, frame, targets, action }) = node.read() {
-            let place = self.place(shape, frame)?;
-            if !place.shape.has_volume() {
-                return Err("its shape has no inside: wire a box or a sphere to it instead".into());
-            }
-            self.bounds.push(BoundsModel { place, targets: self.targets(&targets), action });
+            let place = self.enclosure(shape, frame)?;
+self.bounds.push(BoundsModel { place, targets: self.targets(&targets), action });
         } else if let Some(Springs { from, to, links, .. }) = node.read() {
             let ends = [self.particles(from)?, self.particles(to.or(from))?];
             self.springs.push(SpringsModel { node: node.id, ends, links: links.iter().collect() });
@@ -272,7 +271,14 @@ impl Model {
         } else if let Some(attraction) = signals.drive::<Attraction>(node) {
             let targets = self.targets(&attraction.base.targets);
             self.attractions.push((attraction, targets));
-        } else if let Some((force, targets)) = Force::new(node, signals) {
+        } else if let Some(flock) = signals.drive::<Flock>(node) {
+    let bounds = flock.base.bounds.map(|shape| self.enclosure(Some(shape), None)).transpose()?;
+    self.flocks.push(FlockModel { groups: self.loose(&flock.base.targets), flock, bounds });
+} else if let Some(mud) = signals.drive::<Mud>(node) {
+    self.muds.push(MudModel { groups: self.loose(&mud.base.targets), mud });
+} else if let Some(Camera { rides: rides @ Some(_), index, .. }) = node.read() {
+    self.rides.push(RideModel { camera: node.id, group: self.particles(rides)?, birth: index.into() });
+} else if let Some((force, targets)) = Force::new(node, signals) {
             self.forces.push((force, self.targets(&targets)));
         }
         Ok(())
@@ -284,7 +290,12 @@ impl Model {
         Ok(Place { shape, frame: self.frame_of(frame) })
     }
 
-    /// The triangles of a shape that a body is made from.
+    fn enclosure(&self, shape: Wire, frame: Wire) -> Result<Place, String> {
+    let place = Some(self.place(shape, frame)?).filter(|place| place.shape.has_volume());
+    place.ok_or_else(|| "its bounds have no inside: wire a box or a sphere to it instead".into())
+}
+
+/// The triangles of a shape that a body is made from.
     fn mesh(&self, shape: Wire) -> Result<Arc<Mesh>, String> {
         let mesh = match self.place(shape, None)?.shape {
             Shape::Mesh(mesh) => mesh,
@@ -316,9 +327,25 @@ impl Model {
         )
     }
 
-    fn recipe(&self, node: &Arc<Node>) -> Recipe {
+    /// The groups among these targets that are not bodies.
+pub fn loose(&self, wires: &Wires) -> Vec<usize> {
+    let targets = self.targets(wires);
+    (0..self.groups.len()).filter(|&group| targets.includes(group) && !self.groups[group].is_body()).collect()
+}
+
+pub fn is_flocking(&self, group: usize) -> bool {
+    self.flocks.iter().any(|flock| flock.groups.contains(&group))
+}
+
+pub fn mud_of(&self, group: usize) -> Option<&Mud> {
+    self.muds.iter().find(|mud| mud.groups.contains(&group)).map(|mud| &mud.mud.base)
+}
+
+fn recipe(&self, node: &Arc<Node>) -> Recipe {
         let built_on = node.fields().filter(|(field, _)| {
-            field.class == Class::Structural && field.socket == Some(Socket::Shape)
+            // A pin's frame carries it, where any other's only places it at the start.
+let places = field.socket == Some(Socket::Frame) && !node.is::<Pin>();
+field.class == Class::Structural && (field.socket == Some(Socket::Shape) || places)
         });
         let shapes =
             built_on.flat_map(|(_, value)| value.wired()).filter_map(|&id| self.scene.node(id));

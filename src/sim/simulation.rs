@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Cpu, Divergence, Model, Stats, World};
+use super::{Cpu, Divergence, Script, Stats, World};
 use crate::scene::Scene;
 
 /// A particle's id is its birth number, plus this for each node that makes particles before its own.
@@ -13,7 +13,8 @@ const IDS_PER_NODE: u64 = 1_000_000_000_000;
 /// Steps use rayon's current thread pool.
 #[derive(Clone, Debug)]
 pub struct Simulation {
-    start: World,
+    script: Arc<Script>,
+start: World,
     pub(crate) world: World,
     cpu: Cpu,
 }
@@ -43,19 +44,17 @@ impl Simulation {
     }
 
     pub(crate) fn on(scene: &Scene, cpu: Cpu) -> Result<Self, Divergence> {
-        let mut world = World::new(Arc::new(Model::new(Arc::new(scene.clone()), None)));
-        while world.step < 0 {
-            world.advance(cpu)?;
-        }
-        Ok(Self { start: world.clone(), world, cpu })
-    }
+        let script = Arc::new(Script::new(Arc::new(scene.clone())));
+let mut world = script.opening();
+while world.step < 0 { script.advance(&mut world, cpu)?; }
+Ok(Self { script, start: world.clone(), world, cpu }) }
 
-    /// Advances by the scene's step. If that diverges, the simulation stays as it was.
+/// Advances by the scene's step. If that diverges, the simulation stays as it was.
     pub fn step(&mut self) -> Result<(), Divergence> {
-        self.world.advance(self.cpu).inspect_err(|_| {
+        self.script.advance(&mut self.world, self.cpu).inspect_err(|_| {
             // Running again costs time only here, where a copy would cost it in every step.
             let last_good = std::mem::replace(&mut self.world, self.start.clone()).step;
-            while self.world.step < last_good && self.world.advance(self.cpu).is_ok() {}
+            while self.world.step < last_good && self.script.advance(&mut self.world, self.cpu).is_ok() {}
         })
     }
 
@@ -84,9 +83,10 @@ impl Simulation {
         self.world.particles(0.0)
     }
 
-    /// What is wrong with the nodes that are skipped, and whether the particle limit was reached.
+    /// What is wrong with the nodes that are skipped, whether the particle limit was reached, and
+/// whether the replay of a take has missed one of its hashes.
     pub fn warnings(&self) -> Vec<String> {
-        self.world.model.warnings().chain(self.world.limit_warning()).collect()
+        self.world.model.warnings().chain(self.world.limit_warning()).chain(self.script.departure()).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::contact::{Flight, Layer, Outcome, Scenery, Traveller};
+use super::divergence::Divergence;
 use super::forces::{self, Field};
 use super::group::Group;
 use super::holds::Held;
@@ -12,19 +13,8 @@ use super::lanes::Cpu;
 use super::limits::{CHUNK, RUNAWAY};
 use super::model::Model;
 use super::world::World;
-use super::{bodies, population};
-use crate::scene::NodeId;
-use crate::scene::kinds::Integrator;
+use super::{bodies, crowd, population};
 
-/// A run in which a value stopped being finite, or grew past 10¹⁵.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("`{name}` diverged in the step after t = {time:.4} s. {advice}")]
-pub struct Divergence {
-    pub(crate) node: NodeId,
-    name: String,
-    time: f64,
-    advice: String,
-}
 
 /// A particle meeting a surface, or dying.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +35,10 @@ pub struct Report {
     /// Kept only if a source waits for them.
     pub hits: Vec<Event>,
     pub diverged: bool,
+/// The last one that mud took, in seconds.
+pub substep: f32,
+/// Of the forces on a particle, or of their slope.
+pub evaluations: u64,
 }
 
 impl Report {
@@ -52,6 +46,7 @@ impl Report {
         self.absorbed.extend(other.absorbed);
         self.hits.extend(other.hits);
         self.diverged |= other.diverged;
+self.evaluations += other.evaluations;
         self
     }
 }
@@ -138,19 +133,23 @@ impl World {
         let nets = self.nets();
         let before = if nets.is_empty() { Vec::new() } else { self.groups.clone() };
         let outcome = self.in_context(cpu, |context, groups| {
-            let reports = move_islands(context, &context.model.islands, groups);
+            context.model.flocks.iter().for_each(|flock| crowd::steer(context, flock, groups));
+let reports = move_islands(context, &context.model.islands, groups);
             if let Some(group) = reports.iter().position(|report| report.diverged) {
                 return Err(group);
             }
-            let at_limit = population::turn_over(context, groups, reports);
+            let evaluations: u64 = reports.iter().map(|report| report.evaluations).sum();
+let at_limit = population::turn_over(context, groups, reports);
             nets.iter().for_each(|&cloth| context.catch(cloth, &before, groups));
-            Ok(at_limit)
-        });
-        self.at_limit |= outcome.map_err(|group| self.divergence(group))?;
+            Ok((at_limit, evaluations)) });
+        let (at_limit, evaluations) = outcome.map_err(|group| self.divergence(group))?;
+(self.at_limit, self.evaluations) = (self.at_limit || at_limit, self.evaluations + evaluations);
         self.tear_bodies();
-        self.frames = self.frames_after_step();
-        self.step += 1;
+        let arrives = self.frames.iter().any(|frame| frame.lag.is_some_and(|(steps, _)| steps == 1));
+self.frames = self.frames_after_step(); self.step += 1;
+if arrives { self.still = std::sync::Arc::new(Layer::new(self, false)); }
         self.aim_carried_frames();
+self.follow_rides();
         self.refresh_bodies();
         Ok(())
     }
@@ -193,31 +192,7 @@ impl World {
         result
     }
 
-    fn divergence(&self, group: usize) -> Divergence {
-        let model = &self.model;
-        let island = model.islands.iter().find(|island| island.groups.contains(&group));
-        let limit = island.and_then(|island| self.stability_of(island));
-        let node = limit.map_or(model.groups[group].recipe.node().id, |limit| limit.1);
-        let step = model.settings.step / f64::from(model.settings.substeps);
-        let advice = match (limit, model.settings.integrator) {
-            (Some((stable, _)), Integrator::Auto) => {
-                format!(
-                    "It needs more substeps than the limit: use a step under {stable:.2e} s, or softer springs"
-                )
-            }
-            (Some((stable, _)), _) if stable < step => {
-                format!(
-                    "Symplectic Euler would be stable with a step under {stable:.2e} s, and Auto finds its own"
-                )
-            }
-            (Some((stable, _)), integrator) => format!(
-                "{integrator:?} gains energy here: use Auto, or symplectic Euler with a step under {stable:.2e} s"
-            ),
-            (None, _) => "Use a smaller step, weaker forces or an elasticity of at most 1".into(),
-        };
-        Divergence { node, name: model.name(node).into(), time: self.time(), advice }
     }
-}
 
 fn move_islands(context: &Context, islands: &[Island], groups: &mut [Group]) -> Vec<Report> {
     // A point of cloth costs about as much as this many loose particles.

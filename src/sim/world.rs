@@ -8,9 +8,11 @@ use twox_hash::XxHash3_64;
 use super::contact::Layer;
 use super::frames::FrameState;
 use super::group::{Attribute, Group};
-use super::holds::{Grip, Identity, Pinned};
+use super::holds::Pinned;
+use super::{Grip, Identity};
 use super::model::Model;
 use super::population;
+use super::ride::Ride;
 
 /// One instant of a run. Cloning is cheap, since clones share their columns until they change.
 #[derive(Clone, Debug, Default)]
@@ -22,9 +24,14 @@ pub struct World {
     pub groups: Vec<Group>,
     pub(super) frames: Vec<FrameState>,
     pub(super) pins: Vec<Arc<[Pinned]>>,
-    pub grip: Option<Grip>,
+    pub(super) rides: Vec<Ride>,
+pub grip: Option<Grip>,
+/// Where the user is leading the flocks.
+pub lure: Option<glam::Vec3>,
     /// Whether the particle limit has ever stopped a source.
     pub at_limit: bool,
+/// How many times the forces on a particle have been worked out, in all.
+pub evaluations: u64,
     /// The obstacles that do not move, ready to search.
     pub(super) still: Arc<Layer>,
 }
@@ -34,7 +41,7 @@ impl World {
     pub fn new(model: Arc<Model>) -> Self {
         let mut world =
             Self { step: -model.steps_in(model.settings.pre_roll.into()), ..Self::default() };
-        world.adopt(model);
+        world.adopt(model, false);
         world
     }
 
@@ -54,10 +61,11 @@ impl World {
     }
 
     /// Goes on with another model. Each node keeps its state, unless its structure has changed.
-    pub fn adopt(&mut self, model: Arc<Model>) {
+/// Frames that the edit moved jump there, unless it `glides`.
+pub fn adopt(&mut self, model: Arc<Model>, glides: bool) {
         let old = std::mem::replace(
             self,
-            Self { model: model.clone(), step: self.step, grip: self.grip, ..Self::default() },
+            Self { model: model.clone(), step: self.step, grip: self.grip, lure: self.lure, ..Self::default() },
         );
         let kept_frame = |node| old.model.frame_of(Some(node)).map(|index| old.frames[index]);
         self.frames =
@@ -71,7 +79,8 @@ impl World {
                 |index| old.groups[index].clone(),
             ));
         }
-        self.aim_carried_frames();
+        if glides { self.glide_from(&old); }
+self.aim_carried_frames();
         for pin in &model.pins {
             let kept = old
                 .model
@@ -81,7 +90,10 @@ impl World {
             self.pins
                 .push(kept.map_or_else(|| self.take_hold(pin), |index| old.pins[index].clone()));
         }
-        self.refresh_bodies();
+        let kept_ride = |camera| old.model.rides.iter().position(|old| old.camera == camera).map(|index| old.rides[index]);
+self.rides = model.rides.iter().map(|ride| kept_ride(ride.camera).unwrap_or_default()).collect();
+self.follow_rides();
+self.refresh_bodies();
         self.still = Arc::new(Layer::new(self, false));
     }
 
@@ -123,7 +135,8 @@ impl World {
             .flat_map(|pin| pin.iter())
             .for_each(|point| hasher.write(bytemuck::bytes_of(&point.local)));
         self.grip.iter().for_each(|grip| hasher.write(bytemuck::bytes_of(&grip.target)));
-        hasher.finish()
+        self.lure.iter().for_each(|lure| hasher.write(bytemuck::bytes_of(lure)));
+hasher.finish()
     }
 }
 

@@ -12,7 +12,7 @@ const PARTICLES_PER_SKIP: usize = 100_000;
 const FIRST_SPACING: i64 = 16;
 
 /// States by step, with the memory that they take. A column that several share counts once.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Shelf {
     worlds: BTreeMap<i64, World>,
     /// How many of the states have the column at each address.
@@ -63,7 +63,9 @@ impl Shelf {
 }
 
 /// Half the budget is a ring of the states around the playhead. The other half is keyframes across
-/// the whole run, whose spacing doubles each time that they fill it. Step 0 is always kept.
+/// the whole run, whose spacing doubles each time that they fill it. The first state
+/// that is recorded is always kept.
+#[derive(Clone)]
 pub struct History {
     budget: usize,
     ring: Shelf,
@@ -81,9 +83,13 @@ impl History {
         self.ring.bytes + self.keyframes.bytes
     }
 
-    pub fn budget(&self) -> usize {
-        self.budget
-    }
+    pub fn budget(&self) -> usize { self.budget }
+
+/// Keeps the states around `playhead`.
+pub fn set_budget(&mut self, budget: usize, playhead: i64) {
+    self.budget = budget;
+    self.trim(playhead);
+}
 
     /// The latest state that is kept at or before `step`.
     pub fn nearest(&self, step: i64) -> Option<&World> {
@@ -97,23 +103,26 @@ impl History {
         if world.step % (1 + world.alive() / PARTICLES_PER_SKIP) as i64 == 0 {
             self.ring.insert(world);
         }
-        if world.step % self.spacing == 0 {
-            self.keyframes.insert(world);
-        }
+        if world.step % self.spacing == 0 || self.keyframes.worlds.keys().next().is_none_or(|&first| world.step <= first) { self.keyframes.insert(world); }
+self.trim(world.step);
+}
+
+fn trim(&mut self, playhead: i64) {
         while self.ring.bytes > self.budget / 2 {
             let ends = [self.ring.worlds.keys().next(), self.ring.worlds.keys().next_back()];
             let furthest =
-                ends.into_iter().flatten().copied().max_by_key(|step| step.abs_diff(world.step));
+                ends.into_iter().flatten().copied().max_by_key(|step| step.abs_diff(playhead));
             self.ring.remove(furthest.unwrap_or_default());
         }
         while self.keyframes.bytes > self.budget / 2 && self.keyframes.worlds.len() > 1 {
-            self.spacing *= 2;
-            let spacing = self.spacing;
-            self.keyframes.remove_where(|step| step % spacing != 0);
-        }
-    }
+            let first = self.keyframes.worlds.keys().next().copied().unwrap_or(0);
+self.spacing = self.spacing.saturating_mul(2);
+// Step 0 is a multiple of every spacing, so it goes once it is all that could.
+let (spacing, is_last) = (self.spacing, self.keyframes.worlds.len() == 2);
+self.keyframes.remove_where(|step| step != first && (is_last || step % spacing != 0));
+} }
 
-    /// Drops the states from `step` on, which an input has made untrue.
+/// Drops the states from `step` on, which an input has made untrue.
     pub fn forget_from(&mut self, step: i64) {
         for shelf in [&mut self.ring, &mut self.keyframes] {
             while let Some(&last) = shelf.worlds.keys().next_back().filter(|&&last| last >= step) {

@@ -1,13 +1,13 @@
-//! A run: its log of inputs, its history, seeking, and the thread that plays it.
+//! A run: its history, seeking, the future that it left, and the thread that plays it.
 
 mod history;
 mod run;
-mod script;
 mod series;
 mod worker;
 
-pub use script::Script;
-pub use worker::{Command, Player};
+pub use run::{Hands, Mark};
+pub use series::{Series, SharedSeries};
+pub use worker::{Command, DEFAULT_BUDGET, Player};
 
 #[cfg(test)]
 mod tests;

@@ -1,38 +1,62 @@
 //! A run with a playhead, which can go to any step and take inputs there.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+
+use glam::Vec3;
 
 use super::history::History;
-use super::script::{Input, Script};
-use super::series::Series;
+use super::series::{Series, SharedSeries};
 use crate::scene::Scene;
-use crate::sim::{Cpu, Divergence, Grip, Model, World};
+use crate::scene::kinds::MAX_TRAIL;
+use crate::sim::{Cpu, Divergence, Grip, Input, Model, Probes, Script, Wake, World};
 
-/// The plots read the series from another thread.
-#[derive(Clone, Debug, Default)]
-pub struct SharedSeries(Arc<Mutex<Series>>);
+/// Steps between the hashes that a take keeps.
+const CHECKPOINT_SPACING: i64 = 60;
+/// Inputs of one kind that are at most this many steps apart make one mark.
+const MARK_GAP: i64 = 8;
 
-impl SharedSeries {
-    pub fn lock(&self) -> MutexGuard<'_, Series> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+/// What the user is doing in the viewport.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Hands {
+    pub grip: Option<Grip>,
+    pub lure: Option<Vec3>,
+    /// Whether edits come from a drag, which gives velocity to what it moves.
+    pub is_dragging: bool,
 }
 
+/// A stretch of the log, for the timeline to show.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    pub steps: [i64; 2],
+    pub what: &'static str,
+}
+
+#[derive(Clone)]
 pub struct Run {
     cpu: Cpu,
     pub script: Script,
+    pub marks: Arc<[Mark]>,
     pub history: History,
     pub series: SharedSeries,
-    /// The state at the playhead.
+    /// The state at the playhead, and those before it.
     pub world: World,
+    pub wake: Wake,
+/// The first step that the wake was given, since the playhead last jumped.
+wake_from: i64,
+/// The steps of wake to keep, even with no trails.
+least_wake: usize,
+    /// Whether the playhead must go back and come again, to make a longer wake or to probe the past.
+    is_stale: bool,
     /// The furthest step that has been reached.
     pub frontier: i64,
     /// Why the run cannot go beyond the frontier.
     pub divergence: Option<Divergence>,
     /// Whether the hand moves things at once, since no step is coming to do it.
     pub is_paused: bool,
-    /// The document and the hand, as it last heard of them.
-    latest: (Arc<Scene>, Option<Grip>),
+    /// The future that was last left. It has half of the budget.
+    pub ghost: Option<Box<Run>>,
+    /// The document and the hands, as it last heard of them.
+    latest: (Arc<Scene>, Hands),
 }
 
 impl Run {
@@ -40,106 +64,227 @@ impl Run {
     pub fn new(scene: Arc<Scene>, cpu: Cpu, budget: usize) -> Self {
         let script = Script::new(scene.clone());
         let world = script.opening();
-        let (history, series) = (History::new(budget), SharedSeries::default());
         let mut run = Self {
             cpu,
+            marks: marks(&script),
             script,
-            history,
-            series,
-            frontier: world.step,
+            history: History::new(budget),
+            series: SharedSeries::new(Series::new(Probes::of(&scene))),
+            wake_from: world.step, least_wake: 0,
+frontier: scene.take.as_ref().map_or(world.step, |take| take.steps),
             world,
+            wake: Wake::new(scene.longest_trail()),
+            is_stale: false,
             divergence: None,
             is_paused: false,
-            latest: (scene, None),
+            ghost: None,
+            latest: (scene, Hands::default()),
         };
         run.record();
         run
     }
 
-    /// Starts again with this scene, and a clean log.
+    /// Starts again with this scene, and with a clean log unless it is a take.
     pub fn restart(&mut self, scene: Arc<Scene>) {
-        *self = Self::new(scene, self.cpu, self.history.budget());
+        *self = Self::new(scene, self.cpu, self.budget());
     }
+
+    fn with_ghost(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.ghost.as_deref())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.with_ghost().map(|run| run.history.bytes()).sum()
+    }
+
+    pub fn budget(&self) -> usize {
+        self.with_ghost().map(|run| run.history.budget()).sum()
+    }
+
+    pub fn set_budget(&mut self, budget: usize) {
+        let share = if self.ghost.is_some() { budget / 2 } else { 0 };
+        self.ghost.iter_mut().for_each(|ghost| ghost.set_budget(share));
+        self.history.set_budget(budget - share, self.world.step);
+    }
+
+    pub fn set_ghost(&mut self, ghost: Option<Box<Self>>) {
+        let budget = self.budget();
+        self.ghost = ghost;
+        self.set_budget(budget);
+    }
+
+    /// The step nearest to `target` that the run can reach.
+    fn reachable(&self, target: i64) -> i64 {
+        if self.divergence.is_some() { target.max(0).min(self.frontier) } else { target.max(0) }
+    }
+
+    pub fn is_at(&self, target: i64) -> bool {
+        self.world.step == self.reachable(target) && !self.falls_short(self.world.step) }
+
+/// The first step of a whole wake at `target`.
+fn wake_start(&self, target: i64) -> i64 {
+    (target - self.wake.length as i64).max(-self.script.start.steps_in(self.script.start.settings.pre_roll.into()))
+}
+
+/// Whether going straight on would arrive at `target` with something missing.
+fn falls_short(&self, target: i64) -> bool { self.is_stale || self.wake_from > self.wake_start(target) }
 
     /// Does one piece of the work of moving the playhead to `target`: restores a kept state, or
     /// takes a step. True once it is there, or as near as the run gets before it diverges.
     pub fn approach(&mut self, target: i64) -> bool {
-        let target = if self.divergence.is_some() {
-            target.max(0).min(self.frontier)
-        } else {
-            target.max(0)
-        };
-        if self.world.step == target {
+        if self.is_at(target) {
             return true;
         }
-        match self.history.nearest(target) {
-            Some(kept) if target < self.world.step || kept.step > self.world.step => {
-                self.world = kept.clone()
-            }
+        let target = self.reachable(target);
+        let must_go_back = self.falls_short(target) || target < self.world.step;
+        match self.starting_point(target).cloned() {
+            Some(kept) if must_go_back || kept.step > self.world.step => self.restore(kept),
+            None if must_go_back => self.restore(self.script.opening()),
             _ => self.step(),
         }
-        self.world.step == target
+        self.is_at(target)
     }
 
     pub fn seek(&mut self, target: i64) {
         while !self.approach(target) {}
     }
 
-    fn step(&mut self) {
-        if let Err(divergence) = self.world.advance(self.cpu) {
-            self.divergence = Some(divergence);
-            self.world = self
-                .history
-                .nearest(self.frontier)
-                .cloned()
-                .unwrap_or_else(|| self.script.opening());
-            return self.seek(self.frontier);
-        }
-        self.script.cue(&mut self.world);
+    /// The latest kept state from which a replay arrives with a whole wake.
+    fn starting_point(&self, target: i64) -> Option<&World> {
+        let first = self.wake_start(target);
+let has = |step| self.history.nearest(step).is_some_and(|kept| kept.step == step);
+        self.history.nearest(target).filter(|kept| (first..kept.step).all(has)).or_else(|| self.history.nearest(first))
+    }
+
+    fn restore(&mut self, world: World) {
+        let kept = |back| self.history.nearest(world.step - back).filter(|kept| kept.step == world.step - back);
+        let before: Vec<_> = (1..=self.wake.length as i64).map_while(kept).collect();
+        (self.wake, self.wake_from, self.is_stale) = (Wake::new(self.wake.length), world.step - before.len() as i64, false);
+        before.into_iter().rev().for_each(|world| self.wake.push(world));
+        self.world = world;
         self.record();
     }
 
-    fn record(&mut self) {
-        self.frontier = self.frontier.max(self.world.step);
-        if self.world.step >= 0 {
-            self.history.record(&self.world);
-            if self.series.lock().is_due(self.world.step) {
-                let stats = self.world.measure(self.cpu);
-                self.series.lock().push(stats);
+    fn step(&mut self) {
+        let step = self.world.step;
+        self.wake.push(&self.world);
+        match self.script.advance(&mut self.world, self.cpu) {
+            Ok(()) => self.record(),
+            Err(divergence) => {
+                (self.divergence, self.frontier, self.is_stale) = (Some(divergence), step, true);
+                self.seek(step);
             }
         }
     }
 
-    /// Tells the run what the document and the hand are now.
+    fn record(&mut self) {
+        let step = self.world.step;
+        self.frontier = self.frontier.max(step);
+        // The end of the pre-roll is kept for the trails of the first frames.
+        if step >= -i64::from(MAX_TRAIL) {
+            self.history.record(&self.world);
+        }
+        if step >= 0 && step % CHECKPOINT_SPACING == 0 {
+            self.script.checkpoints.entry(step).or_insert_with(|| self.world.hash());
+        }
+        let probes = Some(self.series.lock()).filter(|series| series.is_due(step)).map(|series| series.probes.clone());
+        if let Some(sample) = probes.map(|probes| probes.sample(&self.world, self.cpu)) {
+            self.series.lock().push(sample);
+        }
+    }
+
+    /// The run so far as a take, with a checkpoint at the playhead too.
+    pub fn take(&self, document: &Scene) -> Scene {
+        let mut script = self.script.clone();
+        script.checkpoints.extend((self.world.step >= 0).then(|| (self.world.step, self.world.hash())));
+        script.take(document, self.frontier.max(0))
+    }
+
+    pub fn keep_wake(&mut self, steps: usize) {
+    if std::mem::replace(&mut self.least_wake, steps) != steps {
+        self.watch(&self.latest.0.clone());
+    }
+}
+
+/// Keeps the wake and the probes that a document asks for.
+    fn watch(&mut self, document: &Scene) {
+        let (length, probes) = (document.longest_trail().max(self.least_wake), Probes::of(document));
+        self.is_stale |= length != std::mem::replace(&mut self.wake.length, length);
+        let mut series = self.series.lock();
+        if series.probes.agree_with(&probes) {
+            series.probes = probes;
+        } else {
+            // With no history, the way back to the playhead passes every step.
+            (*series, self.history, self.is_stale) = (Series::new(probes), History::new(self.history.budget()), true);
+        }
+        self.ghost.iter_mut().for_each(|ghost| ghost.watch(document));
+    }
+
+    /// Tells the run what the document and the hands are now.
     ///
     /// If that changes anything but the picture, a new future starts at the playhead, in which the
     /// whole document holds: also those edits that were made later in the old future.
-    pub fn act(&mut self, scene: &Arc<Scene>, grip: Option<Grip>) {
-        let (last_scene, last_grip) = std::mem::replace(&mut self.latest, (scene.clone(), grip));
-        let edited = !Arc::ptr_eq(&last_scene, scene) && !last_scene.runs_like(scene);
-        if !edited && grip == last_grip {
-            return;
+    pub fn act(&mut self, scene: &Arc<Scene>, hands: Hands) {
+        let (last_scene, last_hands) = std::mem::replace(&mut self.latest, (scene.clone(), hands));
+        let (is_new, step) = (!Arc::ptr_eq(&last_scene, scene), self.world.step);
+        let edited = is_new && !last_scene.runs_like(scene);
+        if edited || (step >= 0 && (hands.grip, hands.lure) != (last_hands.grip, last_hands.lure)) {
+            self.fork(scene, hands, edited);
         }
-        let step = self.world.step;
-        if !self.script.start.scene.continues_as(scene) || (edited && step <= 0) {
-            return self.restart(scene.clone());
+        if is_new {
+            self.watch(scene);
         }
-        if step < 0 {
-            return;
+    }
+
+    fn fork(&mut self, scene: &Arc<Scene>, hands: Hands, edited: bool) {
+        let (step, settings) = (self.world.step, &self.script.start.settings);
+        let (continues, keeps_time) = (self.script.start.scene.continues_as(scene), settings.step == scene.settings().step);
+        // Before any step, an edit may as well be part of the starting scene.
+        let restarts = !continues || step < 0 || (edited && step == 0 && settings.pre_roll == 0.0);
+        if self.frontier > step.max(0) {
+            self.set_ghost(None);
+            let series = SharedSeries::new(self.series.lock().clone());
+            self.set_ghost(Some(Box::new(Self { series, ..self.clone() })));
         }
-        self.script.log.truncate(self.script.log.partition_point(|entry| entry.0 <= step));
-        let edit = (!self.world.model.scene.runs_like(scene))
-            .then(|| Model::new(scene.clone(), Some(&self.world.model)));
-        let hand = grip.filter(|_| self.is_paused).map_or(Input::Grip(grip), Input::Pose);
-        let inputs =
-            [edit.map(Arc::new).map(Input::Edit), (grip != self.world.grip).then_some(hand)];
+        if restarts {
+            let (budget, ghost) = (self.budget(), self.ghost.take().filter(|_| keeps_time));
+            *self = Self::new(scene.clone(), self.cpu, budget);
+            return self.set_ghost(ghost);
+        }
+
+        self.script.cut(step);
+        let edit = (!self.world.model.scene.runs_like(scene)).then(|| Arc::new(Model::new(scene.clone(), Some(&self.world.model))));
+        let hand = hands.grip.filter(|_| self.is_paused).map_or(Input::Grip(hands.grip), Input::Pose);
+        let inputs = [
+            edit.map(if hands.is_dragging && !self.is_paused { Input::Glide } else { Input::Edit }),
+            (hands.grip != self.world.grip).then_some(hand),
+            (hands.lure != self.world.lure).then_some(Input::Lead(hands.lure)),
+        ];
         for input in inputs.into_iter().flatten() {
             input.apply(&mut self.world);
             self.script.log.push((step, input));
         }
         self.history.forget_from(step);
         self.series.lock().forget_from(step);
-        (self.frontier, self.divergence) = (step, None);
+        (self.frontier, self.divergence, self.marks) = (step, None, marks(&self.script));
         self.record();
     }
+}
+
+fn marks(script: &Script) -> Arc<[Mark]> {
+    let (mut marks, mut is_held) = (Vec::<Mark>::new(), false);
+    for &(step, ref input) in &script.log {
+        let (what, holds) = match input {
+            Input::Edit(_) | Input::Glide(_) => ("edit", false),
+            Input::Grip(grip) => ("grab", grip.is_some()),
+            Input::Pose(_) => ("grab", true),
+            Input::Lead(lure) => ("steering", lure.is_some()),
+        };
+        match marks.last_mut().filter(|last| last.what == what && (is_held || step - last.steps[1] <= MARK_GAP)) {
+            Some(last) => last.steps[1] = step,
+            None => marks.push(Mark { steps: [step; 2], what }),
+        }
+        is_held = holds;
+    }
+    marks.into()
 }

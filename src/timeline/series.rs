@@ -1,19 +1,35 @@
 //! The counts and energies of a whole run, for the plots.
 
-use crate::sim::Stats;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::sim::{Probes, Sample};
 
 /// With more samples than this, every second one is dropped, so that memory stops growing.
-const MAX_SAMPLES: usize = 1 << 16;
+const MAX_SAMPLES: usize = 1 << 15;
 
-#[derive(Debug, Default)]
+/// The plots read the series from another thread.
+#[derive(Clone, Debug, Default)]
+pub struct SharedSeries(Arc<Mutex<Series>>);
+
+impl SharedSeries {
+    pub(super) fn new(series: Series) -> Self { Self(Arc::new(Mutex::new(series))) }
+
+    pub fn lock(&self) -> MutexGuard<'_, Series> { self.0.lock().unwrap_or_else(PoisonError::into_inner) }
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Series {
+pub probes: Probes,
     /// Sample `i` is of step `i << halvings`.
-    samples: Vec<Stats>,
+    samples: Vec<Sample>,
     halvings: u32,
 }
 
 impl Series {
-    pub fn samples(&self) -> &[Stats] {
+pub(super) fn new(probes: Probes) -> Self { Self { probes, ..Self::default() } }
+
+
+    pub fn samples(&self) -> &[Sample] {
         &self.samples
     }
 
@@ -22,10 +38,10 @@ impl Series {
         step == (self.samples.len() as i64) << self.halvings
     }
 
-    pub(super) fn push(&mut self, stats: Stats) {
-        self.samples.push(stats);
+    pub(super) fn push(&mut self, sample: Sample) {
+        self.samples.push(sample);
         if self.samples.len() == MAX_SAMPLES {
-            self.samples = self.samples.iter().step_by(2).copied().collect();
+            self.samples = self.samples.drain(..).step_by(2).collect();
             self.halvings += 1;
         }
     }

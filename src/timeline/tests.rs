@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Vec3, vec3};
 
-use super::run::Run;
+use super::run::{Hands, Run};
 use crate::scene::Scene;
 use crate::sim::{Cpu, Grip, Identity, Random, Simulation};
 
@@ -25,8 +25,9 @@ fn run(scene: &Arc<Scene>, budget: usize) -> Run {
     Run::new(scene.clone(), Cpu::new(true), budget)
 }
 
-fn grip(scene: &Scene, node: &str, birth: u64, target: Vec3) -> Option<Grip> {
-    Some(Grip { particle: Identity { node: scene.named(node).unwrap().id, birth }, target })
+fn grip(scene: &Scene, node: &str, birth: u64, target: Vec3) -> Hands {
+    let particle = Identity { node: scene.named(node).unwrap().id, birth };
+    Hands { grip: Some(Grip { particle, target }), ..Hands::default() }
 }
 
 fn playground() -> Arc<Scene> {
@@ -74,15 +75,15 @@ fn t2_a_grab_and_an_edit_replay_to_one_hash() {
             run.seek(step);
             run.act(&scene, grip(&scene, "cloth", 35, vec3(step as f32 / 100.0, 1.0, 0.0)));
         }
-        run.act(&scene, None);
+        run.act(&scene, Hands::default());
         run.seek(300);
-        run.act(&faster, None);
+        run.act(&faster, Hands::default());
         run
     });
     ample.seek(600);
     untouched.seek(600);
     let exported =
-        ample.script.play(Cpu::new(false)).at(10.0, || true).unwrap().unwrap().world.hash();
+        ample.script.play(Cpu::new(false), 0).at(10.0, || true).unwrap().unwrap().world.hash();
     assert_eq!([scrub(&mut tiny), exported], [ample.world.hash(); 2]);
     assert_ne!(untouched.world.hash(), exported);
 }
@@ -111,7 +112,7 @@ fn each_class_of_edit_does_what_it_says() {
         run.seek(60);
         run.seek(30);
         let before = run.world.clone();
-        run.act(&edited(&scene, node, field, value), None);
+        run.act(&edited(&scene, node, field, value), Hands::default());
         (before, run)
     };
     let (before, cosmetic) = after("look", "size", "1");
@@ -142,7 +143,7 @@ fn e1_a_source_that_is_teleported_leaves_nothing_in_between() {
     );
     let mut run = run(&scene, AMPLE);
     run.seek(6);
-    run.act(&edited(&scene, "frame", "translate", "(5, 0, 0)"), None);
+    run.act(&edited(&scene, "frame", "translate", "(5, 0, 0)"), Hands::default());
     run.seek(12);
     let at = |x| run.world.particles(0.0).filter(|particle| particle.position[0] == x).count();
     assert_eq!((at(0.0), at(5.0), run.world.alive()), (100, 100, 200));
@@ -181,7 +182,7 @@ fn a_run_that_diverges_stops_on_its_last_good_state_until_it_is_mended() {
             && run.world.groups[0].position(1).is_finite()
     );
     run.seek(1);
-    run.act(&edited(&stiff, "settings", "integrator", "Auto"), None);
+    run.act(&edited(&stiff, "settings", "integrator", "Auto"), Hands::default());
     run.seek(1000);
     assert_eq!((run.world.step, run.divergence), (1000, None));
 }
@@ -196,7 +197,7 @@ fn a_drag_while_paused_moves_the_body_at_once_and_replays() {
     (1..=3).for_each(|nudge| {
         run.act(&scene, grip(&scene, "cloth", 35, target + Vec3::X * 1e-3 * nudge as f32))
     });
-    run.act(&scene, None);
+    run.act(&scene, Hands::default());
     let (after, hash) = (&run.world.groups[1], run.world.hash());
     assert!(
         after.position(35).distance(target) < 0.03 && after.position(34).distance(target) < 0.35

@@ -5,14 +5,13 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::Script;
-use super::run::{Run, SharedSeries};
+use super::run::{Hands, Mark, Run};
+use super::series::SharedSeries;
 use crate::scene::Scene;
-use crate::sim::{Cpu, Divergence, Grip, World};
+use crate::sim::{self, Cpu, Divergence};
 
 /// Memory for history, in bytes.
-const BUDGET: usize = 512 << 20;
-
+pub const DEFAULT_BUDGET: usize = 512 << 20;
 /// The interface hears of a busy run at most this often. Each time costs a copy of the particles.
 const REPORT_INTERVAL: Duration = Duration::from_millis(12);
 
@@ -20,10 +19,10 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(12);
 const MAX_LAG: Duration = Duration::from_millis(100);
 
 pub enum Command {
-    /// Starts again, with this scene and a clean log.
+    /// Starts again, with this scene and a clean log, or with the log of its take.
     Restart(Arc<Scene>),
     Edit(Arc<Scene>),
-    Grip(Option<Grip>),
+    Hands(Hands),
     Play(bool),
     TogglePlay,
     /// Simulated seconds in a real one.
@@ -32,15 +31,25 @@ pub enum Command {
     Seek(i64),
     /// Pauses, and goes this many steps on or back.
     Step(i64),
-    /// Asks for the run so far.
-    Script(Sender<Script>),
+    /// Bytes of memory for history.
+Budget(usize),
+DismissGhost,
+/// Whether each status has the step before it too.
+LookBack(bool),
+/// Asks for the document, with the run so far as its take.
+Take(Sender<Scene>),
 }
 
 /// What the interface knows of the run.
 #[derive(Clone, Default)]
 pub struct Status {
-    pub world: World,
-    pub series: SharedSeries,
+    pub now: sim::Instant,
+pub series: SharedSeries,
+pub marks: Arc<[Mark]>,
+/// The future that was left: its series, and its state if it has caught up with the playhead.
+pub ghost: Option<(SharedSeries, Option<sim::Instant>)>,
+/// Whether the replay of a take has missed one of its hashes.
+pub departure: Option<String>,
     pub frontier: i64,
     pub playing: bool,
     /// The step that the playhead is on its way to.
@@ -98,9 +107,8 @@ impl Player {
 struct Worker {
     run: Run,
     scene: Arc<Scene>,
-    grip: Option<Grip>,
-    speed: f64,
-    /// When the next step is due, if it is playing.
+    hands: Hands, speed: f64, looks_back: bool,
+/// When the next step is due, if it is playing.
     due: Option<Instant>,
     seeking: Option<i64>,
     crashed: bool,
@@ -111,12 +119,12 @@ struct Worker {
 impl Worker {
     fn new() -> Self {
         let scene = Arc::<Scene>::default();
-        let run = Run::new(scene.clone(), Cpu::new(true), BUDGET);
+        let run = Run::new(scene.clone(), Cpu::new(true), DEFAULT_BUDGET);
         Self {
             run,
             scene,
-            grip: None,
-            speed: 1.0,
+            hands: Hands::default(),
+            speed: 1.0, looks_back: false,
             due: None,
             seeking: None,
             crashed: false,
@@ -142,6 +150,7 @@ impl Worker {
             }
             wait = match (self.seeking, self.due) {
                 (Some(_), _) => Duration::ZERO,
+_ if self.ghost_lags() => Duration::ZERO,
                 (None, due) => {
                     due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()))
                 }
@@ -158,11 +167,14 @@ impl Worker {
         match command {
             Command::Restart(scene) => {
                 self.run.restart(scene.clone());
-                (self.scene, self.grip, self.seeking, self.crashed) = (scene, None, None, false);
+                (self.scene, self.hands, self.seeking, self.crashed) = (scene, Hands::default(), None, false);
                 self.step_time = Duration::ZERO;
             }
             Command::Edit(scene) => self.scene = scene,
-            Command::Grip(grip) => self.grip = grip,
+            Command::Hands(hands) => self.hands = hands,
+Command::Budget(bytes) => self.run.set_budget(bytes),
+Command::LookBack(wanted) => self.looks_back = wanted,
+Command::DismissGhost => self.run.set_ghost(None),
             Command::Play(play) => self.due = play.then(Instant::now),
             Command::TogglePlay => self.due = self.due.is_none().then(Instant::now),
             Command::Speed(speed) => self.speed = speed,
@@ -171,44 +183,50 @@ impl Worker {
                 (self.due, self.seeking) =
                     (None, Some((self.seeking.unwrap_or(self.run.world.step) + steps).max(0)));
             }
-            Command::Script(reply) => {
-                self.run.act(&self.scene, self.grip);
-                reply.send(self.run.script.clone()).ok();
-            }
-        }
-    }
+            Command::Take(reply) => {
+    self.run.act(&self.scene, self.hands);
+    reply.send(self.run.take(&self.scene)).ok();
+} } }
 
-    /// Takes at most one step.
+fn ghost_lags(&self) -> bool {
+    self.run.ghost.as_ref().is_some_and(|ghost| !ghost.is_at(self.run.world.step))
+}
+
+/// Takes at most one step of the run, and one of its ghost.
     fn work(&mut self) {
         if !self.crashed {
-            self.run.is_paused = self.due.is_none();
-            self.run.act(&self.scene, self.grip);
+            self.run.is_paused = self.due.is_none(); self.run.act(&self.scene, self.hands);
+self.run.keep_wake(self.looks_back.into());
         }
         let (started, step) = (Instant::now(), self.run.world.step);
-        if let Some(target) = self.seeking.or((step < 0).then_some(0)) {
+        if let Some(target) = self.seeking.or((!self.run.is_at(step)).then_some(step.max(0))) {
             self.seeking = Some(target).filter(|&target| !self.run.approach(target));
-        } else if let Some(due) = self.due.filter(|&due| due <= started) {
+        } else if let Some(due) = self.due.filter(|&due| due <= started && !self.ghost_lags()) {
             self.run.seek(step + 1);
             self.step_time = self.step_time.mul_f64(0.9) + started.elapsed() / 10;
             let next =
                 due + Duration::from_secs_f64(self.run.world.model.settings.step / self.speed);
             let next = if next + MAX_LAG < started { started } else { next };
-            self.due = (self.run.world.step > step).then_some(next);
-        }
-    }
+            self.due = (self.run.world.step > step).then_some(next); }
+if let (Some(ghost), None) = (&mut self.run.ghost, self.seeking) {
+    ghost.approach(self.run.world.step);
+} }
 
-    fn status(&self) -> Status {
-        let Run { world, series, frontier, divergence, history, .. } = &self.run;
-        Status {
-            world: world.clone(),
-            series: series.clone(),
-            frontier: *frontier,
+fn status(&self) -> Status {
+let Run { world, series, frontier, divergence, marks, ghost, script, .. } = &self.run;
+let instant = |run: &Run| sim::Instant { wake: run.wake.clone(), ..sim::Instant::at(&run.world) };
+Status { now: instant(&self.run),
+series: series.clone(),
+marks: marks.clone(),
+ghost: ghost.as_ref().map(|ghost| (ghost.series.clone(), (ghost.world.step == world.step).then(|| instant(ghost)))),
+departure: script.departure(),
+frontier: *frontier,
             playing: self.due.is_some(),
             seeking: self.seeking,
             divergence: divergence.clone(),
             crashed: self.crashed,
             step_time: self.step_time,
-            history: (history.bytes(), history.budget()),
+            history: (self.run.bytes(), self.run.budget()),
             heard: self.heard,
         }
     }

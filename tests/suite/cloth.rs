@@ -57,7 +57,11 @@ fn sides([a, b, c]: Triangle) -> [[DVec3; 2]; 3] {
 
 /// Edges that pass through a triangle that they do not touch, by the signs of five volumes.
 fn crossings(triangles: &[Triangle]) -> usize {
-    let volume = |a: DVec3, b: DVec3, c: DVec3, d: DVec3| (b - a).cross(c - a).dot(d - a);
+    // On a flat sheet the volumes are zero, so their signs must be exact.
+    let volume = |a: DVec3, b: DVec3, c: DVec3, d: DVec3| {
+        let [a, b, c, d] = [a, b, c, d].map(|DVec3 { x, y, z }| robust::Coord3D { x, y, z });
+        robust::orient3d(a, b, c, d)
+    };
     let pierces = |[p, q]: [DVec3; 2], face @ [a, b, c]: Triangle| {
         let turns = sides(face).map(|[from, to]| volume(p, q, from, to));
         !face.contains(&p)
@@ -308,4 +312,18 @@ fn a_mesh_makes_a_cloth_that_weighs_by_its_area_and_presets_have_their_density()
             start("", &format!(r#"{shape} "cloth": Cloth(shape: "shape", preset: {preset})"#));
         assert_within(world.particles().map(|point| point.mass).sum::<f32>(), 24.0 * density, 1e-5);
     }
+}
+
+#[test]
+fn a_weight_five_times_as_heavy_as_a_sheet_lies_in_it() {
+    let nodes = sheet("cloth", 0.0, 12, "give: 0.05, damping: 1") + &one("position: (0.01, 0.1, 0.02)");
+    let mut world = start("", &format!(r#"{nodes} "pins": Pin(target: "cloth", points: Corners), {GRAVITY}"#));
+    assert!(world.until(5.0).position().y > -0.4 && world.velocity().length() < 1.5, "{}", world.velocity());
+}
+
+#[test]
+fn a_colliding_cloth_that_is_scaled_to_nothing_still_steps() {
+    let nodes = sheet("cloth", 0.0, 64, r#"frame: "none", collides: true"#);
+    let mut world = start("", &format!(r#"{nodes} "none": Frame(translate: (0, 1, 0), scale: (0, 0, 0)), {FLOOR} {GRAVITY}"#));
+    assert_within(world.until(1.0).position().y, 0.01, 0.01);
 }

@@ -9,7 +9,7 @@ use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, pos
 
 use super::Pin;
 use crate::app::theme::{self, icon};
-use crate::scene::{Node, NodeId, ROW_HEIGHT, Scene, Type};
+use crate::scene::{Node, NodeId, ROW_HEIGHT, Scene};
 
 const TITLE_HEIGHT: f32 = 1.5 * ROW_HEIGHT;
 
@@ -161,7 +161,7 @@ pub fn node(
                     12.0,
                     theme::FAINT,
                 );
-                if matches!(field.ty, Type::Wires) && !wired {
+                if field.means_all() && !wired {
                     text(
                         at + vec2(frame.width() - 10.0, 0.0),
                         Align2::RIGHT_CENTER,

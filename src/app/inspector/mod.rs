@@ -89,7 +89,7 @@ fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filin
                     .filter_map(|&id| session.scene().node(id))
                     .map(|node| &*node.name)
                     .collect();
-                let unwired = if matches!(field.ty, Type::Wires) {
+                let unwired = if field.means_all() {
                     "all"
                 } else if field.required {
                     "none, but it needs one"

@@ -30,7 +30,7 @@ pub struct Material {
 impl Default for Material {
     fn default() -> Self {
         Self {
-            surface: Look { colour: Colour(Vec3::splat(0.5)), shine: 0.5, ..Look::default() },
+            surface: Look { colour: Colour(Vec3::splat(0.5)), shine: 0.5, gloss: 10.0, ..Look::default() },
             nodes: [None; 2],
         }
     }
@@ -53,22 +53,22 @@ fn luminance(colour: Vec3) -> f32 {
 impl Import {
     pub(super) fn material(&mut self, input: &mut Input, _: &str) -> Result {
         colour(input, "the ambient colour")?;
-        let surface = Look {
-            colour: Colour(colour(input, "the diffuse colour")?),
+        let mut surface = Look { colour: Colour(colour(input, "the diffuse colour")?),
             shine: luminance(colour(input, "the specular colour")?),
             opacity: 1.0 - luminance(colour(input, "the transmission")?),
             glow: Colour(colour(input, "the emission")?),
             ..Look::default()
         };
-        input.words.number("the shininess")?;
+        surface.gloss = input.words.number("the shininess")?.clamp(1.0, 1e4);
         input.words.number("the index of refraction")?;
         let texture = input.words.word("the texture")?;
-        if texture != "0" {
-            let found = crate::files::resolve(input.folder, texture).is_file();
-            let why = if found { "only meshes and cloth take textures" } else { "it is missing" };
-            self.warn(input, format!("the material is drawn without {texture}: {why}"));
-        }
-        input.materials.push(self.materials.len());
+        let file = crate::files::resolve(input.folder, texture);
+if texture != "0" && file.is_file() {
+    surface.texture = file.into();
+} else if texture != "0" {
+    self.warn(input, format!("the material is drawn without {texture}: it is missing"));
+}
+input.materials.push(self.materials.len());
         self.materials.push(Material { surface, nodes: [None; 2] });
         Ok(())
     }
@@ -93,17 +93,15 @@ impl Import {
         let mut light = Light { colour: Colour(colour(input, "the colour")?), ..Light::default() };
         let words = &mut input.words;
         if keyword != "dir_light" {
-            (light.lamp, light.position) = (Lamp::Point, words.vector("the position")?);
+            // The course draws no shadows, so its lamps are often behind walls.
+(light.lamp, light.position, light.shadows) = (Lamp::Point, words.vector("the position")?, false);
         }
         if keyword != "point_light" {
             light.direction = words.vector("the direction")?;
         }
         if keyword == "area_light" {
-            // From afar, a glowing disc is a spot that fades with the cosine over a half-space.
-            words.number("the radius")?;
-            (light.lamp, light.angle, light.falloff) = (Lamp::Spot, 90.0, 1.0);
-        }
-        if keyword != "dir_light" {
+            (light.lamp, light.radius) = (Lamp::Area, words.number("the radius")?.abs()); }
+if keyword != "dir_light" {
             light.attenuation = words.vector("the attenuation")?;
         }
         if keyword == "spot_light" {
@@ -131,12 +129,10 @@ impl Import {
             position + towards * (-position.dot(towards)).max(position.length() / 2.0).max(1.0);
         let field_of_view = (2.0 * half_angle.to_degrees()).clamp(0.01, 175.0);
         self.camera = (half_angle > 0.0).then_some(input.checked(Camera {
-            frame: None,
             position,
             target,
             up,
-            field_of_view,
-        })?);
+            field_of_view, ..Camera::default() })?);
         Ok(())
     }
 

@@ -13,6 +13,6 @@ void main() {
 uniform sampler2D picture;
 
 void main() {
-    pixel = vec4(texture(picture, place).rgb, 1.0);
+    pixel = texture(picture, place);
 }
 #endif

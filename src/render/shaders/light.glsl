@@ -1,5 +1,5 @@
-// Lighting and shadows, for every program. Each is compiled as a VERTEX and as a FRAGMENT shader,
-// and for a LIT or a SHADOW pass.
+// The view, lighting, shadows and blending, for every program. Each is compiled as a VERTEX and as a
+// FRAGMENT shader, and for a LIT or a SHADOW pass.
 
 #ifdef VERTEX
 #define passed out
@@ -10,10 +10,38 @@ layout(location = 0) out vec4 pixel;
 
 uniform mat4 clip_from_world;
 uniform vec3 eye;
+uniform vec3 right;
+uniform vec3 up;
+uniform vec3 ahead;
+uniform float fixed_depth; // In an orthographic view, the depth that everything has its size at. Or else 0.
+uniform vec2 widths; // The least width and the standard dot's, for each metre from the eye.
+
+// The smallest triangle around the unit circle, and the square around it.
+const vec2 TRIANGLE[3] = vec2[](vec2(-1.7321, -1.0), vec2(1.7321, -1.0), vec2(0.0, 2.0));
+const vec2 SQUARE[6] = vec2[](vec2(-1, -1), vec2(1, -1), vec2(1, 1), vec2(-1, -1), vec2(1, 1), vec2(-1, 1));
+
+vec3 towards_eye(vec3 point) {
+    return fixed_depth > 0.0 ? -ahead : normalize(eye - point);
+}
+
+// Half the width of a particle, from its position and its width.
+float radius_of(vec4 place) {
+    float depth = fixed_depth > 0.0 ? fixed_depth : max(dot(place.xyz - eye, ahead), 0.0);
+    float width = place.w < 0.0 ? -place.w * widths.y * depth : place.w;
+    return 0.5 * (width > 0.0 ? max(width, widths.x * depth) : 0.0);
+}
+
+// Sliding towards the eye changes only a thing's depth, and keeps a floor from cutting it in half.
+vec4 slid(vec3 point, float metres) {
+    float most = fixed_depth > 0.0 ? metres : 0.5 * distance(point, eye);
+    return clip_from_world * vec4(point + towards_eye(point) * min(metres, most), 1.0);
+}
 
 #ifdef LIT
 const int MAX_LAMPS = 8;
 const float GAMMA = 2.2;
+const int OPAQUE = 0;
+const int ADDITIVE = 2;
 
 uniform int lamp_count;
 uniform vec4 lamp_place[MAX_LAMPS];
@@ -21,7 +49,6 @@ uniform vec4 lamp_colour[MAX_LAMPS];
 uniform vec4 lamp_cone[MAX_LAMPS];
 uniform vec4 lamp_fading[MAX_LAMPS];
 uniform vec3 ambient;
-
 uniform mat4 shadow_from_world;
 uniform float shadow_texel; // Metres, or 0 if no lamp casts a shadow.
 uniform sampler2D shadow_map;
@@ -29,17 +56,25 @@ uniform sampler2D shadow_map;
 uniform vec4 colour;
 uniform vec3 glow;
 uniform float shine;
+uniform float gloss;
+uniform int blend;
+uniform int textured;
+uniform float repeats;
+uniform sampler2D pattern;
 
 float reached(ivec2 texel, float depth) {
     return step(depth, texelFetch(shadow_map, texel, 0).r);
 }
 
-// The part of the first lamp's light that reaches a point, filtered over four texels.
-float sunlight(vec3 point) {
-    vec3 at = (shadow_from_world * vec4(point, 1.0)).xyz * 0.5 + 0.5;
+// The part of the first lamp's light that reaches a point, filtered over four texels. It is looked
+// up from `lift` metres nearer the lamp, which keeps a thing from shading itself.
+float sunlight(vec3 point, float lift) {
+    point += normalize(lamp_place[0].xyz - point * lamp_place[0].w) * lift;
+    vec4 seen = shadow_from_world * vec4(point, 1.0);
+    vec3 at = seen.xyz / seen.w * 0.5 + 0.5;
     vec3 inside = min(at, 1.0 - at);
-    float edge = min(min(inside.x, inside.y), inside.z);
-    if (shadow_texel == 0.0 || edge < 0.005) return 1.0;
+    float edge = min(min(inside.x, inside.y), inside.z + 0.05);
+    if (shadow_texel == 0.0 || edge < 0.005 || inside.z < 0.0) return 1.0;
     vec2 place = at.xy * vec2(textureSize(shadow_map, 0)) - 0.5;
     ivec2 texel = ivec2(place);
     vec2 along = fract(place);
@@ -48,27 +83,56 @@ float sunlight(vec3 point) {
     return mix(1.0, mix(low, high, along.y), min(edge * 20.0, 1.0));
 }
 
-// Lambert and Blinn, under a sky that is brighter than the ground. The result is in sRGB.
+// Light is scattered through a cloud of small things, so their shadows are never full.
+float dappled(vec3 point, float radius) {
+    return 0.35 + 0.65 * sunlight(point, 1.5 * radius + 2.0 * shadow_texel);
+}
+
+vec3 encoded(vec3 light) {
+    return pow(min(light, 1.0), vec3(1.0 / GAMMA));
+}
+
+// Lambert and Blinn, under a sky that is brighter than the ground. With no normal, light is
+// scattered evenly, as by smoke. The result is in sRGB.
 vec3 shade(vec3 point, vec3 normal, vec3 albedo, vec3 own_light, float sun) {
-    vec3 to_eye = normalize(eye - point);
+    vec3 to_eye = towards_eye(point);
     vec3 diffuse = ambient * (0.8 + 0.3 * normal.y);
     vec3 specular = vec3(0.0);
+    float scattered = normal == vec3(0.0) ? 0.7 : 0.0;
     for (int i = 0; i < lamp_count; i++) {
         vec3 to_lamp = lamp_place[i].xyz;
         vec3 light = lamp_colour[i].rgb * (i == 0 ? sun : 1.0);
         if (lamp_place[i].w > 0.0) {
-            float d = distance(to_lamp, point);
-            to_lamp = (to_lamp - point) / d;
-            float on_axis = -dot(to_lamp, lamp_cone[i].xyz);
-            light *= step(lamp_cone[i].w, on_axis) * pow(max(on_axis, 1e-4), lamp_fading[i].w);
+            // A disc shines from a point of it that is about the nearest.
+            vec3 axis = lamp_cone[i].xyz;
+            vec3 offset = point - to_lamp;
+            vec3 aside = offset - axis * dot(offset, axis);
+            offset -= aside * lamp_colour[i].w / (length(aside) + lamp_colour[i].w + 1e-9);
+            float d = length(offset);
+            to_lamp = -offset / d;
+            float on_axis = -dot(to_lamp, axis);
+            light *= smoothstep(lamp_cone[i].w - 0.002, lamp_cone[i].w + 0.002, on_axis) * pow(max(on_axis, 1e-4), lamp_fading[i].w);
             light /= max(dot(lamp_fading[i].xyz, vec3(1.0, d, d * d)), 1e-6);
         }
-        light *= max(dot(normal, to_lamp), 0.0);
+        light *= max(dot(normal, to_lamp), scattered);
         float highlight = max(dot(normal, normalize(to_lamp + to_eye)), 0.0);
         diffuse += light;
-        // Schlick's stand-in for the 60th power.
-        specular += light * highlight * highlight / (60.0 - 59.0 * highlight) / (12.0 - 11.0 * highlight);
+        // Schlick's stand-in for a power, taken twice for a shorter tail.
+        highlight /= 0.5 * gloss * (1.0 - highlight) + highlight;
+        specular += light * highlight * highlight;
     }
-    return pow(min(albedo * diffuse + shine * specular + own_light, 1.0), vec3(1.0 / GAMMA));
+    return encoded(albedo * diffuse + shine * specular + own_light);
+}
+
+// The colour and the opacity of a flat thing. One that adds light needs no lamp.
+vec4 flat_shade(vec4 place, vec4 tint, bool unlit) {
+    vec3 lit = unlit || blend == ADDITIVE
+        ? encoded((colour.rgb + glow) * tint.rgb)
+        : shade(place.xyz, vec3(0.0), colour.rgb * tint.rgb, glow * tint.rgb, dappled(place.xyz, radius_of(place)));
+    return vec4(lit, colour.a * tint.a);
+}
+
+vec4 blended(vec3 lit, float opacity) {
+    return blend == OPAQUE ? vec4(lit, 1.0) : vec4(lit * opacity, blend == ADDITIVE ? 0.0 : opacity);
 }
 #endif

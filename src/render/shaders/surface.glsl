@@ -2,7 +2,7 @@
 
 #ifdef LIT
 uniform vec4 ground; // The middle and half the side of a plane, or zero.
-uniform vec3 background;
+uniform vec4 background;
 passed vec3 point;
 passed vec3 facing;
 passed vec3 from_middle;
@@ -35,7 +35,7 @@ void main() {
 }
 
 #else
-uniform sampler2D pattern;
+
 
 // How much of this pixel is on a line of a grid. An axis that is constant has no lines.
 float grid(vec3 cells) {
@@ -47,19 +47,20 @@ float grid(vec3 cells) {
 
 void main() {
     vec3 normal = normalize(gl_FrontFacing ? facing : -facing);
-    // Looking the shadow up from just above the surface keeps the surface from shading itself.
-    vec3 above = normal * 1.8 + lamp_place[0].xyz;
-    float sun = sunlight(point + above * shadow_texel);
+    float sun = sunlight(point + normal * 1.8 * shadow_texel, shadow_texel);
+    vec4 picture = textured == 1 ? texture(pattern, marks.xy * repeats) : vec4(1.0);
+    vec3 albedo = colour.rgb * picture.rgb * picture.rgb * (0.8 + 0.2 * picture.rgb);
     if (ground.w == 0.0) {
-        vec3 albedo = colour.rgb * pow(texture(pattern, marks.xy).rgb, vec3(GAMMA));
         vec3 heat = mix(vec3(1.0, 0.7, 0.05), vec3(0.9, 0.03, 0.02), smoothstep(0.5, 1.0, marks.z));
-        pixel = vec4(shade(point, normal, mix(albedo, heat, smoothstep(0.0, 0.35, marks.z)), glow, sun), colour.a);
+        albedo = mix(albedo, heat, smoothstep(0.0, 0.35, marks.z));
+        pixel = blended(shade(point, normal, albedo, glow, sun), colour.a * picture.a);
         return;
     }
+
     float spacing = pow(10.0, floor(log(ground.w * 0.45) / log(10.0)));
-    float line = grid(from_middle / spacing);
+    float line = grid(from_middle / spacing) * float(1 - textured);
     float fade = 1.0 - smoothstep(0.35, 1.0, length(from_middle) / ground.w);
-    vec3 lit = shade(point, normal, colour.rgb * (1.0 + 0.45 * line), glow, sun);
-    pixel = colour.a == 1.0 ? vec4(mix(background, lit, fade), 1.0) : vec4(lit, max(colour.a, 0.35 * line) * fade);
+    vec3 lit = shade(point, normal, albedo * (1.0 + 0.45 * line), glow, sun);
+    pixel = blend == OPAQUE ? mix(background, vec4(lit, 1.0), fade) : blended(lit, max(colour.a, 0.35 * line) * fade);
 }
 #endif

@@ -204,7 +204,7 @@ node! {
     }
 }
 
-choice! { Points { Start, Corners, Edge, Listed, Inside } }
+choice! { Points { Start, Corners, Edge, Side, Listed, Inside } }
 
 node! {
     /// Holds points where they are, or carries them with a frame.
@@ -213,7 +213,7 @@ node! {
         target: Wire = None, Structural, needs(Socket::Particles);
         /// Carries the points along.
         frame: Wire = None, Structural, takes(Socket::Frame);
-        /// Start is a rope's first end or a cloth's first two corners, and Edge is its first row.
+        /// Start is a rope's first end or a cloth's first two corners, Edge is its first row, and Side its first column.
         points: Points = Points::Start, Structural;
         /// For Listed: the numbers of the points, from 0.
         indices: Arc<[u32]> = Arc::default(), Structural;

@@ -57,7 +57,7 @@ node! {
         shape: Wire = None, Parameter, needs(Socket::Shape);
         /// Places and moves the shape.
         frame: Wire = None, Parameter, takes(Socket::Frame);
-        /// The particles that it acts on.
+        /// The particles that it acts on. Points of rope, cloth and soft bodies are never removed.
         targets: Wires = Wires::default(), Parameter, takes(Socket::Particles);
         /// Respawn has their source emit a new one for each, and puts others back where they began.
         action: Leaving = Leaving::Remove, Parameter;

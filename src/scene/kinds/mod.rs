@@ -2,9 +2,11 @@
 
 mod bodies;
 mod contact;
+mod crowds;
 mod forces;
 mod frame;
 mod particles;
+mod probe;
 mod settings;
 mod shapes;
 mod signals;
@@ -14,9 +16,11 @@ use glam::{Vec3, vec3};
 
 pub use bodies::*;
 pub use contact::*;
+pub use crowds::*;
 pub use forces::*;
 pub use frame::*;
 pub use particles::*;
+pub use probe::*;
 pub use settings::*;
 pub use shapes::*;
 pub use signals::*;
@@ -31,7 +35,8 @@ type Category = (&'static str, &'static [fn() -> &'static Kind]);
 pub const CATEGORIES: &[Category] = &[
     ("Particles", &[Source::kind, Fill::kind, Particles::kind]),
     ("Bodies", &[Rope::kind, Cloth::kind, SoftBody::kind, Springs::kind, Pin::kind]),
-    ("Contact", &[Obstacle::kind, Sink::kind, Bounds::kind]),
+    ("Crowds", &[Flock::kind, Mud::kind]),
+("Contact", &[Obstacle::kind, Sink::kind, Bounds::kind]),
     (
         "Forces",
         &[Gravity::kind, Drag::kind, Wind::kind, Vortex::kind, Turbulence::kind, Attraction::kind],
@@ -63,11 +68,16 @@ pub const CATEGORIES: &[Category] = &[
             Expression::kind,
         ],
     ),
-    ("Stage", &[Look::kind, Camera::kind, Light::kind]),
+    ("Stage", &[Look::kind, Camera::kind, Light::kind, Sequence::kind, Probe::kind]),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Kind> {
     CATEGORIES.iter().flat_map(|(_, kinds)| kinds.iter().map(|kind| kind()))
+}
+
+/// The kind called `name`, or a message that suggests one.
+pub fn named(name: &str) -> Result<&'static Kind, String> {
+    all().find(|kind| kind.name == name).ok_or_else(|| super::unknown("kind of node", name, all().map(|kind| kind.name)))
 }
 
 /// No position or size is larger than this, in metres.

@@ -9,6 +9,18 @@ choice! {
     Integrator { Auto, Euler, Symplectic, Verlet, Midpoint, Rk4, Adaptive, BackwardEuler, Trapezoidal, ImplicitMidpoint }
 }
 
+impl Integrator {
+    pub const ALL: [Self; 10] = {
+        use Integrator::*;
+        [Auto, Euler, Symplectic, Verlet, Midpoint, Rk4, Adaptive, BackwardEuler, Trapezoidal, ImplicitMidpoint]
+    };
+
+    /// Its name on the command line.
+    pub fn flag(self) -> &'static str {
+        ["auto", "euler", "symplectic", "verlet", "midpoint", "rk4", "adaptive", "backward-euler", "trapezoidal", "implicit-midpoint"][self as usize]
+    }
+}
+
 node! {
     /// How the scene runs. A change to a structural setting starts the run again.
     Settings {

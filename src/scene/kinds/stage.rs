@@ -6,7 +6,12 @@ use std::sync::Arc;
 use super::*;
 use crate::assets::TEXTURE_EXTENSIONS;
 
-choice! { Over { Life, Age, Speed } }
+/// The most steps that a trail can have.
+pub const MAX_TRAIL: u32 = 240;
+
+choice! { Draw { Balls, Points, Streaks, Sprites, Shapes, Birds, Fish, Surface } }
+choice! { Blend { Opaque, Alpha, Additive } }
+choice! { Over { Life, Age, Speed, Distance } }
 
 record! {
     Stop {
@@ -21,31 +26,96 @@ record! {
     }
 }
 
+impl Stop {
+    pub fn sorted(gradient: &Rows<Self>) -> Vec<Self> {
+        let mut stops: Vec<_> = gradient.iter().collect();
+        stops.sort_by(|a, b| a.at.total_cmp(&b.at));
+        stops
+    }
+
+    /// What a gradient with these sorted stops has at a place.
+    pub fn blend(stops: &[Self], at: f32) -> Self {
+        let next = stops.partition_point(|stop| stop.at <= at);
+        let (Some(a), Some(b)) = (stops.get(next.saturating_sub(1)), stops.get(next).or(stops.last())) else {
+            return Self { at, ..Self::default() };
+        };
+        let s = if b.at > a.at { (at - a.at) / (b.at - a.at) } else { 0.0 };
+        Self { at, colour: Colour(a.colour.0.lerp(b.colour.0, s)), opacity: a.opacity + (b.opacity - a.opacity) * s, size: a.size + (b.size - a.size) * s }
+    }
+}
+
 node! {
     /// How particles and surfaces are drawn.
     Look makes Look {
+        /// What each particle is drawn as. Surface wraps them all in one smooth skin.
+        draw: Draw = Draw::Balls, Cosmetic;
         /// The colour in white light.
         colour: Colour = Colour(vec3(0.8, 0.82, 0.85)), Cosmetic;
         /// 0 is invisible, and 1 hides what is behind.
         opacity: f32 = 1.0, Cosmetic, range(0.0, 1.0);
         /// A particle's width, or a spring's. At 0 it is a few pixels, however far away it is.
         size: f32 = 0.04, Cosmetic, unit("m"), range(0.0, FAR);
+        /// Alpha covers what is behind by its opacity, Opaque wholly, and Additive adds its light to it.
+        blend: Blend = Blend::Alpha, Cosmetic;
+        /// A PNG, JPEG, BMP or PPM picture that multiplies the colour of a sprite or a surface.
+        texture: Arc<Path> = Arc::from(Path::new("")), Cosmetic, file(TEXTURE_EXTENSIONS);
+        /// Changes each particle as it goes from 0 to 1 of `over`.
+        gradient: Rows<Stop> = Rows::default(), Cosmetic;
+        /// What the gradient follows: the part of its life that has passed, its age, its speed, or its distance from the nearest obstacle.
+        over: Over = Over::Life, Cosmetic;
+        /// The age, speed or distance at which the gradient ends. Particles that never expire use it as their life.
+        span: f32 = 5.0, Cosmetic, at_least(1e-6);
         /// How strong its highlights are.
         shine: f32 = 0.2, Cosmetic, range(0.0, 1.0);
+        /// How tight its highlights are: Blinn's exponent.
+        gloss: f32 = 70.0, Cosmetic, range(1.0, 1e4);
         /// Light of its own, which needs no lamp.
         glow: Colour = Colour(Vec3::ZERO), Cosmetic;
-        /// A PNG, JPEG, BMP or PPM picture that multiplies the colour of a cloth, or of a mesh that has coordinates for it.
-        texture: Arc<Path> = Arc::from(Path::new("")), Cosmetic, file(TEXTURE_EXTENSIONS);
+        /// The brightness of a soft glow in the air around each particle.
+        halo: f32 = 0.0, Cosmetic, range(0.0, 1.0);
+        /// The number of its last steps through which each particle leaves a fading line.
+        trail: u32 = 0, Cosmetic, range(0.0, MAX_TRAIL as f32);
+        /// For Streaks: the time that the shutter is open.
+        shutter: f32 = 0.03, Cosmetic, unit("s"), range(0.0, 1e6);
+        /// How quickly a sprite turns, or a shape rolls about its heading. Each has its own start and sense.
+        spin: f32 = 0.0, Cosmetic, unit("°/s"), range(0.0, 1e6), undriven();
+        /// For Shapes: what to draw, fitted to `size`. Several are shown in turn.
+        shapes: Wires = Wires::default(), Cosmetic, takes(Socket::Shape);
+        /// The axis of those shapes that points along the velocity.
+        forward: Axis = Axis::Z, Cosmetic;
+        /// Wing beats, tail beats or rounds of the shapes in a second. Each particle has its own phase.
+        beat: f32 = 3.0, Cosmetic, unit("1/s"), range(0.0, 1e3), undriven();
+        /// Looks that each give a particle their colours, highlights and texture, for an equal slice of its life.
+        materials: Wires = Wires::default(), Cosmetic, takes(Socket::Look);
+        /// For a flipbook: the pictures across a sprite's texture, which are shown in turn over its life.
+        columns: u32 = 1, Cosmetic, range(1.0, 64.0);
+        /// The rows of those pictures.
+        rows: u32 = 1, Cosmetic, range(1.0, 64.0);
+        /// Rounds of the materials or the flipbook in a life, or repeats of the texture across a surface.
+        repeats: f32 = 1.0, Cosmetic, range(0.0, 1e6);
         /// Shades each triangle of a body flat.
         faceted: bool = false, Cosmetic;
         /// If above 0, a cloth or a soft body turns yellow and then red as it nears this strain.
         strain: f32 = 0.0, Cosmetic, range(0.0, 100.0);
-        /// Changes each particle as it goes from 0 to 1 of `over`.
-        gradient: Rows<Stop> = Rows::default(), Cosmetic;
-        /// What the gradient follows: the part of its life that has passed, its age, or its speed.
-        over: Over = Over::Life, Cosmetic;
-        /// The age or speed at which the gradient ends. Particles that never expire use it as their life.
-        span: f32 = 5.0, Cosmetic, at_least(1e-6);
+    }
+}
+
+node! {
+    /// Plays numbered files of meshes or of particles. It is only drawn.
+    Sequence {
+        /// Any one of the files, or a pattern such as `mud%04d.obj`. Those that are not meshes are frame files of `motes mud`.
+        files: Arc<Path> = Arc::from(Path::new("")), Cosmetic;
+        /// How they are drawn.
+        look: Wire = None, Cosmetic, takes(Socket::Look);
+        /// Files in a second. The one with the lowest number is at time 0, and the last one stays.
+        rate: f32 = 24.0, Cosmetic, unit("1/s"), range(1e-6, 1e6), undriven();
+    }
+}
+
+impl Sequence {
+    /// A time that is on a frame, but for rounding, shows that frame.
+    pub fn frame_at(&self, time: f64) -> u64 {
+        (time * f64::from(self.rate) + 1e-4) as u64
     }
 }
 
@@ -54,6 +124,12 @@ node! {
     Camera {
         /// Carries the camera.
         frame: Wire = None, Cosmetic, takes(Socket::Frame);
+        /// Particles, one of which it rides in place of a frame. Its -Z is then along the velocity, and +Y towards the turn.
+        rides: Wire = None, Parameter, takes(Socket::Particles);
+        /// The number of the particle to ride, from 0 in order of birth. While that is not alive, it rides the next that is.
+        index: u32 = 0, Parameter;
+        /// While riding: where it sits, from the particle. It looks straight ahead.
+        seat: Vec3 = vec3(0.0, 0.1, 0.4), Cosmetic, unit("m"), range(-FAR, FAR);
         /// Where it is.
         position: Vec3 = vec3(3.0, 2.5, 5.0), Cosmetic, unit("m"), range(-FAR, FAR);
         /// The point that it looks at.
@@ -65,22 +141,22 @@ node! {
     }
 }
 
-choice! { Lamp { Directional, Point, Spot } }
+choice! { Lamp { Directional, Point, Spot, Area } }
 
 node! {
-    /// A lamp. A scene without one gets two. The first directional lamp casts shadows.
+    /// A lamp. A scene without one gets two. The first one that has `shadows` casts them.
     Light {
         /// Carries the lamp.
         frame: Wire = None, Cosmetic, takes(Socket::Frame);
-        /// Parallel rays, rays from a point, or a cone of those.
+        /// Parallel rays, rays from a point, a cone of those, or a glowing disc.
         lamp: Lamp = Lamp::Directional, Cosmetic;
         /// Its colour.
         colour: Colour = Colour(Vec3::ONE), Cosmetic;
         /// Multiplies its brightness.
         intensity: f32 = 1.0, Cosmetic, range(0.0, 1e9);
-        /// The way that a directional lamp or a spot shines.
+        /// The way that it shines, unless it is a point.
         direction: Vec3 = vec3(-3.0, -6.0, -4.0), Cosmetic;
-        /// Where a point lamp or a spot is.
+        /// Where it is, unless it is directional.
         position: Vec3 = vec3(2.0, 4.0, 3.0), Cosmetic, unit("m"), range(-FAR, FAR);
         /// At a distance d, its light is divided by x + y·d + z·d².
         attenuation: Vec3 = Vec3::X, Cosmetic, at_least(0.0);
@@ -88,5 +164,9 @@ node! {
         angle: f32 = 30.0, Cosmetic, unit("°"), range(0.0, 180.0);
         /// The power of the cosine by which a spot fades away from its axis.
         falloff: f32 = 0.0, Cosmetic, range(0.0, 1000.0);
+        /// Half the width of an area lamp's disc.
+        radius: f32 = 0.5, Cosmetic, unit("m"), range(0.0, FAR);
+        /// Whether it may be the lamp that casts shadows.
+        shadows: bool = true, Cosmetic;
     }
 }

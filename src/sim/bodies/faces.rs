@@ -14,6 +14,9 @@ const REVIEW: f32 = 8.0;
 
 /// Neighbouring faces disturb each other, so all are gone over this many times.
 const PASSES: usize = 2;
+/// A face that is found too deep comes out at its own speed and this many m/s more. Any fixed
+/// speed that suits a falling cloth would keep a resting one trembling.
+const RECOVERY: f32 = 0.002;
 
 /// A face, or a link as a face with no width, near an obstacle that bulges.
 struct Candidate<'a> {
@@ -25,7 +28,8 @@ struct Candidate<'a> {
     /// The substep at which to look again, and what holds it up until then.
     due: u32,
     prop: Option<Prop<'a>>,
-}
+ /// The depth that it may keep until then, in metres.
+ sunk: f32, }
 
 #[derive(Default)]
 pub struct Faces<'a> {
@@ -69,7 +73,8 @@ impl<'a> Faces<'a> {
                 (prop.gap / stride, (traveller.radius as f32 / stride).clamp(1.0, REVIEW));
             (candidate.weights, candidate.due) =
                 (prop.weights, substep.saturating_add((away / 2.0).max(trusted) as u32));
-            // A corner is swept by itself.
+            candidate.sunk = (-prop.gap - (speed + RECOVERY) * (next - now) as f32).max(0.0);
+// A corner is swept by itself.
             candidate.prop = Some(prop)
                 .filter(|prop| away < 2.0 * trusted && prop.weights.max_element() < 0.999);
         }
@@ -100,8 +105,7 @@ impl<'a> Faces<'a> {
                         posed,
                         weights: Vec3::splat(1.0 / 3.0),
                         due: 0,
-                        prop: None,
-                    });
+                        prop: None, sunk: 0.0 });
                 });
             }
         }
@@ -111,8 +115,8 @@ impl<'a> Faces<'a> {
         let propped = self
             .candidates
             .iter()
-            .filter_map(|candidate| Some((&candidate.slots, candidate.prop.as_ref()?)));
-        for (face, prop) in (0..PASSES).flat_map(|_| propped.clone()) {
+            .filter_map(|candidate| Some((candidate, candidate.prop.as_ref()?)));
+        for (Candidate { slots: face, sunk, .. }, prop) in (0..PASSES).flat_map(|_| propped.clone()) {
             let blend = |corners: [Vec3; 3]| {
                 corners[0] * prop.weights.x
                     + corners[1] * prop.weights.y
@@ -124,7 +128,8 @@ impl<'a> Faces<'a> {
                     + blend(face.map(|slot| slots.seen_from(origin, slot))).as_dvec3(),
                 next,
             );
-            if depth > 0.0 {
+            let depth = depth - sunk;
+if depth > 0.0 {
                 let slip = (blend(face.map(|slot| slots.stride(slot)))
                     - prop.velocity * (next - now) as f32)
                     .reject_from_normalized(normal);

@@ -215,11 +215,10 @@ impl World {
         };
         let threads =
             fabric.threads(material).map(|Thread { points: [a, b], rest, stiffness, .. }| {
-                stored(
-                    stiffness,
-                    points[a].distance(points[b]) - rest,
-                    if fabric.form == Form::Rope { 0.0 } else { softness(a) + softness(b) },
-                )
+                let stretch = points[a].distance(points[b]) - rest;
+// A rope's chain is exact while it pulls, but not while it buckles.
+let exact = fabric.form == Form::Rope && stretch > 0.0;
+stored(stiffness, stretch, if exact { 0.0 } else { softness(a) + softness(b) })
             });
         let bends = fabric.bend.constraints.iter().map(
             |&Constraint { points: [a, b, c], weight, .. }| {

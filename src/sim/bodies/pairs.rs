@@ -11,6 +11,8 @@ use crate::sim::step::spread;
 
 /// A cloth is at most this part of a link thick against cloth, or it would push on its own mesh.
 const THICKEST: f32 = 0.4;
+/// A body with shorter links than this, in metres, does not collide: all its parts would touch.
+const SHORTEST: f32 = 1e-5;
 
 /// A point and then a face, or two edges.
 #[derive(Clone, Copy)]
@@ -83,7 +85,7 @@ impl Surfaces {
     pub fn new(parts: &[Part], slots: &Slots) -> Self {
         let mut all = Self::default();
         for (part, body) in parts.iter().filter_map(|part| {
-            Some((part, part.body.as_ref().filter(|body| body.material.collides)?))
+            Some((part, part.body.as_ref().filter(|body| body.material.collides && body.fabric.link > SHORTEST)?))
         }) {
             let (fabric, thickness, slot) =
                 (body.fabric, body.material.thickness, |point: u32| part.slot(point as usize));

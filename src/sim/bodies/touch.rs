@@ -14,9 +14,8 @@ const REACH: f32 = 1.02;
 /// Substeps between choices of the pairs that are about to touch.
 const REVIEW: u32 = 6;
 
-/// A pair that is too close opens by at most this part of its clearance at a review, not with a bang.
-const RECOVERY: f32 = 0.02;
-
+/// A pair that is too close opens at most as fast as its two sides move past each other, and this many m/s more.
+const RECOVERY: f32 = 0.002;
 /// Pairs that one thread reviews at a time.
 const BATCH: usize = 2048;
 
@@ -86,7 +85,8 @@ impl<'a> Touches<'a> {
             if offset.dot(near.normal) > 0.0 {
                 (near.weights, near.normal) = (weights, offset.normalize_or(near.normal));
             }
-            let distance = clearance.min(offset.dot(near.normal).max(0.0) + RECOVERY * clearance);
+            let opening = (weighted(four(ends, |slot| now[slot][1]), near.weights).length() + RECOVERY * h).min(0.02 * clearance);
+let distance = clearance.min(offset.dot(near.normal).max(0.0) + opening);
             (!surfaces.is_redundant(&pair, near.weights) && is_due(near)).then(|| Touch {
                 near: *near,
                 least: distance - along(near, 0) + along(near, 2),

@@ -6,9 +6,6 @@ use super::Traveller;
 use super::scenery::{Posed, Role, Scenery};
 use crate::geometry::{Aabb, Ball, Shape, Side, Wall, weights_on_triangle};
 
-/// A face that is too deep comes out by at most this many metres at a time, and not with a bang.
-const RECOVERY: f64 = 1e-3;
-
 /// The tangent plane of an obstacle under one point of a triangle.
 pub struct Prop<'a> {
     posed: &'a Posed,
@@ -24,15 +21,12 @@ pub struct Prop<'a> {
 }
 
 impl Prop<'_> {
-    /// How far a point must move to be clear, `elapsed` seconds into the step, and which way.
+    /// How far a point is from being clear, `elapsed` seconds into the step, and which way.
     #[inline]
     pub fn depth(&self, point: DVec3, elapsed: f64) -> (f32, Vec3) {
         let (local, ball) = self.posed.motion.view(elapsed, point, &self.ball);
         let gap = self.support.gap(local, &ball);
-        (
-            ((f64::from(self.gap) + RECOVERY).min(0.0) - gap.metres) as f32,
-            gap.world_normal.as_vec3(),
-        )
+        (-gap.metres as f32, gap.world_normal.as_vec3())
     }
 }
 

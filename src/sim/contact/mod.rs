@@ -10,6 +10,7 @@ mod guard;
 mod motion;
 mod resting;
 mod scenery;
+mod sight;
 mod skim;
 
 pub use face::Prop;
@@ -17,4 +18,6 @@ pub use flight::{Decay, Flight, Traveller};
 pub use fly::Outcome;
 pub use guard::Guard;
 pub use scenery::{Collider, Layer, Posed, Role, Scenery};
+pub use motion::Motion;
+pub use sight::Barrier;
 pub use skim::{MAX_DRAG, Plain, Skimmers, Uniform};

@@ -28,7 +28,7 @@ impl Motion {
         let Some(frame) = place.frame else { return Some((Self::Unframed, bounds)) };
         let pose = |elapsed| world.pose(Some(frame), elapsed);
         let invert = |pose: &DAffine3| Some(pose.inverse()).filter(DAffine3::is_finite);
-        if !world.model.moves(place.frame) {
+        if !world.moves(place.frame) {
             let pose = pose(0.0);
             return Some((
                 Self::Still(invert(&pose)?),

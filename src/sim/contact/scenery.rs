@@ -97,7 +97,7 @@ impl Layer {
     pub fn new(world: &World, moving: bool) -> Self {
         let (mut layer, mut boxes, mut box_guards) = (Self::default(), Vec::new(), Vec::new());
         for (index, collider) in world.model.colliders.iter().enumerate() {
-            if world.model.moves(collider.place.frame) != moving || !collider.is_tangible() {
+            if world.moves(collider.place.frame) != moving || !collider.is_tangible() {
                 continue;
             }
             let Some((motion, bounds)) = Motion::new(world, &collider.place) else { continue };

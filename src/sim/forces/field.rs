@@ -79,7 +79,9 @@ impl<'a> Field<'a> {
         let time = world.time() + model.settings.step / 2.0;
         for (force, _) in model.forces.iter().filter(|(_, targets)| targets.includes(group)) {
             let coupling = match force {
-                Force::Gravity(gravity) => {
+                // A boid holds itself up.
+Force::Gravity(_) if model.is_flocking(group) => 0.0,
+Force::Gravity(gravity) => {
                     field.gravity += gravity.at(time).acceleration;
                     0.0
                 }

@@ -59,7 +59,7 @@ impl Rule {
                 Jacobian::new(system, phase, &drag, h * self.weight * self.at, h * self.late);
             let mut settled = true;
             for (slot, correction) in
-                jacobian.solve((0..slots).map(residual).collect()).into_iter().enumerate()
+                jacobian.solve(system, (0..slots).map(residual).collect()).into_iter().enumerate()
             {
                 let total = get(&axes(&change), slot) + correction.as_vec3();
                 set(&mut axes_mut(&mut change), slot, total);
@@ -133,7 +133,7 @@ impl Jacobian {
     }
 
     /// Conjugate gradients, scaled by the diagonal, since masses may differ by many powers of ten.
-    fn solve(&self, mut residual: Vec<DVec3>) -> Vec<DVec3> {
+    fn solve(&self, system: &System, mut residual: Vec<DVec3>) -> Vec<DVec3> {
         let scaled = |residual: &[DVec3]| -> Vec<DVec3> {
             let divide = |(r, &diagonal): (&DVec3, &f64)| {
                 if diagonal > 0.0 { r / diagonal } else { DVec3::ZERO }
@@ -152,7 +152,8 @@ impl Jacobian {
             if size <= enough {
                 break;
             }
-            let product = self.times(&heading);
+            system.evaluations.update(|count| count + 1);
+let product = self.times(&heading);
             let stride = size / dot(&heading, &product);
             for slot in 0..residual.len() {
                 solution[slot] += heading[slot] * stride;

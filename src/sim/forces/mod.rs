@@ -5,6 +5,7 @@ mod ballistic;
 mod explicit;
 mod field;
 mod implicit;
+mod mire;
 mod springs;
 mod stability;
 mod substeps;
@@ -30,7 +31,9 @@ pub fn advance(context: &Context, island: &Island, mut groups: Vec<&mut Group>) 
         let springs = springs.collect();
         let parts =
             island.groups.iter().copied().zip(groups.iter_mut().map(|group| group.moving()));
-        return substeps::advance(context, parts.collect(), springs);
+        let reports = substeps::advance(context, parts.collect(), springs);
+groups.iter_mut().zip(&reports).for_each(|(group, report)| group.substep = report.substep);
+return reports;
     }
     // Particles that cannot feel each other go a chunk at a time, which stays in the cache.
     let held = |first: usize| {

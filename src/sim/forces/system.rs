@@ -1,5 +1,6 @@
 //! Particles gathered into one system of equations, whose forces are all evaluated together.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -64,6 +65,8 @@ pub struct System<'a> {
     drag_rate: Vec<f32>,
     /// Each with the slots that it joins.
     attractions: Vec<(Attraction, Vec<usize>)>,
+/// How many times its forces, or their slopes, have been worked out.
+pub evaluations: Cell<u64>,
 }
 
 impl<'a> System<'a> {
@@ -81,7 +84,7 @@ impl<'a> System<'a> {
             mass,
             inverse_mass,
             drag_rate,
-            attractions: Vec::new(),
+            attractions: Vec::new(), evaluations: Cell::new(0),
         };
         let (mut phase, mut start) = (Phase::zeros(slots), 0);
         for &(group, ref moving) in parts {
@@ -168,7 +171,8 @@ impl<'a> System<'a> {
         acceleration: &mut [f32],
         drag: &mut [f32],
     ) {
-        let (x, v, mut out) = (axes(&phase.x), axes(&phase.v), axes_mut(acceleration));
+        self.evaluations.update(|count| count + 1);
+let (x, v, mut out) = (axes(&phase.x), axes(&phase.v), axes_mut(acceleration));
         vectorised!(self.context.cpu, simd => self.apply_fields(simd, [&x, &v], elapsed as f32, &mut out, drag));
         for &Thread { points: [p, q], rest, stiffness, damping } in &self.coils {
             let (along, length) = direction(get(&x, q) - get(&x, p));
@@ -279,7 +283,7 @@ impl<'a> System<'a> {
         let x = axes(&phase.x);
         let encounters = self.attractions.iter().map(|(attraction, slots)| {
             Swarm::new(attraction, slots.iter().map(|&slot| (get(&x, slot), self.mass[slot])))
-                .substeps(self.context.step)
+                .substeps(self.context.step, |body| get(&axes(&phase.v), slots[body]))
         });
         encounters
             .fold((self.context.step / (STABILITY_MARGIN * stable)).ceil() as u32, u32::max)

@@ -3,11 +3,12 @@
 use glam::Vec3;
 
 use super::start::at_start;
-use crate::geometry::Shape;
+
 use crate::scene::kinds::Leaving;
 use crate::sim::group::{Attribute, Group};
 use crate::sim::lanes::set;
 use crate::sim::limits::CHUNK;
+use crate::sim::measure::energy_of;
 use crate::sim::model::{BoundsModel, Origin};
 use crate::sim::step::{Context, Event, spread};
 
@@ -74,6 +75,8 @@ pub fn remove(
         normal: Vec3::Y,
     };
     deaths.extend(fates.iter().map(|&(at, _, event)| event.unwrap_or_else(|| last_seen(at))));
+let energy = |(&(at, ..), end): (&(usize, _, _), &Event)| energy_of(group.matter.mass.get(at), end.position, end.velocity, context.fields[index].gravity);
+group.removed += fates.iter().zip(&*deaths).map(energy).sum::<f64>();
     group.remove(&fates.iter().map(|&(at, ..)| at).collect::<Vec<_>>());
     count(Fate::Respawned)
 }
@@ -83,8 +86,7 @@ fn strays(context: &Context, bounds: &BoundsModel, group: &Group) -> Vec<usize> 
     let (shape, local_from_world) =
         (&bounds.place.shape, context.world.pose(bounds.place.frame, context.step).inverse());
     let outside = |&at: &usize| {
-        shape.contains(local_from_world.transform_point3(group.position(at).into()))
-            == matches!(shape, Shape::Plane { .. })
+        !shape.encloses(local_from_world.transform_point3(group.position(at).into()))
     };
     let chunks = (0..group.len()).step_by(CHUNK).collect();
     spread(chunks, true, |first| {

@@ -13,6 +13,7 @@ use crate::sim::contact::{Flight, Traveller};
 use crate::sim::group::{Group, Newborn};
 use crate::sim::lanes::*;
 use crate::sim::limits::SKIN;
+use crate::sim::measure::energy_of;
 use crate::sim::model::Place;
 use crate::sim::random::Random;
 use crate::sim::signal::Driven;
@@ -45,7 +46,7 @@ impl<'a> Emitter<'a> {
         place: &'a Place,
     ) -> Self {
         let still =
-            (!context.model.moves(place.frame)).then(|| context.world.pose(place.frame, 0.0));
+            (!context.world.moves(place.frame)).then(|| context.world.pose(place.frame, 0.0));
         Self { context, group, source, place, still }
     }
 
@@ -113,6 +114,9 @@ impl<'a> Emitter<'a> {
             spread(batches, true, |(first, births)| self.batch(first, births))
         {
             group.extend(&newborns);
+let gravity = self.context.fields[self.group].gravity;
+let energy = |new: &Newborn| energy_of(new.matter.mass, new.position, new.velocity * f32::from(!new.matter.fixed), gravity);
+group.supplied += newborns.iter().map(energy).sum::<f64>();
             group.absorbed += report.absorbed.len() as u64;
             group.expired += expired.len() as u64;
             events

@@ -1,11 +1,15 @@
 //! Reads text files, writes files whole or not at all, and says where a file is wrong.
 
+mod pattern;
+
 use std::fmt::{self, Display};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
+
+pub use pattern::Pattern;
 
 /// The largest file that is read, in bytes.
 const MAX_FILE_SIZE: u64 = 1 << 30;
@@ -86,7 +90,10 @@ impl Draft {
         Ok(Self { target, file: BufWriter::new(file) })
     }
 
-    pub fn commit(self) -> Result<(), FileError> {
+    /// Where it is until then, for another program to write into.
+pub fn path(&self) -> &Path { self.file.get_ref().path() }
+
+pub fn commit(self) -> Result<(), FileError> {
         let finish = || {
             let file = self.file.into_inner()?;
             if let Ok(old) = fs::metadata(&self.target) {

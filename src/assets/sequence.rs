@@ -1,0 +1,32 @@
+//! Reads one of a series of numbered files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::MESH_EXTENSIONS;
+use crate::files::{self, FileError, Pattern};
+use crate::geometry::Mesh;
+
+pub enum Still {
+    Mesh(Arc<Mesh>),
+    /// Positions and velocities.
+    Particles(Vec<[Vec3; 2]>),
+}
+
+/// The numbered files that `path` is one of, or is the pattern of. With no number, it is the only one.
+pub fn series(path: &Path) -> Result<Vec<(u64, PathBuf)>, FileError> {
+    Pattern::around(path).map_or_else(|| Ok(vec![(0, path.into())]), |pattern| pattern.files())
+}
+
+/// The last file of a series whose number is at most `frame` more than the first's.
+pub fn still(path: &Path, frame: u64) -> Result<Still, FileError> {
+    let files = series(path)?;
+    let (_, file) = &files[files.partition_point(|(number, _)| number - files[0].0 <= frame) - 1];
+    if MESH_EXTENSIONS.contains(&files::extension(file).as_str()) {
+        super::mesh(file).map(Still::Mesh)
+    } else {
+        super::particles(file).map(Still::Particles)
+    }
+}

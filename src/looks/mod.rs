@@ -1,0 +1,72 @@
+//! Works out what each thing looks like at an instant, for pictures and for files of data alike.
+//!
+//! Looks come from the document as it is now, so that a cosmetic edit shows at every step of the
+//! run. All else comes from the world.
+
+mod outfit;
+
+use glam::{Vec3, vec3};
+
+pub use outfit::{Outfit, Worn};
+
+use crate::scene::kinds::{Colour, Draw, Look};
+use crate::scene::{Node, NodeId, Scene, Socket};
+use crate::sim::{Form, Instant, Signals};
+
+/// Light adds up in linear units, and colours are written in sRGB, which is close to this power.
+pub const GAMMA: f32 = 2.2;
+
+pub fn linear(colour: Colour) -> Vec3 {
+    colour.0.map(|value| libm::powf(value, GAMMA))
+}
+
+/// The look of a thing that has none wired to it.
+pub fn plain(colour: Vec3, opacity: f32) -> Look {
+    Look { colour: Colour(colour), opacity, ..Look::default() }
+}
+
+/// Reads cosmetic fields at one instant.
+pub struct Wardrobe<'a> {
+    pub document: &'a Scene,
+    pub signals: Signals,
+    pub instant: &'a Instant,
+}
+
+impl<'a> Wardrobe<'a> {
+    pub fn new(document: &'a Scene, instant: &'a Instant) -> Self {
+        Self { document, signals: Signals::new(document), instant }
+    }
+
+    /// A node that was deleted later in the run looks as it did then.
+    pub fn node(&self, id: NodeId) -> Option<&Node> {
+        self.document.node(id).or_else(|| self.instant.world.model.scene.node(id)).map(|node| &**node)
+    }
+
+    /// The node that is wired into a socket of another.
+    pub fn input(&self, id: NodeId, socket: Socket) -> Option<NodeId> {
+        let (_, wire) = self.node(id)?.fields().find(|(field, _)| field.socket == Some(socket))?;
+        wire.wired().first().copied()
+    }
+
+    fn read(&self, look: NodeId) -> Option<Look> {
+        Some(self.signals.drive::<Look>(self.node(look).filter(|node| !node.muted)?)?.at(self.instant.time()))
+    }
+
+    /// The look that is wired into a node.
+    pub fn look(&self, id: NodeId) -> Option<Look> {
+        self.read(self.input(id, Socket::Look)?)
+    }
+
+    pub fn look_of_group(&self, group: usize) -> Look {
+        let (world, model) = (&self.instant.world, &self.instant.world.model);
+        let form = world.groups[group].fabric.as_ref().map(|fabric| fabric.form);
+        self.look(model.groups[group].recipe.node().id).unwrap_or_else(|| match (form, model.mud_of(group)) {
+            (Some(Form::Rope), _) => plain(vec3(0.85, 0.7, 0.45), 1.0),
+            (Some(Form::Cloth), _) => plain(vec3(0.86, 0.33, 0.3), 1.0),
+            (Some(Form::Soft), _) => plain(vec3(0.45, 0.8, 0.5), 1.0),
+            (None, Some(mud)) => Look { draw: Draw::Surface, size: 1.2 * mud.radius, ..plain(vec3(0.5, 0.35, 0.22), 1.0) },
+            _ if model.is_flocking(group) => Look { draw: Draw::Birds, size: 0.25, ..plain(vec3(0.9, 0.92, 0.96), 1.0) },
+            _ => plain(vec3(0.4, 0.72, 1.0), 1.0),
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! A look, as the shaders take it.
+
+use std::sync::Arc;
+
+use glam::{Vec3, Vec4};
+use image::RgbaImage;
+
+use crate::assets;
+use crate::looks::linear;
+use crate::scene::Node;
+use crate::scene::kinds::{Blend, Look, Sequence};
+
+/// In linear light.
+#[derive(Clone)]
+pub struct Paint {
+    /// With the opacity last.
+    pub colour: Vec4,
+    pub glow: Vec3,
+    pub shine: f32,
+    pub gloss: f32,
+    pub texture: Option<Arc<RgbaImage>>,
+    pub repeats: f32,
+    /// It is Opaque wherever nothing could be seen through it.
+    pub blend: Blend,
+}
+
+impl Paint {
+    /// `fades` says whether something other than the material's own opacity lets light through.
+    pub fn new(material: &Look, blend: Blend, fades: bool) -> Self {
+        let texture = (!material.texture.as_os_str().is_empty()).then(|| assets::texture(&material.texture).ok()).flatten();
+        let is_solid = blend == Blend::Alpha && material.opacity == 1.0 && !fades;
+        Self {
+            colour: linear(material.colour).extend(material.opacity),
+            glow: linear(material.glow),
+            shine: material.shine,
+            gloss: material.gloss,
+            texture,
+            repeats: material.repeats,
+            blend: if is_solid { Blend::Opaque } else { blend },
+        }
+    }
+
+    pub fn is_opaque(&self) -> bool {
+        self.blend == Blend::Opaque
+    }
+}
+
+impl From<&Look> for Paint {
+    fn from(look: &Look) -> Self {
+        Self::new(look, look.blend, false)
+    }
+}
+
+/// Why the texture of a look, or the files of a sequence, cannot be drawn.
+pub fn asset_problem(node: &Node) -> Option<String> {
+    if let Some(Sequence { files, .. }) = node.read() {
+        let cause = if files.as_os_str().is_empty() { "choose its files".into() } else { assets::series(&files).err()?.to_string() };
+        return Some(format!("`{}` is skipped: {cause}", node.name));
+    }
+    let look = node.read::<Look>().filter(|look| !look.texture.as_os_str().is_empty())?;
+    assets::texture(&look.texture).err().map(|error| format!("`{}` is drawn without its texture: {error}", node.name))
+}

@@ -1,0 +1,237 @@
+//! The shader programs, and the calls that draw a surface or a batch with one.
+
+use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
+use three_d::{
+    BlendEquationType, BlendMultiplierType, Context, CoreError, Cull, DepthTest, DepthTexture2D, InstanceBuffer, Program, RenderStates,
+    Viewport, WriteMask,
+};
+
+use super::View;
+use super::batch::{Batch, Figure};
+use super::lamps::Lamp;
+use super::meshes::Uploaded;
+use super::paint::Paint;
+use super::stage::{DOT_SHARE, Stage, Surface};
+use super::textures::Textures;
+
+/// A batch, on the graphics card.
+pub struct Instances<'a> {
+    pub batch: &'a Batch,
+    pub columns: Vec<InstanceBuffer<[f32; 4]>>,
+    pub mesh: Option<&'a Uploaded>,
+}
+
+/// Each kind of thing as the eye sees it and, if it can, as it casts a shadow.
+pub struct Programs {
+    surface: [Program; 2],
+    ball: [Program; 2],
+    model: [Program; 2],
+    point: Program,
+    halo: Program,
+    sprite: Program,
+    ribbon: Program,
+    pub copy: Program,
+}
+
+impl Programs {
+    pub fn new(gl: &Context) -> Result<Self, CoreError> {
+        let program = |source: &str, options: &str| {
+            let stage = |stage: &str| {
+                let defines: String = options.split(' ').chain([stage]).map(|name| format!("#define {name}\n")).collect();
+                [&defines, include_str!("shaders/light.glsl"), source].concat()
+            };
+            Program::from_source(gl, &stage("VERTEX"), &stage("FRAGMENT"))
+        };
+        let both = |source| Ok::<_, CoreError>([program(source, "LIT")?, program(source, "SHADOW")?]);
+        let flat = include_str!("shaders/sprite.glsl");
+        Ok(Self {
+            surface: both(include_str!("shaders/surface.glsl"))?,
+            ball: both(include_str!("shaders/ball.glsl"))?,
+            model: both(include_str!("shaders/model.glsl"))?,
+            point: program(flat, "LIT POINT")?,
+            halo: program(flat, "LIT HALO")?,
+            sprite: program(flat, "LIT SPRITE")?,
+            ribbon: program(include_str!("shaders/ribbon.glsl"), "LIT")?,
+            copy: program(include_str!("shaders/copy.glsl"), "COPY")?,
+        })
+    }
+}
+
+/// One way of looking at the stage.
+pub struct Pass<'a> {
+    pub programs: &'a Programs,
+    pub textures: &'a Textures,
+    pub stage: &'a Stage,
+    pub view: View,
+    pub clip_from_world: Mat4,
+    pub viewport: Viewport,
+    /// `None` while the shadow map itself is drawn.
+    pub lighting: Option<Lighting<'a>>,
+}
+
+pub struct Lighting<'a> {
+    pub shadow_map: &'a DepthTexture2D,
+    pub shadow_from_world: Mat4,
+    /// Metres, or 0 if no lamp casts a shadow.
+    pub shadow_width: f32,
+    /// Of the solid things, which soft ones fade against.
+    pub depths: &'a DepthTexture2D,
+}
+
+/// Sets uniforms from glam's types. A program ignores those that it has no use for.
+macro_rules! uniforms {
+    ($program:expr; $($name:ident = $value:expr),* $(,)?) => {
+        $($program.use_uniform_if_required(stringify!($name), $value);)*
+    };
+}
+
+fn three(vector: Vec3) -> three_d::Vec3 {
+    vector.to_array().into()
+}
+
+fn four(vector: Vec4) -> three_d::Vec4 {
+    vector.to_array().into()
+}
+
+fn matrix(matrix: Mat4) -> three_d::Mat4 {
+    matrix.to_cols_array_2d().into()
+}
+
+impl Batch {
+    /// Whether it tests depth by itself, in a target that has none, so that it can fade against it.
+    pub fn is_soft(&self) -> bool {
+        matches!(self.figure, Figure::Sprite(_) | Figure::Halo) && !self.paint.is_opaque()
+    }
+}
+
+impl Pass<'_> {
+    fn prepare(&self, program: &Program, paint: &Paint) {
+        let ([right, up, _], eye) = (self.view.axes(), &self.stage.view);
+        let least = self.lighting.as_ref().map_or(0.0, |_| 1.5 * eye.pixel(Vec2::new(self.viewport.width as f32, self.viewport.height as f32)));
+        uniforms!(program;
+            clip_from_world = matrix(self.clip_from_world),
+            eye = three(eye.eye),
+            right = three(right),
+            up = three(up),
+            ahead = three(eye.axes()[2]),
+            fixed_depth = eye.remoteness(0.0),
+            widths = three_d::vec2(least, DOT_SHARE * eye.pixel(Vec2::ONE)),
+        );
+        let Some(lighting) = &self.lighting else { return };
+
+        let column = |name, part: fn(&Lamp) -> Vec4| {
+            if program.requires_uniform(name) {
+                program.use_uniform_array(name, &self.stage.lamps.iter().map(|lamp| four(part(lamp))).collect::<Vec<_>>());
+            }
+        };
+        column("lamp_place", |lamp| lamp.place);
+        column("lamp_colour", |lamp| lamp.colour);
+        column("lamp_cone", |lamp| lamp.cone);
+        column("lamp_fading", |lamp| lamp.fading);
+        uniforms!(program;
+            lamp_count = self.stage.lamps.len() as i32,
+            ambient = three(self.stage.ambient),
+            shadow_from_world = matrix(lighting.shadow_from_world),
+            shadow_texel = lighting.shadow_width / lighting.shadow_map.width() as f32,
+            colour = four(paint.colour),
+            glow = three(paint.glow),
+            shine = paint.shine,
+            gloss = paint.gloss,
+            blend = paint.blend as i32,
+            repeats = paint.repeats,
+            textured = i32::from(paint.texture.is_some()),
+        );
+        if program.requires_uniform("shadow_map") {
+            program.use_depth_texture("shadow_map", lighting.shadow_map);
+        }
+        if program.requires_uniform("pattern") {
+            program.use_texture("pattern", self.textures.of(paint));
+        }
+    }
+
+    fn pick<'p>(&self, programs: &'p [Program; 2]) -> &'p Program {
+        &programs[usize::from(self.lighting.is_none())]
+    }
+
+    pub fn draw_surface(&self, surface: &Surface, mesh: &Uploaded, cull: Cull) {
+        let (program, linear) = (self.pick(&self.programs.surface), Mat3::from_mat4(surface.pose));
+        self.prepare(program, &surface.paint);
+        uniforms!(program;
+            world_from_local = matrix(surface.pose),
+            world_from_normal = matrix(Mat4::from_mat3(linear.inverse().transpose() * linear.determinant().signum())),
+            ground = four(surface.ground.map_or(Vec4::ZERO, |(middle, half)| middle.extend(half))),
+            background = four(self.stage.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0))),
+        );
+        use_mesh(program, mesh);
+        // A mirroring pose turns the triangles inside out.
+        let cull = match (cull, linear.determinant() < 0.0) {
+            (Cull::Front, true) => Cull::Back,
+            (Cull::Back, true) => Cull::Front,
+            _ => cull,
+        };
+        program.draw_elements(RenderStates { cull, ..states(&surface.paint) }, self.viewport, &mesh.corners);
+    }
+
+    pub fn draw_batch(&self, Instances { batch, columns, mesh }: &Instances) {
+        let (program, corners) = match batch.figure {
+            Figure::Ball => (self.pick(&self.programs.ball), 3),
+            Figure::Model { .. } => (self.pick(&self.programs.model), 0),
+            _ if self.lighting.is_none() => return,
+            Figure::Point => (&self.programs.point, 3),
+            Figure::Halo => (&self.programs.halo, 6),
+            Figure::Sprite(_) => (&self.programs.sprite, 6),
+            Figure::Ribbon { .. } => (&self.programs.ribbon, 6),
+        };
+        self.prepare(program, &batch.paint);
+        match batch.figure {
+            Figure::Sprite([columns, rows]) => program.use_uniform("flipbook", three_d::vec2(columns as f32, rows as f32)),
+            Figure::Ribbon { round_ends } => program.use_uniform("round_ends", f32::from(round_ends)),
+            Figure::Model { fitting, gait, .. } => {
+                uniforms!(program; fitting = matrix(fitting), gait = gait as i32);
+            }
+            _ => {}
+        }
+        if let Some(lighting) = self.lighting.as_ref().filter(|_| program.requires_uniform("solid_depths")) {
+            // A texture must not be read while it is drawn into, even by a branch that is not taken.
+            program.use_depth_texture("solid_depths", if batch.is_soft() { lighting.depths } else { lighting.shadow_map });
+            program.use_uniform("depth_range", three_d::Vec2::from(self.view.depths()));
+        }
+        for (name, column) in ["place", "tint", "third", "fourth"].into_iter().zip(columns) {
+            if program.requires_attribute(name) {
+                program.use_instance_attribute(name, column);
+            }
+        }
+
+        let (states, count) = (states(&batch.paint), batch.len() as u32);
+        if let Some(mesh) = mesh {
+            use_mesh(program, mesh);
+            program.draw_elements_instanced(states, self.viewport, &mesh.corners, count);
+        } else {
+            program.draw_arrays_instanced(states, self.viewport, corners, count);
+        }
+    }
+}
+
+fn use_mesh(program: &Program, mesh: &Uploaded) {
+    for (name, buffer) in [("position", &mesh.positions), ("normal", &mesh.normals), ("detail", &mesh.details)] {
+        if program.requires_attribute(name) {
+            program.use_vertex_attribute(name, buffer);
+        }
+    }
+}
+
+fn states(paint: &Paint) -> RenderStates {
+    use BlendMultiplierType::{One, OneMinusSrcAlpha};
+    // Colours come multiplied by their opacity, so light that is only added has an alpha of 0.
+    let over = three_d::Blend::Enabled {
+        source_rgb_multiplier: One,
+        source_alpha_multiplier: One,
+        destination_rgb_multiplier: OneMinusSrcAlpha,
+        destination_alpha_multiplier: OneMinusSrcAlpha,
+        rgb_equation: BlendEquationType::Add,
+        alpha_equation: BlendEquationType::Add,
+    };
+    let (write_mask, blend) = if paint.is_opaque() { (WriteMask::COLOR_AND_DEPTH, three_d::Blend::Disabled) } else { (WriteMask::COLOR, over) };
+    // A flat thing that lies on another, such as a source on the floor, is drawn later and wins.
+    RenderStates { write_mask, blend, depth_test: DepthTest::LessOrEqual, cull: Cull::None }
+}

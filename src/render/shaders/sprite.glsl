@@ -1,0 +1,63 @@
+// Flat things that face the viewer: a POINT of plain colour, a HALO, or a textured SPRITE.
+
+passed vec2 disc;
+flat passed vec4 shading;
+// Its depth, and the metres before a solid over which it fades.
+flat passed vec2 softness;
+#ifdef SPRITE
+passed vec2 texel;
+#endif
+
+#ifdef VERTEX
+uniform vec2 flipbook;
+in vec4 place;
+in vec4 tint;
+in vec4 third;
+
+void main() {
+    float radius = radius_of(place);
+#ifdef POINT
+    disc = TRIANGLE[gl_VertexID];
+#else
+    disc = SQUARE[gl_VertexID];
+#endif
+    vec2 offset = disc;
+#ifdef SPRITE
+    offset = mat2(cos(third.x), sin(third.x), -sin(third.x), cos(third.x)) * disc;
+    float row = floor((third.y + 0.5) / flipbook.x);
+    texel = (vec2(third.y - row * flipbook.x, flipbook.y - 1.0 - row) + disc * 0.5 + 0.5) / flipbook;
+    shading = flat_shade(place, tint, false);
+#else
+    shading = flat_shade(place, tint, true);
+#endif
+    // One that lies on a solid is in front of it by enough to be whole at its middle.
+    softness = vec2(dot(place.xyz - eye, ahead) - radius, radius);
+    gl_Position = slid(place.xyz + (right * offset.x + up * offset.y) * radius, radius);
+}
+#else
+uniform sampler2D solid_depths;
+uniform vec2 depth_range;
+
+float clear_of_solids() {
+    float stored = texelFetch(solid_depths, ivec2(gl_FragCoord.xy), 0).r;
+    float solid = fixed_depth > 0.0
+        ? mix(depth_range.x, depth_range.y, stored)
+        : 1.0 / mix(1.0 / depth_range.x, 1.0 / depth_range.y, stored);
+    return smoothstep(0.0, 1.0, (solid - softness.x) / softness.y);
+}
+
+void main() {
+    float inside = 1.0 - dot(disc, disc);
+#if defined(POINT)
+    if (inside < 0.0) discard;
+    pixel = blended(shading.rgb, shading.a);
+#elif defined(HALO)
+    inside = max(inside, 0.0);
+    pixel = blended(shading.rgb, shading.a * inside * inside / (13.0 - 12.0 * inside) * clear_of_solids());
+#else
+    vec4 picture = textured == 1 ? texture(pattern, texel) : vec4(1.0, 1.0, 1.0, smoothstep(0.0, 1.0, inside));
+    if (blend == OPAQUE && picture.a < 0.5) discard;
+    pixel = blended(shading.rgb * picture.rgb, shading.a * picture.a * clear_of_solids());
+#endif
+}
+#endif

@@ -1,0 +1,79 @@
+//! The neighbour search against brute force, and a flock that is led.
+
+use std::sync::Arc;
+
+use glam::{Vec3, vec3};
+
+use super::neighbours::{Near, Sense, survey};
+use crate::scene::Scene;
+use crate::sim::lanes::*;
+use crate::sim::{Model, Random, World};
+
+/// Counts neighbours, and sums the labels that they have in place of a velocity.
+struct Census(f32);
+
+impl Sense for Census {
+    type Output = (u32, u64);
+
+    fn radius(&self) -> f32 {
+        self.0
+    }
+
+    fn sense<S: Simd>(&self, simd: S, position: Vec3, _: Vec3, near: &Near) -> (u32, u64) {
+        let others = (0..near.len()).flat_map(|at| {
+            (0..LANES).map(move |lane| (near.positions(simd, at).lane(lane), near.velocities(simd, at).x[lane]))
+        });
+        self.count(position, others)
+    }
+}
+
+impl Census {
+    fn count(&self, position: Vec3, others: impl Iterator<Item = (Vec3, f32)>) -> (u32, u64) {
+        let within = others.filter(|other| other.0.distance_squared(position) < self.0 * self.0);
+        within.fold((0, 0), |(count, sum), other| (count + 1, sum + (other.1 as u64).pow(2)))
+    }
+}
+
+#[test]
+fn the_search_agrees_with_brute_force() {
+    let mut random = Random::of(&[1]);
+    let mut cloud = |count: usize, centre: Vec3, size: Vec3| -> Vec<Vec3> {
+        (0..count).map(|_| centre + size * Vec3::from([(); 3].map(|()| random.signed() as f32))).collect()
+    };
+    let clusters = (0..12).flat_map(|k| cloud(90, vec3(37.0, -5.0, 11.0) * k as f32, Vec3::splat(0.2))).collect();
+    let lattice = (0..1000).map(|k| vec3((k % 10) as f32, (k / 10 % 10) as f32, (k / 100) as f32) * 0.249_999).collect();
+    let mut flung = cloud(700, Vec3::ZERO, Vec3::ONE);
+    for far in [1e3, -1e5, 3e6, -1e12] {
+        flung.extend(cloud(40, vec3(far, 0.0, -far), Vec3::splat(0.4)));
+    }
+    let cases: [(_, Vec<Vec3>); 8] = [
+        ("none", Vec::new()),
+        ("one", vec![Vec3::ONE]),
+        ("random", cloud(1500, Vec3::ZERO, Vec3::splat(1.5))),
+        ("a sheet", cloud(1500, Vec3::Y, vec3(9.0, 0.0, 4.0))),
+        ("clustered", clusters),
+        ("a lattice", lattice),
+        ("coincident", vec![vec3(0.25, -1.0, 0.0); 600]),
+        ("far-flung", flung),
+    ];
+    for (name, points) in cases {
+        let labels: Vec<_> = (0..points.len()).map(|index| index as f32).collect();
+        let [x, y, z] = [0, 1, 2].map(|axis| points.iter().map(|point| point[axis]).collect::<Vec<_>>());
+        let columns = [&x, &y, &z, &labels, &labels, &labels].map(|column| column.split_at(points.len() / 3));
+        let census = Census(0.25);
+        let found = survey(Cpu::new(true), &[columns.map(|halves| halves.0), columns.map(|halves| halves.1)], &census);
+        let everyone = || points.iter().copied().zip(labels.iter().copied());
+        assert!(found == points.iter().map(|&point| census.count(point, everyone())).collect::<Vec<_>>(), "{name}");
+    }
+}
+
+#[test]
+fn a_flock_follows_the_mouse() {
+    let mut world = World::new(Arc::new(Model::new(Arc::new(Scene::built_in("flock").unwrap()), None)));
+    for lure in [vec3(4.0, 4.0, 2.0), vec3(-4.0, 2.0, 0.0)] {
+        world.lure = Some(lure);
+        (0..420).for_each(|_| world.advance(Cpu::new(true)).unwrap());
+        let middle = world.groups[0].points().iter().sum::<Vec3>() / world.alive() as f32;
+        assert!(middle.distance(lure) < 1.2, "{middle}");
+    }
+}
