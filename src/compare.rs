@@ -56,38 +56,66 @@ struct Bench<'a> {
 
 impl Comparison {
     /// `tick` is called after each run. The error says why there is nothing to compare.
-    pub fn new(scene: &Scene, seconds: f64, integrators: &[Integrator], cpu: Cpu, progress: &Progress, tick: impl Fn()) -> Result<Self, String> {
+    pub fn new(
+        scene: &Scene,
+        seconds: f64,
+        integrators: &[Integrator],
+        cpu: Cpu,
+        progress: &Progress,
+        tick: impl Fn(),
+    ) -> Result<Self, String> {
         let mut scene = scene.clone();
         scene.take = None;
         let world = World::new(Arc::new(Model::new(Arc::new(scene.clone()), None)));
         let model = &world.model;
-        let groups: Vec<_> = (0..model.groups.len()).filter(|&group| !model.is_constrained(group) && model.mud_of(group).is_none()).collect();
+        let groups: Vec<_> = (0..model.groups.len())
+            .filter(|&group| !model.is_constrained(group) && model.mud_of(group).is_none())
+            .collect();
         if groups.is_empty() {
             return Err("nothing in the scene runs on the integrator: give a rope or a cloth the solver Springs".into());
         }
         let followed = groups.iter().rev().flat_map(|&index| {
             let (group, count) = (&world.groups[index], world.groups[index].len());
-            let mobile = (0..count).rev().step_by(count.div_ceil(PATHS).max(1)).filter(|&at| group.matter.mobility.get(at) > 0.0);
+            let mobile = (0..count)
+                .rev()
+                .step_by(count.div_ceil(PATHS).max(1))
+                .filter(|&at| group.matter.mobility.get(at) > 0.0);
             // A source has none yet, so follow the first that it makes.
-            mobile.map(|at| group.births[at]).chain((count == 0).then_some(0)).map(move |birth| (index, birth))
+            mobile
+                .map(|at| group.births[at])
+                .chain((count == 0).then_some(0))
+                .map(move |birth| (index, birth))
         });
         let (followed, steps) = (followed.take(PATHS).collect(), model.steps_in(seconds).max(1));
         let bench = Bench { scene, steps, groups, followed, cpu, progress };
 
         // The finer counts start about where explicit methods become stable.
         let own = model.settings.substeps;
-        let needed = world.stable_step().map_or(1.0, |(stable, _)| model.settings.step / stable).min(256.0) as u32;
+        let needed =
+            world.stable_step().map_or(1.0, |(stable, _)| model.settings.step / stable).min(256.0)
+                as u32;
         let first = (2 * own).max(needed.next_power_of_two() / 2);
-        let ladder: Vec<_> = [own].into_iter().chain((0..RUNGS).map(|rung| first << rung)).filter(|&count| count <= 10_000).collect();
+        let ladder: Vec<_> = [own]
+            .into_iter()
+            .chain((0..RUNGS).map(|rung| first << rung))
+            .filter(|&count| count <= 10_000)
+            .collect();
         progress.plan((ladder.len() * integrators.len()) as u64 + 1);
 
         let reference = bench.converged(3 * needed.max(1))?;
         let mut trials = Vec::new();
-        for (&integrator, &substeps) in integrators.iter().flat_map(|integrator| ladder.iter().map(move |count| (integrator, count))) {
+        for (&integrator, &substeps) in integrators
+            .iter()
+            .flat_map(|integrator| ladder.iter().map(move |count| (integrator, count)))
+        {
             progress.advance();
             tick();
             let trial = bench.run(integrator, substeps)?;
-            trials.push(Trial { error: bench.distance(&trial, &reference), checks: Vec::new(), ..trial });
+            trials.push(Trial {
+                error: bench.distance(&trial, &reference),
+                checks: Vec::new(),
+                ..trial
+            });
         }
         Ok(Self { reference: Trial { checks: Vec::new(), ..reference }, trials })
     }
@@ -96,7 +124,11 @@ impl Comparison {
 impl Trial {
     /// Joules more than the reference has, at each time that it reached.
     pub fn drift(&self, reference: &Self) -> Vec<[f64; 2]> {
-        self.energy.iter().zip(&reference.energy).map(|(own, true_one)| [own[0], own[1] - true_one[1]]).collect()
+        self.energy
+            .iter()
+            .zip(&reference.energy)
+            .map(|(own, true_one)| [own[0], own[1] - true_one[1]])
+            .collect()
     }
 }
 
@@ -104,7 +136,10 @@ impl Bench<'_> {
     /// RK4, with its substeps doubled until that brings it no closer to itself, as rounding takes over.
     fn converged(&self, substeps: u32) -> Result<Trial, String> {
         let mut best = self.run(Integrator::Rk4, substeps)?;
-        for substeps in (1..=REFINEMENTS).map(|doublings| substeps << doublings).filter(|&count| count <= 10_000) {
+        for substeps in (1..=REFINEMENTS)
+            .map(|doublings| substeps << doublings)
+            .filter(|&count| count <= 10_000)
+        {
             let finer = self.run(Integrator::Rk4, substeps)?;
             let error = self.distance(&finer, &best);
             if best.error.is_some() && error.is_none_or(|error| Some(error) >= best.error) {
@@ -117,43 +152,80 @@ impl Bench<'_> {
 
     fn run(&self, integrator: Integrator, substeps: u32) -> Result<Trial, String> {
         let mut scene = self.scene.clone();
-        for (field, value) in [("integrator", format!("{integrator:?}")), ("substeps", substeps.to_string())] {
+        for (field, value) in
+            [("integrator", format!("{integrator:?}")), ("substeps", substeps.to_string())]
+        {
             scene.set("settings", field, &value).map_err(|error| error.to_string())?;
         }
         let mut world = World::new(Arc::new(Model::new(Arc::new(scene), None)));
         let (step, paths) = (world.model.settings.step, vec![Vec::new(); self.followed.len()]);
         let (dt, mut moved) = (step / f64::from(substeps), 0);
-        let mut trial = Trial { integrator, substeps, dt, error: None, cost: 0.0, elapsed: 0.0, energy: Vec::new(), paths, checks: Vec::new() };
+        let mut trial = Trial {
+            integrator,
+            substeps,
+            dt,
+            error: None,
+            cost: 0.0,
+            elapsed: 0.0,
+            energy: Vec::new(),
+            paths,
+            checks: Vec::new(),
+        };
         loop {
-            let is_due = |times: i64| world.step >= 0 && (self.steps - world.step) % (self.steps / times).max(1) == 0;
+            let is_due = |times: i64| {
+                world.step >= 0 && (self.steps - world.step) % (self.steps / times).max(1) == 0
+            };
             if is_due(NOTES) {
                 trial.energy.push([world.time(), world.measure(self.cpu).total()]);
                 for (path, &(group, birth)) in trial.paths.iter_mut().zip(&self.followed) {
-                    path.extend(world.groups[group].index_of(birth).map(|index| world.groups[group].position(index)));
+                    path.extend(
+                        world.groups[group]
+                            .index_of(birth)
+                            .map(|index| world.groups[group].position(index)),
+                    );
                 }
             }
             trial.checks.extend(is_due(CHECKS).then(|| world.clone()));
             if !self.progress.is_wanted() {
                 return Err("the comparison was cancelled".into());
             }
-            let (started, count) = (std::time::Instant::now(), self.groups.iter().map(|&group| world.groups[group].len()).sum::<usize>());
+            let (started, count) = (
+                std::time::Instant::now(),
+                self.groups.iter().map(|&group| world.groups[group].len()).sum::<usize>(),
+            );
             if world.step == self.steps || world.advance(self.cpu).is_err() {
-                return Ok(Trial { cost: world.evaluations as f64 / (moved.max(1) as f64 * step), ..trial });
+                return Ok(Trial {
+                    cost: world.evaluations as f64 / (moved.max(1) as f64 * step),
+                    ..trial
+                });
             }
-            (trial.elapsed, moved) = (trial.elapsed + started.elapsed().as_secs_f64(), moved + count);
+            (trial.elapsed, moved) =
+                (trial.elapsed + started.elapsed().as_secs_f64(), moved + count);
         }
     }
 
     /// Over the particles that are alive in both. `None` unless both ran to the end.
     fn distance(&self, a: &Trial, b: &Trial) -> Option<f64> {
         let apart = |(a, b): (&World, &World)| {
-            let pairs = self.groups.iter().map(|&group| (&a.groups[group], &b.groups[group])).flat_map(|(a, b)| {
-                (0..a.len()).filter_map(move |at| Some(a.position(at).as_dvec3().distance_squared(b.position(b.index_of(a.births[at])?).into())))
-            });
-            let (sum, count) = pairs.fold((0.0, 0.0_f64), |(sum, count), squared| (sum + squared, count + 1.0));
+            let pairs =
+                self.groups.iter().map(|&group| (&a.groups[group], &b.groups[group])).flat_map(
+                    |(a, b)| {
+                        (0..a.len()).filter_map(move |at| {
+                            Some(
+                                a.position(at)
+                                    .as_dvec3()
+                                    .distance_squared(b.position(b.index_of(a.births[at])?).into()),
+                            )
+                        })
+                    },
+                );
+            let (sum, count) =
+                pairs.fold((0.0, 0.0_f64), |(sum, count), squared| (sum + squared, count + 1.0));
             (sum / count.max(1.0)).sqrt()
         };
-        let are_whole = [a, b].iter().all(|trial| trial.checks.last().is_some_and(|world| world.step == self.steps));
+        let are_whole = [a, b]
+            .iter()
+            .all(|trial| trial.checks.last().is_some_and(|world| world.step == self.steps));
         are_whole.then(|| a.checks.iter().zip(&b.checks).map(apart).fold(0.0, f64::max))
     }
 }

@@ -1,198 +1,56 @@
-//! One table of what the user can ask for, which drives the menus, the keys and the help sheet.
+//! Does what the user asked for, by a menu, a button or a key.
 
-use egui::{
-    Button, Context, Grid, Key, KeyboardShortcut, MenuBar, Modifiers, Ui, ViewportCommand, Window,
-};
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use egui::{Context, ViewportCommand};
 
 use super::App;
+use super::bindings::Action;
+use super::chooser::Request;
 use super::filing::Departure;
-use crate::scene::{Document, Edit, NodeId, gallery};
+use super::viewport::Tool;
+use crate::export::write_still;
+use crate::files;
+use crate::formats::rib;
+use crate::scene::{Document, Edit, Node, Scene, Value, format_number};
 use crate::timeline::Command;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Action {
-    New,
-    Open,
-    Example(&'static str),
-    Save,
-    SaveAs,
-    Export,
-    Quit,
-    Undo,
-    Redo,
-    Add,
-    Delete,
-    Mute,
-    Tidy,
-    Panel(usize),
-    FitGraph,
-    ResetView,
-    Play,
-    Step(i64),
-    Rewind,
-    Reset,
-    Help,
-}
-
-type Item = (Action, &'static str, Option<(Modifiers, Key)>);
-
-const PLAIN: Modifiers = Modifiers::NONE;
-const SHIFT: Modifiers = Modifiers::SHIFT;
-const COMMAND: Modifiers = Modifiers::COMMAND;
-
-const MENUS: &[(&str, &[Item])] = &[
-    (
-        "File",
-        &[
-            (Action::New, "New", Some((COMMAND, Key::N))),
-            (Action::Open, "Open…", Some((COMMAND, Key::O))),
-            (Action::Save, "Save", Some((COMMAND, Key::S))),
-            (Action::SaveAs, "Save As…", Some((COMMAND.plus(SHIFT), Key::S))),
-            (Action::Export, "Export GIF…", Some((COMMAND, Key::E))),
-            (Action::Quit, "Quit", Some((COMMAND, Key::Q))),
-        ],
-    ),
-    (
-        "Edit",
-        &[
-            (Action::Undo, "Undo", Some((COMMAND, Key::Z))),
-            (Action::Redo, "Redo", Some((COMMAND.plus(SHIFT), Key::Z))),
-            (Action::Add, "Add a node…", Some((SHIFT, Key::A))),
-            (Action::Delete, "Delete the node", Some((PLAIN, Key::Delete))),
-            (Action::Mute, "Mute the node", Some((COMMAND, Key::M))),
-            (Action::Tidy, "Tidy the graph", None),
-        ],
-    ),
-    (
-        "View",
-        &[
-            (Action::Panel(0), "Graph", None),
-            (Action::Panel(1), "Inspector", None),
-            (Action::Panel(2), "Timeline", None),
-            (Action::FitGraph, "Fit the graph", None),
-            (Action::ResetView, "Reset the view", Some((PLAIN, Key::Num0))),
-        ],
-    ),
-    (
-        "Simulate",
-        &[
-            (Action::Play, "Play or pause", Some((PLAIN, Key::Space))),
-            (Action::Step(1), "Step forwards", Some((PLAIN, Key::ArrowRight))),
-            (Action::Step(-1), "Step back", Some((PLAIN, Key::ArrowLeft))),
-            (Action::Rewind, "Go to the start", Some((PLAIN, Key::Home))),
-            (Action::Reset, "Reset the run", Some((COMMAND, Key::R))),
-        ],
-    ),
-    ("Help", &[(Action::Help, "Mouse and keys", None)]),
-];
-
-const MOUSE: &[(&str, &str)] = &[
-    ("Orbit", "Drag in the viewport"),
-    ("Pan", "Right drag"),
-    ("Zoom", "Wheel, or middle drag"),
-    ("Grab a point", "Drag it. The wheel moves it in depth"),
-    ("Pin or unpin a point", "Click it"),
-    ("Wire", "Drag from a node's dot to another node"),
-    ("Unwire", "Drag the wire off its end"),
-    ("Add a node", "Right click the graph, or drop a wire on it"),
-    ("Reset or drive a field", "Right click its name"),
-    ("Scrub", "Drag in the timeline or a plot"),
-];
-
-fn shortcuts() -> impl Iterator<Item = (Action, &'static str, KeyboardShortcut)> {
-    let items = MENUS.iter().flat_map(|(_, items)| *items);
-    items.filter_map(|&(action, label, keys)| {
-        Some((action, label, KeyboardShortcut::new(keys?.0, keys?.1)))
-    })
-}
-
-/// The actions whose keys were pressed, in order. Text fields and dialogs keep their keys.
-pub fn pressed(ctx: &Context) -> Vec<Action> {
-    if ctx.text_edit_focused() || ctx.memory(|memory| memory.top_modal_layer().is_some()) {
-        return Vec::new();
-    }
-    let mut actions = Vec::new();
-    ctx.input_mut(|input| {
-        input.events.retain(|event| {
-            let egui::Event::Key { key, modifiers, pressed: true, .. } = event else { return true };
-            let found = shortcuts().find(|(.., keys)| {
-                keys.logical_key == *key && modifiers.matches_exact(keys.modifiers)
-            });
-            actions.extend(found.map(|(action, ..)| action));
-            found.is_none()
-        });
-    });
-    if !actions.is_empty() {
-        // Or an arrow would also move the focus, and Space would then press what has it.
-        ctx.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
-    }
-    actions
-}
-
-pub fn help_ui(ctx: &Context, open: &mut bool) {
-    Window::new("Mouse and keys")
-        .open(open)
-        .collapsible(false)
-        .resizable(false)
-        .default_pos([400.0, 60.0])
-        .show(ctx, |ui| {
-            Grid::new("help").spacing([24.0, 0.0]).show(ui, |ui| {
-                let keys = shortcuts().map(|(_, label, keys)| {
-                    (label.trim_end_matches('…'), ctx.format_shortcut(&keys))
-                });
-                for (what, how) in
-                    MOUSE.iter().map(|&(what, how)| (what, how.to_owned())).chain(keys)
-                {
-                    ui.label(what);
-                    ui.weak(how);
-                    ui.end_row();
-                }
-            });
-        });
-}
+/// How much larger everything is in presentation mode.
+const PRESENTATION_ZOOM: f32 = 1.5;
+/// Where copied text would be if it were a file. Its assets are named from there.
+const CLIPBOARD: &str = "/clipboard";
 
 impl App {
-    pub(super) fn menu_ui(&self, ui: &mut Ui) -> Option<Action> {
-        let mut chosen = None;
-        MenuBar::new().ui(ui, |ui| {
-            for &(title, items) in MENUS {
-                ui.menu_button(title, |ui| {
-                    for &(action, label, keys) in items {
-                        let keys = keys.map(|(modifiers, key)| {
-                            ui.ctx().format_shortcut(&KeyboardShortcut::new(modifiers, key))
-                        });
-                        let open = matches!(action, Action::Panel(panel) if self.panels[panel]);
-                        let button = Button::new(label).shortcut_text(keys.unwrap_or(if open {
-                            super::theme::icon::CHECK.into()
-                        } else {
-                            String::new()
-                        }));
-                        chosen = chosen.or(ui
-                            .add_enabled(self.allows(action), button)
-                            .clicked()
-                            .then_some(action));
-                    }
-                });
-            }
-            ui.menu_button("Gallery", |ui| {
-                for (name, about) in gallery::summaries() {
-                    chosen = chosen.or(ui
-                        .add(Button::new(name).shortcut_text(about))
-                        .clicked()
-                        .then_some(Action::Example(name)));
-                }
-            });
-        });
-        chosen
+    pub(super) fn selected_kind(&self) -> &'static str {
+        self.session.scene().node(self.session.selected).map_or("", |node| node.kind.name)
     }
 
-    fn allows(&self, action: Action) -> bool {
+    pub(super) fn allows(&self, action: Action) -> bool {
+        use Action::*;
         match action {
-            Action::Undo => self.session.document().can_undo(),
-            Action::Redo => self.session.document().can_redo(),
-            Action::Delete | Action::Mute => self.session.selected != NodeId::SETTINGS,
-            Action::Export => self.export.progress().is_none(),
+            Undo => self.session.document().can_undo(),
+            Redo => self.session.document().can_redo(),
+            Cut | Copy | Duplicate | Rename | Delete | Mute | FrameSelection => {
+                !self.session.selection().is_empty()
+            }
+            Export => self.export.progress().is_none(),
+            DismissGhost => self.session.player.status.ghost.is_some(),
+            Use(Tool::Lead) => !self.session.world().model.flocks.is_empty(),
             _ => true,
+        }
+    }
+
+    /// Whether it has a tick in the menus.
+    pub(super) fn is_on(&self, action: Action) -> bool {
+        match action {
+            Action::Panel(panel) => self.session.preferences.panels[panel],
+            Action::Present => self.session.preferences.is_presenting,
+            Action::Show(layer) => self.viewport.shows(layer),
+            Action::Use(tool) => self.viewport.tool == tool,
+            Action::Laboratory => self.laboratory.is_open,
+            _ => false,
         }
     }
 
@@ -200,38 +58,159 @@ impl App {
         if !self.allows(action) {
             return;
         }
-        let (selected, session) = (self.session.selected, &mut self.session);
+        let (selection, scene, session) =
+            (self.session.selection(), self.session.scene().clone(), &mut self.session);
         match action {
             Action::New => self.filing.depart(Departure::New, session),
             Action::Open => self.filing.depart(Departure::Open, session),
-            Action::Example(name) => self.filing.depart(Departure::Example(name), session),
+            Action::OpenSequence => self.filing.depart(Departure::OpenSequence, session),
+            Action::Gallery => self.gallery.open(),
             Action::Save => self.filing.save(session),
             Action::SaveAs => self.filing.save_as(session),
+            Action::SaveTake => {
+                session.player.send(Command::Play(false));
+                let take = session.take();
+                self.filing.offer(
+                    Request::saving("Save the take", &["ron"], "-take", session),
+                    move |path| {
+                        take.recv().map_err(|error| files::write_error(path, error))?.save(path)
+                    },
+                );
+            }
             Action::Export => self.export.ask(session),
+            Action::ExportCamera => {
+                let view = self.viewport.view;
+                self.filing.offer(
+                    Request::saving("Export the view", &["rib"], "-camera", session),
+                    move |path| {
+                        files::write_whole(path, |file| {
+                            rib::write_camera(file, view.eye, view.axes(), view.field_of_view)
+                        })
+                    },
+                );
+            }
+            Action::Snapshot => self.snapshot(),
             Action::Quit => ctx.send_viewport_cmd(ViewportCommand::Close),
             Action::Undo => session.change(Document::undo),
             Action::Redo => session.change(Document::redo),
             Action::Add => {
-                self.panels[0] = true;
+                (session.preferences.panels[0], self.laboratory.is_open) = (true, false);
                 self.canvas.offer_nodes();
             }
-            Action::Delete => session.edit(Edit::Remove(selected)),
-            Action::Mute => session.edit(Edit::Mute(
-                selected,
-                session.scene().node(selected).is_some_and(|node| !node.muted),
-            )),
+            Action::Cut => [Action::Copy, Action::Delete]
+                .into_iter()
+                .for_each(|action| self.perform(ctx, action)),
+            Action::Copy => ctx.copy_text(scene.excerpt(&selection).to_ron(CLIPBOARD)),
+            Action::Paste => ctx.send_viewport_cmd(ViewportCommand::RequestPaste),
+            Action::Duplicate => self.add_copies(&scene.with_helpers(&selection)),
+            Action::Rename => (session.preferences.panels[1], session.wants_rename) = (true, true),
+            Action::Delete => {
+                session.edit(Edit::Many(selection.into_iter().map(Edit::Remove).collect()))
+            }
+            Action::Mute => {
+                let mute = scene.node(session.selected).is_some_and(|node| !node.muted);
+                session.edit(Edit::Many(
+                    selection.into_iter().map(|node| Edit::Mute(node, mute)).collect(),
+                ));
+            }
+            Action::SelectAll => {
+                session.select_all(scene.nodes().iter().map(|node| node.id).collect())
+            }
             Action::Tidy => {
-                session.edit(session.scene().layout(true));
+                session.edit(scene.layout(true));
                 self.canvas.fit();
             }
-            Action::Panel(panel) => self.panels[panel] ^= true,
+            Action::Preferences => self.shows_preferences ^= true,
+            Action::Panel(panel) => session.preferences.panels[panel] ^= true,
+            Action::Present => {
+                session.preferences.is_presenting ^= true;
+                ctx.set_zoom_factor(if session.preferences.is_presenting {
+                    PRESENTATION_ZOOM
+                } else {
+                    1.0
+                });
+            }
             Action::FitGraph => self.canvas.fit(),
             Action::ResetView => self.viewport.reset_view(),
+            Action::FrameSelection => self.viewport.frame(&selection, session),
+            Action::FrameAll => self.viewport.frame(&[], session),
+            Action::LookAlong(axis) => self.viewport.look_along(axis),
+            Action::CopyCamera => self.copy_camera(ctx),
+            Action::Show(layer) => self.viewport.toggle(layer, session),
+            Action::Use(tool) => self.viewport.tool = tool,
+            Action::Nudge(field, factor) => self.nudge(field, factor),
             Action::Play => session.player.send(Command::TogglePlay),
             Action::Step(steps) => session.player.send(Command::Step(steps)),
             Action::Rewind => session.player.send(Command::Seek(0)),
             Action::Reset => session.reset(),
+            Action::Mark(which) => session.mark(which, session.world().time().max(0.0)),
+            Action::DismissGhost => session.player.send(Command::DismissGhost),
+            Action::Laboratory => self.laboratory.is_open ^= true,
             Action::Help => self.shows_help ^= true,
         }
+    }
+
+    pub(super) fn paste(&mut self, text: &str) {
+        match Scene::from_ron(text, CLIPBOARD) {
+            Ok(scene) => self
+                .add_copies(&scene.in_dependency_order().into_iter().cloned().collect::<Vec<_>>()),
+            Err(error) => self.session.warn(format!(
+                "Only nodes or a scene can be pasted here: {}",
+                error.to_string().trim_start_matches('/')
+            )),
+        }
+    }
+
+    fn add_copies(&mut self, nodes: &[Arc<Node>]) {
+        let (edit, copies) = self.session.scene().copies(nodes);
+        self.session.edit(edit);
+        self.session.select_all(copies);
+        self.canvas.reveal_selection();
+    }
+
+    fn nudge(&mut self, field: &str, factor: f32) {
+        let Some(node) = self.session.scene().node(self.session.selected).cloned() else { return };
+        let Some(&Value::Number(value)) = node.value(field) else {
+            return self.session.warn(format!(
+                "A signal drives the {field} of `{}`: change that instead",
+                node.name
+            ));
+        };
+        self.session.edit(node.setting(field, Value::Number(value * factor)));
+        if self.session.notice.is_none() {
+            self.session.tell(format!(
+                "The {field} of `{}` is {}",
+                node.name,
+                format_number(value * factor)
+            ));
+        }
+    }
+
+    fn snapshot(&mut self) {
+        let mut names = (1..).map(|number| PathBuf::from(format!("image{number}.jpg")));
+        let path = names.find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
+        match self.viewport.snapshot(&self.session).map(|picture| write_still(&path, &picture)) {
+            Some(Ok(())) => self
+                .session
+                .tell(format!("Saved {}", std::path::absolute(&path).unwrap_or(path).display())),
+            Some(Err(error)) => self.session.warn(error),
+            None => self.session.warn("There is no picture to save"),
+        }
+    }
+
+    /// The eye, the direction, up, half the field of view, and the near and far distances.
+    fn copy_camera(&mut self, ctx: &Context) {
+        let (view, [_, up, ahead]) = (self.viewport.view, self.viewport.view.axes());
+        let lens =
+            glam::vec3(view.field_of_view / 2.0, 0.01 * view.distance(), 100.0 * view.distance());
+        let line = format!(
+            "camera {}",
+            [view.eye, ahead, up, lens]
+                .map(|part| part.to_array().map(format_number).join(" "))
+                .join("  ")
+        );
+        writeln!(std::io::stdout(), "{line}").ok();
+        self.session.tell(format!("Copied {line}"));
+        ctx.copy_text(line);
     }
 }

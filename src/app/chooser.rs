@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use egui::{Align2, Context, Id, Modal};
 use egui_file_dialog::{DialogState, FileDialog};
 
+use super::session::Session;
 use crate::files;
 
 /// With no portal and no zenity, rfd answers as if the user had cancelled. No user is this quick.
@@ -14,12 +15,12 @@ const TOO_QUICK: Duration = Duration::from_millis(400);
 
 #[derive(Clone)]
 pub struct Request {
-    pub title: &'static str,
-    /// When saving, the first is added to a name that has none of them.
-    pub extensions: &'static [&'static str],
+    title: &'static str,
+    /// When saving, the first is added to a name that has none of them. With none, any file will do.
+    extensions: &'static [&'static str],
     /// The file to suggest when saving, or any file of the folder to start in.
-    pub near: PathBuf,
-    pub saving: bool,
+    near: PathBuf,
+    saving: bool,
 }
 
 enum Dialog {
@@ -86,6 +87,29 @@ impl Chooser {
 }
 
 impl Request {
+    pub fn opening(
+        title: &'static str,
+        extensions: &'static [&'static str],
+        session: &Session,
+    ) -> Self {
+        Self { title, extensions, near: session.suggested_path(""), saving: false }
+    }
+
+    /// It suggests the scene's name, with `suffix` after it.
+    pub fn saving(
+        title: &'static str,
+        extensions: &'static [&'static str],
+        suffix: &str,
+        session: &Session,
+    ) -> Self {
+        Self {
+            title,
+            extensions,
+            near: session.suggested_path(&format!("{suffix}.{}", extensions[0])),
+            saving: true,
+        }
+    }
+
     fn file_name(&self) -> String {
         self.near.file_name().unwrap_or_default().to_string_lossy().into()
     }
@@ -99,8 +123,12 @@ impl Request {
             .collect();
         let dialog = rfd::AsyncFileDialog::new()
             .set_title(self.title)
-            .set_directory(files::folder(&self.near))
-            .add_filter(self.extensions.join(", "), &patterns);
+            .set_directory(files::folder(&self.near));
+        let dialog = if patterns.is_empty() {
+            dialog
+        } else {
+            dialog.add_filter(self.extensions.join(", "), &patterns)
+        };
         let answer: std::pin::Pin<Box<dyn Future<Output = _> + Send>> = if self.saving {
             Box::pin(dialog.set_file_name(self.file_name()).save_file())
         } else {
@@ -124,9 +152,10 @@ impl Request {
             .title(self.title)
             .anchor(Align2::CENTER_CENTER, [0.0, 0.0])
             .initial_directory(files::folder(&self.near).into())
-            .default_file_name(&self.file_name())
-            .add_file_filter(&filter, fits)
-            .default_file_filter(&filter);
+            .default_file_name(&self.file_name());
+        if !extensions.is_empty() {
+            dialog = dialog.add_file_filter(&filter, fits).default_file_filter(&filter);
+        }
         if self.saving {
             dialog.save_file()
         } else {

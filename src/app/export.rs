@@ -1,63 +1,94 @@
-//! Export GIF: its dialog, and the thread that films the run while the editor goes on.
-//!
-//! The thread simulates and encodes. It sends each stage back to be drawn, since the window's
-//! OpenGL context is the one that is sure to exist.
+//! The export dialog, and the job that films the run while the editor goes on.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::JoinHandle;
+use std::sync::mpsc::{self, Receiver};
 
-use egui::{Context, DragValue, Grid, Id, Key, Modal, Ui};
-use image::RgbImage;
+use egui::{ComboBox, Context, DragValue, Grid, Id, Key, Modal, Ui};
 
-use super::filing::{Filing, Purpose};
+use super::chooser::Request;
+use super::filing::Filing;
+use super::job::Job;
 use super::session::Session;
 use super::viewport::Viewport;
-use crate::export::{DEFAULT_FPS, ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Progress};
-use crate::render::{Stage, View};
-use crate::sim::Cpu;
+use crate::export::{DEFAULT_FPS, ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Photographer, Shot};
+use crate::files::Pattern;
+use crate::progress::Progress;
+use crate::render::Shown;
+use crate::scene::NodeId;
+use crate::scene::kinds::Camera;
+use crate::sim::{Cpu, Script};
 use crate::timeline::Command;
 
-struct Job {
-    path: PathBuf,
-    progress: Arc<Progress>,
-    stages: Receiver<(Stage, [u32; 2])>,
-    pictures: Sender<Option<RgbImage>>,
-    thread: JoinHandle<Result<(), ExportError>>,
-}
+const NUMBERED: &str = "%04d";
+/// Each with its extensions, and what follows the stem of its name.
+const FORMATS: [(&str, &[&str], &str); 9] = [
+    ("GIF", &["gif"], ""),
+    ("MP4 video", &["mp4"], ""),
+    ("PNG of the playhead", &["png"], ""),
+    ("JPEG of the playhead", &["jpg", "jpeg"], ""),
+    ("PNG frames", &["png"], NUMBERED),
+    ("JPEG frames", &["jpg", "jpeg"], NUMBERED),
+    ("PLY particles", &["ply"], NUMBERED),
+    ("OBJ surfaces", &["obj"], NUMBERED),
+    ("PC2 cache of the surfaces", &["pc2"], ""),
+];
 
 pub struct Export {
     asking: bool,
-    size: [u32; 2],
-    fps: f64,
-    seconds: f64,
-    from_viewport: bool,
-    view: Option<View>,
-    job: Option<Job>,
+    /// An index into `FORMATS`.
+    format: usize,
+    shot: Shot,
+    /// The format and the shot that the estimate is of, and what it says.
+    estimated: Option<(usize, Shot)>,
+    estimate: String,
+    estimating: Option<Job<u64>>,
+    /// Gives the file, once it is chosen.
+    target: Option<Receiver<PathBuf>>,
+    job: Option<Job<PathBuf>>,
 }
 
 impl Default for Export {
     fn default() -> Self {
+        let shot = Shot {
+            span: [0.0; 2],
+            fps: DEFAULT_FPS,
+            size: [480, 360],
+            view: None,
+            camera: None,
+            shown: Shown::default(),
+            transparent: false,
+        };
         Self {
             asking: false,
-            size: [480, 360],
-            fps: DEFAULT_FPS,
-            seconds: 0.0,
-            from_viewport: true,
-            view: None,
+            format: 0,
+            shot,
+            estimated: None,
+            estimate: String::new(),
+            estimating: None,
+            target: None,
             job: None,
         }
     }
 }
 
 impl Export {
-    pub fn ask(&mut self, session: &Session) {
-        (self.asking, self.seconds) = (true, session.scene().settings().duration.into());
+    pub fn ask(&mut self, session: &mut Session) {
+        session.player.send(Command::Play(false));
+        (self.asking, self.estimated) = (true, None);
+        self.shot.camera.take_if(|camera| session.scene().node(*camera).is_none());
     }
 
     pub fn progress(&self) -> Option<&Progress> {
         self.job.as_ref().map(|job| &*job.progress)
+    }
+
+    fn extension(&self) -> &'static str {
+        FORMATS[self.format].1[0]
+    }
+
+    fn is_still(&self) -> bool {
+        matches!(FORMATS[self.format], (_, ["png" | "jpg", ..], ""))
     }
 
     pub fn dialog_ui(
@@ -72,114 +103,173 @@ impl Export {
         }
         let was_typing = ctx.text_edit_focused();
         let modal = Modal::new(Id::new("export")).show(ctx, |ui| {
-            ui.heading("Export GIF");
-            ui.weak("The run is played again from its start, with your edits and grabs.");
+            ui.set_width(400.0);
+            ui.heading("Export");
+            ui.weak("The run is played again, with your edits and grabs.");
             ui.add_space(6.0);
             Grid::new("options").spacing([16.0, 6.0]).show(ui, |ui| self.options_ui(ui, session));
             ui.add_space(6.0);
             ui.horizontal(|ui| ["Export…", "Cancel"].map(|label| ui.button(label).clicked())).inner
         });
+        self.shot.span =
+            if self.is_still() { [session.world().time().max(0.0); 2] } else { session.span() };
+        (self.shot.view, self.shot.shown) =
+            (viewport.own_view().filter(|_| self.shot.camera.is_none()), viewport.shown());
+
         let go =
             modal.inner[0] || (!was_typing && ctx.input(|input| input.key_pressed(Key::Enter)));
         self.asking = !(go || modal.inner[1] || modal.should_close());
+        let (options, (_, extensions, suffix)) =
+            (Some((self.format, self.shot)), FORMATS[self.format]);
+        if !self.asking {
+            self.estimating = None;
+        } else if self.estimated != options && !ctx.input(|input| input.pointer.any_down()) {
+            let name = format!("estimate{suffix}.{}", extensions[0]);
+            (self.estimated, self.estimate) = (options, "measuring…".into());
+            self.estimating = Some(self.film(ctx, session, move |film, photographer, progress| {
+                film.estimate(Path::new(&name), photographer, progress)
+            }));
+        }
         if go {
-            self.view = viewport.own_view().filter(|_| self.from_viewport);
-            filing.choose(Purpose::Export, session);
+            let (sender, target) = mpsc::channel();
+            self.target = Some(target);
+            filing.ask(Request::saving("Export", extensions, suffix, session), move |path, _| {
+                sender.send(if suffix == NUMBERED { numbered(path) } else { path }).ok();
+                Ok(())
+            });
         }
     }
 
-    fn options_ui(&mut self, ui: &mut Ui, session: &Session) {
-        let mut row = |label, content: &mut dyn FnMut(&mut Ui)| {
+    fn options_ui(&mut self, ui: &mut Ui, session: &mut Session) {
+        let mut row = |label, is_enabled, content: &mut dyn FnMut(&mut Ui)| {
             ui.label(label);
-            ui.horizontal(content);
+            ui.add_enabled_ui(is_enabled, |ui| ui.horizontal(content));
             ui.end_row();
         };
-        row("Length", &mut |ui| {
-            ui.add(
-                DragValue::new(&mut self.seconds)
-                    .range(0.0..=3600.0)
-                    .speed(0.05)
-                    .max_decimals(2)
-                    .suffix(" s"),
+        row("Format", true, &mut |ui| {
+            ComboBox::from_id_salt("format").width(200.0).height(400.0).show_index(
+                ui,
+                &mut self.format,
+                FORMATS.len(),
+                |index| FORMATS[index].0,
             );
+        });
+        let (moves, is_picture, extension) = (
+            !self.is_still(),
+            !["ply", "obj", "pc2"].contains(&self.extension()),
+            self.extension(),
+        );
+        row("In and out", moves, &mut |ui| {
+            for (which, mut time) in session.span().into_iter().enumerate() {
+                if ui
+                    .add(
+                        DragValue::new(&mut time)
+                            .range(0.0..=1e9)
+                            .speed(0.05)
+                            .max_decimals(2)
+                            .update_while_editing(false)
+                            .suffix(" s"),
+                    )
+                    .changed()
+                {
+                    session.mark(which, time);
+                }
+            }
             let whole =
                 session.player.status.frontier.max(0) as f64 * session.world().model.settings.step;
             if ui.button(format!("The whole run, {whole:.1} s")).clicked() {
-                self.seconds = whole;
+                session.points = [None, Some(whole)];
             }
         });
-        row("Size", &mut |ui| {
-            for side in &mut self.size {
-                ui.add(DragValue::new(side).range(16..=MAX_SIDE).suffix(" px"));
-            }
+        row("Frame rate", moves, &mut |ui| {
+            let most = if extension == "gif" { MAX_GIF_FPS } else { 240.0 };
+            ui.add(
+                DragValue::new(&mut self.shot.fps).range(1.0..=most).max_decimals(0).suffix(" /s"),
+            );
         });
-        row("Frame rate", &mut |ui| {
-            drop(
+        row("Size", is_picture, &mut |ui| {
+            for side in &mut self.shot.size {
                 ui.add(
-                    DragValue::new(&mut self.fps)
-                        .range(1.0..=MAX_GIF_FPS)
-                        .max_decimals(0)
-                        .suffix(" /s"),
-                ),
-            )
-        });
-        row("View", &mut |ui| {
-            ui.radio_value(&mut self.from_viewport, true, "The viewport's");
-            ui.radio_value(&mut self.from_viewport, false, "The scene's camera");
-        });
-    }
-
-    pub fn start(&mut self, ctx: &Context, path: PathBuf, session: &mut Session) {
-        let ((script_sender, script), (stage_sender, stages), (pictures, drawn)) =
-            (mpsc::channel(), mpsc::channel(), mpsc::channel());
-        session.notice = None;
-        session.player.send(Command::Play(false));
-        session.player.send(Command::Script(script_sender));
-        let Self { view, seconds, fps, size, .. } = *self;
-        let (document, progress) = (session.scene().clone(), Arc::<Progress>::default());
-        let (ctx, target, shared) = (ctx.clone(), path.clone(), progress.clone());
-        let thread = std::thread::spawn(move || {
-            let film = Film {
-                script: script.recv().map_err(|_| ExportError::Cancelled)?,
-                document,
-                view,
-                seconds,
-                fps,
-                size,
-                cpu: Cpu::new(true),
-            };
-            let mut photographer = |stage, size| {
-                stage_sender.send((stage, size)).ok()?;
-                ctx.request_repaint();
-                drawn.recv().ok()?
-            };
-            film.export(&target, &mut photographer, &shared)
-        });
-        self.job = Some(Job { path, progress, stages, pictures, thread });
-    }
-
-    /// Draws the picture that the thread waits for, and reports when it has ended.
-    pub fn serve(&mut self, ctx: &Context, session: &mut Session, viewport: &Viewport) {
-        let Some(job) = &self.job else { return };
-        ctx.request_repaint_after_secs(0.1);
-        if let Ok((stage, size)) = job.stages.try_recv() {
-            job.pictures.send(viewport.photograph(&stage, size)).ok();
-        }
-        if let Some(job) = self.job.take_if(|job| job.thread.is_finished()) {
-            match job.thread.join() {
-                Ok(Ok(())) => session.tell(format!("Exported {}", job.path.display())),
-                Ok(Err(error)) => session.warn(format!("Nothing was exported: {error}")),
-                Err(_) => session.warn("Nothing was exported: a bug in motes stopped it"),
+                    DragValue::new(side)
+                        .range(16..=MAX_SIDE)
+                        .update_while_editing(false)
+                        .suffix(" px"),
+                );
             }
-        }
+            ui.add_enabled(
+                extension == "png",
+                egui::Checkbox::new(&mut self.shot.transparent, "No background"),
+            );
+        });
+        row("Camera", is_picture, &mut |ui| {
+            let name = |camera: Option<NodeId>| {
+                camera
+                    .and_then(|id| session.scene().node(id))
+                    .map_or("as in the viewport", |node| &node.name)
+            };
+            ComboBox::from_id_salt("camera")
+                .width(200.0)
+                .selected_text(name(self.shot.camera))
+                .show_ui(ui, |ui| {
+                    for camera in [None]
+                        .into_iter()
+                        .chain(session.scene().active::<Camera>().map(|(node, _)| Some(node.id)))
+                    {
+                        ui.selectable_value(&mut self.shot.camera, camera, name(camera));
+                    }
+                });
+        });
+        row("File size", true, &mut |ui| drop(ui.add(egui::Label::new(&self.estimate).truncate())));
     }
 
-    /// Stops the thread, and waits for it to remove its unfinished file.
-    pub fn abandon(&mut self) {
-        if let Some(Job { progress, pictures, thread, .. }) = self.job.take() {
-            progress.cancel();
-            drop(pictures);
-            thread.join().ok();
+    fn film<T: Send + 'static>(
+        &self,
+        ctx: &Context,
+        session: &mut Session,
+        work: impl FnOnce(Film, &mut Photographer, &Progress) -> Result<T, ExportError> + Send + 'static,
+    ) -> Job<T> {
+        let (take, shot) = (session.take(), self.shot);
+        Job::new(ctx, move |photographer, progress| {
+            let document = Arc::new(take.recv().map_err(|error| error.to_string())?);
+            work(
+                Film { script: Script::new(document.clone()), document, shot, cpu: Cpu::new(true) },
+                photographer,
+                progress,
+            )
+            .map_err(|error| error.to_string())
+        })
+    }
+
+    /// Starts the export once its file is chosen, keeps it going, and reports when it has ended.
+    pub fn serve(&mut self, ctx: &Context, session: &mut Session, viewport: &Viewport) {
+        if let Some(path) = self.target.as_ref().and_then(|target| target.try_recv().ok()) {
+            session.notice = None;
+            self.job = Some(self.film(ctx, session, |film, photographer, progress| {
+                film.export(&path, photographer, progress).map(|()| path)
+            }));
         }
+        if let Some(estimate) = Job::serve(&mut self.estimating, ctx, viewport) {
+            self.estimate = estimate.map_or_else(
+                |cause| format!("unknown: {cause}"),
+                |bytes| format!("about {}", indicatif::DecimalBytes(bytes)),
+            );
+        }
+        match Job::serve(&mut self.job, ctx, viewport) {
+            Some(Ok(path)) => session.tell(format!("Exported {}", path.display())),
+            Some(Err(cause)) => session.warn(format!("The export stopped: {cause}")),
+            None => {}
+        }
+    }
+}
+
+/// The path with a place for the frame's number, if the user left that out.
+fn numbered(path: PathBuf) -> PathBuf {
+    let (mut name, extension) =
+        (path.file_stem().unwrap_or_default().to_owned(), path.extension().unwrap_or_default());
+    name.push(NUMBERED);
+    if Pattern::find(&path).is_some() {
+        path
+    } else {
+        path.with_file_name(name).with_added_extension(extension)
     }
 }

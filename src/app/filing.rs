@@ -1,31 +1,34 @@
 //! New, Open and Save, and the question that comes before work would be lost.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use egui::{Context, Id, Modal, ViewportCommand};
 
 use super::chooser::{Choice, Chooser, Request};
-use super::export::Export;
+
 use super::session::{Opened, Session};
 use super::starter;
 use crate::assets::{MESH_EXTENSIONS, TEXTURE_EXTENSIONS};
-use crate::scene::{Edit, NodeId, Scene, Value};
+use crate::files::FileError;
+use crate::scene::Scene;
 
 /// A way of leaving the open scene.
 pub enum Departure {
     New,
     Open,
+    OpenSequence,
     File(PathBuf),
     Example(&'static str),
     Quit,
 }
 
+type Errand = Box<dyn FnOnce(PathBuf, &mut Session) -> Result<(), FileError>>;
+
 /// What a file is being chosen for.
-pub enum Purpose {
+enum Purpose {
     Open,
     Save,
-    Export,
-    Asset { node: NodeId, field: usize, extensions: &'static [&'static str] },
+    Other(Errand),
 }
 
 #[derive(Default)]
@@ -38,16 +41,24 @@ pub struct Filing {
 }
 
 impl Filing {
-    pub fn choose(&mut self, purpose: Purpose, session: &Session) {
-        let (title, extensions, saving): (_, &[_], _) = match purpose {
-            Purpose::Open => ("Open a scene", &["ron", "scn"], false),
-            Purpose::Save => ("Save the scene", &["ron"], true),
-            Purpose::Export => ("Export a GIF", &["gif"], true),
-            Purpose::Asset { extensions, .. } => ("Choose a file", extensions, false),
-        };
-        let request =
-            Request { title, extensions, near: session.suggested_path(extensions[0]), saving };
-        self.choosing = Some((purpose, Chooser::new(request)));
+    /// Asks for a file, and then does something with it.
+    pub fn ask(
+        &mut self,
+        request: Request,
+        errand: impl FnOnce(PathBuf, &mut Session) -> Result<(), FileError> + 'static,
+    ) {
+        self.choosing = Some((Purpose::Other(Box::new(errand)), Chooser::new(request)));
+    }
+
+    /// Asks where to write a file.
+    pub fn offer(
+        &mut self,
+        request: Request,
+        write: impl FnOnce(&Path) -> Result<(), FileError> + 'static,
+    ) {
+        self.ask(request, |path, session| {
+            write(&path).map(|()| session.tell(format!("Saved {}", path.display())))
+        });
     }
 
     pub fn save(&mut self, session: &mut Session) {
@@ -58,7 +69,10 @@ impl Filing {
     }
 
     pub fn save_as(&mut self, session: &Session) {
-        self.choose(Purpose::Save, session);
+        self.choosing = Some((
+            Purpose::Save,
+            Chooser::new(Request::saving("Save the scene", &["ron"], "", session)),
+        ));
     }
 
     fn write(&mut self, path: PathBuf, session: &mut Session) {
@@ -79,7 +93,26 @@ impl Filing {
     fn go(&mut self, departure: Departure, session: &mut Session) {
         match departure {
             Departure::New => session.open(Opened::default()),
-            Departure::Open => self.choose(Purpose::Open, session),
+            Departure::Open => {
+                self.choosing = Some((
+                    Purpose::Open,
+                    Chooser::new(Request::opening(
+                        "Open a scene or a take",
+                        &["ron", "scn"],
+                        session,
+                    )),
+                ))
+            }
+            Departure::OpenSequence => {
+                self.choosing = Some((
+                    Purpose::Open,
+                    Chooser::new(Request::opening(
+                        "Choose one of the numbered files",
+                        &[],
+                        session,
+                    )),
+                ))
+            }
             Departure::File(path) => match Scene::open(&path) {
                 Ok((scene, warnings)) => session.open(Opened { scene, path, warnings }),
                 Err(error) => self.error = Some(error.to_string()),
@@ -116,7 +149,7 @@ impl Filing {
         }
     }
 
-    pub fn ui(&mut self, ctx: &Context, session: &mut Session, export: &mut Export) {
+    pub fn ui(&mut self, ctx: &Context, session: &mut Session) {
         if ctx.input(|input| input.viewport().close_requested())
             && session.is_modified()
             && !self.quitting
@@ -135,9 +168,8 @@ impl Filing {
                     (_, Err(error)) => (self.error, self.departure) = (Some(error), None),
                     (Purpose::Open, Ok(path)) => self.go(Departure::File(path), session),
                     (Purpose::Save, Ok(path)) => self.write(path, session),
-                    (Purpose::Export, Ok(path)) => export.start(ctx, path, session),
-                    (Purpose::Asset { node, field, .. }, Ok(path)) => {
-                        session.edit(Edit::Set { node, field, value: Value::File(path.into()) })
+                    (Purpose::Other(errand), Ok(path)) => {
+                        self.error = errand(path, session).err().map(|error| error.to_string())
                     }
                 },
             }

@@ -1,24 +1,36 @@
 //! The editor: a node canvas, a viewport, an inspector and a timeline, around one document.
 
 mod actions;
+mod bindings;
 mod canvas;
 mod chooser;
 mod export;
 mod filing;
+mod gallery;
+mod hud;
 mod inspector;
+mod job;
+mod laboratory;
+mod menus;
 mod plots;
+mod preferences;
 mod session;
 mod starter;
 mod status;
 mod theme;
 mod transport;
 mod viewport;
+mod watch;
 
-use egui::{CentralPanel, Frame, Panel, Ui, ViewportBuilder, ViewportCommand};
+use egui::{CentralPanel, Context, Event, Frame, Key, Panel, Ui, ViewportBuilder, ViewportCommand};
 
+use bindings::{Action, Scope};
 use canvas::Canvas;
 use export::Export;
-use filing::Filing;
+use filing::{Departure, Filing};
+use gallery::Gallery;
+use laboratory::Laboratory;
+use plots::Plots;
 pub use session::Opened;
 use session::Session;
 use viewport::Viewport;
@@ -43,48 +55,92 @@ struct App {
     session: Session,
     canvas: Canvas,
     viewport: Viewport,
+    plots: Plots,
+    laboratory: Laboratory,
+    gallery: Gallery,
     filing: Filing,
     export: Export,
-    /// Whether the graph, the inspector and the timeline are open.
-    panels: [bool; 3],
     shows_help: bool,
+    shows_preferences: bool,
     title: String,
 }
 
 impl App {
     fn new(creation: &eframe::CreationContext, opened: Opened) -> Result<Self, three_d::CoreError> {
         theme::install(&creation.egui_ctx);
+        let preferences =
+            creation.storage.and_then(|storage| eframe::get_value(storage, eframe::APP_KEY));
         Ok(Self {
-            session: Session::new(&creation.egui_ctx, opened),
+            session: Session::new(&creation.egui_ctx, opened, preferences.unwrap_or_default()),
             canvas: Canvas::default(),
             viewport: Viewport::new(creation.gl.clone())?,
+            plots: Plots::default(),
+            laboratory: Laboratory::default(),
+            gallery: Gallery::default(),
             filing: Filing::default(),
             export: Export::default(),
-            panels: [true; 3],
             shows_help: false,
+            shows_preferences: false,
             title: String::new(),
         })
     }
 
+    fn obey_keys(&mut self, ctx: &Context) {
+        let (is_over, kind) = (self.viewport.is_under_pointer, self.selected_kind());
+        let holds = |scope| match scope {
+            Scope::Selected(wanted) => is_over && wanted == kind,
+            Scope::Viewport => is_over,
+            Scope::Anywhere => true,
+        };
+        for action in bindings::pressed(ctx, self.session.preferences.swaps_space, holds) {
+            self.perform(ctx, action);
+        }
+        for event in ctx.input(|input| input.events.clone()) {
+            match event {
+                Event::Screenshot { user_data, image, .. } => {
+                    plots::offer_picture(ctx, &user_data, &image, &mut self.filing, &self.session)
+                }
+                _ if bindings::is_typing(ctx) => {}
+                Event::Paste(text) => self.paste(&text),
+                Event::Key { key: Key::Escape, pressed: true, .. }
+                    if self.is_on(Action::Present) =>
+                {
+                    self.perform(ctx, Action::Present)
+                }
+                _ => {}
+            }
+        }
+    }
+
     fn panels_ui(&mut self, ui: &mut Ui) {
-        let [mut graph, mut inspector, mut timeline] = self.panels;
-        let bare = Frame::NONE.fill(theme::CANVAS);
+        Panel::top("menu").show(ui, |ui| self.menu_bar_ui(ui));
+        let [mut graph, mut inspector, mut timeline] = self.session.preferences.panels;
         Panel::bottom("status")
             .show(ui, |ui| status::status_ui(ui, &mut self.session, &self.export));
         Panel::bottom("timeline")
             .resizable(true)
             .default_size(170.0)
-            .size_range(120.0..=500.0)
+            .size_range(150.0..=500.0)
             .show_collapsible(ui, &mut timeline, |ui| {
-                transport::timeline_ui(ui, &mut self.session);
+                transport::timeline_ui(ui, &mut self.session, &mut self.plots);
             });
-        Panel::left("graph")
-            .frame(bare)
-            .default_size(340.0)
-            .size_range(160.0..=1200.0)
-            .show_collapsible(ui, &mut graph, |ui| {
-                self.canvas.ui(ui, &mut self.session);
-            });
+        if self.laboratory.is_open {
+            Panel::left("laboratory").default_size(480.0).size_range(400.0..=1200.0).show(
+                ui,
+                |ui| {
+                    self.laboratory.ui(ui, &mut self.session, &mut self.filing);
+                },
+            );
+        } else {
+            let bare = Frame::NONE.fill(theme::CANVAS);
+            Panel::left("graph")
+                .frame(bare)
+                .default_size(340.0)
+                .size_range(160.0..=1200.0)
+                .show_collapsible(ui, &mut graph, |ui| {
+                    self.canvas.ui(ui, &mut self.session);
+                });
+        }
         Panel::right("inspector").default_size(310.0).size_range(280.0..=800.0).show_collapsible(
             ui,
             &mut inspector,
@@ -92,35 +148,65 @@ impl App {
                 inspector::inspector_ui(ui, &mut self.session, &mut self.filing);
             },
         );
-        CentralPanel::no_frame().show(ui, |ui| self.viewport.ui(ui, &mut self.session));
-        self.panels = [graph, inspector, timeline];
+        self.session.preferences.panels = [graph, inspector, timeline];
+        if let Some(action) = self.canvas.asked.take() {
+            self.perform(ui.ctx(), action);
+        }
+    }
+
+    fn windows_ui(&mut self, ctx: &Context) {
+        self.plots.window_ui(ctx, &self.session, &mut self.filing);
+        if let Some(name) = self.gallery.ui(ctx, &self.viewport) {
+            self.filing.depart(Departure::Example(name), &mut self.session);
+        }
+        self.export.dialog_ui(ctx, &mut self.session, &mut self.filing, &self.viewport);
+        self.filing.ui(ctx, &mut self.session);
+        if self.shows_help {
+            self.help_ui(ctx);
+        }
+        if self.session.preferences.ui(ctx, &mut self.shows_preferences) {
+            self.session.send_budget();
+        }
     }
 }
 
 impl eframe::App for App {
-    /// This runs also while the window is hidden, so an export goes on.
-    fn logic(&mut self, ctx: &egui::Context, _: &mut eframe::Frame) {
+    /// This runs also while the window is hidden, so that work goes on.
+    fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
         self.export.serve(ctx, &mut self.session, &self.viewport);
+        self.laboratory.serve(ctx, &self.session, &self.viewport);
+        self.session.follow_file();
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let ctx = ui.ctx().clone();
         if self.session.player.poll() {
             self.viewport.invalidate();
+            let culprit =
+                self.session.player.status.divergence.as_ref().map(|divergence| divergence.node);
+            self.session.blame(culprit);
         }
-        let chosen = Panel::top("menu").show(ui, |ui| self.menu_ui(ui)).inner;
-        for action in chosen.into_iter().chain(actions::pressed(&ctx)) {
-            self.perform(&ctx, action);
+        self.obey_keys(&ctx);
+        if self.session.preferences.is_presenting {
+            Panel::bottom("presented")
+                .exact_size(150.0)
+                .show(ui, |ui| transport::timeline_ui(ui, &mut self.session, &mut self.plots));
+        } else {
+            self.panels_ui(ui);
         }
-        self.panels_ui(ui);
-        self.export.dialog_ui(&ctx, &mut self.session, &mut self.filing, &self.viewport);
-        self.filing.ui(&ctx, &mut self.session, &mut self.export);
-        actions::help_ui(&ctx, &mut self.shows_help);
+        CentralPanel::no_frame().show(ui, |ui| {
+            let response = self.viewport.ui(ui, &mut self.session, &self.laboratory.paths());
+            self.hud_ui(ui, response.rect);
+            response.context_menu(|ui| self.viewport_menu_ui(ui));
+        });
+        self.windows_ui(&ctx);
 
         // All the edits of one drag, or of one spell of typing, undo together.
         if !ctx.input(|input| input.pointer.any_down()) && !ctx.text_edit_focused() {
             self.session.end_gesture();
         }
+        let is_dragging = ctx.input(|input| input.pointer.is_decidedly_dragging());
+        self.session.hold(|hands| hands.is_dragging = is_dragging);
         let title = self.session.title();
         if title != self.title {
             ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
@@ -128,8 +214,12 @@ impl eframe::App for App {
         }
     }
 
+    fn save(&mut self, storage: &mut dyn eframe::Storage) {
+        eframe::set_value(storage, eframe::APP_KEY, &self.session.preferences);
+    }
+
     fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
-        self.export.abandon();
+        self.export = Export::default();
         self.viewport.release();
     }
 }

@@ -1,12 +1,14 @@
 //! What every panel shares: the document, its run, the selection, and the latest message.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
+use super::preferences::Preferences;
+use super::watch::Watch;
 use crate::files;
 use crate::scene::{Document, Edit, NodeId, Scene};
 use crate::sim::World;
-use crate::timeline::{Command, Player};
+use crate::timeline::{Command, Hands, Player};
 
 /// A scene as it came from a file or from the gallery.
 #[derive(Default)]
@@ -28,43 +30,105 @@ pub struct Session {
     document: Document,
     saved: Arc<Scene>,
     path: PathBuf,
+    /// The length in seconds of the take that was opened, if it was one.
+    take_length: Option<f64>,
+    watch: Option<Watch>,
+    hands: Hands,
+    culprit: Option<NodeId>,
+    pub preferences: Preferences,
+    /// The in and out points, in seconds, where the user has set them.
+    pub points: [Option<f64>; 2],
+    /// Whether the inspector should start to edit the selected node's name.
+    pub wants_rename: bool,
     pub player: Player,
     pub speed: f64,
     /// The settings, if no node is selected.
     pub selected: NodeId,
+    /// The nodes that are selected with it.
+    also_selected: Vec<NodeId>,
     pub notice: Option<Notice>,
     /// How many scenes have been opened. Panels start afresh when it changes.
     pub generation: u64,
 }
 
 impl Session {
-    pub fn new(ctx: &egui::Context, opened: Opened) -> Self {
+    pub fn new(ctx: &egui::Context, opened: Opened, preferences: Preferences) -> Self {
         let waker = ctx.clone();
         let mut session = Self {
             ctx: ctx.clone(),
             document: Document::default(),
             saved: Arc::default(),
             path: PathBuf::new(),
+            take_length: None,
+            watch: None,
+            hands: Hands::default(),
+            culprit: None,
+            preferences,
+            points: [None; 2],
+            wants_rename: false,
+            also_selected: Vec::new(),
             player: Player::new(move || waker.request_repaint()),
             speed: 1.0,
             selected: NodeId::SETTINGS,
             notice: None,
             generation: 0,
         };
+        session.send_budget();
         session.open(opened);
         session
     }
 
     /// Replaces the document, and plays it unless it is empty.
     pub fn open(&mut self, Opened { mut scene, path, warnings }: Opened) {
-        scene.apply(scene.layout(false)).expect("placing a scene's own nodes cannot fail");
-        self.document = Document::new(scene);
-        (self.saved, self.path, self.selected) = (self.scene().clone(), path, NodeId::SETTINGS);
+        self.player.send(Command::Restart(Arc::new(scene.clone())));
+        self.player.send(Command::Play(!scene.nodes().is_empty()));
+        self.take_length = scene.take.is_some().then(|| scene.duration());
+        scene.take = None;
+        self.document = Document::new(placed(scene));
+        self.select(NodeId::SETTINGS);
         self.notice =
             (!warnings.is_empty()).then(|| Notice { text: warnings.join("\n"), is_warning: true });
-        self.generation += 1;
-        self.reset();
-        self.player.send(Command::Play(!self.scene().nodes().is_empty()));
+        (self.generation, self.points, self.hands) =
+            (self.generation + 1, [None; 2], Hands::default());
+        self.settle_in(path);
+    }
+
+    /// The document is now what this file holds.
+    fn settle_in(&mut self, path: PathBuf) {
+        self.watch = None;
+        if path.extension().is_some() && path.is_file() {
+            self.preferences.remember(&path);
+            match Watch::new(&path, self.ctx.clone()) {
+                Ok(watch) => self.watch = Some(watch).filter(|_| self.take_length.is_none()),
+                Err(error) => self.warn(format!(
+                    "Changes to {} by other programs will not be noticed: {error}",
+                    path.display()
+                )),
+            }
+        }
+        (self.saved, self.path) = (self.scene().clone(), path);
+    }
+
+    /// Takes on what another program has written to the file, as one edit that can be undone.
+    pub fn follow_file(&mut self) {
+        if !self.watch.as_ref().is_some_and(Watch::has_changed) {
+            return;
+        }
+        match Scene::open(&self.path).map(|(scene, _)| placed(scene.succeeding(&self.saved))) {
+            Ok(scene) if scene == *self.saved => {
+                drop(self.notice.take_if(|notice| notice.is_warning))
+            }
+            Ok(scene) => {
+                self.end_gesture();
+                self.change(|document| document.replace(scene));
+                self.saved = self.scene().clone();
+                self.tell(format!(
+                    "Reloaded {}. Undo brings back what was here",
+                    self.path.display()
+                ));
+            }
+            Err(error) => self.warn(error),
+        }
     }
 
     pub fn scene(&self) -> &Arc<Scene> {
@@ -77,7 +141,7 @@ impl Session {
 
     /// The state at the playhead.
     pub fn world(&self) -> &World {
-        &self.player.status.world
+        &self.player.status.now.world
     }
 
     /// Makes an edit, or says why not.
@@ -87,17 +151,79 @@ impl Session {
         }
     }
 
-    /// Selects a node, if it is in the document.
+    /// Selects a node alone, if it is in the document.
     pub fn select(&mut self, node: NodeId) {
-        self.selected = self.scene().node(node).map_or(self.selected, |node| node.id);
+        if self.scene().node(node).is_some() {
+            self.select_all(vec![node]);
+        }
+    }
+
+    /// Selects the node that made the run diverge, when that first happens.
+    pub fn blame(&mut self, culprit: Option<NodeId>) {
+        if let (None, Some(culprit)) = (std::mem::replace(&mut self.culprit, culprit), culprit) {
+            self.select(culprit);
+        }
+    }
+
+    /// The inspector shows the last.
+    pub fn select_all(&mut self, mut nodes: Vec<NodeId>) {
+        self.selected = nodes.pop().unwrap_or(NodeId::SETTINGS);
+        self.also_selected = nodes;
+    }
+
+    pub fn selection(&self) -> Vec<NodeId> {
+        self.also_selected
+            .iter()
+            .chain([&self.selected])
+            .copied()
+            .filter(|&node| node != NodeId::SETTINGS)
+            .collect()
+    }
+
+    /// Changes what the user's hands are doing, and tells the run.
+    pub fn hold(&mut self, change: impl FnOnce(&mut Hands)) {
+        let before = self.hands;
+        change(&mut self.hands);
+        if self.hands != before {
+            self.player.send(Command::Hands(self.hands));
+        }
+    }
+
+    pub fn send_budget(&mut self) {
+        self.player.send(Command::Budget(self.preferences.history_megabytes << 20));
+    }
+
+    /// Asks the run for the document, with all that has happened as its take.
+    pub fn take(&mut self) -> mpsc::Receiver<Scene> {
+        let (sender, receiver) = mpsc::channel();
+        self.player.send(Command::Take(sender));
+        receiver
+    }
+
+    /// The in and out points, in seconds.
+    pub fn span(&self) -> [f64; 2] {
+        let (length, start) =
+            (self.take_length.unwrap_or(self.scene().duration()), self.points[0].unwrap_or(0.0));
+        [start, self.points[1].unwrap_or(if start < length { length } else { start + length })]
+    }
+
+    /// Sets the in point (0) or the out point (1). The other gives way if it is in the way.
+    pub fn mark(&mut self, which: usize, time: f64) {
+        self.points[which] = Some(time);
+        if self.span()[0] > self.span()[1] {
+            self.points[1 - which] = None;
+        }
     }
 
     /// Changes the document, and tells the run.
     pub fn change<R>(&mut self, change: impl FnOnce(&mut Document) -> R) -> R {
         let result = change(&mut self.document);
-        if self.scene().node(self.selected).is_none() {
-            self.selected = NodeId::SETTINGS;
-        }
+        self.select_all(
+            self.selection()
+                .into_iter()
+                .filter(|&node| self.scene().node(node).is_some())
+                .collect(),
+        );
         self.player.send(Command::Edit(self.scene().clone()));
         self.notice = None;
         self.ctx.request_repaint();
@@ -111,6 +237,7 @@ impl Session {
     /// Runs the scene as it now stands, from a clean log.
     pub fn reset(&mut self) {
         self.player.send(Command::Restart(self.scene().clone()));
+        self.hands = Hands::default();
     }
 
     /// What is wrong with a node at the playhead.
@@ -121,7 +248,7 @@ impl Session {
         diverged
             .map(ToString::to_string)
             .or_else(|| skipped.map(|problem| format!("Skipped: {}", problem.message)))
-            .or_else(|| crate::render::texture_problem(self.scene().node(node)?))
+            .or_else(|| crate::render::asset_problem(self.scene().node(node)?))
     }
 
     pub fn warn(&mut self, text: impl ToString) {
@@ -136,14 +263,14 @@ impl Session {
         self.saved != *self.scene()
     }
 
-    /// The file that Save writes. An imported or built-in scene has none.
+    /// The file that Save writes. A take, and an imported or built-in scene, have none.
     pub fn file(&self) -> Option<&Path> {
-        (files::extension(&self.path) == "ron").then_some(&self.path)
+        (files::extension(&self.path) == "ron" && self.take_length.is_none()).then_some(&self.path)
     }
 
-    /// Where a file made from this scene might go.
-    pub fn suggested_path(&self, extension: &str) -> PathBuf {
-        files::resolve(files::folder(&self.path), &format!("{}.{extension}", self.name()))
+    /// Where a file made from this scene might go. `ending` follows the scene's name.
+    pub fn suggested_path(&self, ending: &str) -> PathBuf {
+        files::resolve(files::folder(&self.path), &(self.name() + ending))
     }
 
     fn name(&self) -> String {
@@ -157,7 +284,13 @@ impl Session {
     pub fn save(&mut self, path: PathBuf) -> Result<(), files::FileError> {
         self.scene().save(&path)?;
         self.tell(format!("Saved {}", path.display()));
-        (self.saved, self.path) = (self.scene().clone(), path);
+        self.take_length = None;
+        self.settle_in(path);
         Ok(())
     }
+}
+
+fn placed(mut scene: Scene) -> Scene {
+    scene.apply(scene.layout(false)).expect("placing a scene's own nodes cannot fail");
+    scene
 }

@@ -24,11 +24,12 @@ pub fn add(scene: &Scene, kind: &'static Kind, place: Vec2, bare: bool) -> (Edit
     {
         node.values[field] = Value::Wire(Some(builder.add(shape, place - COLUMN)));
     }
+    builder.bring_company(&mut node, place - COLUMN);
     let (is_body, id) = (node.is::<Rope>() || node.is::<Cloth>(), builder.add(node, place));
     if is_body {
         builder.add(Node::of("", &Pin { target: Some(id), ..Pin::default() }), place + COLUMN);
     }
-    if kind.output == Some(Socket::Particles) {
+    if kind.output == Some(Socket::Particles) || kind == Mud::kind() {
         builder.bring_gravity(scene, place);
     }
     (Edit::Many(builder.edits), id)
@@ -42,10 +43,7 @@ pub fn soft_body(scene: &Scene, file: &Path) -> (Edit, NodeId) {
             .add(Node::of("", &MeshFile { file: file.into(), ..MeshFile::default() }), Vec2::ZERO),
     );
     let body = builder.add(Node::of("", &SoftBody { shape, ..SoftBody::default() }), COLUMN);
-    if scene.active::<Obstacle>().next().is_none() {
-        let shape = Some(builder.add(Node::new("", Plane::kind()), Vec2::ZERO));
-        builder.add(Node::of("", &Obstacle { shape, ..Obstacle::default() }), COLUMN);
-    }
+    builder.bring_floor(Vec2::ZERO);
     builder.bring_gravity(scene, COLUMN);
     (Edit::Many(builder.edits), body)
 }
@@ -70,6 +68,16 @@ pub fn texture(scene: &Scene, node: NodeId, file: &Path) -> Option<Edit> {
                 .collect(),
         )
     }))
+}
+
+/// The edit that gives a node a frame of its own, inside any that it has, and that frame's id.
+pub fn frame(scene: &Scene, node: NodeId) -> Option<(Edit, NodeId)> {
+    let (node, mut builder) =
+        (scene.node(node)?, Builder { scene: scene.clone(), edits: Vec::new() });
+    let frame = Frame { parent: node.value("frame")?.wired().first().copied(), ..Frame::default() };
+    let frame = builder.add(Node::of("", &frame), node.position.unwrap_or_default() - COLUMN);
+    builder.edits.push(node.setting("frame", Value::Wire(Some(frame))));
+    Some((Edit::Many(builder.edits), frame))
 }
 
 /// The edit that pins a point, or lets it go. `pins` is those on its node, with their points.
@@ -138,6 +146,54 @@ impl Builder {
             .any(|node| node.kind.output == Some(Socket::Particles) || node.is::<Gravity>())
         {
             self.add(Node::new("", Gravity::kind()), place);
+        }
+    }
+
+    /// A flock and mud need particles, and a probe starts on the last that there are.
+    fn bring_company(&mut self, node: &mut Node, place: Vec2) {
+        let last = self
+            .scene
+            .nodes()
+            .iter()
+            .rfind(|node| node.kind.output == Some(Socket::Particles))
+            .map(|node| node.id);
+        if node.is::<Probe>() {
+            node.values = Probe { target: last, ..Probe::default() }.values();
+        } else if node.is::<Flock>() {
+            let bounds = Some(self.add(
+                Node::of("", &Cuboid { centre: Vec3::Y * 2.5, size: vec3(7.0, 4.0, 7.0) }),
+                place,
+            ));
+            node.values = Flock { bounds, ..Flock::default() }.values();
+            if last.is_none() {
+                self.add(
+                    Node::of(
+                        "",
+                        &Fill {
+                            shape: bounds,
+                            pattern: Pattern::Cloud,
+                            count: 300,
+                            scatter: 2.0,
+                            ..Fill::default()
+                        },
+                    ),
+                    place + COLUMN,
+                );
+            }
+        } else if node.is::<Mud>() && last.is_none() {
+            let shape = Some(
+                self.add(Node::of("", &Sphere { centre: Vec3::Y, ..Sphere::default() }), place),
+            );
+            self.add(Node::of("", &Fill { shape, ..Fill::default() }), place + COLUMN);
+            self.bring_floor(place);
+        }
+    }
+
+    /// Unless there is something to land on.
+    fn bring_floor(&mut self, place: Vec2) {
+        if self.scene.active::<Obstacle>().next().is_none() {
+            let shape = Some(self.add(Node::new("", Plane::kind()), place));
+            self.add(Node::of("", &Obstacle { shape, ..Obstacle::default() }), place + COLUMN);
         }
     }
 

@@ -10,7 +10,7 @@ pub fn status_ui(ui: &mut Ui, session: &mut Session, export: &Export) {
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 16.0;
         let status = &session.player.status;
-        ui.weak(format!("{} particles", theme::count(status.world.alive() as u64)));
+        ui.weak(format!("{} particles", theme::count(status.now.world.alive() as u64)));
         ui.weak(format!("step {:.1} ms", status.step_time.as_secs_f64() * 1e3));
         ui.weak(format!("history {} / {} MB", status.history.0 >> 20, status.history.1 >> 20));
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -38,12 +38,16 @@ fn message_ui(ui: &mut Ui, session: &mut Session) {
         )
     } else if let Some(divergence) = &status.divergence {
         (divergence.to_string(), Some(divergence.node))
+    } else if let Some(departure) = &status.departure {
+        (departure.clone(), None)
     } else if let Some(notice) = &session.notice {
         if !notice.is_warning {
             return drop(ui.add(Label::new(&notice.text).truncate()));
         }
         (notice.text.clone(), None)
-    } else if let Some(warning) = model.warnings().next().or_else(|| status.world.limit_warning()) {
+    } else if let Some(warning) =
+        model.warnings().next().or_else(|| status.now.world.limit_warning())
+    {
         (warning, model.problems.first().map(|problem| problem.node))
     } else {
         return drop(ui.weak("no problems"));

@@ -137,7 +137,7 @@ fn an_edit_in_the_inspector_takes_effect_while_the_scene_plays() {
     wait(&mut editor, |session| {
         session.player.status.playing && session.world().groups[0].velocity(0).x > 0.0
     });
-    assert_eq!(editor.state().session.player.status.series.lock().samples()[5].kinetic, 0.0);
+    assert_eq!(editor.state().session.player.status.series.lock().samples()[5].stats.kinetic, 0.0);
     press(&mut editor, Modifiers::COMMAND, Key::Z);
     assert!(text(&editor).contains("acceleration: (0, 0, 0)"));
 }

@@ -9,6 +9,13 @@ use crate::scene::{Kind, Socket};
 
 pub const ACCENT: Color32 = Color32::from_rgb(88, 166, 255);
 pub const WARNING: Color32 = Color32::from_rgb(255, 176, 70);
+pub const BLUE: Color32 = Color32::from_rgb(96, 196, 240);
+pub const GREEN: Color32 = Color32::from_rgb(98, 208, 150);
+pub const AMBER: Color32 = Color32::from_rgb(240, 180, 90);
+pub const ROSE: Color32 = Color32::from_rgb(240, 120, 130);
+pub const VIOLET: Color32 = Color32::from_rgb(172, 148, 255);
+/// Of X, Y and Z.
+pub const AXES: [Color32; 3] = [ROSE, GREEN, BLUE];
 pub const CANVAS: Color32 = Color32::from_rgb(15, 17, 21);
 pub const PANEL: Color32 = Color32::from_rgb(22, 24, 29);
 pub const RAISED: Color32 = Color32::from_rgb(37, 41, 49);
@@ -50,14 +57,25 @@ pub fn install(ctx: &Context) {
     });
 }
 
+/// Paints a short label.
+pub fn write(
+    painter: &egui::Painter,
+    at: egui::Pos2,
+    anchor: egui::Align2,
+    text: impl ToString,
+    colour: Color32,
+) {
+    painter.text(at, anchor, text, FontId::proportional(12.0), colour);
+}
+
 /// The colour of a type of wire, and of the nodes that make it.
 pub fn socket_colour(socket: Option<Socket>) -> Color32 {
     match socket {
-        Some(Socket::Shape) => Color32::from_rgb(98, 208, 150),
-        Some(Socket::Frame) => Color32::from_rgb(240, 180, 90),
+        Some(Socket::Shape) => GREEN,
+        Some(Socket::Frame) => AMBER,
         Some(Socket::Look) => Color32::from_rgb(232, 130, 190),
-        Some(Socket::Signal) => Color32::from_rgb(172, 148, 255),
-        Some(Socket::Particles) => Color32::from_rgb(96, 196, 240),
+        Some(Socket::Signal) => VIOLET,
+        Some(Socket::Particles) => BLUE,
         None => Color32::from_rgb(186, 193, 206),
     }
 }
@@ -76,6 +94,10 @@ pub fn kind_icon(kind: &Kind) -> &'static str {
         ("Gravity", _) => icon::ARROW_FAT_DOWN,
         ("Attraction", _) => icon::PLANET,
         ("Camera", _) => icon::VIDEO_CAMERA,
+        ("Flock", _) => icon::BIRD,
+        ("Mud", _) => icon::DROP,
+        ("Probe", _) => icon::CHART_LINE,
+        ("Sequence", _) => icon::FILM_STRIP,
         ("Light", _) => icon::LIGHTBULB,
         (_, Some(Socket::Shape)) => icon::CUBE,
         (_, Some(Socket::Frame)) => icon::ARROWS_OUT_CARDINAL,
@@ -103,6 +125,16 @@ pub fn figure(value: f64) -> String {
         size if !(1e-3..1e6).contains(&size) => format!("{value:.1e}"),
         size => format!("{value:.*}", (2.0 - libm::log10(size).floor()).max(0.0) as usize),
     }
+}
+
+/// The least of 1, 2 or 5 times a power of ten that is no less than `least`.
+pub fn round_up(least: f64) -> f64 {
+    let decade = libm::exp10(libm::log10(least).floor());
+    [1.0, 2.0, 5.0]
+        .map(|factor| factor * decade)
+        .into_iter()
+        .find(|&round| round >= least)
+        .unwrap_or(10.0 * decade)
 }
 
 /// With a comma between thousands.

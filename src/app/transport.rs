@@ -5,7 +5,7 @@ use egui::{
     UiBuilder, WidgetInfo, WidgetType, pos2, remap,
 };
 
-use super::plots;
+use super::plots::Plots;
 use super::session::Session;
 use super::theme::{self, icon};
 use crate::timeline::Command;
@@ -32,12 +32,19 @@ impl Axis {
     }
 }
 
-pub fn timeline_ui(ui: &mut Ui, session: &mut Session) {
+pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) {
     let (whole, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
     let (head, body) = whole.split_top_bottom_at_y(whole.top() + 30.0);
     let (status, step) = (&session.player.status, session.world().model.settings.step);
-    let end =
-        (status.frontier as f64 * step).max(session.scene().settings().duration.into()).max(step);
+    let end = (status.frontier as f64 * step)
+        .max(session.span()[1])
+        .max(session.scene().duration())
+        .max(step);
+    let end = status
+        .ghost
+        .as_ref()
+        .and_then(|ghost| Some(ghost.0.lock().samples().last()?.stats.time))
+        .map_or(end, |ghost| ghost.max(end));
     let axis = Axis { pixels: Rangef::new(whole.left() + MARGIN, whole.right() - 6.0), end };
 
     let layout = egui::Layout::left_to_right(egui::Align::Center);
@@ -47,12 +54,27 @@ pub fn timeline_ui(ui: &mut Ui, session: &mut Session) {
         session,
     );
     ruler_ui(ui, head, axis, session);
-    plots::plots_ui(ui, body, axis, session);
+    let hovered = ui
+        .ctx()
+        .pointer_hover_pos()
+        .filter(|_| ui.rect_contains_pointer(body.with_min_x(axis.pixels.min)));
+    plots.ui(
+        ui,
+        body,
+        axis,
+        hovered.map_or(session.world().time(), |pointer| axis.time(pointer.x)),
+        session,
+    );
+    hovered.inspect(|pointer| {
+        drop(ui.painter().vline(pointer.x, body.y_range(), Stroke::new(1.0, theme::LINE)))
+    });
 
     let area = Rect::from_x_y_ranges(axis.pixels.expand(5.0), whole.y_range());
     let response = ui.interact(area, ui.id().with("scrubber"), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::labeled(WidgetType::Other, true, "Timeline"));
     scrub(&response, axis, session);
+    marks_ui(ui, head, axis, session);
+    points_ui(ui, head, axis, session);
 
     let x = axis.x(session.world().time().max(0.0));
     ui.painter().vline(
@@ -67,8 +89,57 @@ fn scrub(response: &Response, axis: Axis, session: &mut Session) {
     let Some(pointer) = response.interact_pointer_pos() else { return };
     let (status, step) =
         (&session.player.status, session.world().model.steps_in(axis.time(pointer.x)));
-    if status.playing || step != status.seeking.unwrap_or(status.world.step) {
+    if status.playing || step != status.seeking.unwrap_or(status.now.world.step) {
         session.player.send(Command::Seek(step));
+    }
+}
+
+/// The edits, grabs and steering of the log.
+fn marks_ui(ui: &Ui, rect: Rect, axis: Axis, session: &Session) {
+    for (index, mark) in session.player.status.marks.iter().enumerate() {
+        let times = mark.steps.map(|step| step as f64 * session.world().model.settings.step);
+        let area = Rect::from_x_y_ranges(
+            axis.x(times[0])..=axis.x(times[1]),
+            Rangef::point(rect.bottom() - 7.0),
+        )
+        .expand2([2.0, 4.0].into());
+        ui.painter().rect_filled(
+            area,
+            2.0,
+            if mark.what == "edit" { theme::AMBER } else { theme::GREEN },
+        );
+        let response = ui.interact(area, ui.id().with(("mark", index)), Sense::hover());
+        response.widget_info(|| {
+            WidgetInfo::labeled(WidgetType::Other, true, format!("Mark of {}", mark.what))
+        });
+        response.on_hover_ui(|ui| drop(ui.label(format!("{} at {:.2} s", mark.what, times[0]))));
+    }
+}
+
+/// The in and out points, as brackets that can be dragged.
+fn points_ui(ui: &Ui, rect: Rect, axis: Axis, session: &mut Session) {
+    for (which, name) in ["In point", "Out point"].into_iter().enumerate() {
+        let (x, inwards) = (axis.x(session.span()[which]), [5.0, -5.0][which]);
+        let area =
+            Rect::from_x_y_ranges(Rangef::point(x).expand(5.0), rect.top()..=rect.bottom() - 13.0);
+        let response = ui
+            .interact(area, ui.id().with(name), Sense::DRAG)
+            .on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
+        response.widget_info(|| WidgetInfo::labeled(WidgetType::Other, true, name));
+        if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.dragged()) {
+            session.mark(which, (axis.time(pointer.x) * 100.0).round() / 100.0);
+        }
+        let (top, bottom) = (rect.top() + 2.0, rect.bottom() - 1.0);
+        let colour = if response.hovered() || session.points[which].is_some() {
+            theme::TEXT
+        } else {
+            theme::FAINT
+        };
+        ui.painter().line(
+            vec![pos2(x + inwards, top), pos2(x, top), pos2(x, bottom), pos2(x + inwards, bottom)],
+            Stroke::new(1.5, colour),
+        );
+        response.on_hover_text(format!("{name} of an export"));
     }
 }
 
@@ -115,7 +186,7 @@ fn controls_ui(ui: &mut Ui, session: &mut Session) {
 /// Ticks, the part that has been simulated, and where a seek is going.
 fn ruler_ui(ui: &Ui, rect: Rect, axis: Axis, session: &Session) {
     let (painter, status, y) = (ui.painter(), &session.player.status, rect.bottom() - 7.0);
-    let x_of = |step: i64| axis.x(step.max(0) as f64 * status.world.model.settings.step);
+    let x_of = |step: i64| axis.x(step.max(0) as f64 * status.now.world.model.settings.step);
     painter.hline(axis.pixels, y, Stroke::new(4.0, theme::RAISED));
     painter.hline(
         axis.pixels.min..=x_of(status.frontier),
@@ -125,13 +196,7 @@ fn ruler_ui(ui: &Ui, rect: Rect, axis: Axis, session: &Session) {
     if let Some(target) = status.seeking {
         painter.circle_stroke(pos2(x_of(target), y), 5.0, Stroke::new(1.0, theme::ACCENT));
     }
-    let least = axis.end * 70.0 / f64::from(axis.pixels.span().max(70.0));
-    let decade = libm::exp10(libm::log10(least).floor());
-    let spacing = [1.0, 2.0, 5.0]
-        .map(|factor| factor * decade)
-        .into_iter()
-        .find(|&spacing| spacing >= least)
-        .unwrap_or(10.0 * decade);
+    let spacing = theme::round_up(axis.end * 70.0 / f64::from(axis.pixels.span().max(70.0)));
     let decimals = (-libm::log10(spacing)).ceil().max(0.0) as usize;
     for time in (0..)
         .map(|tick| f64::from(tick) * spacing)

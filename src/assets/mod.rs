@@ -19,10 +19,10 @@ use twox_hash::XxHash3_64;
 
 use crate::files::{self, FileError};
 use crate::geometry::Mesh;
-#[cfg(feature = "app")]
-pub use texture::texture;
 pub use particles::particles;
 pub use sequence::{Still, series, still};
+#[cfg(feature = "app")]
+pub use texture::texture;
 pub use words::Words;
 
 /// A path that starts with this names a file of `assets/`, which is part of the program.
@@ -45,7 +45,9 @@ fn bytes(path: &Path) -> Result<Cow<'static, [u8]>, FileError> {
 }
 
 /// A hash of a file, if it can be read.
-pub fn digest(path: &Path) -> Option<u64> { bytes(path).ok().map(|bytes| XxHash3_64::oneshot(&bytes)) }
+pub fn digest(path: &Path) -> Option<u64> {
+    bytes(path).ok().map(|bytes| XxHash3_64::oneshot(&bytes))
+}
 
 /// Reads a mesh, in the format that its extension names.
 pub fn mesh(path: &Path) -> Result<Arc<Mesh>, FileError> {

@@ -22,13 +22,18 @@ pub struct Convert {
 
 impl Convert {
     pub fn execute(self) -> Result<()> {
-        let (is_mesh, format) = (MESH_EXTENSIONS.contains(&files::extension(&self.input).as_str()), files::extension(&self.output));
+        let (is_mesh, format) = (
+            MESH_EXTENSIONS.contains(&files::extension(&self.input).as_str()),
+            files::extension(&self.output),
+        );
         if self.camera.is_some() && !(is_mesh && format == "rib") {
             bail!("--camera is for converting a mesh to .rib");
         }
         if is_mesh && format != "ron" {
             let camera = self.camera.as_deref().map(read_camera).transpose()?;
-            return super::each_file(&self.input, &self.output, |input, output| convert_mesh(input, output, camera.as_deref()));
+            return super::each_file(&self.input, &self.output, |input, output| {
+                convert_mesh(input, output, camera.as_deref())
+            });
         }
 
         let (scene, warnings) = super::open(&self.input)?;
@@ -39,10 +44,16 @@ impl Convert {
             "rib" => {
                 use crate::render::View;
                 let instant = crate::sim::Instant::at(&crate::Simulation::new(&scene)?.world);
-                let view = View::of_camera(&scene, None, &instant).unwrap_or_else(|| View::default().framing(&scene, &instant));
-                Ok(files::write_whole(&self.output, |file| rib::write_camera(file, view.eye, view.axes(), view.field_of_view))?)
+                let view = View::of_camera(&scene, None, &instant)
+                    .unwrap_or_else(|| View::default().framing(&scene, &instant));
+                Ok(files::write_whole(&self.output, |file| {
+                    rib::write_camera(file, view.eye, view.axes(), view.field_of_view)
+                })?)
             }
-            _ => bail!(files::write_error(&self.output, "the name must end in .ron, or in .rib for the scene's camera")),
+            _ => bail!(files::write_error(
+                &self.output,
+                "the name must end in .ron, or in .rib for the scene's camera"
+            )),
         }
     }
 }
@@ -50,17 +61,23 @@ impl Convert {
 fn read_camera(path: &Path) -> Result<String> {
     let text = files::read_text(path)?;
     if !text.split_whitespace().any(|word| word == "Projection") {
-        bail!(files::FileError::new(path, "is not a camera in RIB: export one from the editor, or with `motes convert SCENE camera.rib`"));
+        bail!(files::FileError::new(
+            path,
+            "is not a camera in RIB: export one from the editor, or with `motes convert SCENE camera.rib`"
+        ));
     }
     Ok(text)
 }
 
 fn convert_mesh(input: &Path, output: &Path, camera: Option<&str>) -> Result<()> {
-    let (mesh, name) = (assets::mesh(input)?, output.file_stem().unwrap_or_default().to_string_lossy());
+    let (mesh, name) =
+        (assets::mesh(input)?, output.file_stem().unwrap_or_default().to_string_lossy());
     Ok(match (files::extension(output).as_str(), camera) {
         ("obj", _) => files::write_whole(output, |file| obj::write(file, [(&*name, &*mesh)])),
         ("rib", None) => files::write_whole(output, |file| rib::write_mesh(file, &mesh)),
-        ("rib", Some(camera)) => files::write_whole(output, |file| rib::write_frame(file, &format!("{name}.tif"), camera, &mesh)),
+        ("rib", Some(camera)) => files::write_whole(output, |file| {
+            rib::write_frame(file, &format!("{name}.tif"), camera, &mesh)
+        }),
         _ => Err(files::write_error(output, "the name must end in .obj or .rib")),
     }?)
 }

@@ -51,14 +51,14 @@ enum Command {
     #[cfg(feature = "app")]
     Render(render::Render),
     /// Convert a scene to RON, or a mesh to OBJ or RIB
-Convert(convert::Convert),
-/// Measure the error and the cost of each integrator on a scene
-Compare(compare::Compare),
-/// Simulate mud from a frame file, and write the later frames
-Mud(mud::Mud),
-/// Wrap the particles of a frame file in a smooth mesh
-Surface(mud::Surface),
-/// Time the simulation on a standard workload
+    Convert(convert::Convert),
+    /// Measure the error and the cost of each integrator on a scene
+    Compare(compare::Compare),
+    /// Simulate mud from a frame file, and write the later frames
+    Mud(mud::Mud),
+    /// Wrap the particles of a frame file in a smooth mesh
+    Surface(mud::Surface),
+    /// Time the simulation on a standard workload
     Bench(bench::Bench),
 }
 
@@ -86,10 +86,10 @@ fn execute(arguments: Arguments) -> Result<()> {
         #[cfg(feature = "app")]
         Some(Command::Render(render)) => render.execute(),
         Some(Command::Convert(convert)) => convert.execute(),
-Some(Command::Compare(compare)) => compare.execute(),
-Some(Command::Mud(mud)) => mud.execute(),
-Some(Command::Surface(surface)) => surface.execute(),
-Some(Command::Bench(bench)) => bench.execute(),
+        Some(Command::Compare(compare)) => compare.execute(),
+        Some(Command::Mud(mud)) => mud.execute(),
+        Some(Command::Surface(surface)) => surface.execute(),
+        Some(Command::Bench(bench)) => bench.execute(),
     }
 }
 
@@ -124,11 +124,16 @@ fn open(name: &Path) -> Result<(Scene, Vec<String>)> {
 }
 
 /// Turns one file into another, or each file of a pattern into the one with its number in another.
-fn each_file(input: &Path, output: &Path, convert: impl Fn(&Path, &Path) -> Result<()>) -> Result<()> {
+fn each_file(
+    input: &Path,
+    output: &Path,
+    convert: impl Fn(&Path, &Path) -> Result<()>,
+) -> Result<()> {
     let Some(inputs) = Pattern::find(input) else { return convert(input, output) };
     let (outputs, inputs) = (Pattern::needed(output)?, inputs.files()?);
     let bar = progress_bar(inputs.len() as u64);
-    bar.wrap_iter(inputs.iter()).try_for_each(|(number, input)| convert(input, &outputs.path(*number)))
+    bar.wrap_iter(inputs.iter())
+        .try_for_each(|(number, input)| convert(input, &outputs.path(*number)))
 }
 
 /// Unlike `println`, this does not panic when the reader of a pipe has gone.

@@ -33,7 +33,10 @@ pub struct Mud {
 
 fn vector(text: &str) -> Result<Vec3, String> {
     let parts = text.split(',').map(|part| within(part, -1e9, 1e9).map(|part| part as f32));
-    let parts: [f32; 3] = parts.collect::<Result<Vec<_>, _>>()?.try_into().map_err(|_| "it must be three numbers, such as 0,-9.81,0")?;
+    let parts: [f32; 3] = parts
+        .collect::<Result<Vec<_>, _>>()?
+        .try_into()
+        .map_err(|_| "it must be three numbers, such as 0,-9.81,0")?;
     Ok(parts.into())
 }
 
@@ -44,12 +47,17 @@ impl Mud {
         let mut simulation = Simulation::on(&scene, self.machine.start()?)?;
         let frames = self.start.saturating_add(1)..=config.last_frame();
         if frames.is_empty() {
-            super::warn([format!("nothing is written, since the simulation ends at frame {}", frames.end())]);
+            super::warn([format!(
+                "nothing is written, since the simulation ends at frame {}",
+                frames.end()
+            )]);
         }
         let bar = super::progress_bar(frames.end().saturating_sub(self.start));
         for frame in frames {
             simulation.step().with_context(|| format!("frame {frame}"))?;
-            files::write_whole(&pattern.path(frame), |file| mud::write_frame(file, &simulation.world.groups[0]))?;
+            files::write_whole(&pattern.path(frame), |file| {
+                mud::write_frame(file, &simulation.world.groups[0])
+            })?;
             bar.inc(1);
         }
         Ok(())
@@ -74,7 +82,10 @@ impl Surface {
             bail!(files::write_error(&self.output, "the name must end in .obj"));
         }
         super::each_file(&self.particles, &self.output, |input, output: &Path| {
-            let mesh = blobs(assets::particles(input)?.into_iter().map(|state| state[0]), self.radius as f32);
+            let mesh = blobs(
+                assets::particles(input)?.into_iter().map(|state| state[0]),
+                self.radius as f32,
+            );
             Ok(files::write_whole(output, |file| obj::write(file, [("surface", &mesh)]))?)
         })
     }

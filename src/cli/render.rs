@@ -23,18 +23,18 @@ pub struct Render {
     /// Pixels
     #[arg(long, value_name = "WxH", default_value = "640x480", value_parser = size)]
     size: [u32; 2],
-/// The in point, in seconds. The out point is --seconds
-#[arg(long, value_name = "T", default_value_t = 0.0, value_parser = |text: &str| within(text, 0.0, 1e12))]
-from: f64,
-/// The camera node to look through [default: the first]
-#[arg(long, value_name = "NAME")]
-camera: Option<String>,
-/// Leave the background out of a PNG
-#[arg(long)]
-transparent: bool,
-/// Print about how many bytes the output would take, and write nothing
-#[arg(long)]
-estimate: bool,
+    /// The in point, in seconds. The out point is --seconds
+    #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = |text: &str| within(text, 0.0, 1e12))]
+    from: f64,
+    /// The camera node to look through [default: the first]
+    #[arg(long, value_name = "NAME")]
+    camera: Option<String>,
+    /// Leave the background out of a PNG
+    #[arg(long)]
+    transparent: bool,
+    /// Print about how many bytes the output would take, and write nothing
+    #[arg(long)]
+    estimate: bool,
 }
 
 fn size(text: &str) -> Result<[u32; 2], String> {
@@ -50,17 +50,24 @@ impl Render {
     pub fn execute(self) -> Result<()> {
         let ((scene, seconds), format) = (self.options.scene()?, Format::of(&self.output)?);
         if format == Format::Gif && self.options.fps > MAX_GIF_FPS {
-            eprintln!("note: viewers slow down a GIF of more than {MAX_GIF_FPS} frames a second, so this one has {MAX_GIF_FPS}");
+            eprintln!(
+                "note: viewers slow down a GIF of more than {MAX_GIF_FPS} frames a second, so this one has {MAX_GIF_FPS}"
+            );
         }
         if self.transparent && format != Format::Png {
             bail!("--transparent needs a .png");
         }
         if self.from > seconds {
-            bail!("--from {} is after the end of the run, at {seconds} s: give --seconds too", self.from);
+            bail!(
+                "--from {} is after the end of the run, at {seconds} s: give --seconds too",
+                self.from
+            );
         }
         let camera = self.camera.as_ref().map(|name| {
             let camera = scene.named(name).filter(|node| node.is::<Camera>());
-            camera.map(|node| node.id).with_context(|| format!("--camera: the scene has no camera called `{name}`"))
+            camera
+                .map(|node| node.id)
+                .with_context(|| format!("--camera: the scene has no camera called `{name}`"))
         });
         let shot = Shot {
             span: [self.from, seconds],
@@ -72,8 +79,18 @@ impl Render {
             transparent: self.transparent,
         };
         let document = Arc::new(scene);
-        let film = Film { script: Script::new(document.clone()), document, shot, cpu: self.options.machine.start()? };
-        super::warn(film.script.start.warnings().chain(film.document.nodes().iter().filter_map(|node| asset_problem(node))));
+        let film = Film {
+            script: Script::new(document.clone()),
+            document,
+            shot,
+            cpu: self.options.machine.start()?,
+        };
+        super::warn(
+            film.script
+                .start
+                .warnings()
+                .chain(film.document.nodes().iter().filter_map(|node| asset_problem(node))),
+        );
 
         let mut headless = Headless::new().map_err(|cause| anyhow!(cause))?;
         let (progress, bar) = (Progress::default(), super::progress_bar(1000));

@@ -35,12 +35,14 @@ impl Run {
     pub fn execute(self) -> Result<()> {
         let (scene, seconds) = self.options.scene()?;
         let (probes, cpu) = (Probes::of(&scene), self.options.machine.start()?);
-// A path that cannot be written is better found before a long run than after it.
+        // A path that cannot be written is better found before a long run than after it.
         let [state, stats] = [&self.state, &self.stats].map(|path| {
             path.as_deref().map(|path| Draft::new(path).map(|draft| (path, draft))).transpose()
         });
-        let (state, mut stats) =
-            (state?, stats?.map(|(path, draft)| StatsWriter::new(path, draft, &probes)).transpose()?);
+        let (state, mut stats) = (
+            state?,
+            stats?.map(|(path, draft)| StatsWriter::new(path, draft, &probes)).transpose()?,
+        );
         let mut export = self
             .export
             .as_deref()
@@ -49,11 +51,13 @@ impl Run {
         let mut simulation = Simulation::on(&scene, cpu)?;
         let steps = simulation.world.model.steps_in(seconds) as u64;
         let divergence = play(&mut simulation, steps, |simulation| {
-            stats.iter_mut().try_for_each(|writer| writer.write(&probes.sample(&simulation.world, cpu)))?;
+            stats
+                .iter_mut()
+                .try_for_each(|writer| writer.write(&probes.sample(&simulation.world, cpu)))?;
             export.iter_mut().try_for_each(|export| export.add(&simulation.world))
         })?;
         stats.map(StatsWriter::commit).transpose()?;
-export.map(DataExport::finish).transpose()?;
+        export.map(DataExport::finish).transpose()?;
         if let Some((path, mut draft)) = state {
             csv::write_state(&mut draft, simulation.particles())
                 .map_err(|error| files::write_error(path, error))?;

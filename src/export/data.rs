@@ -33,7 +33,12 @@ pub struct DataExport<'a> {
 }
 
 impl<'a> DataExport<'a> {
-    pub fn new(path: &'a Path, document: &'a Scene, fps: f64, span: [f64; 2]) -> Result<Self, FileError> {
+    pub fn new(
+        path: &'a Path,
+        document: &'a Scene,
+        fps: f64,
+        span: [f64; 2],
+    ) -> Result<Self, FileError> {
         let output = match files::extension(path).as_str() {
             "obj" => Output::Surfaces(Pattern::needed(path)?),
             "ply" => Output::Particles(Pattern::needed(path)?),
@@ -50,7 +55,8 @@ impl<'a> DataExport<'a> {
 
     /// The time of the next frame, unless all are written.
     pub fn due(&self) -> Option<f64> {
-        (self.written < self.frames()).then(|| (self.span[0] + self.written as f64 / self.fps).min(self.span[1]))
+        (self.written < self.frames())
+            .then(|| (self.span[0] + self.written as f64 / self.fps).min(self.span[1]))
     }
 
     /// Writes the frames up to this state, which is one step after the last one given.
@@ -58,7 +64,9 @@ impl<'a> DataExport<'a> {
         let rounding = 1e-6 * world.model.settings.step;
         while let Some(time) = self.due().filter(|&time| time <= world.time() + rounding) {
             self.write(&match &self.before {
-                Some(before) if time < world.time() - rounding => Instant::between(before, world, time - before.time()),
+                Some(before) if time < world.time() - rounding => {
+                    Instant::between(before, world, time - before.time())
+                }
                 _ => Instant::at(world),
             })?;
         }
@@ -68,23 +76,36 @@ impl<'a> DataExport<'a> {
 
     /// Writes the frame that is due.
     pub fn write(&mut self, instant: &Instant) -> Result<(), FileError> {
-        let (wardrobe, number, frames) = (Wardrobe::new(self.document, instant), self.written, self.frames());
+        let (wardrobe, number, frames) =
+            (Wardrobe::new(self.document, instant), self.written, self.frames());
         self.written += 1;
         match &mut self.output {
-            Output::Particles(pattern) => files::write_whole(&pattern.path(number), |file| ply::write_particles(file, &wardrobe)),
+            Output::Particles(pattern) => files::write_whole(&pattern.path(number), |file| {
+                ply::write_particles(file, &wardrobe)
+            }),
             Output::Surfaces(pattern) => {
-                let meshes: Vec<_> = bodies(&instant.world, &instant.world).flatten().chain(skins(&wardrobe)).collect();
-                files::write_whole(&pattern.path(number), |file| obj::write(file, meshes.iter().map(|(name, mesh)| (*name, mesh))))
+                let meshes: Vec<_> = bodies(&instant.world, &instant.world)
+                    .flatten()
+                    .chain(skins(&wardrobe))
+                    .collect();
+                files::write_whole(&pattern.path(number), |file| {
+                    obj::write(file, meshes.iter().map(|(name, mesh)| (*name, mesh)))
+                })
             }
             Output::Cache(file, first) => {
-                let meshes = bodies(first.get_or_insert_with(|| instant.world.clone()), &instant.world).collect::<Option<Vec<_>>>();
+                let meshes =
+                    bodies(first.get_or_insert_with(|| instant.world.clone()), &instant.world)
+                        .collect::<Option<Vec<_>>>();
                 let write = || {
                     let meshes = meshes.ok_or(io::Error::other("a body was removed or rebuilt during the run, so its vertices have no one order"))?;
-                    let vertices: Vec<_> = meshes.into_iter().flat_map(|(_, mesh)| mesh.positions).collect();
+                    let vertices: Vec<_> =
+                        meshes.into_iter().flat_map(|(_, mesh)| mesh.positions).collect();
                     if vertices.is_empty() {
                         return Err(io::Error::other("the scene has no rope, cloth or soft body"));
                     }
-                    (number == 0).then(|| pc2::write_header(file, vertices.len(), frames)).transpose()?;
+                    (number == 0)
+                        .then(|| pc2::write_header(file, vertices.len(), frames))
+                        .transpose()?;
                     pc2::write_frame(file, &vertices)
                 };
                 write().map_err(|error| files::write_error(self.path, error))
@@ -102,19 +123,31 @@ impl<'a> DataExport<'a> {
 }
 
 /// The surface of each body of `joined`, through its points in `world`. `None` if it has others there.
-fn bodies<'w>(joined: &'w World, world: &'w World) -> impl Iterator<Item = Option<(&'w str, Mesh)>> {
+fn bodies<'w>(
+    joined: &'w World,
+    world: &'w World,
+) -> impl Iterator<Item = Option<(&'w str, Mesh)>> {
     joined.model.groups.iter().zip(&joined.groups).filter_map(move |(model, group)| {
         let (node, fabric) = (model.recipe.node(), group.fabric.as_ref()?);
-        let index = world.model.group_of(node.id).filter(|&index| world.groups[index].len() == group.len());
-        Some(index.and_then(|index| Some((&*node.name, fabric.surface(world.groups[index].points(), world.material(index)?.thickness)))))
+        let index =
+            world.model.group_of(node.id).filter(|&index| world.groups[index].len() == group.len());
+        Some(index.and_then(|index| {
+            Some((
+                &*node.name,
+                fabric.surface(world.groups[index].points(), world.material(index)?.thickness),
+            ))
+        }))
     })
 }
 
 /// The particles that are drawn as a surface.
 fn skins<'w>(wardrobe: &'w Wardrobe) -> impl Iterator<Item = (&'w str, Mesh)> {
     let world = &wardrobe.instant.world;
-    world.model.groups.iter().zip(&world.groups).enumerate().filter_map(|(index, (model, group))| {
-        let look = Some(wardrobe.look_of_group(index)).filter(|look| look.draw == Draw::Surface && look.size > 0.0 && !model.is_body())?;
-        Some((&*model.recipe.node().name, blobs(group.points(), look.size / 2.0)))
-    })
+    world.model.groups.iter().zip(&world.groups).enumerate().filter_map(
+        |(index, (model, group))| {
+            let look = Some(wardrobe.look_of_group(index))
+                .filter(|look| look.draw == Draw::Surface && look.size > 0.0 && !model.is_body())?;
+            Some((&*model.recipe.node().name, blobs(group.points(), look.size / 2.0)))
+        },
+    )
 }

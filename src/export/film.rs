@@ -73,14 +73,20 @@ struct Shoot<'a> {
 impl Film {
     /// Writes a `.gif` or an `.mp4`; a `.png` or `.jpg` of the end, or one for each frame if the name
     /// has a pattern such as `%04d`; or files of data. A file is written whole or not at all.
-    pub fn export(&self, path: &Path, photographer: &mut Photographer, progress: &Progress) -> Result<(), ExportError> {
+    pub fn export(
+        &self,
+        path: &Path,
+        photographer: &mut Photographer,
+        progress: &Progress,
+    ) -> Result<(), ExportError> {
         if is_data(path) {
             return self.export_data(path, self.shot.span, &mut self.shoot(progress)?);
         }
         let (format, (fps, frames)) = (Format::of(path)?, self.schedule(path)?);
         // A path that cannot be written is better found before a long run than after it.
         drop(Draft::new(path)?);
-        let (mut swatch, samples) = (Swatch::default(), if format == Format::Gif { PALETTE_FRAMES.min(frames) } else { 0 });
+        let (mut swatch, samples) =
+            (Swatch::default(), if format == Format::Gif { PALETTE_FRAMES.min(frames) } else { 0 });
         progress.plan(frames + samples);
 
         // A GIF is played twice: to choose one palette for all of it, and then to stream its frames.
@@ -90,7 +96,8 @@ impl Film {
                 swatch.add(&shoot.picture(path, self.time(path, frame, fps), photographer)?);
             }
         }
-        let (mut reel, mut shoot) = (Reel::new(path, self.shot.size, fps, &swatch)?, self.shoot(progress)?);
+        let (mut reel, mut shoot) =
+            (Reel::new(path, self.shot.size, fps, &swatch)?, self.shoot(progress)?);
         for frame in 0..frames {
             reel.add(&shoot.picture(path, self.time(path, frame, fps), photographer)?)?;
         }
@@ -99,19 +106,31 @@ impl Film {
 
     /// About how many bytes [`Self::export`] would write. Short clips are written to a scratch
     /// folder, which show what a first frame takes and what each later one adds.
-    pub fn estimate(&self, path: &Path, photographer: &mut Photographer, progress: &Progress) -> Result<u64, ExportError> {
+    pub fn estimate(
+        &self,
+        path: &Path,
+        photographer: &mut Photographer,
+        progress: &Progress,
+    ) -> Result<u64, ExportError> {
         let (fps, frames) = self.schedule(path)?;
-        let (length, mut shoot, mut total) = (CLIP_FRAMES.min(frames / CLIPS).max(1), self.shoot(progress)?, 0);
+        let (length, mut shoot, mut total) =
+            (CLIP_FRAMES.min(frames / CLIPS).max(1), self.shoot(progress)?, 0);
         let clips = CLIPS.min(frames);
         progress.plan(clips * length);
         for first in (0..clips).map(|clip| (2 * clip + 1) * frames / (2 * clips) - length / 2) {
-            let (times, mut swatch) = ((first..first + length).map(|frame| self.time(path, frame, fps)), Swatch::default());
+            let (times, mut swatch) = (
+                (first..first + length).map(|frame| self.time(path, frame, fps)),
+                Swatch::default(),
+            );
             if is_data(path) {
                 let start = self.time(path, first, fps);
-                total += frames * bytes_written(path, |trial| self.export_data(trial, [start; 2], &mut shoot))?;
+                total += frames
+                    * bytes_written(path, |trial| self.export_data(trial, [start; 2], &mut shoot))?;
                 continue;
             }
-            let pictures = times.map(|time| shoot.picture(path, time, photographer)).collect::<Result<Vec<_>, _>>()?;
+            let pictures = times
+                .map(|time| shoot.picture(path, time, photographer))
+                .collect::<Result<Vec<_>, _>>()?;
             swatch.add(&pictures[0]);
             let [one, all] = [&pictures[..1], &pictures].map(|pictures| {
                 bytes_written(path, |trial| {
@@ -126,7 +145,12 @@ impl Film {
         Ok(total / clips)
     }
 
-    fn export_data(&self, path: &Path, span: [f64; 2], shoot: &mut Shoot) -> Result<(), ExportError> {
+    fn export_data(
+        &self,
+        path: &Path,
+        span: [f64; 2],
+        shoot: &mut Shoot,
+    ) -> Result<(), ExportError> {
         let mut data = DataExport::new(path, &self.document, self.shot.fps, span)?;
         shoot.progress.plan(data.frames());
         while let Some(time) = data.due() {
@@ -139,7 +163,11 @@ impl Film {
     /// that repeats makes a loop.
     fn schedule(&self, path: &Path) -> Result<(f64, u64), FileError> {
         let Shot { span: [from, to], fps, .. } = self.shot;
-        let fps = if !is_data(path) && Format::of(path)? == Format::Gif { fps.min(MAX_GIF_FPS) } else { fps };
+        let fps = if !is_data(path) && Format::of(path)? == Format::Gif {
+            fps.min(MAX_GIF_FPS)
+        } else {
+            fps
+        };
         Ok((fps, if is_still(path) { 1 } else { (((to - from) * fps).round() as u64).max(1) }))
     }
 
@@ -150,7 +178,12 @@ impl Film {
     fn shoot<'a>(&'a self, progress: &'a Progress) -> Result<Shoot<'a>, ExportError> {
         let mut playback = self.script.play(self.cpu, self.document.longest_trail());
         let opening = playback.at(0.0, || progress.is_wanted())?.ok_or(ExportError::Cancelled)?;
-        Ok(Shoot { film: self, playback, progress, framed: View::default().framing(&self.document, &opening) })
+        Ok(Shoot {
+            film: self,
+            playback,
+            progress,
+            framed: View::default().framing(&self.document, &opening),
+        })
     }
 }
 
@@ -161,9 +194,17 @@ impl Shoot<'_> {
         instant.filter(|_| self.progress.is_wanted()).ok_or(ExportError::Cancelled)
     }
 
-    fn picture(&mut self, path: &Path, time: f64, photographer: &mut Photographer) -> Result<RgbaImage, ExportError> {
+    fn picture(
+        &mut self,
+        path: &Path,
+        time: f64,
+        photographer: &mut Photographer,
+    ) -> Result<RgbaImage, ExportError> {
         let (instant, Film { document, shot, .. }) = (self.instant(time)?, self.film);
-        let view = shot.view.or_else(|| View::of_camera(document, shot.camera, &instant)).unwrap_or(self.framed);
+        let view = shot
+            .view
+            .or_else(|| View::of_camera(document, shot.camera, &instant))
+            .unwrap_or(self.framed);
         let mut stage = Stage::new(document, &instant, None, view, shot.shown);
         stage.problem.take().map_or(Ok(()), Err)?;
         stage.background.take_if(|_| shot.transparent && Format::of(path) == Ok(Format::Png));
@@ -180,10 +221,14 @@ fn is_still(path: &Path) -> bool {
 }
 
 /// The size of what `write` makes, when given the same name in a scratch folder.
-fn bytes_written(path: &Path, write: impl FnOnce(&Path) -> Result<(), ExportError>) -> Result<u64, ExportError> {
+fn bytes_written(
+    path: &Path,
+    write: impl FnOnce(&Path) -> Result<(), ExportError>,
+) -> Result<u64, ExportError> {
     let failed = |error| files::write_error(&std::env::temp_dir(), error);
     let folder = tempfile::tempdir().map_err(failed)?;
     write(&folder.path().join(path.file_name().unwrap_or_default()))?;
-    let sizes = std::fs::read_dir(&folder).map_err(failed)?.map(|entry| Ok(entry?.metadata()?.len()));
+    let sizes =
+        std::fs::read_dir(&folder).map_err(failed)?.map(|entry| Ok(entry?.metadata()?.len()));
     Ok(sizes.sum::<std::io::Result<u64>>().map_err(failed)?)
 }

@@ -26,7 +26,12 @@ impl Format {
             "mp4" => Self::Mp4,
             "png" => Self::Png,
             "jpg" | "jpeg" => Self::Jpeg,
-            _ => return Err(files::write_error(path, "the name must end in .gif, .mp4, .png or .jpg")),
+            _ => {
+                return Err(files::write_error(
+                    path,
+                    "the name must end in .gif, .mp4, .png or .jpg",
+                ));
+            }
         })
     }
 }
@@ -46,12 +51,20 @@ pub struct Reel<'a> {
 
 impl<'a> Reel<'a> {
     /// A GIF takes its colours from the swatch.
-    pub fn new(path: &'a Path, size: [u32; 2], fps: f64, swatch: &gif::Swatch) -> Result<Self, FileError> {
+    pub fn new(
+        path: &'a Path,
+        size: [u32; 2],
+        fps: f64,
+        swatch: &gif::Swatch,
+    ) -> Result<Self, FileError> {
         let writer = match Format::of(path)? {
-            Format::Gif => gif::Writer::new(Draft::new(path)?, size, fps, swatch).map(Writer::Gif).map_err(io::Error::other),
+            Format::Gif => gif::Writer::new(Draft::new(path)?, size, fps, swatch)
+                .map(Writer::Gif)
+                .map_err(io::Error::other),
             Format::Mp4 => {
                 let draft = Draft::new(path)?;
-                video::Encoder::new(draft.path(), size, fps).map(|encoder| Writer::Video(encoder, draft))
+                video::Encoder::new(draft.path(), size, fps)
+                    .map(|encoder| Writer::Video(encoder, draft))
             }
             Format::Png | Format::Jpeg => Ok(Writer::Stills(0)),
         };
@@ -64,7 +77,11 @@ impl<'a> Reel<'a> {
             Writer::Video(encoder, _) => encoder.add(picture),
             Writer::Stills(number) => {
                 *number += 1;
-                return write_still(&Pattern::find(self.path).map_or(self.path.into(), |pattern| pattern.path(*number - 1)), picture);
+                return write_still(
+                    &Pattern::find(self.path)
+                        .map_or(self.path.into(), |pattern| pattern.path(*number - 1)),
+                    picture,
+                );
             }
         };
         added.map_err(|error| files::write_error(self.path, error))
@@ -86,7 +103,9 @@ pub fn write_still(path: &Path, picture: &RgbaImage) -> Result<(), FileError> {
     files::write_whole(path, |file| {
         let written = match format {
             Format::Jpeg => opaque().write_with_encoder(JpegEncoder::new_with_quality(file, 92)),
-            _ if picture.pixels().all(|pixel| pixel[3] == u8::MAX) => opaque().write_with_encoder(PngEncoder::new(file)),
+            _ if picture.pixels().all(|pixel| pixel[3] == u8::MAX) => {
+                opaque().write_with_encoder(PngEncoder::new(file))
+            }
             _ => picture.write_with_encoder(PngEncoder::new(file)),
         };
         written.map_err(io::Error::other)

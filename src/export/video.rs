@@ -21,13 +21,22 @@ impl Encoder {
         // The prefix keeps any name from being read as an option or as a protocol.
         let (complaints, mut target) = (tempfile::tempfile()?, OsString::from("file:"));
         target.push(path);
-        let input = format!("-loglevel error -y -f rawvideo -pixel_format rgba -video_size {width}x{height} -framerate {fps} -i -");
+        let input = format!(
+            "-loglevel error -y -f rawvideo -pixel_format rgba -video_size {width}x{height} -framerate {fps} -i -"
+        );
         let output = format!("-vf {FILTERS} -colorspace bt709 -crf 18 -movflags +faststart -f mp4");
         let mut command = Command::new("ffmpeg");
         command.args(input.split(' ').chain(output.split(' '))).arg(target);
-        match command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(complaints.try_clone()?).spawn() {
+        match command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(complaints.try_clone()?)
+            .spawn()
+        {
             Ok(ffmpeg) => Ok(Self { ffmpeg, complaints }),
-            Err(error) => Err(io::Error::other(format!("an MP4 needs ffmpeg, which could not be run ({error}). Install it, or export a GIF or PNG frames"))),
+            Err(error) => Err(io::Error::other(format!(
+                "an MP4 needs ffmpeg, which could not be run ({error}). Install it, or export a GIF or PNG frames"
+            ))),
         }
     }
 

@@ -91,9 +91,11 @@ impl Draft {
     }
 
     /// Where it is until then, for another program to write into.
-pub fn path(&self) -> &Path { self.file.get_ref().path() }
+    pub fn path(&self) -> &Path {
+        self.file.get_ref().path()
+    }
 
-pub fn commit(self) -> Result<(), FileError> {
+    pub fn commit(self) -> Result<(), FileError> {
         let finish = || {
             let file = self.file.into_inner()?;
             if let Ok(old) = fs::metadata(&self.target) {

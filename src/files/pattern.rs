@@ -23,35 +23,50 @@ impl<'a> Pattern<'a> {
     }
 
     /// The same, for a name that must have one.
-pub fn needed(path: &'a Path) -> Result<Self, FileError> {
-    Self::find(path).ok_or_else(|| FileError::new(path, "the name needs a place for the frame's number, such as %04d"))
-}
+    pub fn needed(path: &'a Path) -> Result<Self, FileError> {
+        Self::find(path).ok_or_else(|| {
+            FileError::new(path, "the name needs a place for the frame's number, such as %04d")
+        })
+    }
 
-/// The pattern in a name, or else that of the files which differ from it in the number that its stem ends with.
-pub fn around(path: &'a Path) -> Option<Self> {
-    Self::find(path).or_else(|| {
-        let name = path.file_name()?.to_str()?;
-        let stem = name.rsplit_once('.').filter(|(_, end)| end.parse::<u64>().is_err()).map_or(name, |parts| parts.0);
-        let before = stem.trim_end_matches(|c: char| c.is_ascii_digit());
-        let number = Some(&stem[before.len()..]).filter(|number| !number.is_empty())?;
-        Some(Self { path, before, digits: number.len().try_into().ok()?, after: &name[stem.len()..] })
-    })
-}
+    /// The pattern in a name, or else that of the files which differ from it in the number that its stem ends with.
+    pub fn around(path: &'a Path) -> Option<Self> {
+        Self::find(path).or_else(|| {
+            let name = path.file_name()?.to_str()?;
+            let stem = name
+                .rsplit_once('.')
+                .filter(|(_, end)| end.parse::<u64>().is_err())
+                .map_or(name, |parts| parts.0);
+            let before = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+            let number = Some(&stem[before.len()..]).filter(|number| !number.is_empty())?;
+            Some(Self {
+                path,
+                before,
+                digits: number.len().try_into().ok()?,
+                after: &name[stem.len()..],
+            })
+        })
+    }
 
-/// The files that there are, in order of number. There is at least one.
-pub fn files(&self) -> Result<Vec<(u64, PathBuf)>, FileError> {
-    let entries = std::fs::read_dir(super::folder(self.path)).map_err(|error| FileError::new(self.path, format!("cannot be read: {error}")))?;
-    let numbered = |entry: std::fs::DirEntry| {
-        let name = entry.file_name().into_string().ok()?;
-        let number = name.strip_prefix(self.before)?.strip_suffix(self.after)?.parse().ok()?;
-        Some((number, self.path.with_file_name(name)))
-    };
-    let mut files: Vec<_> = entries.flatten().filter_map(numbered).collect();
-    files.sort();
-    if files.is_empty() { Err(FileError::new(self.path, "no file has a name like that")) } else { Ok(files) }
-}
+    /// The files that there are, in order of number. There is at least one.
+    pub fn files(&self) -> Result<Vec<(u64, PathBuf)>, FileError> {
+        let entries = std::fs::read_dir(super::folder(self.path))
+            .map_err(|error| FileError::new(self.path, format!("cannot be read: {error}")))?;
+        let numbered = |entry: std::fs::DirEntry| {
+            let name = entry.file_name().into_string().ok()?;
+            let number = name.strip_prefix(self.before)?.strip_suffix(self.after)?.parse().ok()?;
+            Some((number, self.path.with_file_name(name)))
+        };
+        let mut files: Vec<_> = entries.flatten().filter_map(numbered).collect();
+        files.sort();
+        if files.is_empty() {
+            Err(FileError::new(self.path, "no file has a name like that"))
+        } else {
+            Ok(files)
+        }
+    }
 
-pub fn path(&self, number: u64) -> PathBuf {
+    pub fn path(&self, number: u64) -> PathBuf {
         self.path.with_file_name(format!(
             "{}{number:0width$}{}",
             self.before,

@@ -26,12 +26,23 @@ pub fn write_state<'a>(
 }
 
 /// A run that diverged has no error and no drift.
-pub fn write_comparison(file: impl Write, Comparison { reference, trials }: &Comparison) -> io::Result<()> {
+pub fn write_comparison(
+    file: impl Write,
+    Comparison { reference, trials }: &Comparison,
+) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(file);
     csv.write_record(["integrator", "substeps", "dt", "error", "drift", "cost", "ms"])?;
     for trial in trials {
         let drift = trial.error.and(trial.drift(reference).last().map(|last| last[1]));
-        csv.serialize((trial.integrator.flag(), trial.substeps, trial.dt, trial.error, drift, trial.cost, trial.elapsed * 1e3))?;
+        csv.serialize((
+            trial.integrator.flag(),
+            trial.substeps,
+            trial.dt,
+            trial.error,
+            drift,
+            trial.cost,
+            trial.elapsed * 1e3,
+        ))?;
     }
     csv.flush()
 }
@@ -44,23 +55,34 @@ pub struct StatsWriter<'a> {
 
 impl<'a> StatsWriter<'a> {
     pub fn new(path: &'a Path, draft: Draft, probes: &Probes) -> Result<Self, FileError> {
-    let mut csv = csv::Writer::from_writer(draft);
-    let header = "t,alive,born,expired,absorbed,kinetic,gravitational,elastic,total,supplied,removed,px,py,pz,lx,ly,lz";
-    // A name never starts its cell, so a spreadsheet cannot take it for a formula.
-    let probed = probes.each().flat_map(|(name, probe)| probe.parts().iter().map(move |part| format!("{part}:{name}")));
-    csv.write_record(header.split(',').map(String::from).chain(probed)).map_err(|error| write_error(path, error))?;
-    Ok(Self { path, csv })
-}
+        let mut csv = csv::Writer::from_writer(draft);
+        let header = "t,alive,born,expired,absorbed,kinetic,gravitational,elastic,total,supplied,removed,px,py,pz,lx,ly,lz";
+        // A name never starts its cell, so a spreadsheet cannot take it for a formula.
+        let probed = probes.each().flat_map(|(name, probe)| {
+            probe.parts().iter().map(move |part| format!("{part}:{name}"))
+        });
+        csv.write_record(header.split(',').map(String::from).chain(probed))
+            .map_err(|error| write_error(path, error))?;
+        Ok(Self { path, csv })
+    }
 
-pub fn write(&mut self, Sample { stats, probed }: &Sample) -> Result<(), FileError> {
-    let counts = [stats.alive, stats.born, stats.expired, stats.absorbed];
-    let energies = [stats.kinetic, stats.gravitational, stats.elastic, stats.total(), stats.supplied, stats.removed];
-    let probed: Vec<_> = probed.iter().map(|value| Some(value).filter(|value| !value.is_nan())).collect();
-    let row = (stats.time, counts, energies, stats.momentum, stats.angular_momentum, probed);
-    self.csv.serialize(row).map_err(|error| write_error(self.path, error))
-}
+    pub fn write(&mut self, Sample { stats, probed }: &Sample) -> Result<(), FileError> {
+        let counts = [stats.alive, stats.born, stats.expired, stats.absorbed];
+        let energies = [
+            stats.kinetic,
+            stats.gravitational,
+            stats.elastic,
+            stats.total(),
+            stats.supplied,
+            stats.removed,
+        ];
+        let probed: Vec<_> =
+            probed.iter().map(|value| Some(value).filter(|value| !value.is_nan())).collect();
+        let row = (stats.time, counts, energies, stats.momentum, stats.angular_momentum, probed);
+        self.csv.serialize(row).map_err(|error| write_error(self.path, error))
+    }
 
-pub fn commit(self) -> Result<(), FileError> {
+    pub fn commit(self) -> Result<(), FileError> {
         self.csv.into_inner().map_err(|error| write_error(self.path, error))?.commit()
     }
 }

@@ -17,10 +17,10 @@ use crate::scene::kinds::Sequence;
 
 impl Scene {
     /// Opens a `.ron` scene or take, a `.scn` scene of Princeton's COS 426, or numbered files of
-/// meshes or particles, such as `mud%04d.obj`, as a scene that plays them.
+    /// meshes or particles, such as `mud%04d.obj`, as a scene that plays them.
     ///
     /// With the scene come warnings about anything in the file that was skipped, and about
-/// anything that may keep a take from replaying as it was made.
+    /// anything that may keep a take from replaying as it was made.
     pub fn open(path: impl AsRef<Path>) -> Result<(Self, Vec<String>), FileError> {
         let path = path.as_ref();
         // A text editor's copy of a scene, such as `a.scn~` or `#a.scn#`, is a scene too.
@@ -32,7 +32,10 @@ impl Scene {
             }
             "scn" => scn::read(path),
             _ if Pattern::around(path).is_some() => Ok((playing(path)?, Vec::new())),
-            _ => Err(FileError::new(path, "is not a scene: the name must end in .ron or .scn, or be that of a numbered frame")),
+            _ => Err(FileError::new(
+                path,
+                "is not a scene: the name must end in .ron or .scn, or be that of a numbered frame",
+            )),
         }
     }
 }
@@ -41,8 +44,12 @@ fn playing(path: &Path) -> Result<Scene, FileError> {
     assets::still(path, 0)?;
     let (files, mut scene) = (assets::series(path)?, Scene::default());
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let sequence = Sequence { files: files::resolve(files::folder(path), &name).into(), ..Sequence::default() };
-    let (step, frames) = (1.0 / f64::from(sequence.rate), files[files.len() - 1].0 - files[0].0 + 1);
+    let sequence = Sequence {
+        files: files::resolve(files::folder(path), &name).into(),
+        ..Sequence::default()
+    };
+    let (step, frames) =
+        (1.0 / f64::from(sequence.rate), files[files.len() - 1].0 - files[0].0 + 1);
     let mut build = || {
         scene.set("settings", "step", &format!("{step:?}"))?;
         scene.set("settings", "duration", &format!("{:?}", (frames as f64 * step).min(1e9)))?;

@@ -39,18 +39,23 @@ impl Config {
         for (number, (what, least, most)) in numbers.iter_mut().zip(NUMBERS) {
             let word = words.word(what)?;
             // Text may follow with no space, as in `24fps`. A comma is kept for `parse` to name.
-            let digits = word.split(|c: char| !c.is_ascii_digit() && !"+-.,eE".contains(c)).next().unwrap_or_default();
+            let digits = word
+                .split(|c: char| !c.is_ascii_digit() && !"+-.,eE".contains(c))
+                .next()
+                .unwrap_or_default();
             let digits = digits.trim_end_matches([',', 'e', 'E']);
             *number = words.parse(if digits.is_empty() { word } else { digits }, what)?;
             if !(least..=most).contains(number) {
-                return Err(words.error(format!("{what} must be from {least:e} to {most:e}, but is {number}")));
+                return Err(words
+                    .error(format!("{what} must be from {least:e} to {most:e}, but is {number}")));
             }
             words.skip_line();
         }
         if words.take().is_some_and(|word| word.parse::<f64>().is_ok()) {
             return Err(words.error("this is a ninth number, and a configuration has eight"));
         }
-        let [_, _, mass, stiffness, rest, radius, damping, friction] = numbers.map(|number| number as f32);
+        let [_, _, mass, stiffness, rest, radius, damping, friction] =
+            numbers.map(|number| number as f32);
         let mud = Mud { stiffness, rest, radius, damping, friction, ..Mud::default() };
         Ok(Self { length: numbers[0], rate: numbers[1], mass, mud })
     }
@@ -66,11 +71,20 @@ impl Config {
         let build = || {
             let mut scene = Scene::default();
             scene.set("settings", "step", &format!("{:?}", 1.0 / self.rate))?;
-            let particle = |&[position, velocity]: &[Vec3; 2]| Particle { position, velocity, mass: self.mass, ..Particle::default() };
-            scene.add("particles", &Particles { look: None, rows: states.iter().map(particle).collect() })?;
+            let particle = |&[position, velocity]: &[Vec3; 2]| Particle {
+                position,
+                velocity,
+                mass: self.mass,
+                ..Particle::default()
+            };
+            scene.add(
+                "particles",
+                &Particles { look: None, rows: states.iter().map(particle).collect() },
+            )?;
             scene.add("mud", &self.mud)?;
             scene.add("gravity", &Gravity { acceleration: gravity, ..Gravity::default() })?;
-            let shape = Some(scene.add("mesh", &MeshFile { file: mesh.into(), ..MeshFile::default() })?);
+            let shape =
+                Some(scene.add("mesh", &MeshFile { file: mesh.into(), ..MeshFile::default() })?);
             scene.add("obstacle", &Obstacle { shape, ..Obstacle::default() })?;
             Ok(scene)
         };
@@ -80,6 +94,7 @@ impl Config {
 
 pub fn write_frame(file: &mut impl Write, group: &Group) -> io::Result<()> {
     writeln!(file, "{}", group.len())?;
-    let mut vectors = (0..group.len()).flat_map(|index| [group.position(index), group.velocity(index)]);
+    let mut vectors =
+        (0..group.len()).flat_map(|index| [group.position(index), group.velocity(index)]);
     vectors.try_for_each(|Vec3 { x, y, z }| writeln!(file, "{x} {y} {z}"))
 }

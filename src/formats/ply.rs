@@ -8,16 +8,23 @@ use crate::sim::{Instant, Particle};
 pub fn write_particles(file: &mut impl Write, wardrobe: &Wardrobe) -> io::Result<()> {
     let Instant { world, elapsed, .. } = wardrobe.instant;
     writeln!(file, "ply\nformat ascii 1.0\nelement vertex {}", world.alive())?;
-    ["x", "y", "z", "vx", "vy", "vz", "age"].iter().try_for_each(|name| writeln!(file, "property float {name}"))?;
+    ["x", "y", "z", "vx", "vy", "vz", "age"]
+        .iter()
+        .try_for_each(|name| writeln!(file, "property float {name}"))?;
     // The format's integers have only 32 bits.
     writeln!(file, "property double id")?;
-    ["red", "green", "blue", "alpha"].iter().try_for_each(|name| writeln!(file, "property uchar {name}"))?;
+    ["red", "green", "blue", "alpha"]
+        .iter()
+        .try_for_each(|name| writeln!(file, "property uchar {name}"))?;
     writeln!(file, "end_header")?;
 
-    let colours = world.groups.iter().zip(&world.model.groups).enumerate().flat_map(|(index, (group, model))| {
-        let outfit = wardrobe.outfit(wardrobe.look_of_group(index), group, Some(&model.origin));
-        (0..group.len()).map(move |index| (outfit.colour(index) * 255.0).round().as_u8vec4().to_array())
-    });
+    let colours = world.groups.iter().zip(&world.model.groups).enumerate().flat_map(
+        |(index, (group, model))| {
+            let outfit = wardrobe.outfit(wardrobe.look_of_group(index), group, Some(&model.origin));
+            (0..group.len())
+                .map(move |index| (outfit.colour(index) * 255.0).round().as_u8vec4().to_array())
+        },
+    );
     world.particles(*elapsed).zip(colours).try_for_each(|(particle, [red, green, blue, alpha])| {
         let Particle { position: [x, y, z], velocity: [vx, vy, vz], age, id, .. } = particle;
         writeln!(file, "{x} {y} {z} {vx} {vy} {vz} {age} {id} {red} {green} {blue} {alpha}")

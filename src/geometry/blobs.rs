@@ -37,7 +37,9 @@ fn corner(index: usize) -> IVec3 {
 }
 
 fn between(low: IVec3, high: IVec3) -> impl Iterator<Item = IVec3> {
-    (low.z..=high.z).flat_map(move |z| (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| ivec3(x, y, z))))
+    (low.z..=high.z).flat_map(move |z| {
+        (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| ivec3(x, y, z)))
+    })
 }
 
 /// A lone point becomes a ball of this radius, and points nearer than about three radii merge.
@@ -76,7 +78,8 @@ impl Lattice {
     /// The blocks just below are made too, since their cells have corners among those samples.
     fn touch(&mut self, low: IVec3, high: IVec3, mut visit: impl FnMut(IVec3, &mut Block)) {
         let side = IVec3::splat(SIDE);
-        for first in between((low - 1).div_euclid(side), high.div_euclid(side)).map(|at| at * SIDE) {
+        for first in between((low - 1).div_euclid(side), high.div_euclid(side)).map(|at| at * SIDE)
+        {
             let number = *self.numbers.entry(first).or_insert_with(|| {
                 self.blocks.push((first, OUTSIDE));
                 self.blocks.len() - 1
@@ -88,9 +91,12 @@ impl Lattice {
     fn add_bump(&mut self, point: Vec3) {
         let (low, high) = ((point - REACH).ceil().as_ivec3(), (point + REACH).floor().as_ivec3());
         self.touch(low, high, |first, block| {
-            let (from, to) = ((low - first).max(IVec3::ZERO), (high - first).min(IVec3::splat(SIDE - 1)));
+            let (from, to) =
+                ((low - first).max(IVec3::ZERO), (high - first).min(IVec3::splat(SIDE - 1)));
             let [xs, ys, zs] = (point - first.as_vec3()).to_array().map(|centre| {
-                std::array::from_fn::<_, { SIDE as usize }, _>(|at| (at as f32 - centre) * (at as f32 - centre) / (REACH * REACH))
+                std::array::from_fn::<_, { SIDE as usize }, _>(|at| {
+                    (at as f32 - centre) * (at as f32 - centre) / (REACH * REACH)
+                })
             });
             for z in (from.z..=to.z).map(|z| z as usize) {
                 for y in (from.y..=to.y).map(|y| y as usize) {
@@ -118,18 +124,26 @@ impl Lattice {
         let mut cells = Vec::new();
         for &(first, _) in &self.blocks {
             let near: [_; 8] = std::array::from_fn(|index| {
-                self.numbers.get(&(first + corner(index) * SIDE)).map_or(&OUTSIDE, |&number| &self.blocks[number].1)
+                self.numbers
+                    .get(&(first + corner(index) * SIDE))
+                    .map_or(&OUTSIDE, |&number| &self.blocks[number].1)
             });
-            let sample = |x: usize, y: usize, z: usize| near[x / N + y / N * 2 + z / N * 4][z % N][y % N][x % N];
+            let sample = |x: usize, y: usize, z: usize| {
+                near[x / N + y / N * 2 + z / N * 4][z % N][y % N][x % N]
+            };
             // A bit for each sample of a row that is inside.
             let rows: [[u32; N + 1]; N + 1] = std::array::from_fn(|z| {
-                std::array::from_fn(|y| (0..=N).map(|x| u32::from(sample(x, y, z) > 0.0) << x).sum())
+                std::array::from_fn(|y| {
+                    (0..=N).map(|x| u32::from(sample(x, y, z) > 0.0) << x).sum()
+                })
             });
             for (y, z) in (0..N * N).map(|row| (row % N, row / N)) {
                 let [a, b, c, d] = [rows[z][y], rows[z][y + 1], rows[z + 1][y], rows[z + 1][y + 1]];
                 let (any, all) = (a | b | c | d, a & b & c & d);
                 for x in (0..N).filter(|x| any >> x & 3 != 0 && all >> x & 3 != 3) {
-                    let values = std::array::from_fn(|k| sample(x + (k & 1), y + (k >> 1 & 1), z + (k >> 2)));
+                    let values = std::array::from_fn(|k| {
+                        sample(x + (k & 1), y + (k >> 1 & 1), z + (k >> 2))
+                    });
                     cells.push((first + ivec3(x as i32, y as i32, z as i32), values));
                 }
             }
@@ -142,12 +156,15 @@ impl Lattice {
 /// none left, the samples are well composed (Latecki, 1997), and each edge has exactly two faces.
 fn pinch(&(at, values): &Cell) -> Option<IVec3> {
     /// The two diagonals of each face, as bits of corners.
-    const FACES: [[u8; 2]; 6] = [[0x09, 0x06], [0x90, 0x60], [0x21, 0x12], [0x84, 0x48], [0x41, 0x14], [0x82, 0x28]];
+    const FACES: [[u8; 2]; 6] =
+        [[0x09, 0x06], [0x90, 0x60], [0x21, 0x12], [0x84, 0x48], [0x41, 0x14], [0x82, 0x28]];
     let inside: u8 = (0..8).map(|k| u8::from(values[k] > 0.0) << k).sum();
     let chequered = FACES.iter().find(|&&[a, b]| [a, b].contains(&(inside & (a | b))));
     let opposed = [0x81, 0x42, 0x24, 0x18].iter().any(|&ends| inside == ends || !inside == ends);
     let choices = !inside & chequered.map(|[a, b]| a | b).or(opposed.then_some(0xff))?;
-    let nearest = (0..8).filter(|k| choices >> k & 1 == 1).max_by(|&a, &b| values[a].total_cmp(&values[b]))?;
+    let nearest = (0..8)
+        .filter(|k| choices >> k & 1 == 1)
+        .max_by(|&a, &b| values[a].total_cmp(&values[b]))?;
     Some(at + corner(nearest))
 }
 

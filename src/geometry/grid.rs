@@ -27,7 +27,9 @@ impl Grid {
         // A little wider, since distances are rounded.
         let (count, scale) = (columns[0].len(), 1.0 / (f64::from(radius) * (1.0 + 1e-5)));
         let spans = columns.map(bulk);
-        let mut bits = spans.map(|[low, high]| ((((high - low) * scale + 3.0) as u32).clamp(4, 1 << 20) - 1).ilog2() + 1);
+        let mut bits = spans.map(|[low, high]| {
+            ((((high - low) * scale + 3.0) as u32).clamp(4, 1 << 20) - 1).ilog2() + 1
+        });
         while 1 << bits.iter().sum::<u32>() > (CELLS_PER_POINT * count).max(64) {
             let longest = (0..3).max_by_key(|&axis| bits[axis]).unwrap_or(0);
             bits[longest] -= 1;
@@ -70,7 +72,8 @@ impl Grid {
     #[inline(always)]
     pub fn around(&self, cell: usize, mut visit: impl FnMut(Range<usize>)) {
         let [across, high, deep] = self.bits.map(|bits| 1_usize << bits);
-        let (x, y, z) = (cell & (across - 1), cell >> self.bits[0], cell >> (self.bits[0] + self.bits[1]));
+        let (x, y, z) =
+            (cell & (across - 1), cell >> self.bits[0], cell >> (self.bits[0] + self.bits[1]));
         for z in [z + deep - 1, z, z + 1] {
             for y in [y + high - 1, y, y + 1] {
                 let row = &self.starts[((z & (deep - 1)) * high + (y & (high - 1))) * across..];
@@ -89,5 +92,6 @@ fn bulk(values: &[f32]) -> [f64; 2] {
     let mut samples: Vec<_> = values.iter().step_by((values.len() / SAMPLES) | 1).collect();
     samples.sort_unstable_by(|a, b| a.total_cmp(b));
     let strays = STRAYS.min(samples.len() / 8);
-    [samples.get(strays), samples.iter().nth_back(strays)].map(|value| value.map_or(0.0, |value| f64::from(**value)))
+    [samples.get(strays), samples.iter().nth_back(strays)]
+        .map(|value| value.map_or(0.0, |value| f64::from(**value)))
 }

@@ -80,9 +80,11 @@ impl Shape {
     }
 
     /// As bounds, a plane keeps what is in front of it, and any other shape what is inside.
-pub fn encloses(&self, point: DVec3) -> bool { self.contains(point) != matches!(self, Self::Plane { .. }) }
+    pub fn encloses(&self, point: DVec3) -> bool {
+        self.contains(point) != matches!(self, Self::Plane { .. })
+    }
 
-pub fn contains(&self, point: DVec3) -> bool {
+    pub fn contains(&self, point: DVec3) -> bool {
         match self {
             Self::Mesh(mesh) => mesh.contains(point),
             _ => self.is_solid() && self.closest(point).distance <= 0.0,

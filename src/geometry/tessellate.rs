@@ -25,17 +25,22 @@ impl Shape {
                 lathe(centre, normal, &[DVec2::X * radius, DVec2::ZERO])
             }
             Self::Triangle(corners) => {
-                Mesh::new(corners.map(|p| p.as_vec3()).into(), vec![[0, 1, 2]]).with_uvs(vec![[Vec2::ZERO, Vec2::X, Vec2::Y]]) }
+                Mesh::new(corners.map(|p| p.as_vec3()).into(), vec![[0, 1, 2]]).with_uvs(vec![[
+                    Vec2::ZERO,
+                    Vec2::X,
+                    Vec2::Y,
+                ]])
+            }
             Self::Plane { point, normal } => {
                 let u = DVec3::Y.cross(normal).normalize_or(DVec3::X);
-let v = normal.cross(u);
+                let v = normal.cross(u);
                 quads([(point, u * half, v * half)])
             }
             Self::Box { centre, half } => quads((0..6).map(|face| {
                 // The sides' textures stand upright.
-let normal = DVec3::AXES[face % 3] * if face < 3 { 1.0 } else { -1.0 };
-let up = if normal.y == 0.0 { DVec3::Y } else { DVec3::NEG_Z };
-(centre + normal * half, up.cross(normal) * half, up * half)
+                let normal = DVec3::AXES[face % 3] * if face < 3 { 1.0 } else { -1.0 };
+                let up = if normal.y == 0.0 { DVec3::Y } else { DVec3::NEG_Z };
+                (centre + normal * half, up.cross(normal) * half, up * half)
             })),
             Self::Sphere { centre, radius } => {
                 let rings = SEGMENTS / 2;
@@ -64,7 +69,7 @@ fn quads(faces: impl IntoIterator<Item = (DVec3, DVec3, DVec3)>) -> Mesh {
         let first = mesh.positions.len() as u32;
         mesh.positions.extend([-u - v, u - v, u + v, v - u].map(|p| (middle + p).as_vec3()));
         mesh.triangles.extend([[first, first + 1, first + 2], [first, first + 2, first + 3]]);
-mesh.uvs.extend([[Vec2::ZERO, Vec2::X, Vec2::ONE], [Vec2::ZERO, Vec2::ONE, Vec2::Y]]);
+        mesh.uvs.extend([[Vec2::ZERO, Vec2::X, Vec2::ONE], [Vec2::ZERO, Vec2::ONE, Vec2::Y]]);
     }
     mesh
 }
@@ -77,7 +82,9 @@ fn lathe(base: DVec3, axis: DVec3, outline: &[DVec2]) -> Mesh {
         for segment in 0..SEGMENTS {
             let out = around(axis, f64::from(segment) / f64::from(SEGMENTS));
             mesh.positions.push((base + axis * point.y + out * point.x).as_vec3());
-            let Some(below) = (ring as usize).checked_sub(1).map(|ring| outline[ring]) else { continue };
+            let Some(below) = (ring as usize).checked_sub(1).map(|ring| outline[ring]) else {
+                continue;
+            };
             let corner = |(ring, on): (u32, DVec2), segment: u32| {
                 let turn = f64::from(segment) / f64::from(SEGMENTS);
                 let uv = if below.y == point.y {
@@ -87,7 +94,8 @@ fn lathe(base: DVec3, axis: DVec3, outline: &[DVec2]) -> Mesh {
                 };
                 (ring * SEGMENTS + segment % SEGMENTS, uv.as_vec2())
             };
-            let [[a, b], [c, d]] = [(ring - 1, below), (ring, *point)].map(|on| [segment, segment + 1].map(|segment| corner(on, segment)));
+            let [[a, b], [c, d]] = [(ring - 1, below), (ring, *point)]
+                .map(|on| [segment, segment + 1].map(|segment| corner(on, segment)));
             for (radius, corners) in [(below.x, [a, b, c]), (point.x, [b, d, c])] {
                 if radius > 0.0 {
                     mesh.triangles.push(corners.map(|corner| corner.0));

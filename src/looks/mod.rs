@@ -39,7 +39,10 @@ impl<'a> Wardrobe<'a> {
 
     /// A node that was deleted later in the run looks as it did then.
     pub fn node(&self, id: NodeId) -> Option<&Node> {
-        self.document.node(id).or_else(|| self.instant.world.model.scene.node(id)).map(|node| &**node)
+        self.document
+            .node(id)
+            .or_else(|| self.instant.world.model.scene.node(id))
+            .map(|node| &**node)
     }
 
     /// The node that is wired into a socket of another.
@@ -49,7 +52,11 @@ impl<'a> Wardrobe<'a> {
     }
 
     fn read(&self, look: NodeId) -> Option<Look> {
-        Some(self.signals.drive::<Look>(self.node(look).filter(|node| !node.muted)?)?.at(self.instant.time()))
+        Some(
+            self.signals
+                .drive::<Look>(self.node(look).filter(|node| !node.muted)?)?
+                .at(self.instant.time()),
+        )
     }
 
     /// The look that is wired into a node.
@@ -60,13 +67,21 @@ impl<'a> Wardrobe<'a> {
     pub fn look_of_group(&self, group: usize) -> Look {
         let (world, model) = (&self.instant.world, &self.instant.world.model);
         let form = world.groups[group].fabric.as_ref().map(|fabric| fabric.form);
-        self.look(model.groups[group].recipe.node().id).unwrap_or_else(|| match (form, model.mud_of(group)) {
-            (Some(Form::Rope), _) => plain(vec3(0.85, 0.7, 0.45), 1.0),
-            (Some(Form::Cloth), _) => plain(vec3(0.86, 0.33, 0.3), 1.0),
-            (Some(Form::Soft), _) => plain(vec3(0.45, 0.8, 0.5), 1.0),
-            (None, Some(mud)) => Look { draw: Draw::Surface, size: 1.2 * mud.radius, ..plain(vec3(0.5, 0.35, 0.22), 1.0) },
-            _ if model.is_flocking(group) => Look { draw: Draw::Birds, size: 0.25, ..plain(vec3(0.9, 0.92, 0.96), 1.0) },
-            _ => plain(vec3(0.4, 0.72, 1.0), 1.0),
+        self.look(model.groups[group].recipe.node().id).unwrap_or_else(|| {
+            match (form, model.mud_of(group)) {
+                (Some(Form::Rope), _) => plain(vec3(0.85, 0.7, 0.45), 1.0),
+                (Some(Form::Cloth), _) => plain(vec3(0.86, 0.33, 0.3), 1.0),
+                (Some(Form::Soft), _) => plain(vec3(0.45, 0.8, 0.5), 1.0),
+                (None, Some(mud)) => Look {
+                    draw: Draw::Surface,
+                    size: 1.2 * mud.radius,
+                    ..plain(vec3(0.5, 0.35, 0.22), 1.0)
+                },
+                _ if model.is_flocking(group) => {
+                    Look { draw: Draw::Birds, size: 0.25, ..plain(vec3(0.9, 0.92, 0.96), 1.0) }
+                }
+                _ => plain(vec3(0.4, 0.72, 1.0), 1.0),
+            }
         })
     }
 }

@@ -40,17 +40,28 @@ impl<'a> Wardrobe<'a> {
         let mut materials: Vec<_> = look.materials.iter().filter_map(|&id| self.read(id)).collect();
         materials.extend(materials.is_empty().then(|| look.clone()));
         let own = match origin {
-            Some(Origin::List(list)) => list.rows.iter().map(|row| linear(row.tint).extend(1.0)).collect(),
+            Some(Origin::List(list)) => {
+                list.rows.iter().map(|row| linear(row.tint).extend(1.0)).collect()
+            }
             _ => Vec::new(),
         };
-        let obstacles = if look.over == Over::Distance { self.instant.obstacles() } else { Vec::new() };
+        let obstacles =
+            if look.over == Over::Distance { self.instant.obstacles() } else { Vec::new() };
         let stops = Stop::sorted(&look.gradient);
         let count = if stops.is_empty() { 1 } else { SHADES };
         let shade = |index: usize| {
             let stop = Stop::blend(&stops, index as f32 / (SHADES - 1) as f32);
             (linear(stop.colour).extend(stop.opacity), stop.size)
         };
-        Outfit { look, materials, group, shades: (0..count).map(shade).collect(), own, obstacles, time: self.instant.time() }
+        Outfit {
+            look,
+            materials,
+            group,
+            shades: (0..count).map(shade).collect(),
+            own,
+            obstacles,
+            time: self.instant.time(),
+        }
     }
 }
 
@@ -63,7 +74,8 @@ impl Outfit<'_> {
     #[inline]
     pub fn worn(&self, index: usize) -> Worn {
         let (group, look) = (self.group, &self.look);
-        let (age, lifetime) = ((self.time - group.born_at[index]) as f32, group.matter.lifetime.get(index));
+        let (age, lifetime) =
+            ((self.time - group.born_at[index]) as f32, group.matter.lifetime.get(index));
         let life = age / if lifetime > 0.0 { lifetime } else { look.span };
         let along = match look.over {
             Over::Life => life,
@@ -71,7 +83,8 @@ impl Outfit<'_> {
             Over::Speed => group.velocity(index).length() / look.span,
             Over::Distance => self.clearance(group.position(index).into()) / look.span,
         };
-        let (tint, size) = self.shades[(along.clamp(0.0, 1.0) * (self.shades.len() - 1) as f32 + 0.5) as usize];
+        let (tint, size) =
+            self.shades[(along.clamp(0.0, 1.0) * (self.shades.len() - 1) as f32 + 0.5) as usize];
         let rounds = life.max(0.0) * look.repeats;
         Worn {
             tint: self.own.get(group.births[index] as usize).map_or(tint, |own| tint * own),
@@ -91,15 +104,23 @@ impl Outfit<'_> {
     pub fn colour(&self, index: usize) -> Vec4 {
         let worn = self.worn(index);
         let material = &self.materials[self.slice(&worn)];
-        let colour = (linear(material.colour) + linear(material.glow)).extend(material.opacity) * worn.tint;
-        colour.truncate().min(Vec3::ONE).map(|value| libm::powf(value, 1.0 / GAMMA)).extend(colour.w)
+        let colour =
+            (linear(material.colour) + linear(material.glow)).extend(material.opacity) * worn.tint;
+        colour
+            .truncate()
+            .min(Vec3::ONE)
+            .map(|value| libm::powf(value, 1.0 / GAMMA))
+            .extend(colour.w)
     }
 
     /// Metres to the nearest obstacle, as far as the end of the gradient.
     fn clearance(&self, point: DVec3) -> f32 {
-        self.obstacles.iter().fold(f64::from(self.look.span), |least, (shape, world_from_local, local_from_world)| {
-            let closest = shape.closest(local_from_world.transform_point3(point));
-            least.min((world_from_local.matrix3 * closest.normal * closest.distance).length())
-        }) as f32
+        self.obstacles.iter().fold(
+            f64::from(self.look.span),
+            |least, (shape, world_from_local, local_from_world)| {
+                let closest = shape.closest(local_from_world.transform_point3(point));
+                least.min((world_from_local.matrix3 * closest.normal * closest.distance).length())
+            },
+        ) as f32
     }
 }

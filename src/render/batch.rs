@@ -19,9 +19,15 @@ pub enum Figure {
     /// With the columns and rows of its flipbook. It has its angle and its picture's number.
     Sprite([u32; 2]),
     /// It has the place and the tint of its other end.
-    Ribbon { round_ends: bool },
+    Ribbon {
+        round_ends: bool,
+    },
     /// It has a quaternion, and the phase of its beat.
-    Model { geometry: Geometry, fitting: glam::Mat4, gait: Gait },
+    Model {
+        geometry: Geometry,
+        fitting: glam::Mat4,
+        gait: Gait,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -41,9 +47,15 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn of<const N: usize>(figure: Figure, paint: Paint, rows: impl Iterator<Item = [glam::Vec4; N]>) -> Self {
+    pub fn of<const N: usize>(
+        figure: Figure,
+        paint: Paint,
+        rows: impl Iterator<Item = [glam::Vec4; N]>,
+    ) -> Self {
         let mut columns = [(); N].map(|()| Vec::with_capacity(rows.size_hint().1.unwrap_or(0)));
-        rows.for_each(|row| columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell.to_array())));
+        rows.for_each(|row| {
+            columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell.to_array()))
+        });
         Self { figure, paint, columns: columns.into() }
     }
 
@@ -53,21 +65,32 @@ impl Batch {
 
     /// The depth and the index of each instance, from the back.
     fn depths(&self, ahead: Vec3) -> Vec<(f32, u32)> {
-        let mut depths: Vec<_> = self.columns[0].iter().map(|place| Vec3::from_slice(place).dot(ahead)).zip(0..).collect();
+        let mut depths: Vec<_> = self.columns[0]
+            .iter()
+            .map(|place| Vec3::from_slice(place).dot(ahead))
+            .zip(0..)
+            .collect();
         depths.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         depths
     }
 
     fn part(&self, picks: &[(f32, u32)]) -> Self {
-        let pick = |column: &Vec<[f32; 4]>| picks.iter().map(|&(_, index)| column[index as usize]).collect();
-        Self { figure: self.figure.clone(), paint: self.paint.clone(), columns: self.columns.iter().map(pick).collect() }
+        let pick = |column: &Vec<[f32; 4]>| {
+            picks.iter().map(|&(_, index)| column[index as usize]).collect()
+        };
+        Self {
+            figure: self.figure.clone(),
+            paint: self.paint.clone(),
+            columns: self.columns.iter().map(pick).collect(),
+        }
     }
 }
 
 /// The opaque batches, and then the others from the back. Within a batch that order is exact.
 pub fn in_drawing_order(mut batches: Vec<Batch>, ahead: Vec3) -> Vec<Batch> {
     batches.retain(|batch| batch.len() > 0);
-    let (mut ordered, blended): (Vec<_>, Vec<_>) = batches.into_iter().partition(|batch| batch.paint.is_opaque());
+    let (mut ordered, blended): (Vec<_>, Vec<_>) =
+        batches.into_iter().partition(|batch| batch.paint.is_opaque());
     // Light adds up to the same in any order.
     if blended.iter().all(|batch| batch.paint.blend == Blend::Additive) {
         ordered.extend(blended);
@@ -75,15 +98,26 @@ pub fn in_drawing_order(mut batches: Vec<Batch>, ahead: Vec3) -> Vec<Batch> {
     }
 
     let depths: Vec<_> = blended.iter().map(|batch| batch.depths(ahead)).collect();
-    let mut samples: Vec<_> = depths.iter().flatten().step_by(1 + depths.iter().map(Vec::len).sum::<usize>() / 4096).map(|entry| entry.0).collect();
+    let mut samples: Vec<_> = depths
+        .iter()
+        .flatten()
+        .step_by(1 + depths.iter().map(Vec::len).sum::<usize>() / 4096)
+        .map(|entry| entry.0)
+        .collect();
     samples.sort_unstable_by(|a, b| b.total_cmp(a));
     let layers = if blended.len() == 1 { 1 } else { LAYERS };
     let mut waiting: Vec<_> = depths.iter().map(Vec::as_slice).collect();
     for layer in 1..=layers {
         let front = samples.get(layer * samples.len() / layers);
         for (batch, waiting) in blended.iter().zip(&mut waiting) {
-            let count = front.map_or(waiting.len(), |front| waiting.partition_point(|entry| entry.0 > *front));
-            ordered.extend(waiting.split_off(..count).filter(|picks| !picks.is_empty()).map(|picks| batch.part(picks)));
+            let count = front
+                .map_or(waiting.len(), |front| waiting.partition_point(|entry| entry.0 > *front));
+            ordered.extend(
+                waiting
+                    .split_off(..count)
+                    .filter(|picks| !picks.is_empty())
+                    .map(|picks| batch.part(picks)),
+            );
         }
     }
     ordered

@@ -25,11 +25,17 @@ pub struct Lamp {
 
 /// One that casts shadows comes first. A scene with no lamp gets a warm key and a cool fill.
 pub fn of(Wardrobe { document, signals, instant }: &Wardrobe) -> Vec<Lamp> {
-    let own = document.active::<Light>().filter_map(|(node, _)| Some(signals.drive::<Light>(node)?.at(instant.time())));
+    let own = document
+        .active::<Light>()
+        .filter_map(|(node, _)| Some(signals.drive::<Light>(node)?.at(instant.time())));
     let mut lights: Vec<_> = own.collect();
     if lights.is_empty() {
         let key = Light { colour: Colour(vec3(1.0, 0.97, 0.92)), ..Light::default() };
-        let fill = Light { colour: Colour(vec3(0.42, 0.46, 0.56)), direction: vec3(4.0, -1.5, 2.0), ..Light::default() };
+        let fill = Light {
+            colour: Colour(vec3(0.42, 0.46, 0.56)),
+            direction: vec3(4.0, -1.5, 2.0),
+            ..Light::default()
+        };
         lights = vec![key, fill];
     }
     lights.sort_by_key(|light| !light.shadows);
@@ -62,8 +68,13 @@ impl Lamp {
     ///
     /// It follows the view and not the scene, which one stray particle could make enormous.
     pub fn shadow_view(&self, view: &View) -> Option<(View, Mat4, f32)> {
-        let (mut half, is_distant) = (view.distance() * view.pixel(glam::Vec2::ONE) * 1.3, self.place.w == 0.0);
-        let eye = if is_distant { view.target + self.place.truncate() * 4.0 * half } else { self.place.truncate() };
+        let (mut half, is_distant) =
+            (view.distance() * view.pixel(glam::Vec2::ONE) * 1.3, self.place.w == 0.0);
+        let eye = if is_distant {
+            view.target + self.place.truncate() * 4.0 * half
+        } else {
+            self.place.truncate()
+        };
         let from_lamp = View { eye, up: Vec3::Y, orthographic: is_distant, ..*view };
         let ([_, up, ahead], distance) = (from_lamp.axes(), from_lamp.distance());
         let lens = if is_distant {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use glam::Vec3;
 use three_d::{Context, ElementBuffer, VertexBuffer};
 
-
 use crate::geometry::{Mesh, Shape, vertex_areas};
 
 /// Faces of a rigid shape that meet at more than the angle with this cosine keep a sharp edge.

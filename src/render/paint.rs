@@ -27,7 +27,9 @@ pub struct Paint {
 impl Paint {
     /// `fades` says whether something other than the material's own opacity lets light through.
     pub fn new(material: &Look, blend: Blend, fades: bool) -> Self {
-        let texture = (!material.texture.as_os_str().is_empty()).then(|| assets::texture(&material.texture).ok()).flatten();
+        let texture = (!material.texture.as_os_str().is_empty())
+            .then(|| assets::texture(&material.texture).ok())
+            .flatten();
         let is_solid = blend == Blend::Alpha && material.opacity == 1.0 && !fades;
         Self {
             colour: linear(material.colour).extend(material.opacity),
@@ -54,9 +56,15 @@ impl From<&Look> for Paint {
 /// Why the texture of a look, or the files of a sequence, cannot be drawn.
 pub fn asset_problem(node: &Node) -> Option<String> {
     if let Some(Sequence { files, .. }) = node.read() {
-        let cause = if files.as_os_str().is_empty() { "choose its files".into() } else { assets::series(&files).err()?.to_string() };
+        let cause = if files.as_os_str().is_empty() {
+            "choose its files".into()
+        } else {
+            assets::series(&files).err()?.to_string()
+        };
         return Some(format!("`{}` is skipped: {cause}", node.name));
     }
     let look = node.read::<Look>().filter(|look| !look.texture.as_os_str().is_empty())?;
-    assets::texture(&look.texture).err().map(|error| format!("`{}` is drawn without its texture: {error}", node.name))
+    assets::texture(&look.texture)
+        .err()
+        .map(|error| format!("`{}` is drawn without its texture: {error}", node.name))
 }

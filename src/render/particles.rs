@@ -39,20 +39,35 @@ struct Wearers<'a> {
 /// `node` is the one that made the particles, by which their earlier places are found.
 pub fn batches(outfit: &Outfit, instant: &Instant, node: NodeId) -> Vec<Batch> {
     let look = &outfit.look;
-    let worn: Vec<_> = (0..outfit.group.len()).into_par_iter().with_min_len(4096).map(|index| outfit.worn(index)).collect();
+    let worn: Vec<_> = (0..outfit.group.len())
+        .into_par_iter()
+        .with_min_len(4096)
+        .map(|index| outfit.worn(index))
+        .collect();
     let mut batches = Vec::new();
     for (slice, material) in outfit.materials.iter().enumerate() {
         let wearers = Wearers { outfit, material, worn: &worn, slice };
         let shapes = look.shapes.iter().filter_map(|id| instant.world.model.shapes.get(id));
-        let shapes: Vec<_> = shapes.filter(|shape| shape.bounds().is_some() && shape.has_area()).cloned().collect();
+        let shapes: Vec<_> =
+            shapes.filter(|shape| shape.bounds().is_some() && shape.has_area()).cloned().collect();
         match look.draw {
             Draw::Surface => {}
             Draw::Points => batches.push(wearers.dots(Figure::Point)),
             Draw::Streaks => batches.push(wearers.streaks()),
             Draw::Sprites => batches.push(wearers.sprites()),
-            Draw::Birds => batches.extend(wearers.models(&[Shape::Mesh(BIRD.clone())], Axis::Z, Gait::Flapping)),
-            Draw::Fish => batches.extend(wearers.models(&[Shape::Mesh(FISH.clone())], Axis::Z, Gait::Swimming)),
-            Draw::Shapes if !shapes.is_empty() => batches.extend(wearers.models(&shapes, look.forward, Gait::Rigid)),
+            Draw::Birds => batches.extend(wearers.models(
+                &[Shape::Mesh(BIRD.clone())],
+                Axis::Z,
+                Gait::Flapping,
+            )),
+            Draw::Fish => batches.extend(wearers.models(
+                &[Shape::Mesh(FISH.clone())],
+                Axis::Z,
+                Gait::Swimming,
+            )),
+            Draw::Shapes if !shapes.is_empty() => {
+                batches.extend(wearers.models(&shapes, look.forward, Gait::Rigid))
+            }
             Draw::Balls | Draw::Shapes => batches.push(wearers.dots(Figure::Ball)),
         }
         batches.extend((look.trail > 0).then(|| wearers.trails(instant, node)));
@@ -80,19 +95,29 @@ impl Wearers<'_> {
 
     /// A particle's angle of spin, and its place in its beat from 0 to 1.
     fn phases(&self, index: usize, worn: &Worn) -> (f32, f32) {
-        let (look, mut random) = (&self.outfit.look, Random::of(&[self.outfit.group.births[index]]));
+        let (look, mut random) =
+            (&self.outfit.look, Random::of(&[self.outfit.group.births[index]]));
         let (start, sense, age) = (random.unit(), random.signed(), f64::from(worn.age));
-        let turns = if look.spin > 0.0 { random.unit() + sense.signum() * age * f64::from(look.spin) / 360.0 } else { 0.0 };
+        let turns = if look.spin > 0.0 {
+            random.unit() + sense.signum() * age * f64::from(look.spin) / 360.0
+        } else {
+            0.0
+        };
         (TAU * turns.fract() as f32, (start + age * f64::from(look.beat)).rem_euclid(1.0) as f32)
     }
 
     fn dots(&self, figure: Figure) -> Batch {
-        Batch::of(figure, self.paint(false), self.each().map(|(index, worn)| [self.place(index, worn), worn.tint]))
+        Batch::of(
+            figure,
+            self.paint(false),
+            self.each().map(|(index, worn)| [self.place(index, worn), worn.tint]),
+        )
     }
 
     fn halos(&self) -> Batch {
         let (wider, fainter) = (Vec4::ONE.with_w(HALO), Vec4::ONE.with_w(self.outfit.look.halo));
-        let rows = self.each().map(|(index, worn)| [self.place(index, worn) * wider, worn.tint * fainter]);
+        let rows =
+            self.each().map(|(index, worn)| [self.place(index, worn) * wider, worn.tint * fainter]);
         Batch::of(Figure::Halo, Paint { blend: Blend::Additive, ..self.paint(true) }, rows)
     }
 
@@ -100,7 +125,11 @@ impl Wearers<'_> {
         let Look { columns, rows, .. } = self.outfit.look;
         let sprite = |(index, worn): (usize, &Worn)| {
             let picture = (worn.round * (columns * rows) as f32).floor();
-            [self.place(index, worn), worn.tint, Vec4::new(self.phases(index, worn).0, picture, 0.0, 0.0)]
+            [
+                self.place(index, worn),
+                worn.tint,
+                Vec4::new(self.phases(index, worn).0, picture, 0.0, 0.0),
+            ]
         };
         Batch::of(Figure::Sprite([columns, rows]), self.paint(true), self.each().map(sprite))
     }
@@ -109,8 +138,17 @@ impl Wearers<'_> {
     fn streaks(&self) -> Batch {
         let streak = |(index, worn): (usize, &Worn)| {
             let (head, shutter) = (self.place(index, worn), self.outfit.look.shutter);
-            let open = if self.outfit.group.matter.lifetime.get(index) > 0.0 { shutter.min(worn.age) } else { shutter };
-            [head, worn.tint, head - (self.outfit.group.velocity(index) * open).extend(0.0), worn.tint * Vec4::ONE.with_w(0.2)]
+            let open = if self.outfit.group.matter.lifetime.get(index) > 0.0 {
+                shutter.min(worn.age)
+            } else {
+                shutter
+            };
+            [
+                head,
+                worn.tint,
+                head - (self.outfit.group.velocity(index) * open).extend(0.0),
+                worn.tint * Vec4::ONE.with_w(0.2),
+            ]
         };
         Batch::of(Figure::Ribbon { round_ends: true }, self.paint(true), self.each().map(streak))
     }
@@ -120,16 +158,26 @@ impl Wearers<'_> {
         let lasting = steps as f64 * instant.world.model.settings.step;
         let earlier = instant.wake.worlds().filter(|world| world.time() < now).take(steps);
         let past: Vec<_> = earlier
-            .map_while(|world| Some((&world.groups[world.model.group_of(node)?], (1.0 - (now - world.time()) / lasting).max(0.0) as f32)))
+            .map_while(|world| {
+                Some((
+                    &world.groups[world.model.group_of(node)?],
+                    (1.0 - (now - world.time()) / lasting).max(0.0) as f32,
+                ))
+            })
             .collect();
         let trail = |(index, worn): (usize, &Worn)| {
             let (group, worn) = (self.outfit.group, *worn);
             let point = move |position: Vec3, left: f32| {
-                [position.extend(self.width(&worn) * TRAIL * (0.4 + 0.6 * left)), worn.tint * Vec4::ONE.with_w(left)]
+                [
+                    position.extend(self.width(&worn) * TRAIL * (0.4 + 0.6 * left)),
+                    worn.tint * Vec4::ONE.with_w(left),
+                ]
             };
             // A node that was built afresh has other particles under the same numbers.
             let points = past.iter().map_while(move |&(then, left)| {
-                let at = then.index_of(group.births[index]).filter(|&at| then.born_at[at] == group.born_at[index])?;
+                let at = then
+                    .index_of(group.births[index])
+                    .filter(|&at| then.born_at[at] == group.born_at[index])?;
                 Some(point(then.position(at), left))
             });
             points.scan(point(group.position(index), 1.0), |head, tail| {
@@ -146,20 +194,27 @@ impl Wearers<'_> {
     fn models(&self, shapes: &[Shape], forward: Axis, gait: Gait) -> Vec<Batch> {
         let Some(bounds) = shapes[0].bounds() else { return Vec::new() };
         let to_z = Quat::from_rotation_arc(Vec3::AXES[forward as usize], Vec3::Z);
-        let fitting = Mat4::from_scale_rotation_translation(Vec3::splat(1.0 / (bounds.size().max_element() as f32).max(1e-30)), to_z, Vec3::ZERO)
-            * Mat4::from_translation(-bounds.centre().as_vec3());
+        let fitting = Mat4::from_scale_rotation_translation(
+            Vec3::splat(1.0 / (bounds.size().max_element() as f32).max(1e-30)),
+            to_z,
+            Vec3::ZERO,
+        ) * Mat4::from_translation(-bounds.centre().as_vec3());
         let batch = |(number, shape): (usize, &Shape)| {
             let model = |(index, worn): (usize, &Worn)| {
                 let (spin, beat) = self.phases(index, worn);
                 ((beat * shapes.len() as f32) as usize % shapes.len() == number).then(|| {
                     let ahead = self.outfit.group.velocity(index).normalize_or(Vec3::Z);
                     let left = Vec3::Y.cross(ahead).normalize_or(Vec3::X);
-                    let roll = Quat::from_rotation_z(spin + libm::atanf(self.outfit.group.matter.bank.get(index)));
-                    let turn = Quat::from_mat3(&Mat3::from_cols(left, ahead.cross(left), ahead)) * roll;
+                    let roll = Quat::from_rotation_z(
+                        spin + libm::atanf(self.outfit.group.matter.bank.get(index)),
+                    );
+                    let turn =
+                        Quat::from_mat3(&Mat3::from_cols(left, ahead.cross(left), ahead)) * roll;
                     [self.place(index, worn), worn.tint, turn.into(), Vec4::X * TAU * beat]
                 })
             };
-            let figure = Figure::Model { geometry: Geometry::Rigid(shape.clone(), 0.0), fitting, gait };
+            let figure =
+                Figure::Model { geometry: Geometry::Rigid(shape.clone(), 0.0), fitting, gait };
             Batch::of(figure, self.paint(false), self.each().filter_map(model))
         };
         shapes.iter().enumerate().map(batch).collect()

@@ -2,8 +2,8 @@
 
 use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
 use three_d::{
-    BlendEquationType, BlendMultiplierType, Context, CoreError, Cull, DepthTest, DepthTexture2D, InstanceBuffer, Program, RenderStates,
-    Viewport, WriteMask,
+    BlendEquationType, BlendMultiplierType, Context, CoreError, Cull, DepthTest, DepthTexture2D,
+    InstanceBuffer, Program, RenderStates, Viewport, WriteMask,
 };
 
 use super::View;
@@ -37,12 +37,17 @@ impl Programs {
     pub fn new(gl: &Context) -> Result<Self, CoreError> {
         let program = |source: &str, options: &str| {
             let stage = |stage: &str| {
-                let defines: String = options.split(' ').chain([stage]).map(|name| format!("#define {name}\n")).collect();
+                let defines: String = options
+                    .split(' ')
+                    .chain([stage])
+                    .map(|name| format!("#define {name}\n"))
+                    .collect();
                 [&defines, include_str!("shaders/light.glsl"), source].concat()
             };
             Program::from_source(gl, &stage("VERTEX"), &stage("FRAGMENT"))
         };
-        let both = |source| Ok::<_, CoreError>([program(source, "LIT")?, program(source, "SHADOW")?]);
+        let both =
+            |source| Ok::<_, CoreError>([program(source, "LIT")?, program(source, "SHADOW")?]);
         let flat = include_str!("shaders/sprite.glsl");
         Ok(Self {
             surface: both(include_str!("shaders/surface.glsl"))?,
@@ -107,7 +112,9 @@ impl Batch {
 impl Pass<'_> {
     fn prepare(&self, program: &Program, paint: &Paint) {
         let ([right, up, _], eye) = (self.view.axes(), &self.stage.view);
-        let least = self.lighting.as_ref().map_or(0.0, |_| 1.5 * eye.pixel(Vec2::new(self.viewport.width as f32, self.viewport.height as f32)));
+        let least = self.lighting.as_ref().map_or(0.0, |_| {
+            1.5 * eye.pixel(Vec2::new(self.viewport.width as f32, self.viewport.height as f32))
+        });
         uniforms!(program;
             clip_from_world = matrix(self.clip_from_world),
             eye = three(eye.eye),
@@ -121,7 +128,10 @@ impl Pass<'_> {
 
         let column = |name, part: fn(&Lamp) -> Vec4| {
             if program.requires_uniform(name) {
-                program.use_uniform_array(name, &self.stage.lamps.iter().map(|lamp| four(part(lamp))).collect::<Vec<_>>());
+                program.use_uniform_array(
+                    name,
+                    &self.stage.lamps.iter().map(|lamp| four(part(lamp))).collect::<Vec<_>>(),
+                );
             }
         };
         column("lamp_place", |lamp| lamp.place);
@@ -169,7 +179,11 @@ impl Pass<'_> {
             (Cull::Back, true) => Cull::Front,
             _ => cull,
         };
-        program.draw_elements(RenderStates { cull, ..states(&surface.paint) }, self.viewport, &mesh.corners);
+        program.draw_elements(
+            RenderStates { cull, ..states(&surface.paint) },
+            self.viewport,
+            &mesh.corners,
+        );
     }
 
     pub fn draw_batch(&self, Instances { batch, columns, mesh }: &Instances) {
@@ -184,16 +198,25 @@ impl Pass<'_> {
         };
         self.prepare(program, &batch.paint);
         match batch.figure {
-            Figure::Sprite([columns, rows]) => program.use_uniform("flipbook", three_d::vec2(columns as f32, rows as f32)),
-            Figure::Ribbon { round_ends } => program.use_uniform("round_ends", f32::from(round_ends)),
+            Figure::Sprite([columns, rows]) => {
+                program.use_uniform("flipbook", three_d::vec2(columns as f32, rows as f32))
+            }
+            Figure::Ribbon { round_ends } => {
+                program.use_uniform("round_ends", f32::from(round_ends))
+            }
             Figure::Model { fitting, gait, .. } => {
                 uniforms!(program; fitting = matrix(fitting), gait = gait as i32);
             }
             _ => {}
         }
-        if let Some(lighting) = self.lighting.as_ref().filter(|_| program.requires_uniform("solid_depths")) {
+        if let Some(lighting) =
+            self.lighting.as_ref().filter(|_| program.requires_uniform("solid_depths"))
+        {
             // A texture must not be read while it is drawn into, even by a branch that is not taken.
-            program.use_depth_texture("solid_depths", if batch.is_soft() { lighting.depths } else { lighting.shadow_map });
+            program.use_depth_texture(
+                "solid_depths",
+                if batch.is_soft() { lighting.depths } else { lighting.shadow_map },
+            );
             program.use_uniform("depth_range", three_d::Vec2::from(self.view.depths()));
         }
         for (name, column) in ["place", "tint", "third", "fourth"].into_iter().zip(columns) {
@@ -213,7 +236,9 @@ impl Pass<'_> {
 }
 
 fn use_mesh(program: &Program, mesh: &Uploaded) {
-    for (name, buffer) in [("position", &mesh.positions), ("normal", &mesh.normals), ("detail", &mesh.details)] {
+    for (name, buffer) in
+        [("position", &mesh.positions), ("normal", &mesh.normals), ("detail", &mesh.details)]
+    {
         if program.requires_attribute(name) {
             program.use_vertex_attribute(name, buffer);
         }
@@ -231,7 +256,11 @@ fn states(paint: &Paint) -> RenderStates {
         rgb_equation: BlendEquationType::Add,
         alpha_equation: BlendEquationType::Add,
     };
-    let (write_mask, blend) = if paint.is_opaque() { (WriteMask::COLOR_AND_DEPTH, three_d::Blend::Disabled) } else { (WriteMask::COLOR, over) };
+    let (write_mask, blend) = if paint.is_opaque() {
+        (WriteMask::COLOR_AND_DEPTH, three_d::Blend::Disabled)
+    } else {
+        (WriteMask::COLOR, over)
+    };
     // A flat thing that lies on another, such as a source on the floor, is drawn later and wins.
     RenderStates { write_mask, blend, depth_test: DepthTest::LessOrEqual, cull: Cull::None }
 }

@@ -5,8 +5,8 @@ use std::convert::Infallible;
 use glam::{Mat4, Vec2, Vec4};
 use image::RgbaImage;
 use three_d::{
-    ClearState, Context, CoreError, Cull, DepthTest, DepthTexture2D, InstanceBuffer, Interpolation, RenderStates, RenderTarget, Texture2D,
-    VertexBuffer, Viewport, Wrapping, WriteMask,
+    ClearState, Context, CoreError, Cull, DepthTest, DepthTexture2D, InstanceBuffer, Interpolation,
+    RenderStates, RenderTarget, Texture2D, VertexBuffer, Viewport, Wrapping, WriteMask,
 };
 
 use super::batch::Figure;
@@ -26,9 +26,12 @@ pub struct Picture {
 
 impl Picture {
     pub fn size(&self) -> [u32; 2] {
-        [self.colour.width(), self.colour.height()] }
+        [self.colour.width(), self.colour.height()]
+    }
 
-fn target(&self) -> RenderTarget<'_> { RenderTarget::new(self.colour.as_color_target(None), self.depth.as_depth_target()) }
+    fn target(&self) -> RenderTarget<'_> {
+        RenderTarget::new(self.colour.as_color_target(None), self.depth.as_depth_target())
+    }
 }
 
 pub struct Renderer {
@@ -55,8 +58,9 @@ fn draw_into(target: &RenderTarget, clear: ClearState, draw: impl FnOnce()) {
 
 impl Renderer {
     pub fn new(gl: Context) -> Result<Self, CoreError> {
-        Ok(Self { programs: Programs::new(&gl)?,
-cover: VertexBuffer::new_with_data(&gl, &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]]),
+        Ok(Self {
+            programs: Programs::new(&gl)?,
+            cover: VertexBuffer::new_with_data(&gl, &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]]),
             meshes: Meshes::default(),
             textures: Textures::new(&gl),
             shadow_map: depth_texture(&gl, [1, 1]),
@@ -76,30 +80,50 @@ cover: VertexBuffer::new_with_data(&gl, &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]]),
 
     pub fn draw(&mut self, stage: &Stage, picture: &Picture) {
         let [width, height] = picture.size();
-        let paints = stage.surfaces.iter().map(|surface| &surface.paint).chain(stage.batches.iter().map(|batch| &batch.paint));
+        let paints = stage
+            .surfaces
+            .iter()
+            .map(|surface| &surface.paint)
+            .chain(stage.batches.iter().map(|batch| &batch.paint));
         self.textures.keep(&self.gl, paints);
         let models = stage.batches.iter().filter_map(|batch| geometry_of(&batch.figure));
-        let meshes = self.meshes.upload(&self.gl, stage.surfaces.iter().map(|surface| &surface.geometry).chain(models));
+        let meshes = self
+            .meshes
+            .upload(&self.gl, stage.surfaces.iter().map(|surface| &surface.geometry).chain(models));
         let side = width.max(height).next_power_of_two().clamp(512, 4096);
         if self.shadow_map.width() != side {
             self.shadow_map = depth_texture(&self.gl, [side, side]);
         }
 
         let mut meshes = meshes.iter().map(|mesh| &**mesh);
-        let mut surfaces: Vec<_> = stage.surfaces.iter().zip(&mut meshes).filter(|(_, mesh)| mesh.corners.count() > 0).collect();
+        let mut surfaces: Vec<_> = stage
+            .surfaces
+            .iter()
+            .zip(&mut meshes)
+            .filter(|(_, mesh)| mesh.corners.count() > 0)
+            .collect();
         // Ground comes last of the solid things, when most of it is hidden already.
         surfaces.sort_by_key(|(surface, _)| surface.ground.is_some());
-        let (solid, mut clear): (Vec<_>, Vec<_>) = surfaces.into_iter().partition(|(surface, _)| surface.paint.is_opaque());
-        let depth = |surface: &Surface| surface.middle().map_or(f32::INFINITY, |middle| stage.view.depth(middle));
+        let (solid, mut clear): (Vec<_>, Vec<_>) =
+            surfaces.into_iter().partition(|(surface, _)| surface.paint.is_opaque());
+        let depth = |surface: &Surface| {
+            surface.middle().map_or(f32::INFINITY, |middle| stage.view.depth(middle))
+        };
         clear.sort_by(|a, b| depth(b.0).total_cmp(&depth(a.0)));
         let instances = stage.batches.iter().map(|batch| Instances {
             batch,
-            columns: batch.columns.iter().map(|column| InstanceBuffer::new_with_data(&self.gl, column)).collect(),
+            columns: batch
+                .columns
+                .iter()
+                .map(|column| InstanceBuffer::new_with_data(&self.gl, column))
+                .collect(),
             mesh: geometry_of(&batch.figure).and_then(|_| meshes.next()),
         });
-        let (opaque, blended): (Vec<_>, Vec<_>) = instances.partition(|instances| instances.batch.paint.is_opaque());
+        let (opaque, blended): (Vec<_>, Vec<_>) =
+            instances.partition(|instances| instances.batch.paint.is_opaque());
 
-        let (shadow_from_world, shadow_width) = self.cast_shadows(stage, &solid, &opaque).unwrap_or((Mat4::IDENTITY, 0.0));
+        let (shadow_from_world, shadow_width) =
+            self.cast_shadows(stage, &solid, &opaque).unwrap_or((Mat4::IDENTITY, 0.0));
         let pass = Pass {
             programs: &self.programs,
             textures: &self.textures,
@@ -107,15 +131,26 @@ cover: VertexBuffer::new_with_data(&gl, &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]]),
             view: stage.view,
             clip_from_world: stage.view.clip_from_world(Vec2::new(width as f32, height as f32)),
             viewport: Viewport::new_at_origo(width, height),
-            lighting: Some(Lighting { shadow_map: &self.shadow_map, shadow_from_world, shadow_width, depths: &picture.depth }),
+            lighting: Some(Lighting {
+                shadow_map: &self.shadow_map,
+                shadow_from_world,
+                shadow_width,
+                depths: &picture.depth,
+            }),
         };
         let (target, colour_only) = (picture.target(), picture.colour.as_color_target(None));
-        let [red, green, blue, alpha] = stage.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0)).to_array();
-        let draw_clear = |cull| clear.iter().for_each(|(surface, mesh)| pass.draw_surface(surface, mesh, cull));
+        let [red, green, blue, alpha] =
+            stage.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0)).to_array();
+        let draw_clear =
+            |cull| clear.iter().for_each(|(surface, mesh)| pass.draw_surface(surface, mesh, cull));
         draw_into(&target, ClearState::color_and_depth(red, green, blue, alpha, 1.0), || {
             opaque.iter().for_each(|instances| pass.draw_batch(instances));
             for (surface, mesh) in &solid {
-                pass.draw_surface(surface, mesh, if surface.open { Cull::Front } else { Cull::None });
+                pass.draw_surface(
+                    surface,
+                    mesh,
+                    if surface.open { Cull::Front } else { Cull::None },
+                );
             }
             // Far sides, then what may be inside, then near sides.
             draw_clear(Cull::Front);
@@ -125,22 +160,45 @@ cover: VertexBuffer::new_with_data(&gl, &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]]),
                 run.iter().for_each(|instances| pass.draw_batch(instances));
                 Ok::<_, Infallible>(())
             };
-            let Ok(()) = if run[0].batch.is_soft() { colour_only.write(draw).map(drop) } else { target.write(draw).map(drop) };
+            let Ok(()) = if run[0].batch.is_soft() {
+                colour_only.write(draw).map(drop)
+            } else {
+                target.write(draw).map(drop)
+            };
         }
         draw_into(&target, ClearState::none(), || draw_clear(Cull::Back));
     }
 
     /// Draws the shadow map, and gives its view and its width in metres.
-    fn cast_shadows(&self, stage: &Stage, surfaces: &[(&Surface, &Uploaded)], batches: &[Instances]) -> Option<(Mat4, f32)> {
+    fn cast_shadows(
+        &self,
+        stage: &Stage,
+        surfaces: &[(&Surface, &Uploaded)],
+        batches: &[Instances],
+    ) -> Option<(Mat4, f32)> {
         let (view, clip_from_world, width) = stage.lamps[0].shadow_view(&stage.view)?;
         let viewport = Viewport::new_at_origo(self.shadow_map.width(), self.shadow_map.width());
-        let pass = Pass { programs: &self.programs, textures: &self.textures, stage, view, clip_from_world, viewport, lighting: None };
-        let Ok(_) = self.shadow_map.as_depth_target().clear(ClearState::depth(1.0)).write::<Infallible>(|| {
-            let casters = surfaces.iter().filter(|(surface, _)| !surface.open && surface.ground.is_none());
-            casters.for_each(|(surface, mesh)| pass.draw_surface(surface, mesh, Cull::None));
-            batches.iter().for_each(|instances| pass.draw_batch(instances));
-            Ok(())
-        });
+        let pass = Pass {
+            programs: &self.programs,
+            textures: &self.textures,
+            stage,
+            view,
+            clip_from_world,
+            viewport,
+            lighting: None,
+        };
+        let Ok(_) = self
+            .shadow_map
+            .as_depth_target()
+            .clear(ClearState::depth(1.0))
+            .write::<Infallible>(|| {
+                let casters = surfaces
+                    .iter()
+                    .filter(|(surface, _)| !surface.open && surface.ground.is_none());
+                casters.for_each(|(surface, mesh)| pass.draw_surface(surface, mesh, Cull::None));
+                batches.iter().for_each(|instances| pass.draw_batch(instances));
+                Ok(())
+            });
         Some((clip_from_world, width))
     }
 
@@ -149,7 +207,11 @@ cover: VertexBuffer::new_with_data(&gl, &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]]),
         let copy = &self.programs.copy;
         copy.use_texture("picture", &picture.colour);
         copy.use_vertex_attribute("corner", &self.cover);
-        let states = RenderStates { write_mask: WriteMask::COLOR, depth_test: DepthTest::Always, ..RenderStates::default() };
+        let states = RenderStates {
+            write_mask: WriteMask::COLOR,
+            depth_test: DepthTest::Always,
+            ..RenderStates::default()
+        };
         copy.draw_arrays(states, viewport, 3);
     }
 
@@ -158,7 +220,9 @@ cover: VertexBuffer::new_with_data(&gl, &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]]),
         let (large, small) = (self.blank(size.map(|side| side * SUPERSAMPLING)), self.blank(size));
         self.draw(stage, &large);
         let target = small.target();
-        draw_into(&target, ClearState::default(), || self.show(&large, Viewport::new_at_origo(width, height)));
+        draw_into(&target, ClearState::default(), || {
+            self.show(&large, Viewport::new_at_origo(width, height))
+        });
         let pixels = target.read_color::<[u8; 4]>().into_iter().flat_map(unmultiplied);
         RgbaImage::from_vec(width, height, pixels.collect()).expect("the target has that size")
     }
@@ -171,6 +235,7 @@ fn geometry_of(figure: &Figure) -> Option<&Geometry> {
 /// Files keep a colour apart from its alpha. Added light has none, so it gets as much as it needs.
 fn unmultiplied(pixel: [u8; 4]) -> [u8; 4] {
     let alpha = pixel.into_iter().fold(0, u8::max);
-    let [red, green, blue, _] = pixel.map(|value| (u16::from(value) * 255 / u16::from(alpha.max(1))) as u8);
+    let [red, green, blue, _] =
+        pixel.map(|value| (u16::from(value) * 255 / u16::from(alpha.max(1))) as u8);
     [red, green, blue, alpha]
 }

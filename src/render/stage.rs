@@ -76,7 +76,13 @@ pub struct Stage {
 
 impl Stage {
     /// `ghost` is the same instant in a future that was left, which is drawn faintly.
-    pub fn new(document: &Scene, instant: &Instant, ghost: Option<&Instant>, view: View, shown: Shown) -> Self {
+    pub fn new(
+        document: &Scene,
+        instant: &Instant,
+        ghost: Option<&Instant>,
+        view: View,
+        shown: Shown,
+    ) -> Self {
         let (wardrobe, settings) = (Wardrobe::new(document, instant), document.settings());
         let mut stage = Self {
             view,
@@ -89,7 +95,12 @@ impl Stage {
             shown,
             is_ghost: false,
         };
-        instant.world.model.colliders.iter().for_each(|collider| stage.add_collider(&wardrobe, collider));
+        instant
+            .world
+            .model
+            .colliders
+            .iter()
+            .for_each(|collider| stage.add_collider(&wardrobe, collider));
         stage.add_groups(&wardrobe);
         stage.problem = stage.add_sequences(&wardrobe).err();
         if let Some(ghost) = ghost {
@@ -103,10 +114,21 @@ impl Stage {
     pub fn with_grid(mut self) -> Self {
         if self.surfaces.iter().all(|surface| surface.ground.is_none() && !surface.open) {
             let half = libm::exp2f(libm::log2f(self.view.distance()).ceil());
-            let paint = Paint { glow: Vec3::splat(0.25), shine: 0.0, ..Paint::from(&plain(Vec3::ZERO, 0.0)) };
-            let plane = Shape::Plane { point: DVec3::NEG_Y * f64::from(half) * 1e-3, normal: DVec3::Y };
+            let paint = Paint {
+                glow: Vec3::splat(0.25),
+                shine: 0.0,
+                ..Paint::from(&plain(Vec3::ZERO, 0.0))
+            };
+            let plane =
+                Shape::Plane { point: DVec3::NEG_Y * f64::from(half) * 1e-3, normal: DVec3::Y };
             let geometry = Geometry::Rigid(plane, 2.0 * half);
-            self.surfaces.push(Surface { geometry, pose: Mat4::IDENTITY, paint, open: false, ground: Some((Vec3::ZERO, half)) });
+            self.surfaces.push(Surface {
+                geometry,
+                pose: Mat4::IDENTITY,
+                paint,
+                open: false,
+                ground: Some((Vec3::ZERO, half)),
+            });
         }
         self
     }
@@ -118,9 +140,19 @@ impl Stage {
 
     fn add_ghost(&mut self, wardrobe: &Wardrobe, present: &Instant) {
         let placed = |instant: &Instant, collider: &Collider| {
-            (collider.node, instant.world.pose(collider.place.frame, instant.elapsed), collider.place.shape.bounds())
+            (
+                collider.node,
+                instant.world.pose(collider.place.frame, instant.elapsed),
+                collider.place.shape.bounds(),
+            )
         };
-        let kept: Vec<_> = present.world.model.colliders.iter().map(|collider| placed(present, collider)).collect();
+        let kept: Vec<_> = present
+            .world
+            .model
+            .colliders
+            .iter()
+            .map(|collider| placed(present, collider))
+            .collect();
         (self.is_ghost, self.shown.sources, self.shown.edges) = (true, false, false);
         for collider in &wardrobe.instant.world.model.colliders {
             if !kept.contains(&placed(wardrobe.instant, collider)) {
@@ -136,8 +168,18 @@ impl Stage {
             return look;
         }
         let Look { draw, size, shapes, forward, beat, opacity, .. } = look;
-        let (draw, size) = if draw == Draw::Sprites { (Draw::Points, 0.0) } else { (draw, size * 0.9) };
-        Look { draw, size, shapes, forward, beat, shine: 0.0, glow: Colour(vec3(0.6, 0.45, 0.35)), ..plain(vec3(0.8, 0.65, 0.5), opacity.min(0.25)) }
+        let (draw, size) =
+            if draw == Draw::Sprites { (Draw::Points, 0.0) } else { (draw, size * 0.9) };
+        Look {
+            draw,
+            size,
+            shapes,
+            forward,
+            beat,
+            shine: 0.0,
+            glow: Colour(vec3(0.6, 0.45, 0.35)),
+            ..plain(vec3(0.8, 0.65, 0.5), opacity.min(0.25))
+        }
     }
 
     fn add_surface(&mut self, surface: Surface) {
@@ -149,10 +191,19 @@ impl Stage {
         }
     }
 
-    fn add_shape(&mut self, wardrobe: &Wardrobe, node: NodeId, place: &Place, look: Look, is_container: bool) {
+    fn add_shape(
+        &mut self,
+        wardrobe: &Wardrobe,
+        node: NodeId,
+        place: &Place,
+        look: Look,
+        is_container: bool,
+    ) {
         let (extent, ground) = match place.shape {
             Shape::Plane { point, .. } => {
-                let plane = wardrobe.input(node, Socket::Shape).and_then(|shape| wardrobe.node(shape)?.read::<Plane>());
+                let plane = wardrobe
+                    .input(node, Socket::Shape)
+                    .and_then(|shape| wardrobe.node(shape)?.read::<Plane>());
                 let extent = plane.unwrap_or_default().extent;
                 (extent, Some((point.as_vec3(), extent / 2.0)))
             }
@@ -160,20 +211,39 @@ impl Stage {
             Shape::Line(_) => (0.5 * self.dot_width(), None),
             _ => (0.0, None),
         };
-        let pose = Mat4::from(wardrobe.instant.world.pose(place.frame, wardrobe.instant.elapsed).as_affine3());
-        let (geometry, paint) = (Geometry::Rigid(place.shape.clone(), extent), Paint::from(&self.haunted(look)));
-        self.add_surface(Surface { geometry, pose, open: is_container && paint.is_opaque(), paint, ground });
+        let pose = Mat4::from(
+            wardrobe.instant.world.pose(place.frame, wardrobe.instant.elapsed).as_affine3(),
+        );
+        let (geometry, paint) =
+            (Geometry::Rigid(place.shape.clone(), extent), Paint::from(&self.haunted(look)));
+        self.add_surface(Surface {
+            geometry,
+            pose,
+            open: is_container && paint.is_opaque(),
+            paint,
+            ground,
+        });
     }
 
     fn add_soft(&mut self, mesh: impl Into<Arc<Mesh>>, strains: Vec<f32>, look: &Look) {
         let geometry = Geometry::Soft { mesh: mesh.into(), strains, faceted: look.faceted };
-        self.add_surface(Surface { geometry, pose: Mat4::IDENTITY, paint: look.into(), open: false, ground: None });
+        self.add_surface(Surface {
+            geometry,
+            pose: Mat4::IDENTITY,
+            paint: look.into(),
+            open: false,
+            ground: None,
+        });
     }
 
     fn add_collider(&mut self, wardrobe: &Wardrobe, Collider { node, place, role, .. }: &Collider) {
         let (usual, is_container) = match role {
-            Role::Obstacle(_) if matches!(place.shape, Shape::Plane { .. }) => (plain(vec3(0.27, 0.29, 0.33), 1.0), false),
-            Role::Obstacle(obstacle) => (plain(vec3(0.68, 0.7, 0.74), 1.0), obstacle.base.body == Body::Container),
+            Role::Obstacle(_) if matches!(place.shape, Shape::Plane { .. }) => {
+                (plain(vec3(0.27, 0.29, 0.33), 1.0), false)
+            }
+            Role::Obstacle(obstacle) => {
+                (plain(vec3(0.68, 0.7, 0.74), 1.0), obstacle.base.body == Body::Container)
+            }
             Role::Sink(_) if self.shown.sources => (plain(vec3(0.95, 0.25, 0.2), 0.55), false),
             Role::Sink(_) => return,
         };
@@ -183,18 +253,32 @@ impl Stage {
     fn add_groups(&mut self, wardrobe: &Wardrobe) {
         let world = &wardrobe.instant.world;
         for (index, (model, group)) in world.model.groups.iter().zip(&world.groups).enumerate() {
-            let (node, look) = (model.recipe.node().id, self.haunted(wardrobe.look_of_group(index)));
+            let (node, look) =
+                (model.recipe.node().id, self.haunted(wardrobe.look_of_group(index)));
             if let Some((fabric, material)) = group.fabric.as_ref().zip(world.material(index)) {
                 let points = group.points();
-                let strains = (look.strain > 0.0 && fabric.form != Form::Rope).then(|| fabric.strains(&points));
-                let strains = strains.into_iter().flatten().map(|strain| strain / look.strain).collect();
-                self.add_soft(fabric.surface(points, material.thickness.max(self.dot_width() / 4.0)), strains, &look);
+                let strains = (look.strain > 0.0 && fabric.form != Form::Rope)
+                    .then(|| fabric.strains(&points));
+                let strains =
+                    strains.into_iter().flatten().map(|strain| strain / look.strain).collect();
+                self.add_soft(
+                    fabric.surface(points, material.thickness.max(self.dot_width() / 4.0)),
+                    strains,
+                    &look,
+                );
             } else {
-                self.add_particles(wardrobe, node, &wardrobe.outfit(look, group, Some(&model.origin)));
+                self.add_particles(
+                    wardrobe,
+                    node,
+                    &wardrobe.outfit(look, group, Some(&model.origin)),
+                );
             }
 
-            let source = wardrobe.node(node).and_then(Node::read::<Source>).filter(|_| self.shown.sources);
-            if let Origin::Source(_, place) = &model.origin && source.is_some_and(|source| source.shown && source.trigger.is_none()) {
+            let source =
+                wardrobe.node(node).and_then(Node::read::<Source>).filter(|_| self.shown.sources);
+            if let Origin::Source(_, place) = &model.origin
+                && source.is_some_and(|source| source.shown && source.trigger.is_none())
+            {
                 self.add_shape(wardrobe, node, place, plain(vec3(0.3, 0.85, 0.45), 0.55), false);
             }
         }
@@ -203,7 +287,12 @@ impl Stage {
         }
     }
 
-    fn add_particles(&mut self, wardrobe: &Wardrobe, node: NodeId, outfit @ Outfit { look, group, .. }: &Outfit) {
+    fn add_particles(
+        &mut self,
+        wardrobe: &Wardrobe,
+        node: NodeId,
+        outfit @ Outfit { look, group, .. }: &Outfit,
+    ) {
         if self.shown.particles {
             self.batches.extend(particles::batches(outfit, wardrobe.instant, node));
         }
@@ -217,19 +306,37 @@ impl Stage {
         let world = &wardrobe.instant.world;
         let springs: Vec<_> = world.live_springs().collect();
         for springs in springs.chunk_by(|a, b| a.node == b.node) {
-            let look = self.haunted(wardrobe.look(springs[0].node).unwrap_or(Look { size: 0.0, ..plain(vec3(0.75, 0.77, 0.8), 1.0) }));
+            let look = self.haunted(
+                wardrobe
+                    .look(springs[0].node)
+                    .unwrap_or(Look { size: 0.0, ..plain(vec3(0.75, 0.77, 0.8), 1.0) }),
+            );
             let width = if look.size > 0.0 { look.size } else { self.dot_width() / 3.0 };
-            let ends = springs.iter().map(|spring| spring.ends.map(|(group, index)| world.groups[group].position(index)));
+            let ends = springs.iter().map(|spring| {
+                spring.ends.map(|(group, index)| world.groups[group].position(index))
+            });
             self.add_soft(tube::rods(ends, width), Vec::new(), &look);
         }
     }
 
     fn add_sequences(&mut self, wardrobe: &Wardrobe) -> Result<(), FileError> {
-        for (node, sequence) in wardrobe.document.active::<Sequence>().filter(|(_, sequence)| !sequence.files.as_os_str().is_empty()) {
-            let look = wardrobe.look(node.id).unwrap_or(Look { size: 0.0, shine: 0.5, ..plain(vec3(0.62, 0.45, 0.3), 1.0) });
+        for (node, sequence) in wardrobe
+            .document
+            .active::<Sequence>()
+            .filter(|(_, sequence)| !sequence.files.as_os_str().is_empty())
+        {
+            let look = wardrobe.look(node.id).unwrap_or(Look {
+                size: 0.0,
+                shine: 0.5,
+                ..plain(vec3(0.62, 0.45, 0.3), 1.0)
+            });
             match assets::still(&sequence.files, sequence.frame_at(wardrobe.instant.time()))? {
                 Still::Mesh(mesh) => self.add_soft(mesh, Vec::new(), &look),
-                Still::Particles(states) => self.add_particles(wardrobe, node.id, &wardrobe.outfit(look, &Group::of(&states), None)),
+                Still::Particles(states) => self.add_particles(
+                    wardrobe,
+                    node.id,
+                    &wardrobe.outfit(look, &Group::of(&states), None),
+                ),
             }
         }
         Ok(())
@@ -242,8 +349,21 @@ fn edges(Surface { geometry, pose, .. }: &Surface) -> Batch {
         Geometry::Rigid(shape, extent) => &shape.tessellate(f64::from(*extent)),
         Geometry::Soft { mesh, .. } => &**mesh,
     };
-    let sides: BTreeSet<_> = mesh.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).map(|[a, b]| [a.min(b), a.max(b)]).collect();
+    let sides: BTreeSet<_> = mesh
+        .triangles
+        .iter()
+        .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]])
+        .map(|[a, b]| [a.min(b), a.max(b)])
+        .collect();
     let end = |corner: u32| pose.transform_point3(mesh.positions[corner as usize]).extend(-0.15);
-    let paint = Paint::from(&Look { glow: Colour(Vec3::splat(0.9)), blend: Blend::Opaque, ..plain(Vec3::ZERO, 1.0) });
-    Batch::of(Figure::Ribbon { round_ends: false }, paint, sides.into_iter().map(|[a, b]| [end(a), Vec4::ONE, end(b), Vec4::ONE]))
+    let paint = Paint::from(&Look {
+        glow: Colour(Vec3::splat(0.9)),
+        blend: Blend::Opaque,
+        ..plain(Vec3::ZERO, 1.0)
+    });
+    Batch::of(
+        Figure::Ribbon { round_ends: false },
+        paint,
+        sides.into_iter().map(|[a, b]| [end(a), Vec4::ONE, end(b), Vec4::ONE]),
+    )
 }

@@ -2,10 +2,10 @@
 
 use glam::{DVec3, Mat4, Vec2, Vec3};
 
-use crate::geometry::Aabb;
 use crate::assets::{self, Still};
-use crate::scene::{NodeId, Scene};
+use crate::geometry::Aabb;
 use crate::scene::kinds::{Camera, Sequence};
+use crate::scene::{NodeId, Scene};
 use crate::sim::{Instant, Origin, Signals};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,8 +15,8 @@ pub struct View {
     pub up: Vec3,
     /// Across the shorter side of the picture, in radians.
     pub field_of_view: f32,
-/// If so, everything has the size that it would have at the target.
-pub orthographic: bool,
+    /// If so, everything has the size that it would have at the target.
+    pub orthographic: bool,
 }
 
 impl Default for View {
@@ -31,24 +31,27 @@ impl From<Camera> for View {
             eye: camera.position,
             target: camera.target,
             up: camera.up,
-            field_of_view: camera.field_of_view.to_radians(), orthographic: false,
+            field_of_view: camera.field_of_view.to_radians(),
+            orthographic: false,
         }
     }
 }
 
 impl View {
     /// The view of the chosen camera, or else of the scene's first, if it has one.
-pub fn of_camera(scene: &Scene, chosen: Option<NodeId>, instant: &Instant) -> Option<Self> {
-let node = chosen.and_then(|id| scene.node(id)).or_else(|| Some(scene.active::<Camera>().next()?.0))?;
-let camera = Signals::new(scene).drive::<Camera>(node)?.at(instant.time());
-if let Some((position, turn)) = instant.ride(node.id) {
-    let eye = position + turn * camera.seat;
-    // The target only sets the scale of depth and of shadows.
-    let target = eye + turn * Vec3::NEG_Z * (8.0 * camera.seat.length()).max(2.0);
-    return Some(Self { eye, target, up: turn * Vec3::Y, ..camera.into() });
-}
-let pose = instant.pose(camera.frame);
-let (view, pose) = (Self::from(camera), pose.as_affine3());
+    pub fn of_camera(scene: &Scene, chosen: Option<NodeId>, instant: &Instant) -> Option<Self> {
+        let node = chosen
+            .and_then(|id| scene.node(id))
+            .or_else(|| Some(scene.active::<Camera>().next()?.0))?;
+        let camera = Signals::new(scene).drive::<Camera>(node)?.at(instant.time());
+        if let Some((position, turn)) = instant.ride(node.id) {
+            let eye = position + turn * camera.seat;
+            // The target only sets the scale of depth and of shadows.
+            let target = eye + turn * Vec3::NEG_Z * (8.0 * camera.seat.length()).max(2.0);
+            return Some(Self { eye, target, up: turn * Vec3::Y, ..camera.into() });
+        }
+        let pose = instant.pose(camera.frame);
+        let (view, pose) = (Self::from(camera), pose.as_affine3());
         Some(Self {
             eye: pose.transform_point3(view.eye),
             target: pose.transform_point3(view.target),
@@ -77,18 +80,21 @@ let (view, pose) = (Self::from(camera), pose.as_affine3());
         });
         let particles =
             Aabb::of(world.particles(0.0).map(|particle| Vec3::from(particle.position).as_dvec3()));
-        let played = document.active::<Sequence>().flat_map(|(_, sequence)| [0, u64::MAX].map(|frame| assets::still(&sequence.files, frame)));
-let played = played.flatten().map(|still| match still {
-    Still::Mesh(mesh) => Aabb::of(mesh.positions.iter().map(|&point| point.into())),
-    Still::Particles(states) => Aabb::of(states.iter().map(|state| state[0].into())),
-});
-self.around(shapes.chain(played).fold(particles, Aabb::union))
-}
+        let played = document.active::<Sequence>().flat_map(|(_, sequence)| {
+            [0, u64::MAX].map(|frame| assets::still(&sequence.files, frame))
+        });
+        let played = played.flatten().map(|still| match still {
+            Still::Mesh(mesh) => Aabb::of(mesh.positions.iter().map(|&point| point.into())),
+            Still::Particles(states) => Aabb::of(states.iter().map(|state| state[0].into())),
+        });
+        self.around(shapes.chain(played).fold(particles, Aabb::union))
+    }
 
-/// The same direction of view, from where a box fits in the picture.
-pub fn around(self, bounds: Aabb) -> Self {
-let bounds = if bounds.is_empty() { Aabb::around(DVec3::Y, DVec3::splat(1.2)) } else { bounds };
-let radius =
+    /// The same direction of view, from where a box fits in the picture.
+    pub fn around(self, bounds: Aabb) -> Self {
+        let bounds =
+            if bounds.is_empty() { Aabb::around(DVec3::Y, DVec3::splat(1.2)) } else { bounds };
+        let radius =
             Some(bounds.size().length() as f32 / 2.0).filter(|&radius| radius > 0.0).unwrap_or(2.0);
         let target = bounds.centre().as_vec3();
         Self {
@@ -123,10 +129,13 @@ let radius =
     pub fn project(&self, point: Vec3, size: Vec2) -> Option<Vec2> {
         let [right, up, depth] = self.axes().map(|axis| (point - self.eye).dot(axis));
         let depth = self.remoteness(depth);
-(depth > 0.0).then(|| size / 2.0 + Vec2::new(right, -up) / (depth * self.pixel(size))) }
+        (depth > 0.0).then(|| size / 2.0 + Vec2::new(right, -up) / (depth * self.pixel(size)))
+    }
 
-/// The distance that sets the size of a thing at this depth.
-pub fn remoteness(&self, depth: f32) -> f32 { if self.orthographic { self.distance() } else { depth } }
+    /// The distance that sets the size of a thing at this depth.
+    pub fn remoteness(&self, depth: f32) -> f32 {
+        if self.orthographic { self.distance() } else { depth }
+    }
 
     /// The point that a pixel shows, at this depth.
     pub fn unproject(&self, pixel: Vec2, depth: f32, size: Vec2) -> Vec3 {
@@ -135,15 +144,16 @@ pub fn remoteness(&self, depth: f32) -> f32 { if self.orthographic { self.distan
     }
 
     /// The depths of the nearest and the furthest things that are drawn.
-pub(super) fn depths(&self) -> [f32; 2] {
-    if self.orthographic { [-20.0, 20.0] } else { [0.02, 500.0] }.map(|times| times * self.distance())
-}
+    pub(super) fn depths(&self) -> [f32; 2] {
+        if self.orthographic { [-20.0, 20.0] } else { [0.02, 500.0] }
+            .map(|times| times * self.distance())
+    }
 
-pub(super) fn clip_from_world(&self, size: Vec2) -> Mat4 {
-    use glam::camera::rh::{proj::opengl, view::look_to_mat4};
-    let ([_, up, ahead], [near, far]) = (self.axes(), self.depths());
-    let half = size / 2.0 * self.pixel(size) * self.remoteness(near);
-    let lens = if self.orthographic { opengl::orthographic } else { opengl::frustum };
-    lens(-half.x, half.x, -half.y, half.y, near, far) * look_to_mat4(self.eye, ahead, up)
-}
+    pub(super) fn clip_from_world(&self, size: Vec2) -> Mat4 {
+        use glam::camera::rh::{proj::opengl, view::look_to_mat4};
+        let ([_, up, ahead], [near, far]) = (self.axes(), self.depths());
+        let half = size / 2.0 * self.pixel(size) * self.remoteness(near);
+        let lens = if self.orthographic { opengl::orthographic } else { opengl::frustum };
+        lens(-half.x, half.x, -half.y, half.y, near, far) * look_to_mat4(self.eye, ahead, up)
+    }
 }

@@ -29,29 +29,54 @@ impl Scene {
     /// Files are named relative to `folder`.
     pub(super) fn changes_to(&self, next: &Self, folder: &Path) -> Vec<Change> {
         let name = |node: &Arc<Node>| node.name.to_string();
-        let (kept, gone): (Vec<_>, Vec<_>) = self.nodes().iter().partition(|node| next.node(node.id).is_some());
+        let (kept, gone): (Vec<_>, Vec<_>) =
+            self.nodes().iter().partition(|node| next.node(node.id).is_some());
         let mut changes: Vec<_> = gone.into_iter().map(|node| Change::Remove(name(node))).collect();
 
-        let renamed = kept.iter().filter_map(|old| Some((name(old), name(next.node(old.id)?)))).filter(|(old, new)| old != new);
-        changes.extend(Some(renamed.collect::<Vec<_>>()).filter(|renamed| !renamed.is_empty()).map(Change::Rename));
-        let added: Vec<_> = next.nodes().iter().filter(|node| self.node(node.id).is_none()).collect();
+        let renamed = kept
+            .iter()
+            .filter_map(|old| Some((name(old), name(next.node(old.id)?))))
+            .filter(|(old, new)| old != new);
+        changes.extend(
+            Some(renamed.collect::<Vec<_>>())
+                .filter(|renamed| !renamed.is_empty())
+                .map(Change::Rename),
+        );
+        let added: Vec<_> =
+            next.nodes().iter().filter(|node| self.node(node.id).is_none()).collect();
         changes.extend(added.iter().map(|node| Change::Add(name(node), node.kind.name.into())));
-        if !kept.iter().chain(&added).map(|node| node.id).eq(next.nodes().iter().map(|node| node.id)) {
+        if !kept
+            .iter()
+            .chain(&added)
+            .map(|node| node.id)
+            .eq(next.nodes().iter().map(|node| node.id))
+        {
             changes.push(Change::Order(next.nodes().iter().map(name).collect()));
         }
 
         for node in &next.nodes {
-            let old = self.node(node.id).cloned().unwrap_or_else(|| Arc::new(Node::new("", node.kind)));
-            for ((field, value), _) in node.fields().zip(&old.values).filter(|((_, value), old)| value != old) {
+            let old =
+                self.node(node.id).cloned().unwrap_or_else(|| Arc::new(Node::new("", node.kind)));
+            for ((field, value), _) in
+                node.fields().zip(&old.values).filter(|((_, value), old)| value != old)
+            {
                 changes.push(if *value == field.default {
                     Change::Reset(name(node), field.name.into())
                 } else {
                     let text = next.value_text(field, value, folder).into();
-                    Change::Set(name(node), field.name.into(), RawValue::from_boxed_ron(text).expect("the writer writes RON"))
+                    Change::Set(
+                        name(node),
+                        field.name.into(),
+                        RawValue::from_boxed_ron(text).expect("the writer writes RON"),
+                    )
                 });
             }
             changes.extend((node.muted != old.muted).then(|| Change::Mute(name(node), node.muted)));
-            changes.extend(node.position.filter(|_| node.position != old.position).map(|place| Change::Place(name(node), place.into())));
+            changes.extend(
+                node.position
+                    .filter(|_| node.position != old.position)
+                    .map(|place| Change::Place(name(node), place.into())),
+            );
         }
         changes
     }
@@ -65,22 +90,31 @@ impl Scene {
             let edit = match change {
                 Change::Remove(name) => Edit::Remove(id(name)?),
                 Change::Rename(pairs) => {
-                    let aside = pairs.iter().map(|(old, _)| Ok(Edit::Rename(id(old)?, format!("\0{old}"))));
-                    let back = pairs.iter().map(|(old, new)| Ok(Edit::Rename(id(old)?, new.clone())));
+                    let aside =
+                        pairs.iter().map(|(old, _)| Ok(Edit::Rename(id(old)?, format!("\0{old}"))));
+                    let back =
+                        pairs.iter().map(|(old, new)| Ok(Edit::Rename(id(old)?, new.clone())));
                     Edit::Many(aside.chain(back).collect::<Result<_, String>>()?)
                 }
                 Change::Add(name, kind) => Edit::Add(Node::new(name, kinds::named(kind)?)),
                 Change::Order(names) => {
-                    scene.nodes[1..].sort_by_key(|node| names.iter().position(|name| **name == *node.name));
+                    scene.nodes[1..]
+                        .sort_by_key(|node| names.iter().position(|name| **name == *node.name));
                     continue;
                 }
                 Change::Reset(name, field) | Change::Set(name, field, _) => {
                     let node = context.node(name)?;
                     let field = Field::find(node.kind.fields, field)?;
-                    Edit::Set { node: node.id, field, value: node.kind.fields[field].default.clone() }
+                    Edit::Set {
+                        node: node.id,
+                        field,
+                        value: node.kind.fields[field].default.clone(),
+                    }
                 }
                 Change::Mute(name, muted) => Edit::Mute(id(name)?, *muted),
-                Change::Place(name, place) if place.iter().all(|part| part.is_finite()) => Edit::Place(id(name)?, (*place).into()),
+                Change::Place(name, place) if place.iter().all(|part| part.is_finite()) => {
+                    Edit::Place(id(name)?, (*place).into())
+                }
                 Change::Place(..) => continue,
             };
             scene.apply(edit).map_err(|error| error.0)?;

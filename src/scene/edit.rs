@@ -44,12 +44,15 @@ impl Scene {
     /// Makes the change, or leaves the scene as it was.
     pub(crate) fn apply(&mut self, edit: Edit) -> Result<(), EditError> {
         // An override of a take holds throughout it, wherever it can.
-let recorded = self.take.is_some().then(|| edit.clone());
-self.try_apply(edit).map_err(EditError)?;
-for (take, edit) in self.take.iter_mut().zip(recorded) {
-    Arc::make_mut(take).scenes().for_each(|scene| drop(Arc::make_mut(scene).try_apply(edit.clone())));
-}
-Ok(()) }
+        let recorded = self.take.is_some().then(|| edit.clone());
+        self.try_apply(edit).map_err(EditError)?;
+        for (take, edit) in self.take.iter_mut().zip(recorded) {
+            Arc::make_mut(take)
+                .scenes()
+                .for_each(|scene| drop(Arc::make_mut(scene).try_apply(edit.clone())));
+        }
+        Ok(())
+    }
 
     /// Adds a node under a free name that starts with `name`.
     pub(crate) fn add<T: super::Declared>(

@@ -130,9 +130,11 @@ impl Field {
     }
 
     /// Whether, with nothing wired to it, it stands for all particles.
-pub fn means_all(&self) -> bool { matches!(self.ty, Type::Wires) && self.socket == Some(Socket::Particles) }
+    pub fn means_all(&self) -> bool {
+        matches!(self.ty, Type::Wires) && self.socket == Some(Socket::Particles)
+    }
 
-/// How many numbers it takes in a row of a table.
+    /// How many numbers it takes in a row of a table.
     pub fn width(&self) -> usize {
         if matches!(self.default, Value::Vector(_)) { 3 } else { 1 }
     }
@@ -212,4 +214,3 @@ impl PartialEq for Kind {
         std::ptr::eq(self, other)
     }
 }
-

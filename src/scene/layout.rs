@@ -57,6 +57,14 @@ impl Scene {
         Edit::Many(layout.places)
     }
 
+    /// The height on the canvas that is just below every node.
+    pub(super) fn floor(&self) -> f32 {
+        self.nodes()
+            .iter()
+            .filter_map(|node| Some(node.position?.y + node.size().y + GAP.y))
+            .fold(0.0, f32::max)
+    }
+
     /// The first place at or below `wanted` where a node of this size overlaps no other.
     pub(crate) fn free_place(&self, wanted: Vec2, size: Vec2) -> Vec2 {
         let taken: Vec<_> =

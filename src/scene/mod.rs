@@ -3,6 +3,7 @@
 #[macro_use]
 mod declare;
 mod changes;
+mod copy;
 mod edit;
 mod expression;
 mod field;
@@ -88,6 +89,20 @@ impl Node {
         self.kind.fields.iter().zip(&self.values)
     }
 
+    /// The value of the field called `name`, if it has one.
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        self.fields().find(|(field, _)| field.name == name).map(|(_, value)| value)
+    }
+
+    /// The edit that sets the field called `name`, which its kind must have.
+    pub fn setting(&self, name: &str, value: Value) -> Edit {
+        Edit::Set {
+            node: self.id,
+            field: Field::find(self.kind.fields, name).expect("its kind has the field"),
+            value,
+        }
+    }
+
     /// Each wire that comes in: the field that it feeds, and the node that it comes from.
     pub fn inputs(&self) -> impl Iterator<Item = (usize, NodeId)> {
         (0..)
@@ -96,14 +111,14 @@ impl Node {
     }
 
     /// Whether adding or removing it changes only the picture. A camera that rides has a state.
-fn is_cosmetic(&self) -> bool {
-    match self.read::<kinds::Camera>() {
-        Some(camera) => camera.rides.is_none(),
-        None => self.kind.fields.iter().all(|field| field.class == Class::Cosmetic),
+    fn is_cosmetic(&self) -> bool {
+        match self.read::<kinds::Camera>() {
+            Some(camera) => camera.rides.is_none(),
+            None => self.kind.fields.iter().all(|field| field.class == Class::Cosmetic),
+        }
     }
-}
 
-/// Whether both are of one kind, and agree in every field of class `class` or above.
+    /// Whether both are of one kind, and agree in every field of class `class` or above.
     pub fn agrees_with(&self, other: &Self, class: Class) -> bool {
         self.kind == other.kind
             && self.fields().zip(&other.values).all(|((field, a), b)| field.class < class || a == b)
@@ -117,8 +132,9 @@ fn is_cosmetic(&self) -> bool {
 pub struct Scene {
     /// The settings come first.
     nodes: Vec<Arc<Node>>,
-/// A recorded run, which ends with these nodes.
-pub(crate) take: Option<Arc<Take>>, }
+    /// A recorded run, which ends with these nodes.
+    pub(crate) take: Option<Arc<Take>>,
+}
 
 impl Default for Scene {
     fn default() -> Self {
@@ -172,15 +188,14 @@ impl Scene {
     }
 
     /// The most earlier steps that a picture of it shows.
-pub(crate) fn longest_trail(&self) -> usize {
-    self.active::<kinds::Look>().map(|(_, look)| look.trail as usize).max().unwrap_or(0)
-}
+    pub(crate) fn longest_trail(&self) -> usize {
+        self.active::<kinds::Look>().map(|(_, look)| look.trail as usize).max().unwrap_or(0)
+    }
 
-/// Whether the two differ only in ways that no run can notice.
+    /// Whether the two differ only in ways that no run can notice.
     pub(crate) fn runs_like(&self, other: &Self) -> bool {
-        let [a, b] = [self, other].map(|scene| {
-            scene.nodes.iter().filter(|node| !node.is_cosmetic()).collect::<Vec<_>>()
-        });
+        let [a, b] = [self, other]
+            .map(|scene| scene.nodes.iter().filter(|node| !node.is_cosmetic()).collect::<Vec<_>>());
         let alike = |(a, b): (&&Arc<Node>, &&Arc<Node>)| {
             Arc::ptr_eq(a, b)
                 || (a.id == b.id && a.muted == b.muted && a.agrees_with(b, Class::Parameter))

@@ -35,8 +35,12 @@ impl Scene {
             );
             return Err(FileError::new(path, cause));
         }
-        let mut reader =
-            Reader { scene: Self::default(), folder: files::folder(path), outline: true, take: None };
+        let mut reader = Reader {
+            scene: Self::default(),
+            folder: files::folder(path),
+            outline: true,
+            take: None,
+        };
         for outline in [true, false] {
             reader.outline = outline;
             ron::Options::default()
@@ -44,19 +48,29 @@ impl Scene {
                 .map_err(located)?;
         }
         match reader.take {
-    Some(take) => take.after(reader.scene, reader.folder).map_err(|cause| FileError::new(path, cause)),
-    None => Ok(reader.scene),
-} }
+            Some(take) => {
+                take.after(reader.scene, reader.folder).map_err(|cause| FileError::new(path, cause))
+            }
+            None => Ok(reader.scene),
+        }
+    }
 
     /// Sets one field of the node called `node` to a value written in RON.
     ///
     /// The scene's own settings are under the name `settings`.
     pub fn set(&mut self, node: &str, field: &str, value: &str) -> Result<(), EditError> {
-        self.set_in(Path::new("."), node, field, value) }
+        self.set_in(Path::new("."), node, field, value)
+    }
 
-/// The same, with files named relative to `folder`.
-pub(super) fn set_in(&mut self, folder: &Path, node: &str, field: &str, value: &str) -> Result<(), EditError> {
-let context = Context { scene: self, folder };
+    /// The same, with files named relative to `folder`.
+    pub(super) fn set_in(
+        &mut self,
+        folder: &Path,
+        node: &str,
+        field: &str,
+        value: &str,
+    ) -> Result<(), EditError> {
+        let context = Context { scene: self, folder };
         let node = context.node(node).map_err(EditError)?;
         let edit = if field == "muted" && node.id != super::NodeId::SETTINGS {
             Edit::Mute(
@@ -92,7 +106,7 @@ struct Reader<'a> {
     folder: &'a Path,
     /// Whether this is the first reading.
     outline: bool,
-take: Option<super::take::Written>,
+    take: Option<super::take::Written>,
 }
 
 #[derive(Clone, Copy)]
@@ -133,7 +147,7 @@ impl<'de> Visitor<'de> for Part<'_, '_> {
         };
         if self.0.outline {
             let kind = kinds::named(&name).map_err(A::Error::custom)?;
-let node = &mut self.0.scene.nodes[index];
+            let node = &mut self.0.scene.nodes[index];
             *node = Arc::new(Node::new(&node.name, kind));
         }
         fields.struct_variant(&[], Part(self.0, Section::Fields(index)))
@@ -162,7 +176,7 @@ impl Reader<'_> {
                 "nodes" => map.next_value_seed(Part(self, Section::Nodes))?,
                 "canvas" if !self.outline => map.next_value_seed(Part(self, Section::Canvas))?,
                 "take" if self.outline => self.take = Some(map.next_value()?),
-"version" | "canvas" | "take" => drop(map.next_value::<IgnoredAny>()?),
+                "version" | "canvas" | "take" => drop(map.next_value::<IgnoredAny>()?),
                 _ => {
                     let known = ["version", "settings", "nodes", "canvas", "take"];
                     return Err(A::Error::custom(unknown("section", &key, known)));

@@ -100,11 +100,22 @@ enum Line {
 }
 
 impl Take {
-    pub fn new(start: Arc<Scene>, log: Vec<(i64, Cue<Arc<Scene>>)>, checkpoints: BTreeMap<i64, u64>, steps: i64) -> Self {
-        let mut take = Self { start, log, checkpoints, steps, engine: ENGINE.into(), assets: BTreeMap::new() };
-        let meshes = take.scenes().flat_map(|scene| scene.active::<MeshFile>().map(|(_, mesh)| mesh.file).collect::<Vec<_>>());
+    pub fn new(
+        start: Arc<Scene>,
+        log: Vec<(i64, Cue<Arc<Scene>>)>,
+        checkpoints: BTreeMap<i64, u64>,
+        steps: i64,
+    ) -> Self {
+        let mut take =
+            Self { start, log, checkpoints, steps, engine: ENGINE.into(), assets: BTreeMap::new() };
+        let meshes = take.scenes().flat_map(|scene| {
+            scene.active::<MeshFile>().map(|(_, mesh)| mesh.file).collect::<Vec<_>>()
+        });
         let meshes: std::collections::BTreeSet<_> = meshes.collect();
-        take.assets = meshes.iter().filter_map(|path| Some((path.to_path_buf(), assets::digest(path)?))).collect();
+        take.assets = meshes
+            .iter()
+            .filter_map(|path| Some((path.to_path_buf(), assets::digest(path)?)))
+            .collect();
         take
     }
 
@@ -118,9 +129,16 @@ impl Take {
 
     /// Reasons why it may not replay as it was made.
     pub fn notices(&self) -> Vec<String> {
-        let changed = self.assets.iter().filter(|(path, hash)| assets::digest(path) != Some(**hash));
-        let changed = changed.map(|(path, _)| format!("{} is not as it was when the take was made", path.display()));
-        let older = (self.engine != ENGINE).then(|| format!("the take was made by motes {}, so this version may not replay it exactly", self.engine));
+        let changed =
+            self.assets.iter().filter(|(path, hash)| assets::digest(path) != Some(**hash));
+        let changed = changed
+            .map(|(path, _)| format!("{} is not as it was when the take was made", path.display()));
+        let older = (self.engine != ENGINE).then(|| {
+            format!(
+                "the take was made by motes {}, so this version may not replay it exactly",
+                self.engine
+            )
+        });
         changed.chain(older).collect()
     }
 
@@ -130,24 +148,40 @@ impl Take {
         let mut log = Vec::new();
         for (step, cue) in &self.log {
             let name = |grip: &Grip| Some(scene.node(grip.particle.node)?.name.to_string());
-            let line = match cue {
-                Cue::Edit(next) => Some(Line::Edit(std::mem::replace(&mut scene, next).changes_to(next, folder))),
-                Cue::Glide(next) => Some(Line::Glide(std::mem::replace(&mut scene, next).changes_to(next, folder))),
-                Cue::Grip(Some(grip)) => name(grip).map(|name| Line::Grip(name, grip.particle.birth, grip.target.into())),
-                Cue::Pose(grip) => name(grip).map(|name| Line::Pose(name, grip.particle.birth, grip.target.into())),
-                Cue::Grip(None) => None,
-                Cue::Lead(lure) => Some(lure.map_or(Line::StopLeading, |lure| Line::Lead(lure.into()))),
-            };
+            let line =
+                match cue {
+                    Cue::Edit(next) => Some(Line::Edit(
+                        std::mem::replace(&mut scene, next).changes_to(next, folder),
+                    )),
+                    Cue::Glide(next) => Some(Line::Glide(
+                        std::mem::replace(&mut scene, next).changes_to(next, folder),
+                    )),
+                    Cue::Grip(Some(grip)) => name(grip)
+                        .map(|name| Line::Grip(name, grip.particle.birth, grip.target.into())),
+                    Cue::Pose(grip) => name(grip)
+                        .map(|name| Line::Pose(name, grip.particle.birth, grip.target.into())),
+                    Cue::Grip(None) => None,
+                    Cue::Lead(lure) => {
+                        Some(lure.map_or(Line::StopLeading, |lure| Line::Lead(lure.into())))
+                    }
+                };
             log.push(inline(&(step, line.unwrap_or(Line::Release))));
         }
-        let assets = self.assets.iter().map(|(path, hash)| format!("{}: \"{hash:016x}\"", inline(&files::relative(folder, path))));
+        let assets = self.assets.iter().map(|(path, hash)| {
+            format!("{}: \"{hash:016x}\"", inline(&files::relative(folder, path)))
+        });
         let parts = [
             format!("engine: {}", inline(&self.engine)),
             format!("steps: {}", self.steps),
             block("assets: {", assets, '}', 2),
             block("log: [", log, ']', 2),
             block("document: [", scene.changes_to(document, folder).iter().map(inline), ']', 2),
-            block("checkpoints: {", self.checkpoints.iter().map(|(step, hash)| format!("{step}: \"{hash:016x}\"")), '}', 2),
+            block(
+                "checkpoints: {",
+                self.checkpoints.iter().map(|(step, hash)| format!("{step}: \"{hash:016x}\"")),
+                '}',
+                2,
+            ),
         ];
         block("take: (", parts, ')', 1)
     }
@@ -156,7 +190,9 @@ impl Take {
 impl Written {
     /// The document, with its take.
     pub(super) fn after(self, start: Scene, folder: &Path) -> Result<Scene, String> {
-        let hash = |text: &str| u64::from_str_radix(text, 16).map_err(|_| format!("{text:?} is not a hash"));
+        let hash = |text: &str| {
+            u64::from_str_radix(text, 16).map_err(|_| format!("{text:?} is not a hash"))
+        };
         let (start, mut log) = (Arc::new(start), Vec::new());
         let mut scene = start.clone();
         for (step, line) in self.log {
@@ -164,32 +200,67 @@ impl Written {
                 if log.last().is_some_and(|&(last, _)| last > i64::from(step)) {
                     return Err("it is out of order".to_owned());
                 }
-                let point = |point: [f32; 3]| Some(Vec3::from(point)).filter(|point| point.is_finite()).ok_or("its place is not finite");
+                let point = |point: [f32; 3]| {
+                    Some(Vec3::from(point))
+                        .filter(|point| point.is_finite())
+                        .ok_or("its place is not finite")
+                };
                 let context = Context { scene: &scene, folder };
                 let grip = |name: &str, birth, target| {
-                    Ok::<_, String>(Grip { particle: Identity { node: context.node(name)?.id, birth }, target: point(target)? })
+                    Ok::<_, String>(Grip {
+                        particle: Identity { node: context.node(name)?.id, birth },
+                        target: point(target)?,
+                    })
                 };
                 Ok(match &line {
                     Line::Edit(changes) | Line::Glide(changes) => {
-                        scene = Arc::new(scene.changed(changes, folder).and_then(|next| start.continued_by(next))?);
-                        if matches!(line, Line::Edit(_)) { Cue::Edit(scene.clone()) } else { Cue::Glide(scene.clone()) }
+                        scene = Arc::new(
+                            scene
+                                .changed(changes, folder)
+                                .and_then(|next| start.continued_by(next))?,
+                        );
+                        if matches!(line, Line::Edit(_)) {
+                            Cue::Edit(scene.clone())
+                        } else {
+                            Cue::Glide(scene.clone())
+                        }
                     }
-                    Line::Grip(name, birth, target) => Cue::Grip(Some(grip(name, *birth, *target)?)),
+                    Line::Grip(name, birth, target) => {
+                        Cue::Grip(Some(grip(name, *birth, *target)?))
+                    }
                     Line::Pose(name, birth, target) => Cue::Pose(grip(name, *birth, *target)?),
                     Line::Release => Cue::Grip(None),
                     Line::Lead(lure) => Cue::Lead(Some(point(*lure)?)),
                     Line::StopLeading => Cue::Lead(None),
                 })
             };
-            let cue = read().map_err(|cause| format!("in the take's log, at step {step}: {cause}"))?;
+            let cue =
+                read().map_err(|cause| format!("in the take's log, at step {step}: {cause}"))?;
             log.push((step.into(), cue));
         }
 
-        let document = scene.changed(&self.document, folder).map_err(|cause| format!("in the take's document: {cause}"))?;
+        let document = scene
+            .changed(&self.document, folder)
+            .map_err(|cause| format!("in the take's document: {cause}"))?;
         let context = Context { scene: &scene, folder };
-        let assets = self.assets.iter().map(|(path, text)| Ok((context.path(path), hash(text)?))).collect::<Result<_, String>>()?;
-        let checkpoints = self.checkpoints.iter().map(|(&step, text)| Ok((step.into(), hash(text)?))).collect::<Result<_, String>>()?;
-        Ok(document.with_take(Take { start, log, checkpoints, steps: self.steps.into(), engine: self.engine, assets }))
+        let assets = self
+            .assets
+            .iter()
+            .map(|(path, text)| Ok((context.path(path), hash(text)?)))
+            .collect::<Result<_, String>>()?;
+        let checkpoints = self
+            .checkpoints
+            .iter()
+            .map(|(&step, text)| Ok((step.into(), hash(text)?)))
+            .collect::<Result<_, String>>()?;
+        Ok(document.with_take(Take {
+            start,
+            log,
+            checkpoints,
+            steps: self.steps.into(),
+            engine: self.engine,
+            assets,
+        }))
     }
 }
 
@@ -201,10 +272,14 @@ impl Scene {
     /// The length of its take, or else its own `duration`, in seconds.
     pub(crate) fn duration(&self) -> f64 {
         let settings = self.settings();
-        self.take.as_ref().map_or(settings.duration.into(), |take| take.steps as f64 * settings.step)
+        self.take
+            .as_ref()
+            .map_or(settings.duration.into(), |take| take.steps as f64 * settings.step)
     }
 
     fn continued_by(&self, next: Self) -> Result<Self, String> {
-        Some(next).filter(|next| self.continues_as(next)).ok_or_else(|| "the step, the seed and the pre-roll cannot change during a run".into())
+        Some(next)
+            .filter(|next| self.continues_as(next))
+            .ok_or_else(|| "the step, the seed and the pre-roll cannot change during a run".into())
     }
 }

@@ -160,8 +160,14 @@ fn the_node_reference_is_what_the_declarations_say() {
                     .trim()
                     .into(),
             };
-            let default =
-                if field.is_wire() { String::new() } else { format!("`{}`", Scene::default().value_text(field, &field.default, std::path::Path::new("."))) };
+            let default = if field.is_wire() {
+                String::new()
+            } else {
+                format!(
+                    "`{}`",
+                    Scene::default().value_text(field, &field.default, std::path::Path::new("."))
+                )
+            };
             let drivable = if field.socket == Some(Socket::Signal) { ", signal" } else { "" };
             let class = if prefix.is_empty() {
                 format!("{:?}{drivable}", field.class).to_lowercase()

@@ -28,6 +28,12 @@ impl Document {
     pub fn apply(&mut self, edit: Edit) -> Result<(), EditError> {
         let mut changed = Scene::clone(&self.scene);
         changed.apply(edit)?;
+        self.replace(changed);
+        Ok(())
+    }
+
+    /// Takes on another version, as an edit would.
+    pub fn replace(&mut self, changed: Scene) {
         if changed != *self.scene {
             let before = std::mem::replace(&mut self.scene, Arc::new(changed));
             if !std::mem::replace(&mut self.in_gesture, true) {
@@ -35,7 +41,6 @@ impl Document {
             }
             self.redone_to.clear();
         }
-        Ok(())
     }
 
     pub fn end_gesture(&mut self) {

@@ -14,7 +14,7 @@ impl Scene {
     /// The text of the scene's file, if that were at `path`. Assets are named relative to it.
     pub fn to_ron(&self, path: impl AsRef<Path>) -> String {
         let scene = self.take.as_ref().map_or(self, |take| &take.start);
-let writer = Writer { scene, folder: files::folder(path.as_ref()) };
+        let writer = Writer { scene, folder: files::folder(path.as_ref()) };
         let entry = |node: &Node| {
             writer.node(&format!("{}: {}", quoted(&node.name), node.kind.name), node, 2)
         };
@@ -32,15 +32,15 @@ let writer = Writer { scene, folder: files::folder(path.as_ref()) };
             sections.push(block("canvas: {", places, '}', 1));
         }
         sections.extend(self.take.as_ref().map(|take| take.text(self, writer.folder)));
-block("(", sections, ')', 0) + "\n"
+        block("(", sections, ')', 0) + "\n"
     }
 
     /// A value of one of its nodes, as a file in `folder` would give it.
-pub(crate) fn value_text(&self, field: &Field, value: &Value, folder: &Path) -> String {
-    Writer { scene: self, folder }.value(field, value, 3)
-}
+    pub(crate) fn value_text(&self, field: &Field, value: &Value, folder: &Path) -> String {
+        Writer { scene: self, folder }.value(field, value, 3)
+    }
 
-/// Writes the scene's file, whole or not at all.
+    /// Writes the scene's file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
         files::write_whole(path.as_ref(), |file| file.write_all(self.to_ron(&path).as_bytes()))
     }
@@ -107,7 +107,9 @@ impl Writer<'_> {
     }
 }
 
-fn quoted(text: &str) -> String { inline(&text) }
+fn quoted(text: &str) -> String {
+    inline(&text)
+}
 
 /// Plain data as RON on one line.
 pub(super) fn inline(data: &impl serde::Serialize) -> String {
@@ -116,7 +118,12 @@ pub(super) fn inline(data: &impl serde::Serialize) -> String {
 }
 
 /// Items on lines of their own, between brackets that stand at `depth`.
-pub(super) fn block(open: &str, items: impl IntoIterator<Item = String>, close: char, depth: usize) -> String {
+pub(super) fn block(
+    open: &str,
+    items: impl IntoIterator<Item = String>,
+    close: char,
+    depth: usize,
+) -> String {
     let indent = "    ".repeat(depth);
     let lines: String = items.into_iter().map(|item| format!("\n{indent}    {item},")).collect();
     if lines.is_empty() {

@@ -2,11 +2,11 @@
 
 use glam::DAffine3;
 
+use super::contact::Role;
 use super::group::Group;
 use super::lanes::set;
 use super::wake::Wake;
 use super::world::World;
-use super::contact::Role;
 use crate::geometry::Shape;
 use crate::scene::kinds::Wire;
 
@@ -17,8 +17,8 @@ pub struct Instant {
     pub world: World,
     /// Seconds from that step to the instant.
     pub elapsed: f64,
-/// The steps before it, for trails.
-pub wake: Wake,
+    /// The steps before it, for trails.
+    pub wake: Wake,
 }
 
 impl Instant {
@@ -50,9 +50,15 @@ impl Instant {
             );
             group
         };
-        
-Self { world: World { groups: before.groups.iter().zip(&after.groups).map(blend).collect(),
-                ..before.clone() }, elapsed, wake: Wake::default() }
+
+        Self {
+            world: World {
+                groups: before.groups.iter().zip(&after.groups).map(blend).collect(),
+                ..before.clone()
+            },
+            elapsed,
+            wake: Wake::default(),
+        }
     }
 
     /// `world_from_local` of the frame that a wire comes from.
@@ -61,13 +67,20 @@ Self { world: World { groups: before.groups.iter().zip(&after.groups).map(blend)
     }
 
     /// Each obstacle's shape, with `world_from_local` and its inverse.
-pub fn obstacles(&self) -> Vec<(&Shape, DAffine3, DAffine3)> {
-    let obstacles = self.world.model.colliders.iter().filter(|collider| matches!(collider.role, Role::Obstacle(_)));
-    let posed = obstacles.map(|collider| (&collider.place.shape, self.world.pose(collider.place.frame, self.elapsed)));
-    posed.map(|(shape, pose)| (shape, pose, pose.inverse())).collect()
-}
+    pub fn obstacles(&self) -> Vec<(&Shape, DAffine3, DAffine3)> {
+        let obstacles = self
+            .world
+            .model
+            .colliders
+            .iter()
+            .filter(|collider| matches!(collider.role, Role::Obstacle(_)));
+        let posed = obstacles.map(|collider| {
+            (&collider.place.shape, self.world.pose(collider.place.frame, self.elapsed))
+        });
+        posed.map(|(shape, pose)| (shape, pose, pose.inverse())).collect()
+    }
 
-pub fn time(&self) -> f64 {
+    pub fn time(&self) -> f64 {
         self.world.time() + self.elapsed
     }
 }

@@ -30,10 +30,17 @@ impl World {
         let (model, settings) = (&self.model, &self.model.settings);
         let island = model.islands.iter().find(|island| island.groups.contains(&group));
         let limit = island.and_then(|island| self.stability_of(island));
-        let mud = model.scene.active::<Mud>().find(|(_, mud)| model.loose(&mud.targets).contains(&group));
-        let node = mud.as_ref().map(|(node, _)| node.id).or(limit.map(|limit| limit.1)).unwrap_or(model.groups[group].recipe.node().id);
+        let mud =
+            model.scene.active::<Mud>().find(|(_, mud)| model.loose(&mud.targets).contains(&group));
+        let node = mud
+            .as_ref()
+            .map(|(node, _)| node.id)
+            .or(limit.map(|limit| limit.1))
+            .unwrap_or(model.groups[group].recipe.node().id);
 
-        let remedy = |label: &str, node, field, value: &str| Some(Box::new(Remedy { label: label.into(), node, field, value: value.into() }));
+        let remedy = |label: &str, node, field, value: &str| {
+            Some(Box::new(Remedy { label: label.into(), node, field, value: value.into() }))
+        };
         let auto = remedy("Use the Auto integrator", NodeId::SETTINGS, "integrator", "Auto");
         let (advice, remedy) = match (mud, limit.map(|limit| limit.0), settings.integrator) {
             (Some((_, mud)), ..) if mud.step > 0.0 => {

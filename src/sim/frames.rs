@@ -65,16 +65,21 @@ impl FrameModel {
     }
 
     /// Its move, its turn and its scale, before any spin.
-fn placing(&self, state: &FrameState, time: f64, steps_on: f64) -> (DVec3, DQuat, DVec3) {
-    let [x, y, z] = self.rotate.at(time).map(f64::to_radians).to_array();
-    let (translate, rotation, scale) = (self.translate.at(time), DQuat::from_euler(EulerRot::ZYX, z, y, x), self.scale.at(time));
-    state.lag.map_or((translate, rotation, scale), |(steps, lag)| {
-        let [moved, turned, scaled] = lag.map(|part| part * (1.0 - steps_on / f64::from(steps)));
-        (translate + moved, DQuat::from_scaled_axis(turned) * rotation, scale + scaled)
-    })
-}
+    fn placing(&self, state: &FrameState, time: f64, steps_on: f64) -> (DVec3, DQuat, DVec3) {
+        let [x, y, z] = self.rotate.at(time).map(f64::to_radians).to_array();
+        let (translate, rotation, scale) = (
+            self.translate.at(time),
+            DQuat::from_euler(EulerRot::ZYX, z, y, x),
+            self.scale.at(time),
+        );
+        state.lag.map_or((translate, rotation, scale), |(steps, lag)| {
+            let [moved, turned, scaled] =
+                lag.map(|part| part * (1.0 - steps_on / f64::from(steps)));
+            (translate + moved, DQuat::from_scaled_axis(turned) * rotation, scale + scaled)
+        })
+    }
 
-/// The turn of `elapsed` seconds from `start`, at the rate half-way through.
+    /// The turn of `elapsed` seconds from `start`, at the rate half-way through.
     fn turn(&self, start: f64, elapsed: f64) -> DQuat {
         DQuat::from_scaled_axis(self.spin.at(start + elapsed / 2.0).map(f64::to_radians) * elapsed)
     }
@@ -91,9 +96,10 @@ pub struct FrameState {
     /// never jumps to the carrier, since an obstacle that jumps leaks.
     pub carried_velocity: DVec3,
     carrier_velocity: DVec3,
-/// While it glides after a drag: its steps to go, and how far its move, its turn (as a scaled
-/// axis) and its scale are from what its fields say.
-pub lag: Option<(u32, [DVec3; 3])>, }
+    /// While it glides after a drag: its steps to go, and how far its move, its turn (as a scaled
+    /// axis) and its scale are from what its fields say.
+    pub lag: Option<(u32, [DVec3; 3])>,
+}
 
 impl World {
     /// `world_from_local` of a frame, `elapsed` seconds after this state. No frame is the world's.
@@ -101,10 +107,11 @@ impl World {
         let (time, mut pose) = (self.time() + elapsed, DAffine3::IDENTITY);
         while let Some(index) = frame {
             let (model, state) = (&self.model.frames[index], &self.frames[index]);
-            let (translate, rotation, scale) = model.placing(state, time, elapsed / self.model.settings.step);
-let rotation = rotation * model.turn(self.time(), elapsed) * state.spun;
-let scale = scale.map(|s| s.abs().max(THINNEST).copysign(s));
-let matrix = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale) * model.matrix;
+            let (translate, rotation, scale) =
+                model.placing(state, time, elapsed / self.model.settings.step);
+            let rotation = rotation * model.turn(self.time(), elapsed) * state.spun;
+            let scale = scale.map(|s| s.abs().max(THINNEST).copysign(s));
+            let matrix = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale) * model.matrix;
             pose = DAffine3::from_mat3_translation(matrix, translate) * pose;
             if model.carrier.is_some() {
                 pose.translation +=
@@ -116,24 +123,32 @@ let matrix = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale) * model.ma
     }
 
     /// Whether a frame changes during the coming step.
-pub(super) fn moves(&self, frame: Option<usize>) -> bool {
-    let mut chain = std::iter::successors(frame, |&frame| self.model.frames[frame].parent);
-    frame.is_some_and(|frame| self.model.frames[frame].moves) || chain.any(|frame| self.frames[frame].lag.is_some())
-}
-
-/// Starts each frame from where it was in `old`. One that is new starts as no frame at all.
-pub(super) fn glide_from(&mut self, old: &Self) {
-    let time = self.time();
-    for (model, state) in self.model.frames.iter().zip(&mut self.frames) {
-        let was = old.model.frame_of(Some(model.node)).map(|index| old.model.frames[index].placing(&old.frames[index], time, 0.0));
-        let (was, is) = (was.unwrap_or((DVec3::ZERO, DQuat::IDENTITY, DVec3::ONE)), model.placing(&FrameState::default(), time, 0.0));
-        let turn = was.1 * is.1.inverse();
-        let turn = if turn.w < 0.0 { -turn } else { turn };
-        state.lag = (was != is).then(|| (GLIDE_STEPS, [was.0 - is.0, turn.to_scaled_axis(), was.2 - is.2]));
+    pub(super) fn moves(&self, frame: Option<usize>) -> bool {
+        let mut chain = std::iter::successors(frame, |&frame| self.model.frames[frame].parent);
+        frame.is_some_and(|frame| self.model.frames[frame].moves)
+            || chain.any(|frame| self.frames[frame].lag.is_some())
     }
-}
 
-pub(super) fn frames_after_step(&self) -> Vec<FrameState> {
+    /// Starts each frame from where it was in `old`. One that is new starts as no frame at all.
+    pub(super) fn glide_from(&mut self, old: &Self) {
+        let time = self.time();
+        for (model, state) in self.model.frames.iter().zip(&mut self.frames) {
+            let was = old
+                .model
+                .frame_of(Some(model.node))
+                .map(|index| old.model.frames[index].placing(&old.frames[index], time, 0.0));
+            let (was, is) = (
+                was.unwrap_or((DVec3::ZERO, DQuat::IDENTITY, DVec3::ONE)),
+                model.placing(&FrameState::default(), time, 0.0),
+            );
+            let turn = was.1 * is.1.inverse();
+            let turn = if turn.w < 0.0 { -turn } else { turn };
+            state.lag = (was != is)
+                .then(|| (GLIDE_STEPS, [was.0 - is.0, turn.to_scaled_axis(), was.2 - is.2]));
+        }
+    }
+
+    pub(super) fn frames_after_step(&self) -> Vec<FrameState> {
         let step = self.model.settings.step;
         let advance = |(model, state): (&FrameModel, &FrameState)| FrameState {
             spun: if model.moves {
@@ -142,8 +157,11 @@ pub(super) fn frames_after_step(&self) -> Vec<FrameState> {
                 state.spun
             },
             carried: state.carried.map(|at| at + state.carried_velocity * step),
-            lag: state.lag.filter(|lag| lag.0 > 1).map(|(steps, lag)| (steps - 1, lag.map(|part| part * (1.0 - 1.0 / f64::from(steps))))),
-..*state };
+            lag: state.lag.filter(|lag| lag.0 > 1).map(|(steps, lag)| {
+                (steps - 1, lag.map(|part| part * (1.0 - 1.0 / f64::from(steps))))
+            }),
+            ..*state
+        };
         self.model.frames.iter().zip(&self.frames).map(advance).collect()
     }
 

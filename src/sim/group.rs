@@ -72,8 +72,8 @@ pub struct Attributes {
     pub lifetime: Attribute,
     /// 1, or 0 for a fixed particle.
     pub mobility: Attribute,
-/// The tangent of a boid's roll to its right.
-pub bank: Attribute,
+    /// The tangent of a boid's roll to its right.
+    pub bank: Attribute,
 }
 
 impl Attributes {
@@ -112,15 +112,15 @@ pub struct Group {
     pub born: u64,
     pub expired: u64,
     pub absorbed: u64,
-/// Joules that births have brought in, and that deaths have taken out.
-pub supplied: f64,
-pub removed: f64,
+    /// Joules that births have brought in, and that deaths have taken out.
+    pub supplied: f64,
+    pub removed: f64,
     /// The part of a particle that a source's rate has called for, and that is not yet born.
     pub(super) owed: f64,
     /// How the points of a body are joined.
     pub fabric: Option<Arc<Fabric>>,
     /// The last substep that a body or mud took, in seconds.
-pub substep: f32,
+    pub substep: f32,
 }
 
 /// Positions and velocities to change, with the rest of the group to read.
@@ -154,19 +154,21 @@ impl<'a> Moving<'a> {
 }
 
 impl Group {
-/// Particles that are only to be drawn, from their positions and velocities.
-pub fn of(states: &[[Vec3; 2]]) -> Self {
-    let columns = |part: usize| [0, 1, 2].map(|axis| Arc::new(states.iter().map(|state| state[part][axis]).collect()));
-    Self {
-        positions: columns(0),
-        velocities: columns(1),
-        births: Arc::new((0..states.len() as u64).collect()),
-        born_at: Arc::new(vec![0.0; states.len()]),
-        ..Self::default()
+    /// Particles that are only to be drawn, from their positions and velocities.
+    pub fn of(states: &[[Vec3; 2]]) -> Self {
+        let columns = |part: usize| {
+            [0, 1, 2].map(|axis| Arc::new(states.iter().map(|state| state[part][axis]).collect()))
+        };
+        Self {
+            positions: columns(0),
+            velocities: columns(1),
+            births: Arc::new((0..states.len() as u64).collect()),
+            born_at: Arc::new(vec![0.0; states.len()]),
+            ..Self::default()
+        }
     }
-}
 
-pub fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.births.len()
     }
 
@@ -232,7 +234,8 @@ pub fn len(&self) -> usize {
                     m.friction,
                     m.radius,
                     m.lifetime,
-                    f32::from(!m.fixed), 0.0,
+                    f32::from(!m.fixed),
+                    0.0,
                 ][index]
             };
             attribute.extend(count, newborns.iter().map(value));

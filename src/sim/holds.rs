@@ -45,7 +45,7 @@ impl World {
             Points::Corners => vec![0, row - 1, count.saturating_sub(row), count.saturating_sub(1)],
             Points::Edge => (0..row).collect(),
             Points::Side => (0..count).step_by(row as usize).collect(),
-Points::Listed => model.pin.indices.iter().map(|&index| index.into()).collect(),
+            Points::Listed => model.pin.indices.iter().map(|&index| index.into()).collect(),
             Points::Inside => {
                 let region = model.pin.region.and_then(|id| self.model.shapes.get(&id));
                 let inside =

@@ -17,9 +17,10 @@ pub struct Island {
 pub fn find(model: &Model) -> Vec<Island> {
     let all = 0..model.groups.len();
     let sprung = model.springs.iter().map(|springs| springs.ends.to_vec());
-    let attracted = model.attractions.iter().map(|(attraction, _)| model.loose(&attraction.base.targets));
-let mired = model.muds.iter().map(|mud| mud.groups.clone());
-let alone = |group: usize| {
+    let attracted =
+        model.attractions.iter().map(|(attraction, _)| model.loose(&attraction.base.targets));
+    let mired = model.muds.iter().map(|mud| mud.groups.clone());
+    let alone = |group: usize| {
         let solver = model.groups[group].body().map(|(solver, _)| solver);
         Island {
             groups: vec![group],
@@ -32,8 +33,11 @@ let alone = |group: usize| {
         .filter(|&group| model.groups[group].body() == Some((Solver::Constraints, true)))
         .collect();
     let mut islands: Vec<_> = all.clone().map(alone).collect();
-    for joined in
-        sprung.chain(attracted).chain(mired).chain([colliding]).filter(|joined: &Vec<_>| !joined.is_empty())
+    for joined in sprung
+        .chain(attracted)
+        .chain(mired)
+        .chain([colliding])
+        .filter(|joined: &Vec<_>| !joined.is_empty())
     {
         let mut merged = Island { groups: Vec::new(), constrained: false, coupled: true };
         for island in islands

@@ -196,10 +196,12 @@ impl<S: Simd> Lanes3<S> {
     }
 
     #[inline(always)]
-pub fn total(self) -> Vec3 { Vec3::new(total(self.x), total(self.y), total(self.z)) }
+    pub fn total(self) -> Vec3 {
+        Vec3::new(total(self.x), total(self.y), total(self.z))
+    }
 
-#[inline(always)]
-pub fn lane(&self, lane: usize) -> Vec3 {
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> Vec3 {
         Vec3::new(self.x[lane], self.y[lane], self.z[lane])
     }
 }

@@ -30,12 +30,13 @@ mod step;
 mod wake;
 mod world;
 
+pub use crate::scene::{Grip, Identity};
 pub use between::Instant;
 pub use bodies::Form;
 pub use contact::{Collider, Role};
-pub use crate::scene::{Grip, Identity};
 pub use group::Group;
 
+pub use divergence::Divergence;
 pub use lanes::Cpu;
 pub use measure::Stats;
 pub use model::{GroupModel, Model, Origin, Place};
@@ -44,6 +45,5 @@ pub use random::Random;
 pub use script::{Input, Playback, Script};
 pub use signal::Signals;
 pub use simulation::{Particle, Simulation};
-pub use divergence::Divergence;
 pub use wake::Wake;
 pub use world::World;

@@ -52,9 +52,12 @@ impl Recipe {
 
     /// Whether state that was built by one serves for the other.
     pub fn matches(&self, other: &Self) -> bool {
-        let placing = |node: &Node| node.read::<Frame>().map(|frame| [frame.translate, frame.rotate, frame.scale]);
-let same = |(a, b): (&Arc<Node>, &Arc<Node>)| {
-            Arc::ptr_eq(a, b) || (a.id == b.id && a.agrees_with(b, Class::Structural) && placing(a) == placing(b))
+        let placing = |node: &Node| {
+            node.read::<Frame>().map(|frame| [frame.translate, frame.rotate, frame.scale])
+        };
+        let same = |(a, b): (&Arc<Node>, &Arc<Node>)| {
+            Arc::ptr_eq(a, b)
+                || (a.id == b.id && a.agrees_with(b, Class::Structural) && placing(a) == placing(b))
         };
         self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(same)
     }
@@ -131,9 +134,9 @@ pub struct Model {
     pub springs: Vec<SpringsModel>,
     pub colliders: Vec<Collider>,
     pub flocks: Vec<FlockModel>,
-pub muds: Vec<MudModel>,
-pub(super) rides: Vec<RideModel>,
-pub(super) pins: Vec<PinModel>,
+    pub muds: Vec<MudModel>,
+    pub(super) rides: Vec<RideModel>,
+    pub(super) pins: Vec<PinModel>,
     pub(super) bounds: Vec<BoundsModel>,
     pub(super) forces: Vec<(Force, Targets)>,
     pub(super) attractions: Vec<(Driven<Attraction>, Targets)>,
@@ -258,7 +261,7 @@ impl Model {
             self.colliders.push(Collider::new(self, node.id, place, targets, Role::Sink(sink)));
         } else if let Some(Bounds { shape, frame, targets, action }) = node.read() {
             let place = self.enclosure(shape, frame)?;
-self.bounds.push(BoundsModel { place, targets: self.targets(&targets), action });
+            self.bounds.push(BoundsModel { place, targets: self.targets(&targets), action });
         } else if let Some(Springs { from, to, links, .. }) = node.read() {
             let ends = [self.particles(from)?, self.particles(to.or(from))?];
             self.springs.push(SpringsModel { node: node.id, ends, links: links.iter().collect() });
@@ -272,13 +275,18 @@ self.bounds.push(BoundsModel { place, targets: self.targets(&targets), action })
             let targets = self.targets(&attraction.base.targets);
             self.attractions.push((attraction, targets));
         } else if let Some(flock) = signals.drive::<Flock>(node) {
-    let bounds = flock.base.bounds.map(|shape| self.enclosure(Some(shape), None)).transpose()?;
-    self.flocks.push(FlockModel { groups: self.loose(&flock.base.targets), flock, bounds });
-} else if let Some(mud) = signals.drive::<Mud>(node) {
-    self.muds.push(MudModel { groups: self.loose(&mud.base.targets), mud });
-} else if let Some(Camera { rides: rides @ Some(_), index, .. }) = node.read() {
-    self.rides.push(RideModel { camera: node.id, group: self.particles(rides)?, birth: index.into() });
-} else if let Some((force, targets)) = Force::new(node, signals) {
+            let bounds =
+                flock.base.bounds.map(|shape| self.enclosure(Some(shape), None)).transpose()?;
+            self.flocks.push(FlockModel { groups: self.loose(&flock.base.targets), flock, bounds });
+        } else if let Some(mud) = signals.drive::<Mud>(node) {
+            self.muds.push(MudModel { groups: self.loose(&mud.base.targets), mud });
+        } else if let Some(Camera { rides: rides @ Some(_), index, .. }) = node.read() {
+            self.rides.push(RideModel {
+                camera: node.id,
+                group: self.particles(rides)?,
+                birth: index.into(),
+            });
+        } else if let Some((force, targets)) = Force::new(node, signals) {
             self.forces.push((force, self.targets(&targets)));
         }
         Ok(())
@@ -291,11 +299,12 @@ self.bounds.push(BoundsModel { place, targets: self.targets(&targets), action })
     }
 
     fn enclosure(&self, shape: Wire, frame: Wire) -> Result<Place, String> {
-    let place = Some(self.place(shape, frame)?).filter(|place| place.shape.has_volume());
-    place.ok_or_else(|| "its bounds have no inside: wire a box or a sphere to it instead".into())
-}
+        let place = Some(self.place(shape, frame)?).filter(|place| place.shape.has_volume());
+        place
+            .ok_or_else(|| "its bounds have no inside: wire a box or a sphere to it instead".into())
+    }
 
-/// The triangles of a shape that a body is made from.
+    /// The triangles of a shape that a body is made from.
     fn mesh(&self, shape: Wire) -> Result<Arc<Mesh>, String> {
         let mesh = match self.place(shape, None)?.shape {
             Shape::Mesh(mesh) => mesh,
@@ -328,24 +337,26 @@ self.bounds.push(BoundsModel { place, targets: self.targets(&targets), action })
     }
 
     /// The groups among these targets that are not bodies.
-pub fn loose(&self, wires: &Wires) -> Vec<usize> {
-    let targets = self.targets(wires);
-    (0..self.groups.len()).filter(|&group| targets.includes(group) && !self.groups[group].is_body()).collect()
-}
+    pub fn loose(&self, wires: &Wires) -> Vec<usize> {
+        let targets = self.targets(wires);
+        (0..self.groups.len())
+            .filter(|&group| targets.includes(group) && !self.groups[group].is_body())
+            .collect()
+    }
 
-pub fn is_flocking(&self, group: usize) -> bool {
-    self.flocks.iter().any(|flock| flock.groups.contains(&group))
-}
+    pub fn is_flocking(&self, group: usize) -> bool {
+        self.flocks.iter().any(|flock| flock.groups.contains(&group))
+    }
 
-pub fn mud_of(&self, group: usize) -> Option<&Mud> {
-    self.muds.iter().find(|mud| mud.groups.contains(&group)).map(|mud| &mud.mud.base)
-}
+    pub fn mud_of(&self, group: usize) -> Option<&Mud> {
+        self.muds.iter().find(|mud| mud.groups.contains(&group)).map(|mud| &mud.mud.base)
+    }
 
-fn recipe(&self, node: &Arc<Node>) -> Recipe {
+    fn recipe(&self, node: &Arc<Node>) -> Recipe {
         let built_on = node.fields().filter(|(field, _)| {
             // A pin's frame carries it, where any other's only places it at the start.
-let places = field.socket == Some(Socket::Frame) && !node.is::<Pin>();
-field.class == Class::Structural && (field.socket == Some(Socket::Shape) || places)
+            let places = field.socket == Some(Socket::Frame) && !node.is::<Pin>();
+            field.class == Class::Structural && (field.socket == Some(Socket::Shape) || places)
         });
         let shapes =
             built_on.flat_map(|(_, value)| value.wired()).filter_map(|&id| self.scene.node(id));

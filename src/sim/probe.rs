@@ -40,7 +40,14 @@ impl Probes {
     }
 
     pub fn sample(&self, world: &World, cpu: Cpu) -> Sample {
-        let read = |(_, probe): &(_, Probe)| world.probe(probe, cpu).unwrap_or(Vec3::NAN).to_array().into_iter().take(probe.parts().len());
+        let read = |(_, probe): &(_, Probe)| {
+            world
+                .probe(probe, cpu)
+                .unwrap_or(Vec3::NAN)
+                .to_array()
+                .into_iter()
+                .take(probe.parts().len())
+        };
         Sample { stats: world.measure(cpu), probed: self.0.iter().flat_map(read).collect() }
     }
 }
@@ -51,7 +58,9 @@ impl World {
         let (particles, number) = (&self.groups[group], probe.index);
         match probe.measures {
             Quantity::Position => Some(particles.position(particles.index_of(number.into())?)),
-            Quantity::Speed => Some(Vec3::splat(particles.velocity(particles.index_of(number.into())?).length())),
+            Quantity::Speed => {
+                Some(Vec3::splat(particles.velocity(particles.index_of(number.into())?).length()))
+            }
             Quantity::Tension => self.tension(group, number as usize).map(Vec3::splat),
             Quantity::PinForce => self.pin_force(group, cpu),
         }
@@ -59,18 +68,27 @@ impl World {
 
     /// Newtons, and negative for a push.
     fn tension(&self, group: usize, number: usize) -> Option<f32> {
-        let (ends, rest, stiffness, damping) = if matches!(self.model.groups[group].origin, Origin::Rope(_)) {
-            let link = self.groups[group].fabric.as_ref()?.threads(self.material(group)?).nth(number)?;
-            let damping = if self.model.is_constrained(group) { 0.0 } else { link.damping };
-            (link.points.map(|point| (group, point)), link.rest, link.stiffness, damping)
-        } else {
-            let own = self.model.springs.iter().filter(|springs| springs.ends[0] == group);
-            let link = own.flat_map(|springs| &springs.links).nth(number)?;
-            let spring = self.live_springs().find(|spring| std::ptr::eq(spring.link, link))?;
-            (spring.ends, link.rest, link.stiffness, link.damping)
-        };
-        let [(a, u), (b, v)] = ends.map(|(group, index)| (self.groups[group].position(index), self.groups[group].velocity(index)));
-        Some(stiffness * (a.distance(b) - rest) + damping * (v - u).dot((b - a).normalize_or_zero()))
+        let (ends, rest, stiffness, damping) =
+            if matches!(self.model.groups[group].origin, Origin::Rope(_)) {
+                let link = self.groups[group]
+                    .fabric
+                    .as_ref()?
+                    .threads(self.material(group)?)
+                    .nth(number)?;
+                let damping = if self.model.is_constrained(group) { 0.0 } else { link.damping };
+                (link.points.map(|point| (group, point)), link.rest, link.stiffness, damping)
+            } else {
+                let own = self.model.springs.iter().filter(|springs| springs.ends[0] == group);
+                let link = own.flat_map(|springs| &springs.links).nth(number)?;
+                let spring = self.live_springs().find(|spring| std::ptr::eq(spring.link, link))?;
+                (spring.ends, link.rest, link.stiffness, link.damping)
+            };
+        let [(a, u), (b, v)] = ends.map(|(group, index)| {
+            (self.groups[group].position(index), self.groups[group].velocity(index))
+        });
+        Some(
+            stiffness * (a.distance(b) - rest) + damping * (v - u).dot((b - a).normalize_or_zero()),
+        )
     }
 
     /// What the pins add to the momentum in a step, found by taking it with them and without. That
@@ -79,7 +97,8 @@ impl World {
         let (mut held, mut free) = (self.clone(), self.clone());
         let own = self.model.pins.iter().zip(&mut free.pins).filter(|(pin, _)| pin.group == group);
         own.for_each(|(_, points)| *points = Arc::default());
-        let [held, free] = [&mut held, &mut free].map(|world| world.advance(cpu).map(|()| DVec3::from(world.measure(cpu).momentum)));
+        let [held, free] = [&mut held, &mut free]
+            .map(|world| world.advance(cpu).map(|()| DVec3::from(world.measure(cpu).momentum)));
         Some(((held.ok()? - free.ok()?) / self.model.settings.step).as_vec3())
     }
 }

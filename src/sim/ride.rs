@@ -42,9 +42,14 @@ impl Ride {
             return Self { turns: [self.turns[1]; 2], ..self };
         };
         let (position, velocity) = (group.position(index), group.velocity(index));
-        let heading = Some(velocity).filter(|velocity| velocity.length() > STILL).map(Vec3::normalize);
+        let heading =
+            Some(velocity).filter(|velocity| velocity.length() > STILL).map(Vec3::normalize);
         let turns = match self.mount.filter(|mount| mount.0 == birth) {
-            Some((.., before)) => [self.turns[1], heading.map_or(self.turns[1], |heading| follow(self.turns[1], before, heading, step))],
+            Some((.., before)) => [
+                self.turns[1],
+                heading
+                    .map_or(self.turns[1], |heading| follow(self.turns[1], before, heading, step)),
+            ],
             None => [facing(heading.unwrap_or(Vec3::NEG_Z)); 2],
         };
         Self { mount: Some((birth, position, velocity)), turns }
@@ -59,23 +64,29 @@ fn facing(heading: Vec3) -> Quat {
 
 /// Swings towards the heading by the shortest way, which adds no roll, and then rolls towards the bend.
 fn follow(turn: Quat, before: Vec3, heading: Vec3, step: f32) -> Quat {
-    let eased = |angle: f32, lag: f32, rate: f32| (angle * step / (step + lag)).clamp(-rate * step, rate * step);
+    let eased = |angle: f32, lag: f32, rate: f32| {
+        (angle * step / (step + lag)).clamp(-rate * step, rate * step)
+    };
     let ahead = turn * Vec3::NEG_Z;
     let axis = ahead.cross(heading);
     let swing = libm::atan2f(axis.length(), ahead.dot(heading));
-    let turn = Quat::from_axis_angle(axis.normalize_or(turn * Vec3::X), eased(swing, AIM_LAG, AIM_RATE)) * turn;
+    let turn =
+        Quat::from_axis_angle(axis.normalize_or(turn * Vec3::X), eased(swing, AIM_LAG, AIM_RATE))
+            * turn;
 
     let bend = heading - before.normalize_or(heading);
     let is_curve = (STRAIGHT * step..BOUNCE).contains(&bend.length()) && before.length() > STILL;
     let seen = turn.inverse() * bend;
-    let roll = if is_curve { eased(libm::atan2f(-seen.x, seen.y), ROLL_LAG, ROLL_RATE) } else { 0.0 };
+    let roll =
+        if is_curve { eased(libm::atan2f(-seen.x, seen.y), ROLL_LAG, ROLL_RATE) } else { 0.0 };
     (turn * Quat::from_rotation_z(roll)).normalize()
 }
 
 impl World {
     pub(super) fn follow_rides(&mut self) {
         for (model, ride) in self.model.rides.iter().zip(&mut self.rides) {
-            *ride = ride.after(&self.groups[model.group], model.birth, self.model.settings.step as f32);
+            *ride =
+                ride.after(&self.groups[model.group], model.birth, self.model.settings.step as f32);
         }
     }
 }
@@ -84,9 +95,13 @@ impl Instant {
     /// The place and the turn of a camera, if it rides and has found its particle.
     pub fn ride(&self, camera: NodeId) -> Option<(Vec3, Quat)> {
         let World { model, rides, groups, .. } = &self.world;
-        let (ridden, ride) = model.rides.iter().zip(rides).find(|(ridden, _)| ridden.camera == camera)?;
+        let (ridden, ride) =
+            model.rides.iter().zip(rides).find(|(ridden, _)| ridden.camera == camera)?;
         let ((birth, last_seen, _), group) = (ride.mount?, &groups[ridden.group]);
         let position = group.index_of(birth).map_or(last_seen, |index| group.position(index));
-        Some((position, ride.turns[0].lerp(ride.turns[1], (self.elapsed / model.settings.step) as f32)))
+        Some((
+            position,
+            ride.turns[0].lerp(ride.turns[1], (self.elapsed / model.settings.step) as f32),
+        ))
     }
 }

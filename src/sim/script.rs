@@ -52,8 +52,14 @@ impl Script {
 
     /// The document, with the first `steps` of this run as its take.
     pub fn take(&self, document: &Scene, steps: i64) -> Scene {
-        let log = self.log.iter().map(|(step, input)| (*step, input.map(|model| model.scene.clone())));
-        document.clone().with_take(Take::new(self.start.scene.clone(), log.collect(), self.checkpoints.clone(), steps))
+        let log =
+            self.log.iter().map(|(step, input)| (*step, input.map(|model| model.scene.clone())));
+        document.clone().with_take(Take::new(
+            self.start.scene.clone(),
+            log.collect(),
+            self.checkpoints.clone(),
+            steps,
+        ))
     }
 
     /// Drops what comes after `step`, and its checkpoint, since a new future starts there.
@@ -99,7 +105,9 @@ impl Script {
 pub struct Playback<'a> {
     script: &'a Script,
     cpu: Cpu,
-    world: World, wake: Wake, }
+    world: World,
+    wake: Wake,
+}
 
 impl Playback<'_> {
     /// The run at `time` seconds, which is no earlier than the last time asked for.
@@ -118,14 +126,17 @@ impl Playback<'_> {
                 return Ok(None);
             }
             self.wake.push(&self.world);
-self.script.advance(&mut self.world, self.cpu)?;
+            self.script.advance(&mut self.world, self.cpu)?;
         }
         let mut wake = self.wake.clone();
-let instant = if steps - whole < 1e-6 { Instant::at(&self.world) } else {
-wake.push(&self.world);
-    let mut after = self.world.clone();
-    after.advance(self.cpu)?;
-    Instant::between(&self.world, &after, time - self.world.time())
-};
-Ok(Some(Instant { wake, ..instant }))
-} }
+        let instant = if steps - whole < 1e-6 {
+            Instant::at(&self.world)
+        } else {
+            wake.push(&self.world);
+            let mut after = self.world.clone();
+            after.advance(self.cpu)?;
+            Instant::between(&self.world, &after, time - self.world.time())
+        };
+        Ok(Some(Instant { wake, ..instant }))
+    }
+}

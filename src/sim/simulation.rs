@@ -14,7 +14,7 @@ const IDS_PER_NODE: u64 = 1_000_000_000_000;
 #[derive(Clone, Debug)]
 pub struct Simulation {
     script: Arc<Script>,
-start: World,
+    start: World,
     pub(crate) world: World,
     cpu: Cpu,
 }
@@ -45,16 +45,21 @@ impl Simulation {
 
     pub(crate) fn on(scene: &Scene, cpu: Cpu) -> Result<Self, Divergence> {
         let script = Arc::new(Script::new(Arc::new(scene.clone())));
-let mut world = script.opening();
-while world.step < 0 { script.advance(&mut world, cpu)?; }
-Ok(Self { script, start: world.clone(), world, cpu }) }
+        let mut world = script.opening();
+        while world.step < 0 {
+            script.advance(&mut world, cpu)?;
+        }
+        Ok(Self { script, start: world.clone(), world, cpu })
+    }
 
-/// Advances by the scene's step. If that diverges, the simulation stays as it was.
+    /// Advances by the scene's step. If that diverges, the simulation stays as it was.
     pub fn step(&mut self) -> Result<(), Divergence> {
         self.script.advance(&mut self.world, self.cpu).inspect_err(|_| {
             // Running again costs time only here, where a copy would cost it in every step.
             let last_good = std::mem::replace(&mut self.world, self.start.clone()).step;
-            while self.world.step < last_good && self.script.advance(&mut self.world, self.cpu).is_ok() {}
+            while self.world.step < last_good
+                && self.script.advance(&mut self.world, self.cpu).is_ok()
+            {}
         })
     }
 
@@ -84,9 +89,14 @@ Ok(Self { script, start: world.clone(), world, cpu }) }
     }
 
     /// What is wrong with the nodes that are skipped, whether the particle limit was reached, and
-/// whether the replay of a take has missed one of its hashes.
+    /// whether the replay of a take has missed one of its hashes.
     pub fn warnings(&self) -> Vec<String> {
-        self.world.model.warnings().chain(self.world.limit_warning()).chain(self.script.departure()).collect()
+        self.world
+            .model
+            .warnings()
+            .chain(self.world.limit_warning())
+            .chain(self.script.departure())
+            .collect()
     }
 }
 

@@ -15,7 +15,6 @@ use super::model::Model;
 use super::world::World;
 use super::{bodies, crowd, population};
 
-
 /// A particle meeting a surface, or dying.
 #[derive(Clone, Copy, Debug)]
 pub struct Event {
@@ -35,10 +34,10 @@ pub struct Report {
     /// Kept only if a source waits for them.
     pub hits: Vec<Event>,
     pub diverged: bool,
-/// The last one that mud took, in seconds.
-pub substep: f32,
-/// Of the forces on a particle, or of their slope.
-pub evaluations: u64,
+    /// The last one that mud took, in seconds.
+    pub substep: f32,
+    /// Of the forces on a particle, or of their slope.
+    pub evaluations: u64,
 }
 
 impl Report {
@@ -46,7 +45,7 @@ impl Report {
         self.absorbed.extend(other.absorbed);
         self.hits.extend(other.hits);
         self.diverged |= other.diverged;
-self.evaluations += other.evaluations;
+        self.evaluations += other.evaluations;
         self
     }
 }
@@ -134,22 +133,28 @@ impl World {
         let before = if nets.is_empty() { Vec::new() } else { self.groups.clone() };
         let outcome = self.in_context(cpu, |context, groups| {
             context.model.flocks.iter().for_each(|flock| crowd::steer(context, flock, groups));
-let reports = move_islands(context, &context.model.islands, groups);
+            let reports = move_islands(context, &context.model.islands, groups);
             if let Some(group) = reports.iter().position(|report| report.diverged) {
                 return Err(group);
             }
             let evaluations: u64 = reports.iter().map(|report| report.evaluations).sum();
-let at_limit = population::turn_over(context, groups, reports);
+            let at_limit = population::turn_over(context, groups, reports);
             nets.iter().for_each(|&cloth| context.catch(cloth, &before, groups));
-            Ok((at_limit, evaluations)) });
+            Ok((at_limit, evaluations))
+        });
         let (at_limit, evaluations) = outcome.map_err(|group| self.divergence(group))?;
-(self.at_limit, self.evaluations) = (self.at_limit || at_limit, self.evaluations + evaluations);
+        (self.at_limit, self.evaluations) =
+            (self.at_limit || at_limit, self.evaluations + evaluations);
         self.tear_bodies();
-        let arrives = self.frames.iter().any(|frame| frame.lag.is_some_and(|(steps, _)| steps == 1));
-self.frames = self.frames_after_step(); self.step += 1;
-if arrives { self.still = std::sync::Arc::new(Layer::new(self, false)); }
+        let arrives =
+            self.frames.iter().any(|frame| frame.lag.is_some_and(|(steps, _)| steps == 1));
+        self.frames = self.frames_after_step();
+        self.step += 1;
+        if arrives {
+            self.still = std::sync::Arc::new(Layer::new(self, false));
+        }
         self.aim_carried_frames();
-self.follow_rides();
+        self.follow_rides();
         self.refresh_bodies();
         Ok(())
     }
@@ -191,8 +196,7 @@ self.follow_rides();
         self.groups = groups;
         result
     }
-
-    }
+}
 
 fn move_islands(context: &Context, islands: &[Island], groups: &mut [Group]) -> Vec<Report> {
     // A point of cloth costs about as much as this many loose particles.

@@ -9,10 +9,10 @@ use super::contact::Layer;
 use super::frames::FrameState;
 use super::group::{Attribute, Group};
 use super::holds::Pinned;
-use super::{Grip, Identity};
 use super::model::Model;
 use super::population;
 use super::ride::Ride;
+use super::{Grip, Identity};
 
 /// One instant of a run. Cloning is cheap, since clones share their columns until they change.
 #[derive(Clone, Debug, Default)]
@@ -25,13 +25,13 @@ pub struct World {
     pub(super) frames: Vec<FrameState>,
     pub(super) pins: Vec<Arc<[Pinned]>>,
     pub(super) rides: Vec<Ride>,
-pub grip: Option<Grip>,
-/// Where the user is leading the flocks.
-pub lure: Option<glam::Vec3>,
+    pub grip: Option<Grip>,
+    /// Where the user is leading the flocks.
+    pub lure: Option<glam::Vec3>,
     /// Whether the particle limit has ever stopped a source.
     pub at_limit: bool,
-/// How many times the forces on a particle have been worked out, in all.
-pub evaluations: u64,
+    /// How many times the forces on a particle have been worked out, in all.
+    pub evaluations: u64,
     /// The obstacles that do not move, ready to search.
     pub(super) still: Arc<Layer>,
 }
@@ -61,11 +61,17 @@ impl World {
     }
 
     /// Goes on with another model. Each node keeps its state, unless its structure has changed.
-/// Frames that the edit moved jump there, unless it `glides`.
-pub fn adopt(&mut self, model: Arc<Model>, glides: bool) {
+    /// Frames that the edit moved jump there, unless it `glides`.
+    pub fn adopt(&mut self, model: Arc<Model>, glides: bool) {
         let old = std::mem::replace(
             self,
-            Self { model: model.clone(), step: self.step, grip: self.grip, lure: self.lure, ..Self::default() },
+            Self {
+                model: model.clone(),
+                step: self.step,
+                grip: self.grip,
+                lure: self.lure,
+                ..Self::default()
+            },
         );
         let kept_frame = |node| old.model.frame_of(Some(node)).map(|index| old.frames[index]);
         self.frames =
@@ -79,8 +85,10 @@ pub fn adopt(&mut self, model: Arc<Model>, glides: bool) {
                 |index| old.groups[index].clone(),
             ));
         }
-        if glides { self.glide_from(&old); }
-self.aim_carried_frames();
+        if glides {
+            self.glide_from(&old);
+        }
+        self.aim_carried_frames();
         for pin in &model.pins {
             let kept = old
                 .model
@@ -90,10 +98,17 @@ self.aim_carried_frames();
             self.pins
                 .push(kept.map_or_else(|| self.take_hold(pin), |index| old.pins[index].clone()));
         }
-        let kept_ride = |camera| old.model.rides.iter().position(|old| old.camera == camera).map(|index| old.rides[index]);
-self.rides = model.rides.iter().map(|ride| kept_ride(ride.camera).unwrap_or_default()).collect();
-self.follow_rides();
-self.refresh_bodies();
+        let kept_ride = |camera| {
+            old.model
+                .rides
+                .iter()
+                .position(|old| old.camera == camera)
+                .map(|index| old.rides[index])
+        };
+        self.rides =
+            model.rides.iter().map(|ride| kept_ride(ride.camera).unwrap_or_default()).collect();
+        self.follow_rides();
+        self.refresh_bodies();
         self.still = Arc::new(Layer::new(self, false));
     }
 
@@ -136,7 +151,7 @@ self.refresh_bodies();
             .for_each(|point| hasher.write(bytemuck::bytes_of(&point.local)));
         self.grip.iter().for_each(|grip| hasher.write(bytemuck::bytes_of(&grip.target)));
         self.lure.iter().for_each(|lure| hasher.write(bytemuck::bytes_of(lure)));
-hasher.finish()
+        hasher.finish()
     }
 }
 

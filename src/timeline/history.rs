@@ -83,13 +83,15 @@ impl History {
         self.ring.bytes + self.keyframes.bytes
     }
 
-    pub fn budget(&self) -> usize { self.budget }
+    pub fn budget(&self) -> usize {
+        self.budget
+    }
 
-/// Keeps the states around `playhead`.
-pub fn set_budget(&mut self, budget: usize, playhead: i64) {
-    self.budget = budget;
-    self.trim(playhead);
-}
+    /// Keeps the states around `playhead`.
+    pub fn set_budget(&mut self, budget: usize, playhead: i64) {
+        self.budget = budget;
+        self.trim(playhead);
+    }
 
     /// The latest state that is kept at or before `step`.
     pub fn nearest(&self, step: i64) -> Option<&World> {
@@ -103,11 +105,15 @@ pub fn set_budget(&mut self, budget: usize, playhead: i64) {
         if world.step % (1 + world.alive() / PARTICLES_PER_SKIP) as i64 == 0 {
             self.ring.insert(world);
         }
-        if world.step % self.spacing == 0 || self.keyframes.worlds.keys().next().is_none_or(|&first| world.step <= first) { self.keyframes.insert(world); }
-self.trim(world.step);
-}
+        if world.step % self.spacing == 0
+            || self.keyframes.worlds.keys().next().is_none_or(|&first| world.step <= first)
+        {
+            self.keyframes.insert(world);
+        }
+        self.trim(world.step);
+    }
 
-fn trim(&mut self, playhead: i64) {
+    fn trim(&mut self, playhead: i64) {
         while self.ring.bytes > self.budget / 2 {
             let ends = [self.ring.worlds.keys().next(), self.ring.worlds.keys().next_back()];
             let furthest =
@@ -116,13 +122,14 @@ fn trim(&mut self, playhead: i64) {
         }
         while self.keyframes.bytes > self.budget / 2 && self.keyframes.worlds.len() > 1 {
             let first = self.keyframes.worlds.keys().next().copied().unwrap_or(0);
-self.spacing = self.spacing.saturating_mul(2);
-// Step 0 is a multiple of every spacing, so it goes once it is all that could.
-let (spacing, is_last) = (self.spacing, self.keyframes.worlds.len() == 2);
-self.keyframes.remove_where(|step| step != first && (is_last || step % spacing != 0));
-} }
+            self.spacing = self.spacing.saturating_mul(2);
+            // Step 0 is a multiple of every spacing, so it goes once it is all that could.
+            let (spacing, is_last) = (self.spacing, self.keyframes.worlds.len() == 2);
+            self.keyframes.remove_where(|step| step != first && (is_last || step % spacing != 0));
+        }
+    }
 
-/// Drops the states from `step` on, which an input has made untrue.
+    /// Drops the states from `step` on, which an input has made untrue.
     pub fn forget_from(&mut self, step: i64) {
         for shelf in [&mut self.ring, &mut self.keyframes] {
             while let Some(&last) = shelf.worlds.keys().next_back().filter(|&&last| last >= step) {

@@ -5,8 +5,7 @@ mod run;
 mod series;
 mod worker;
 
-pub use run::{Hands, Mark};
-pub use series::{Series, SharedSeries};
+pub use run::Hands;
 pub use worker::{Command, DEFAULT_BUDGET, Player};
 
 #[cfg(test)]

@@ -41,10 +41,10 @@ pub struct Run {
     /// The state at the playhead, and those before it.
     pub world: World,
     pub wake: Wake,
-/// The first step that the wake was given, since the playhead last jumped.
-wake_from: i64,
-/// The steps of wake to keep, even with no trails.
-least_wake: usize,
+    /// The first step that the wake was given, since the playhead last jumped.
+    wake_from: i64,
+    /// The steps of wake to keep, even with no trails.
+    least_wake: usize,
     /// Whether the playhead must go back and come again, to make a longer wake or to probe the past.
     is_stale: bool,
     /// The furthest step that has been reached.
@@ -70,8 +70,9 @@ impl Run {
             script,
             history: History::new(budget),
             series: SharedSeries::new(Series::new(Probes::of(&scene))),
-            wake_from: world.step, least_wake: 0,
-frontier: scene.take.as_ref().map_or(world.step, |take| take.steps),
+            wake_from: world.step,
+            least_wake: 0,
+            frontier: scene.take.as_ref().map_or(world.step, |take| take.steps),
             world,
             wake: Wake::new(scene.longest_trail()),
             is_stale: false,
@@ -119,15 +120,19 @@ frontier: scene.take.as_ref().map_or(world.step, |take| take.steps),
     }
 
     pub fn is_at(&self, target: i64) -> bool {
-        self.world.step == self.reachable(target) && !self.falls_short(self.world.step) }
+        self.world.step == self.reachable(target) && !self.falls_short(self.world.step)
+    }
 
-/// The first step of a whole wake at `target`.
-fn wake_start(&self, target: i64) -> i64 {
-    (target - self.wake.length as i64).max(-self.script.start.steps_in(self.script.start.settings.pre_roll.into()))
-}
+    /// The first step of a whole wake at `target`.
+    fn wake_start(&self, target: i64) -> i64 {
+        (target - self.wake.length as i64)
+            .max(-self.script.start.steps_in(self.script.start.settings.pre_roll.into()))
+    }
 
-/// Whether going straight on would arrive at `target` with something missing.
-fn falls_short(&self, target: i64) -> bool { self.is_stale || self.wake_from > self.wake_start(target) }
+    /// Whether going straight on would arrive at `target` with something missing.
+    fn falls_short(&self, target: i64) -> bool {
+        self.is_stale || self.wake_from > self.wake_start(target)
+    }
 
     /// Does one piece of the work of moving the playhead to `target`: restores a kept state, or
     /// takes a step. True once it is there, or as near as the run gets before it diverges.
@@ -152,14 +157,20 @@ fn falls_short(&self, target: i64) -> bool { self.is_stale || self.wake_from > s
     /// The latest kept state from which a replay arrives with a whole wake.
     fn starting_point(&self, target: i64) -> Option<&World> {
         let first = self.wake_start(target);
-let has = |step| self.history.nearest(step).is_some_and(|kept| kept.step == step);
-        self.history.nearest(target).filter(|kept| (first..kept.step).all(has)).or_else(|| self.history.nearest(first))
+        let has = |step| self.history.nearest(step).is_some_and(|kept| kept.step == step);
+        self.history
+            .nearest(target)
+            .filter(|kept| (first..kept.step).all(has))
+            .or_else(|| self.history.nearest(first))
     }
 
     fn restore(&mut self, world: World) {
-        let kept = |back| self.history.nearest(world.step - back).filter(|kept| kept.step == world.step - back);
+        let kept = |back| {
+            self.history.nearest(world.step - back).filter(|kept| kept.step == world.step - back)
+        };
         let before: Vec<_> = (1..=self.wake.length as i64).map_while(kept).collect();
-        (self.wake, self.wake_from, self.is_stale) = (Wake::new(self.wake.length), world.step - before.len() as i64, false);
+        (self.wake, self.wake_from, self.is_stale) =
+            (Wake::new(self.wake.length), world.step - before.len() as i64, false);
         before.into_iter().rev().for_each(|world| self.wake.push(world));
         self.world = world;
         self.record();
@@ -187,7 +198,9 @@ let has = |step| self.history.nearest(step).is_some_and(|kept| kept.step == step
         if step >= 0 && step % CHECKPOINT_SPACING == 0 {
             self.script.checkpoints.entry(step).or_insert_with(|| self.world.hash());
         }
-        let probes = Some(self.series.lock()).filter(|series| series.is_due(step)).map(|series| series.probes.clone());
+        let probes = Some(self.series.lock())
+            .filter(|series| series.is_due(step))
+            .map(|series| series.probes.clone());
         if let Some(sample) = probes.map(|probes| probes.sample(&self.world, self.cpu)) {
             self.series.lock().push(sample);
         }
@@ -196,26 +209,30 @@ let has = |step| self.history.nearest(step).is_some_and(|kept| kept.step == step
     /// The run so far as a take, with a checkpoint at the playhead too.
     pub fn take(&self, document: &Scene) -> Scene {
         let mut script = self.script.clone();
-        script.checkpoints.extend((self.world.step >= 0).then(|| (self.world.step, self.world.hash())));
+        script
+            .checkpoints
+            .extend((self.world.step >= 0).then(|| (self.world.step, self.world.hash())));
         script.take(document, self.frontier.max(0))
     }
 
     pub fn keep_wake(&mut self, steps: usize) {
-    if std::mem::replace(&mut self.least_wake, steps) != steps {
-        self.watch(&self.latest.0.clone());
+        if std::mem::replace(&mut self.least_wake, steps) != steps {
+            self.watch(&self.latest.0.clone());
+        }
     }
-}
 
-/// Keeps the wake and the probes that a document asks for.
+    /// Keeps the wake and the probes that a document asks for.
     fn watch(&mut self, document: &Scene) {
-        let (length, probes) = (document.longest_trail().max(self.least_wake), Probes::of(document));
+        let (length, probes) =
+            (document.longest_trail().max(self.least_wake), Probes::of(document));
         self.is_stale |= length != std::mem::replace(&mut self.wake.length, length);
         let mut series = self.series.lock();
         if series.probes.agree_with(&probes) {
             series.probes = probes;
         } else {
             // With no history, the way back to the playhead passes every step.
-            (*series, self.history, self.is_stale) = (Series::new(probes), History::new(self.history.budget()), true);
+            (*series, self.history, self.is_stale) =
+                (Series::new(probes), History::new(self.history.budget()), true);
         }
         self.ghost.iter_mut().for_each(|ghost| ghost.watch(document));
     }
@@ -238,7 +255,8 @@ let has = |step| self.history.nearest(step).is_some_and(|kept| kept.step == step
 
     fn fork(&mut self, scene: &Arc<Scene>, hands: Hands, edited: bool) {
         let (step, settings) = (self.world.step, &self.script.start.settings);
-        let (continues, keeps_time) = (self.script.start.scene.continues_as(scene), settings.step == scene.settings().step);
+        let (continues, keeps_time) =
+            (self.script.start.scene.continues_as(scene), settings.step == scene.settings().step);
         // Before any step, an edit may as well be part of the starting scene.
         let restarts = !continues || step < 0 || (edited && step == 0 && settings.pre_roll == 0.0);
         if self.frontier > step.max(0) {
@@ -253,8 +271,10 @@ let has = |step| self.history.nearest(step).is_some_and(|kept| kept.step == step
         }
 
         self.script.cut(step);
-        let edit = (!self.world.model.scene.runs_like(scene)).then(|| Arc::new(Model::new(scene.clone(), Some(&self.world.model))));
-        let hand = hands.grip.filter(|_| self.is_paused).map_or(Input::Grip(hands.grip), Input::Pose);
+        let edit = (!self.world.model.scene.runs_like(scene))
+            .then(|| Arc::new(Model::new(scene.clone(), Some(&self.world.model))));
+        let hand =
+            hands.grip.filter(|_| self.is_paused).map_or(Input::Grip(hands.grip), Input::Pose);
         let inputs = [
             edit.map(if hands.is_dragging && !self.is_paused { Input::Glide } else { Input::Edit }),
             (hands.grip != self.world.grip).then_some(hand),
@@ -280,7 +300,10 @@ fn marks(script: &Script) -> Arc<[Mark]> {
             Input::Pose(_) => ("grab", true),
             Input::Lead(lure) => ("steering", lure.is_some()),
         };
-        match marks.last_mut().filter(|last| last.what == what && (is_held || step - last.steps[1] <= MARK_GAP)) {
+        match marks
+            .last_mut()
+            .filter(|last| last.what == what && (is_held || step - last.steps[1] <= MARK_GAP))
+        {
             Some(last) => last.steps[1] = step,
             None => marks.push(Mark { steps: [step; 2], what }),
         }

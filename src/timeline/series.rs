@@ -12,22 +12,27 @@ const MAX_SAMPLES: usize = 1 << 15;
 pub struct SharedSeries(Arc<Mutex<Series>>);
 
 impl SharedSeries {
-    pub(super) fn new(series: Series) -> Self { Self(Arc::new(Mutex::new(series))) }
+    pub(super) fn new(series: Series) -> Self {
+        Self(Arc::new(Mutex::new(series)))
+    }
 
-    pub fn lock(&self) -> MutexGuard<'_, Series> { self.0.lock().unwrap_or_else(PoisonError::into_inner) }
+    pub fn lock(&self) -> MutexGuard<'_, Series> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Series {
-pub probes: Probes,
+    pub probes: Probes,
     /// Sample `i` is of step `i << halvings`.
     samples: Vec<Sample>,
     halvings: u32,
 }
 
 impl Series {
-pub(super) fn new(probes: Probes) -> Self { Self { probes, ..Self::default() } }
-
+    pub(super) fn new(probes: Probes) -> Self {
+        Self { probes, ..Self::default() }
+    }
 
     pub fn samples(&self) -> &[Sample] {
         &self.samples

@@ -32,24 +32,24 @@ pub enum Command {
     /// Pauses, and goes this many steps on or back.
     Step(i64),
     /// Bytes of memory for history.
-Budget(usize),
-DismissGhost,
-/// Whether each status has the step before it too.
-LookBack(bool),
-/// Asks for the document, with the run so far as its take.
-Take(Sender<Scene>),
+    Budget(usize),
+    DismissGhost,
+    /// Whether each status has the step before it too.
+    LookBack(bool),
+    /// Asks for the document, with the run so far as its take.
+    Take(Sender<Scene>),
 }
 
 /// What the interface knows of the run.
 #[derive(Clone, Default)]
 pub struct Status {
     pub now: sim::Instant,
-pub series: SharedSeries,
-pub marks: Arc<[Mark]>,
-/// The future that was left: its series, and its state if it has caught up with the playhead.
-pub ghost: Option<(SharedSeries, Option<sim::Instant>)>,
-/// Whether the replay of a take has missed one of its hashes.
-pub departure: Option<String>,
+    pub series: SharedSeries,
+    pub marks: Arc<[Mark]>,
+    /// The future that was left: its series, and its state if it has caught up with the playhead.
+    pub ghost: Option<(SharedSeries, Option<sim::Instant>)>,
+    /// Whether the replay of a take has missed one of its hashes.
+    pub departure: Option<String>,
     pub frontier: i64,
     pub playing: bool,
     /// The step that the playhead is on its way to.
@@ -107,8 +107,10 @@ impl Player {
 struct Worker {
     run: Run,
     scene: Arc<Scene>,
-    hands: Hands, speed: f64, looks_back: bool,
-/// When the next step is due, if it is playing.
+    hands: Hands,
+    speed: f64,
+    looks_back: bool,
+    /// When the next step is due, if it is playing.
     due: Option<Instant>,
     seeking: Option<i64>,
     crashed: bool,
@@ -124,7 +126,8 @@ impl Worker {
             run,
             scene,
             hands: Hands::default(),
-            speed: 1.0, looks_back: false,
+            speed: 1.0,
+            looks_back: false,
             due: None,
             seeking: None,
             crashed: false,
@@ -150,7 +153,7 @@ impl Worker {
             }
             wait = match (self.seeking, self.due) {
                 (Some(_), _) => Duration::ZERO,
-_ if self.ghost_lags() => Duration::ZERO,
+                _ if self.ghost_lags() => Duration::ZERO,
                 (None, due) => {
                     due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()))
                 }
@@ -167,14 +170,15 @@ _ if self.ghost_lags() => Duration::ZERO,
         match command {
             Command::Restart(scene) => {
                 self.run.restart(scene.clone());
-                (self.scene, self.hands, self.seeking, self.crashed) = (scene, Hands::default(), None, false);
+                (self.scene, self.hands, self.seeking, self.crashed) =
+                    (scene, Hands::default(), None, false);
                 self.step_time = Duration::ZERO;
             }
             Command::Edit(scene) => self.scene = scene,
             Command::Hands(hands) => self.hands = hands,
-Command::Budget(bytes) => self.run.set_budget(bytes),
-Command::LookBack(wanted) => self.looks_back = wanted,
-Command::DismissGhost => self.run.set_ghost(None),
+            Command::Budget(bytes) => self.run.set_budget(bytes),
+            Command::LookBack(wanted) => self.looks_back = wanted,
+            Command::DismissGhost => self.run.set_ghost(None),
             Command::Play(play) => self.due = play.then(Instant::now),
             Command::TogglePlay => self.due = self.due.is_none().then(Instant::now),
             Command::Speed(speed) => self.speed = speed,
@@ -184,19 +188,22 @@ Command::DismissGhost => self.run.set_ghost(None),
                     (None, Some((self.seeking.unwrap_or(self.run.world.step) + steps).max(0)));
             }
             Command::Take(reply) => {
-    self.run.act(&self.scene, self.hands);
-    reply.send(self.run.take(&self.scene)).ok();
-} } }
+                self.run.act(&self.scene, self.hands);
+                reply.send(self.run.take(&self.scene)).ok();
+            }
+        }
+    }
 
-fn ghost_lags(&self) -> bool {
-    self.run.ghost.as_ref().is_some_and(|ghost| !ghost.is_at(self.run.world.step))
-}
+    fn ghost_lags(&self) -> bool {
+        self.run.ghost.as_ref().is_some_and(|ghost| !ghost.is_at(self.run.world.step))
+    }
 
-/// Takes at most one step of the run, and one of its ghost.
+    /// Takes at most one step of the run, and one of its ghost.
     fn work(&mut self) {
         if !self.crashed {
-            self.run.is_paused = self.due.is_none(); self.run.act(&self.scene, self.hands);
-self.run.keep_wake(self.looks_back.into());
+            self.run.is_paused = self.due.is_none();
+            self.run.act(&self.scene, self.hands);
+            self.run.keep_wake(self.looks_back.into());
         }
         let (started, step) = (Instant::now(), self.run.world.step);
         if let Some(target) = self.seeking.or((!self.run.is_at(step)).then_some(step.max(0))) {
@@ -207,20 +214,26 @@ self.run.keep_wake(self.looks_back.into());
             let next =
                 due + Duration::from_secs_f64(self.run.world.model.settings.step / self.speed);
             let next = if next + MAX_LAG < started { started } else { next };
-            self.due = (self.run.world.step > step).then_some(next); }
-if let (Some(ghost), None) = (&mut self.run.ghost, self.seeking) {
-    ghost.approach(self.run.world.step);
-} }
+            self.due = (self.run.world.step > step).then_some(next);
+        }
+        if let (Some(ghost), None) = (&mut self.run.ghost, self.seeking) {
+            ghost.approach(self.run.world.step);
+        }
+    }
 
-fn status(&self) -> Status {
-let Run { world, series, frontier, divergence, marks, ghost, script, .. } = &self.run;
-let instant = |run: &Run| sim::Instant { wake: run.wake.clone(), ..sim::Instant::at(&run.world) };
-Status { now: instant(&self.run),
-series: series.clone(),
-marks: marks.clone(),
-ghost: ghost.as_ref().map(|ghost| (ghost.series.clone(), (ghost.world.step == world.step).then(|| instant(ghost)))),
-departure: script.departure(),
-frontier: *frontier,
+    fn status(&self) -> Status {
+        let Run { world, series, frontier, divergence, marks, ghost, script, .. } = &self.run;
+        let instant =
+            |run: &Run| sim::Instant { wake: run.wake.clone(), ..sim::Instant::at(&run.world) };
+        Status {
+            now: instant(&self.run),
+            series: series.clone(),
+            marks: marks.clone(),
+            ghost: ghost.as_ref().map(|ghost| {
+                (ghost.series.clone(), (ghost.world.step == world.step).then(|| instant(ghost)))
+            }),
+            departure: script.departure(),
+            frontier: *frontier,
             playing: self.due.is_some(),
             seeking: self.seeking,
             divergence: divergence.clone(),

@@ -47,7 +47,8 @@ fn run_writes_the_last_state_and_a_row_for_each_step() {
         "id,x,y,z,vx,vy,vz,mass,age\n0,0.1,9.0,0.0,0.0,-2.0,0.0,2.0,1.0\n"
     );
     let stats = folder.read("stats.csv");
-    let rows: Vec<_> = stats.lines().map(|row| row.split(',').take(9).collect::<Vec<_>>().join(",")).collect();
+    let rows: Vec<_> =
+        stats.lines().map(|row| row.split(',').take(9).collect::<Vec<_>>().join(",")).collect();
     assert_eq!(rows[0], "t,alive,born,expired,absorbed,kinetic,gravitational,elastic,total");
     assert_eq!(
         (&*rows[1], &*rows[5], rows.len()),

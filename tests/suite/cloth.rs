@@ -316,14 +316,25 @@ fn a_mesh_makes_a_cloth_that_weighs_by_its_area_and_presets_have_their_density()
 
 #[test]
 fn a_weight_five_times_as_heavy_as_a_sheet_lies_in_it() {
-    let nodes = sheet("cloth", 0.0, 12, "give: 0.05, damping: 1") + &one("position: (0.01, 0.1, 0.02)");
-    let mut world = start("", &format!(r#"{nodes} "pins": Pin(target: "cloth", points: Corners), {GRAVITY}"#));
-    assert!(world.until(5.0).position().y > -0.4 && world.velocity().length() < 1.5, "{}", world.velocity());
+    let nodes =
+        sheet("cloth", 0.0, 12, "give: 0.05, damping: 1") + &one("position: (0.01, 0.1, 0.02)");
+    let mut world =
+        start("", &format!(r#"{nodes} "pins": Pin(target: "cloth", points: Corners), {GRAVITY}"#));
+    assert!(
+        world.until(5.0).position().y > -0.4 && world.velocity().length() < 1.5,
+        "{}",
+        world.velocity()
+    );
 }
 
 #[test]
 fn a_colliding_cloth_that_is_scaled_to_nothing_still_steps() {
     let nodes = sheet("cloth", 0.0, 64, r#"frame: "none", collides: true"#);
-    let mut world = start("", &format!(r#"{nodes} "none": Frame(translate: (0, 1, 0), scale: (0, 0, 0)), {FLOOR} {GRAVITY}"#));
+    let mut world = start(
+        "",
+        &format!(
+            r#"{nodes} "none": Frame(translate: (0, 1, 0), scale: (0, 0, 0)), {FLOOR} {GRAVITY}"#
+        ),
+    );
     assert_within(world.until(1.0).position().y, 0.01, 0.01);
 }

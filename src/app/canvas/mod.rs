@@ -9,12 +9,16 @@ use egui::{
     WidgetType, vec2,
 };
 
+use super::bindings::{self, Action};
 use super::session::Session;
 use super::theme::{self, icon};
 use crate::scene::{Edit, Node, NodeId, Scene, Socket};
 use picker::Picker;
 
 const ZOOM: std::ops::RangeInclusive<f32> = 0.2..=2.0;
+
+const OF_A_NODE: [Action; 6] =
+    [Action::Cut, Action::Copy, Action::Duplicate, Action::Rename, Action::Mute, Action::Delete];
 
 /// One end of a wire.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,11 +46,22 @@ pub struct Canvas {
     dragging: Option<(Pin, bool)>,
     picker: Option<Picker>,
     wants_picker: bool,
+    /// What was chosen from a node's menu.
+    pub asked: Option<Action>,
+    wants_selection_shown: bool,
+    /// The selection that was last brought into view.
+    followed: Option<NodeId>,
+    /// Where a drag that selects began, in the graph.
+    lasso: Option<Pos2>,
 }
 
 impl Canvas {
     pub fn fit(&mut self) {
         self.fitted = None;
+    }
+
+    pub fn reveal_selection(&mut self) {
+        self.wants_selection_shown = true;
     }
 
     pub fn offer_nodes(&mut self) {
@@ -63,10 +78,23 @@ impl Canvas {
         if self.fitted.replace(session.generation) != Some(session.generation) {
             self.fit_to(&scene, rect);
         }
+        let selected = scene.node(session.selected).filter(|node| node.id != NodeId::SETTINGS);
+        let is_new = self.followed.replace(session.selected) != Some(session.selected)
+            && !ui.rect_contains_pointer(rect);
+        if let Some(node) =
+            selected.filter(|_| std::mem::take(&mut self.wants_selection_shown) || is_new)
+        {
+            let (frame, room) = (
+                self.panel_from_graph * drawing::frame(node),
+                Rect::from_min_size(Pos2::ZERO, rect.size()).shrink(12.0),
+            );
+            self.panel_from_graph.translation += (room.min - frame.min).max(egui::Vec2::ZERO)
+                + (room.max - frame.max).min(egui::Vec2::ZERO);
+        }
         self.navigate(ui, &background);
         let to_screen = TSTransform::from_translation(rect.min.to_vec2()) * self.panel_from_graph;
         if background.clicked() {
-            session.selected = NodeId::SETTINGS;
+            session.select(NodeId::SETTINGS);
         }
 
         drawing::grid(ui.painter(), rect, to_screen);
@@ -87,6 +115,7 @@ impl Canvas {
                 theme::FAINT,
             );
         }
+        self.lasso_ui(ui, &background, to_screen, session);
         self.loose_wire_ui(ui, rect, to_screen, session);
 
         let corner = UiBuilder::new().max_rect(rect.shrink(8.0));
@@ -138,7 +167,9 @@ impl Canvas {
 
     fn navigate(&mut self, ui: &Ui, background: &Response) {
         let view = &mut self.panel_from_graph;
-        view.translation += background.drag_delta();
+        if !background.dragged_by(PointerButton::Primary) {
+            view.translation += background.drag_delta();
+        }
         if let Some(pointer) =
             ui.ctx().pointer_hover_pos().filter(|_| background.contains_pointer())
         {
@@ -151,6 +182,38 @@ impl Canvas {
         }
     }
 
+    fn lasso_ui(
+        &mut self,
+        ui: &Ui,
+        background: &Response,
+        to_screen: TSTransform,
+        session: &mut Session,
+    ) {
+        let Some(pointer) = background
+            .interact_pointer_pos()
+            .filter(|_| background.dragged_by(PointerButton::Primary))
+        else {
+            return self.lasso = None;
+        };
+        let from = *self.lasso.get_or_insert(
+            to_screen.inverse() * ui.input(|input| input.pointer.press_origin()).unwrap_or(pointer),
+        );
+        let area = Rect::from_two_pos(to_screen * from, pointer);
+        ui.painter().rect(
+            area,
+            0.0,
+            theme::ACCENT.gamma_multiply(0.12),
+            (1.0, theme::ACCENT),
+            egui::StrokeKind::Inside,
+        );
+        let caught = session
+            .scene()
+            .nodes()
+            .iter()
+            .filter(|node| area.intersects(to_screen * drawing::frame(node)));
+        session.select_all(caught.map(|node| node.id).collect());
+    }
+
     fn node_ui(&mut self, ui: &Ui, node: &Node, to_screen: TSTransform, session: &mut Session) {
         let body = ui.interact(
             to_screen * drawing::frame(node),
@@ -160,31 +223,33 @@ impl Canvas {
         body.widget_info(|| {
             WidgetInfo::labeled(WidgetType::Other, true, format!("Node {}", node.name))
         });
-        if body.clicked() || body.drag_started() || body.secondary_clicked() {
-            session.selected = node.id;
+        let mut selection = session.selection();
+        let is_selected = selection.contains(&node.id);
+        if body.clicked() && ui.input(|input| input.modifiers.shift || input.modifiers.command) {
+            selection.retain(|&other| other != node.id);
+            session.select_all(
+                selection.into_iter().chain((!is_selected).then_some(node.id)).collect(),
+            );
+        } else if body.clicked()
+            || (!is_selected && (body.drag_started() || body.secondary_clicked()))
+        {
+            session.select(node.id);
         }
+        session.wants_rename |= body.double_clicked();
         if body.dragged_by(PointerButton::Primary) && body.drag_delta() != egui::Vec2::ZERO {
-            let place = drawing::frame(node).min + body.drag_delta() / to_screen.scaling;
-            session.edit(Edit::Place(node.id, glam::vec2(place.x, place.y).round()));
+            let shift = glam::vec2(body.drag_delta().x, body.drag_delta().y) / to_screen.scaling;
+            let moved =
+                |id| Some(Edit::Place(id, (session.scene().node(id)?.position? + shift).round()));
+            session.edit(Edit::Many(session.selection().into_iter().filter_map(moved).collect()));
         }
         body.context_menu(|ui| {
-            let mute = if node.muted { "Unmute" } else { "Mute" };
-            for (label, edit) in
-                [(mute, Edit::Mute(node.id, !node.muted)), ("Delete", Edit::Remove(node.id))]
-            {
-                if ui.button(label).clicked() {
-                    session.edit(edit);
-                }
+            for binding in bindings::all().filter(|binding| OF_A_NODE.contains(&binding.action)) {
+                self.asked =
+                    self.asked.or(ui.button(binding.label).clicked().then_some(binding.action));
             }
         });
         let problem = session.problem(node.id);
-        drawing::node(
-            ui.painter(),
-            node,
-            to_screen,
-            session.selected == node.id,
-            problem.is_some(),
-        );
+        drawing::node(ui.painter(), node, to_screen, is_selected, problem.is_some());
         if let Some(problem) = problem {
             body.on_hover_text(problem);
         }

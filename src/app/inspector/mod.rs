@@ -1,14 +1,20 @@
 //! The inspector: the fields of the selected node, or the scene's settings.
 
+mod gradient;
 mod table;
 mod widgets;
 
+use std::sync::{Arc, Weak};
+
 use egui::{Align, Button, ComboBox, Label, Layout, RichText, ScrollArea, Sense, Ui, vec2};
 
-use super::filing::{Filing, Purpose};
+use super::chooser::Request;
+use super::filing::Filing;
 use super::session::Session;
 use super::theme::{self, icon};
-use crate::scene::{Class, Edit, Field, Node, NodeId, Socket, Type, Value};
+use crate::scene::kinds::{Integrator, Look, Mud, Settings};
+use crate::scene::{Class, Edit, Field, Node, NodeId, Record, Socket, Type, Value};
+use crate::sim::Model;
 
 const LABEL_WIDTH: f32 = 96.0;
 const UNIT_WIDTH: f32 = 30.0;
@@ -22,6 +28,9 @@ pub fn inspector_ui(ui: &mut Ui, session: &mut Session, filing: &mut Filing) {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             for index in 0..node.values.len() {
                 ui.push_id(index, |ui| field_ui(ui, &node, index, session, filing));
+                if node.kind.fields[index].name == "step" {
+                    step_note_ui(ui, &node, session);
+                }
             }
         });
     });
@@ -47,6 +56,9 @@ fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
                 .clicked()
             {
                 session.edit(Edit::Mute(node.id, !node.muted));
+            }
+            if std::mem::take(&mut session.wants_rename) {
+                widgets::start_typing(ui, &node.name);
             }
             if let Some(name) = widgets::text_ui(ui, &node.name, ui.available_width()) {
                 session.edit(Edit::Rename(node.id, name));
@@ -115,9 +127,17 @@ fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filin
                     .on_hover_text(path.to_string_lossy())
                     .clicked()
                 {
-                    filing.choose(
-                        Purpose::Asset { node: node.id, field: index, extensions },
-                        session,
+                    let node = node.id;
+                    filing.ask(
+                        Request::opening("Choose a file", extensions, session),
+                        move |path, session| {
+                            session.edit(Edit::Set {
+                                node,
+                                field: index,
+                                value: Value::File(path.into()),
+                            });
+                            Ok(())
+                        },
                     );
                 }
             }
@@ -132,10 +152,63 @@ fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filin
         ui.label(RichText::new(unit).small().weak());
     });
     if let (Value::Table(cells), Type::Table(columns)) = (value, field.ty) {
+        changed = changed.or_else(|| {
+            node.read::<Look>()
+                .and_then(|look| gradient::bar_ui(ui, look))
+                .map(|look| look.values()[index].clone())
+        });
         changed = changed.or(table::rows_ui(ui, columns, cells));
     }
     if let Some(value) = changed {
         session.edit(Edit::Set { node: node.id, field: index, value });
+    }
+}
+
+/// Beside the scene's step, the one that is sure to be stable. Beside mud's, the one that it took.
+fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
+    let world = session.world();
+    if let Some(mud) = node.read::<Mud>() {
+        let Some(step) = world
+            .model
+            .loose(&mud.targets)
+            .first()
+            .map(|&group| f64::from(world.groups[group].substep))
+            .filter(|&step| step > 0.0)
+        else {
+            return;
+        };
+        ui.horizontal(|ui| {
+            ui.add_space(LABEL_WIDTH + 5.0);
+            ui.small(format!("It takes {} ms", theme::figure(1e3 * step)));
+            if mud.step == 0.0 && ui.small_button("Fix at that").clicked() {
+                session.edit(node.setting("step", Value::Interval(step)));
+            }
+        });
+    } else if let Some(settings) = node.read::<Settings>() {
+        // It takes a pass over the particles, so it is kept until the model changes.
+        let known = ui.data(|data| data.get_temp::<(Weak<Model>, Option<(f64, NodeId)>)>(ui.id()));
+        let limit = known
+            .filter(|known| known.0.as_ptr() == Arc::as_ptr(&world.model))
+            .map_or_else(|| world.stable_step(), |known| known.1);
+        ui.data_mut(|data| data.insert_temp(ui.id(), (Arc::downgrade(&world.model), limit)));
+        let is_risky = |stable| {
+            settings.integrator != Integrator::Auto
+                && settings.step > stable * f64::from(settings.substeps)
+        };
+        ui.horizontal(|ui| {
+            ui.add_space(LABEL_WIDTH + 5.0);
+            let Some((stable, node)) = limit else {
+                return drop(ui.label(RichText::new("Stable at any step").small().weak()));
+            };
+            let text =
+                RichText::new(format!("Stable under {} ms", theme::figure(1e3 * stable))).small();
+            let why = format!(
+                "`{}` sets this limit for symplectic Euler. Auto takes enough substeps by itself.",
+                world.model.name(node)
+            );
+            ui.label(text.color(if is_risky(stable) { theme::WARNING } else { theme::FAINT }))
+                .on_hover_text(why);
+        });
     }
 }
 

@@ -65,6 +65,18 @@ pub fn value_ui(
     changed.map(Ok)
 }
 
+/// Gives the keyboard to the text field that comes next, with all of its text selected.
+pub fn start_typing(ui: &Ui, text: &str) {
+    use egui::text::{CCursor, CCursorRange};
+    let (id, mut state) = (ui.id().with("text"), egui::text_edit::TextEditState::default());
+    state.cursor.set_char_range(Some(CCursorRange::two(
+        CCursor::new(0),
+        CCursor::new(text.chars().count()),
+    )));
+    state.store(ui.ctx(), id);
+    ui.memory_mut(|memory| memory.request_focus(id));
+}
+
 /// Gives the text when the user is done with it, so that half a name is never applied.
 pub fn text_ui(ui: &mut Ui, text: &str, width: f32) -> Option<String> {
     let id = ui.id().with("text");

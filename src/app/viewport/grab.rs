@@ -1,14 +1,14 @@
 //! Takes hold of a point with the mouse, to drag it parallel to the screen, or to pin it.
 
-use egui::{CursorIcon, Painter, PointerButton, Pos2, Rect, Response, Stroke};
-use glam::{Vec2, Vec3};
+use egui::{CursorIcon, Painter, Pos2, Response, Stroke};
+use glam::Vec3;
 
+use super::lens::Lens;
 use crate::app::session::Session;
 use crate::app::{starter, theme};
-use crate::render::View;
+
 use crate::scene::kinds::Source;
 use crate::sim::{Grip, Group, GroupModel, Identity, Origin, World};
-use crate::timeline::Command;
 
 /// How near the pointer must be to a particle, in points of the screen.
 const REACH: f32 = 14.0;
@@ -23,16 +23,8 @@ const MOST_SEARCHED: usize = 300_000;
 pub struct Hand {
     /// The particle that is held, or that a press would take.
     near: Option<Identity>,
-    /// While one is held: its depth in metres, and where it was last put.
-    holding: Option<(f32, Vec3)>,
-}
-
-fn size(rect: Rect) -> Vec2 {
-    Vec2::new(rect.width(), rect.height())
-}
-
-fn on_screen(point: Vec3, rect: Rect, view: &View) -> Option<Pos2> {
-    view.project(point, size(rect)).map(|pixel| rect.min + egui::vec2(pixel.x, pixel.y))
+    /// While one is held: its depth in metres.
+    holding: Option<f32>,
 }
 
 fn position(world: &World, particle: Identity) -> Option<Vec3> {
@@ -40,55 +32,50 @@ fn position(world: &World, particle: Identity) -> Option<Vec3> {
 }
 
 impl Hand {
-    /// True while it holds something, and the pointer is not the camera's.
-    pub fn reach(&mut self, response: &Response, view: &View, session: &mut Session) -> bool {
-        let (pressed, down, wheel, origin) = response.ctx.input(|input| {
-            let pointer = &input.pointer;
+    /// True while it holds something, and the pointer is not the camera's. It takes nothing new
+    /// unless the pointer `is_free`.
+    pub fn reach(
+        &mut self,
+        response: &Response,
+        lens: &Lens,
+        is_free: bool,
+        session: &mut Session,
+    ) -> bool {
+        let (down, wheel, could_be_click) = response.ctx.input(|input| {
             (
-                pointer.button_pressed(PointerButton::Primary),
-                pointer.primary_down(),
+                input.pointer.primary_down(),
                 input.smooth_scroll_delta().y,
-                pointer.press_origin(),
+                input.pointer.could_any_button_be_click(),
             )
         });
-        let could_be_click = response.ctx.input(|input| input.pointer.could_any_button_be_click());
         if self.holding.is_none() {
-            let pointer = if pressed {
-                origin
-            } else {
-                response.hover_pos().filter(|_| !response.is_pointer_button_down_on())
-            };
-            self.near =
-                pointer.and_then(|pointer| nearest(session.world(), pointer, response.rect, view));
+            let pointer = super::press(response)
+                .or(response.hover_pos().filter(|_| !response.is_pointer_button_down_on()));
+            self.near = pointer
+                .filter(|_| is_free)
+                .and_then(|pointer| nearest(session.world(), pointer, lens));
             let point = self.near.and_then(|particle| position(session.world(), particle));
             self.holding = point
-                .filter(|_| pressed && response.is_pointer_button_down_on())
-                .map(|point| (view.depth(point), Vec3::NAN));
+                .filter(|_| super::press(response).is_some())
+                .map(|point| lens.view.depth(point));
         }
         match (&mut self.holding, self.near.zip(response.ctx.pointer_latest_pos())) {
-            (Some((depth, last)), Some((particle, pointer))) if down => {
+            (Some(depth), Some((particle, pointer))) if down => {
                 *depth *= libm::expf(wheel / 1000.0);
-                let pixel = pointer - response.rect.min;
-                let target =
-                    view.unproject(Vec2::new(pixel.x, pixel.y), *depth, size(response.rect));
                 // Until it is a drag it may be a click, which must not start a new future.
-                if !could_be_click && std::mem::replace(last, target) != target {
-                    session.player.send(Command::Grip(Some(Grip { particle, target })));
+                if !could_be_click {
+                    session.hold(|hands| {
+                        hands.grip =
+                            Some(Grip { particle, target: lens.unproject(pointer, *depth) })
+                    });
                 }
             }
-            (Some(_), _) => {
-                session.player.send(Command::Grip(None));
-                let is_lasting = |point: &Identity| {
-                    session.scene().node(point.node).is_some_and(|node| !node.is::<Source>())
-                };
-                if let Some(point) = self.near.filter(|_| response.clicked()).filter(is_lasting) {
-                    let pins: Vec<_> = session.world().pins_on(point.node).collect();
-                    session.edit(starter::toggle_pin(session.scene(), point, &pins));
-                }
-                self.holding = None;
-                return true;
+            (holding, _) if holding.is_some() || response.clicked() => {
+                *holding = None;
+                session.hold(|hands| hands.grip = None);
+                return !response.clicked() || self.click(session);
             }
-            (None, _) => {}
+            _ => {}
         }
         if self.near.is_some() {
             response.ctx.set_cursor_icon(if self.holding.is_some() {
@@ -100,12 +87,29 @@ impl Hand {
         self.holding.is_some()
     }
 
-    /// Marks the pins, the particle under the pointer, and the grip, also when that is a replay.
-    pub fn paint(&self, painter: &Painter, rect: Rect, view: &View, world: &World) {
-        let shown = |particle| on_screen(position(world, particle)?, rect, view);
+    /// Selects a body, or pins a point of one that is selected. False if there is none here.
+    fn click(&self, session: &mut Session) -> bool {
+        let is_lasting = |point: &Identity| {
+            session.scene().node(point.node).is_some_and(|node| !node.is::<Source>())
+        };
+        let Some(point) = self.near.filter(is_lasting) else { return false };
+        if session.selected == point.node {
+            let pins: Vec<_> = session.world().pins_on(point.node).collect();
+            session.edit(starter::toggle_pin(session.scene(), point, &pins));
+        }
+        session.select(point.node);
+        true
+    }
+
+    /// Marks the pins, the particle under the pointer, the grip and the lure, also in a replay.
+    pub fn paint(&self, painter: &Painter, lens: &Lens, world: &World) {
+        let shown = |particle| lens.project(position(world, particle)?);
+        if let Some(at) = world.lure.and_then(|lure| lens.project(lure)) {
+            painter.circle(at, 9.0, theme::ACCENT.gamma_multiply(0.3), (2.0, theme::ACCENT));
+        }
         for at in world
             .pinned()
-            .filter_map(|(group, index)| on_screen(world.groups[group].position(index), rect, view))
+            .filter_map(|(group, index)| lens.project(world.groups[group].position(index)))
         {
             painter.circle(at, 3.0, theme::TEXT, (1.0, theme::CANVAS));
         }
@@ -113,7 +117,7 @@ impl Hand {
             painter.circle_stroke(at, 6.0, Stroke::new(2.0, theme::ACCENT));
         }
         if let Some((at, hand)) =
-            world.grip.and_then(|grip| shown(grip.particle).zip(on_screen(grip.target, rect, view)))
+            world.grip.and_then(|grip| shown(grip.particle).zip(lens.project(grip.target)))
         {
             painter.line_segment([at, hand], Stroke::new(1.0, theme::ACCENT));
             painter.circle_filled(at, 5.0, theme::ACCENT);
@@ -123,10 +127,10 @@ impl Hand {
 
 /// The particle near the pointer, or the nearest corner of a face that is under it. Of several,
 /// one in front is preferred.
-fn nearest(world: &World, pointer: Pos2, rect: Rect, view: &View) -> Option<Identity> {
+fn nearest(world: &World, pointer: Pos2, lens: &Lens) -> Option<Identity> {
     let best_of = |(model, group): (&GroupModel, &Group)| {
         let from_pointer = |index: usize| {
-            on_screen(group.position(index), rect, view).map_or(egui::Vec2::NAN, |at| at - pointer)
+            lens.project(group.position(index)).map_or(egui::Vec2::NAN, |at| at - pointer)
         };
         let offsets: Vec<_> = (0..group.len().min(MOST_SEARCHED)).map(from_pointer).collect();
         let reach = if matches!(model.origin, Origin::Source(..)) { JET_REACH } else { REACH };
@@ -146,7 +150,8 @@ fn nearest(world: &World, pointer: Pos2, rect: Rect, view: &View) -> Option<Iden
             .flatten()
             .map(|&corner| corner as usize);
         let cost = |index: usize| {
-            offsets[index].length() + 100.0 * view.depth(group.position(index)) / view.distance()
+            offsets[index].length()
+                + 100.0 * lens.view.depth(group.position(index)) / lens.view.distance()
         };
         let index = near.chain(corners).min_by(|&a, &b| cost(a).total_cmp(&cost(b)))?;
         Some((cost(index), Identity { node: model.recipe.node().id, birth: group.births[index] }))

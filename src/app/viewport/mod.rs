@@ -1,61 +1,164 @@
 //! The viewport: the run in 3D, to turn about and to reach into.
 
 mod grab;
+mod handles;
+mod lens;
 mod orbit;
+mod overlay;
+mod pick;
 mod screen;
+mod vectors;
 
 use std::sync::Arc;
 
-use egui::{Sense, Ui, WidgetInfo, WidgetType};
-use image::RgbImage;
+use egui::{Color32, PointerButton, Pos2, Response, Sense, Ui, WidgetInfo, WidgetType};
+use glam::Vec3;
+use image::RgbaImage;
 
 use super::session::Session;
-use crate::render::{Stage, View};
-use crate::scene::Scene;
-use crate::sim::Instant;
+use crate::export::MAX_SIDE;
+use crate::geometry::Aabb;
+use crate::render::{Shown, Stage, View};
+use crate::scene::{NodeId, Scene};
+use crate::timeline::Command;
 use grab::Hand;
+use handles::Handles;
+use lens::Lens;
+use overlay::Overlay;
 use screen::Screen;
+use vectors::Vectors;
 
+/// What the handles do, or else that a drag leads the flocks.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Tool {
+    #[default]
+    Move,
+    Rotate,
+    Scale,
+    Lead,
+}
+
+/// Something that can be shown or hidden. Those before `Edges` are shown at first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Layer {
+    Particles,
+    Springs,
+    Sources,
+    Faces,
+    Edges,
+    Boxes,
+    Lights,
+    Cameras,
+    Velocities,
+    Forces,
+}
+
+#[derive(Default)]
 pub struct Viewport {
     /// `None` with no OpenGL, as in tests of the interface.
     screen: Option<Screen>,
+    /// As it was last drawn, and its size in pixels.
+    pub view: View,
+    pixels: egui::Vec2,
     /// Where the user has moved to. Until then the scene's camera is followed.
     own_view: Option<View>,
-    /// For a scene with no camera: the view that took it all in.
-    framed: Option<View>,
+    /// For a scene with no camera: the view that took it all in, and the nodes that there were.
+    framed: Option<(View, usize)>,
     generation: u64,
+    pub tool: Tool,
+    pub is_under_pointer: bool,
+    /// A bit for each layer that is not as it was at first.
+    toggled: u16,
     hand: Hand,
+    handles: Handles,
+    vectors: Vectors,
     /// What the picture shows, unless the run has moved on.
     drawn: Option<(Arc<Scene>, View, egui::Vec2)>,
 }
 
+/// Where the primary button went down on the viewport, in the frame that it did.
+fn press(response: &Response) -> Option<Pos2> {
+    let origin = response.ctx.input(|input| {
+        input
+            .pointer
+            .press_origin()
+            .filter(|_| input.pointer.button_pressed(PointerButton::Primary))
+    });
+    origin.filter(|_| response.is_pointer_button_down_on())
+}
+
 impl Viewport {
     pub fn new(gl: Option<Arc<eframe::glow::Context>>) -> Result<Self, three_d::CoreError> {
-        Ok(Self {
-            screen: gl.map(Screen::new).transpose()?,
-            own_view: None,
-            framed: None,
-            generation: 0,
-            hand: Hand::default(),
-            drawn: None,
-        })
+        Ok(Self { screen: gl.map(Screen::new).transpose()?, ..Self::default() })
     }
 
     pub fn invalidate(&mut self) {
         self.drawn = None;
     }
 
+    pub fn shows(&self, layer: Layer) -> bool {
+        (layer < Layer::Edges) != (self.toggled >> layer as u16 & 1 == 1)
+    }
+
+    pub fn toggle(&mut self, layer: Layer, session: &mut Session) {
+        self.toggled ^= 1 << layer as u16;
+        session.player.send(Command::LookBack(self.shows(Layer::Forces)));
+    }
+
+    pub fn shown(&self) -> Shown {
+        let [particles, springs, sources, faces, edges] =
+            [Layer::Particles, Layer::Springs, Layer::Sources, Layer::Faces, Layer::Edges]
+                .map(|layer| self.shows(layer));
+        Shown { particles, springs, sources, faces, edges }
+    }
+
     pub fn reset_view(&mut self) {
         (self.own_view, self.framed) = (None, None);
     }
 
-    /// The view, unless it is that of the scene's camera.
-    pub fn own_view(&self) -> Option<View> {
-        self.own_view.or(self.framed)
+    /// Takes in these nodes, or everything if none of them is anywhere.
+    pub fn frame(&mut self, nodes: &[NodeId], session: &Session) {
+        let bounds = nodes
+            .iter()
+            .filter_map(|&node| pick::bounds(session.world(), node))
+            .reduce(Aabb::union);
+        self.own_view = Some(bounds.map_or_else(
+            || self.view.framing(session.scene(), &session.player.status.now),
+            |bounds| self.view.around(bounds),
+        ));
     }
 
-    pub fn photograph(&self, stage: &Stage, size: [u32; 2]) -> Option<RgbImage> {
+    /// Asked again, it looks from the other end.
+    pub fn look_along(&mut self, axis: usize) {
+        let is_again = self.view.orthographic && self.view.axes()[2][axis] < -0.999;
+        let eye = self.view.target
+            + Vec3::AXES[axis] * self.view.distance() * if is_again { -1.0 } else { 1.0 };
+        self.own_view = Some(View {
+            eye,
+            up: if axis == 1 { Vec3::NEG_Z } else { Vec3::Y },
+            orthographic: true,
+            ..self.view
+        });
+    }
+
+    /// The view, unless it is that of the scene's camera.
+    pub fn own_view(&self) -> Option<View> {
+        self.own_view.or(self.framed.map(|framed| framed.0))
+    }
+
+    pub fn can_draw(&self) -> bool {
+        self.screen.is_some()
+    }
+
+    pub fn photograph(&self, stage: &Stage, size: [u32; 2]) -> Option<RgbaImage> {
         Some(self.screen.as_ref()?.photograph(stage, size))
+    }
+
+    pub fn snapshot(&self, session: &Session) -> Option<RgbaImage> {
+        self.photograph(
+            &stage(session, self.view, self.shown()),
+            [self.pixels.x, self.pixels.y].map(|side| (side as u32).clamp(1, MAX_SIDE)),
+        )
     }
 
     /// Frees what is on the graphics card, while the context still exists.
@@ -63,46 +166,122 @@ impl Viewport {
         self.screen = None;
     }
 
-    fn view(&mut self, session: &Session, instant: &Instant) -> View {
+    fn follow(&mut self, session: &Session) -> View {
         if std::mem::replace(&mut self.generation, session.generation) != session.generation {
             self.reset_view();
         }
-        let camera = View::of_camera(session.scene(), instant);
+        let (now, model) = (&session.player.status.now, &session.world().model);
+        let (camera, count) = (
+            View::of_camera(session.scene(), None, now),
+            model.groups.len() + model.colliders.len(),
+        );
         if camera.is_some() {
             self.framed = None;
-        } else if self.framed.is_none() && session.player.has_heard_all() {
-            self.framed = Some(View::default().framing(instant));
+        } else if self.framed.is_none_or(|framed| framed.1 < count)
+            && session.player.has_heard_all()
+        {
+            self.framed = Some((View::default().framing(session.scene(), now), count));
+        }
+        if self.tool == Tool::Lead && model.flocks.is_empty() {
+            self.tool = Tool::Move;
         }
         self.own_view().or(camera).unwrap_or_default()
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
+    /// Gives the pointer to the first that wants it.
+    fn obey(&mut self, response: &Response, lens: &Lens, session: &mut Session) {
+        let lure = response.interact_pointer_pos().filter(|_| {
+            self.tool == Tool::Lead && response.ctx.input(|input| input.pointer.primary_down())
+        });
+        session.hold(|hands| {
+            hands.lure = lure.map(|pointer| lens.unproject(pointer, lens.view.distance()))
+        });
+        let is_on_arrow = self.vectors.reach(response, lens, session);
+        let is_taken =
+            lure.is_some() || is_on_arrow || self.handles.reach(response, lens, self.tool, session);
+        if self.hand.reach(response, lens, !is_taken && self.tool != Tool::Lead, session) {
+            return;
+        }
+        if !(is_taken && response.is_pointer_button_down_on()) {
+            self.own_view = orbit::moved(response, lens.view).or(self.own_view);
+        }
+        if let Some(pointer) = response
+            .interact_pointer_pos()
+            .filter(|_| response.clicked() && !is_taken && self.tool != Tool::Lead)
+        {
+            session.select(
+                pick::under(session.world(), pointer, lens)
+                    .map_or(NodeId::SETTINGS, |thing| thing.node),
+            );
+        }
+    }
+
+    /// `paths` are drawn over the picture.
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        session: &mut Session,
+        paths: &[(Color32, &[Vec3])],
+    ) -> Response {
         let (rect, response) =
             ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(WidgetType::Other, true, "Viewport"));
+        self.is_under_pointer = response.contains_pointer();
         if rect.size().min_elem() < 1.0 {
-            return;
+            return response;
         }
-        let instant = Instant::at(session.world());
-        let mut view = self.view(session, &instant);
-        if !self.hand.reach(&response, &view, session)
-            && let Some(moved) = orbit::moved(&response, view)
-        {
-            (view, self.own_view) = (moved, Some(moved));
-        }
-        if response.double_clicked() {
-            self.reset_view();
-        }
+        let view = self.follow(session);
+        self.obey(&response, &Lens { view, rect }, session);
+        let (view, pixels, shown) =
+            (self.own_view.unwrap_or(view), rect.size() * ui.pixels_per_point(), self.shown());
+        (self.view, self.pixels) = (view, pixels);
         if let Some(screen) = &mut self.screen {
-            let pixels = rect.size() * ui.pixels_per_point();
             let same = |(scene, old, size): &(_, View, egui::Vec2)| {
                 Arc::ptr_eq(scene, session.scene()) && (*old, *size) == (view, pixels)
             };
-            let changed = !self.drawn.as_ref().is_some_and(same);
-            screen
-                .ui(ui, rect, changed, || Stage::new(session.scene(), &instant, view).with_grid());
+            let mut problem = None;
+            screen.ui(ui, rect, !self.drawn.as_ref().is_some_and(same), || {
+                let mut stage = stage(session, view, shown).with_grid();
+                problem = stage.problem.take();
+                stage
+            });
+            problem.inspect(|problem| session.warn(problem));
             self.drawn = Some((session.scene().clone(), view, pixels));
         }
-        self.hand.paint(&ui.painter_at(rect), rect, &view, session.world());
+        self.paint(
+            &Overlay { painter: &ui.painter_at(rect), lens: &Lens { view, rect }, session },
+            paths,
+        );
+        response
     }
+
+    fn paint(
+        &self,
+        overlay @ Overlay { painter, lens, session }: &Overlay,
+        paths: &[(Color32, &[Vec3])],
+    ) {
+        paths
+            .iter()
+            .for_each(|&(colour, path)| lens.line(painter, path.iter().copied(), (1.5, colour)));
+        overlay.boxes(self.shows(Layer::Boxes));
+        self.shows(Layer::Lights).then(|| overlay.lights());
+        self.shows(Layer::Cameras).then(|| overlay.cameras());
+        self.shows(Layer::Velocities).then(|| overlay.arrows(false));
+        self.shows(Layer::Forces).then(|| overlay.arrows(true));
+        lens.view.orthographic.then(|| overlay.scale_bar());
+        self.hand.paint(painter, lens, session.world());
+        self.handles.paint(painter, lens, self.tool);
+        self.vectors.paint(painter, lens);
+    }
+}
+
+fn stage(session: &Session, view: View, shown: Shown) -> Stage {
+    let status = &session.player.status;
+    Stage::new(
+        session.scene(),
+        &status.now,
+        status.ghost.as_ref().and_then(|ghost| ghost.1.as_ref()),
+        view,
+        shown,
+    )
 }

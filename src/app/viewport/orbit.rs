@@ -25,7 +25,7 @@ pub fn moved(response: &Response, view: View) -> Option<View> {
     // A camera's own up is often tilted with its view. The axis nearest to it is the scene's.
     let pole =
         Vec3::AXES[view.up.abs().max_position()] * view.up[view.up.abs().max_position()].signum();
-    let pole = if up.y > 0.3 && view.up.y > 0.3 { Vec3::Y } else { pole };
+    let pole = if view.orthographic || (up.y > 0.3 && view.up.y > 0.3) { Vec3::Y } else { pole };
     let (mut target, mut ahead) = (view.target, ahead);
     if response.dragged_by(PointerButton::Secondary)
         || (shift && response.dragged_by(PointerButton::Primary))
@@ -41,5 +41,13 @@ pub fn moved(response: &Response, view: View) -> Option<View> {
     }
     let distance =
         (view.distance() * libm::expf(-zoom)).clamp(1e-4 * (1.0 + target.length()), 1e13);
-    Some(View { eye: target - ahead * distance, target, up: pole, ..view })
+    // Turning leaves an axis view. A view from above cannot have the pole for its up.
+    let orthographic = view.orthographic && ahead == view.axes()[2];
+    Some(View {
+        eye: target - ahead * distance,
+        target,
+        up: if orthographic { view.up } else { pole },
+        orthographic,
+        ..view
+    })
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use eframe::egui_glow::CallbackFn;
 use egui::{PaintCallback, Rect, Ui};
-use image::RgbImage;
+use image::RgbaImage;
 
 use crate::export::MAX_SIDE;
 use crate::render::{Picture, Renderer, Stage};
@@ -50,7 +50,7 @@ impl Screen {
         Ok(Self { easel, moving_scale: 2, streak: 0, changed_at: 0.0, is_fine: false })
     }
 
-    pub fn photograph(&self, stage: &Stage, size: [u32; 2]) -> RgbImage {
+    pub fn photograph(&self, stage: &Stage, size: [u32; 2]) -> RgbaImage {
         lock(&self.easel).renderer.photograph(stage, size)
     }
 

@@ -30,7 +30,12 @@ pub struct Material {
 impl Default for Material {
     fn default() -> Self {
         Self {
-            surface: Look { colour: Colour(Vec3::splat(0.5)), shine: 0.5, gloss: 10.0, ..Look::default() },
+            surface: Look {
+                colour: Colour(Vec3::splat(0.5)),
+                shine: 0.5,
+                gloss: 10.0,
+                ..Look::default()
+            },
             nodes: [None; 2],
         }
     }
@@ -53,7 +58,8 @@ fn luminance(colour: Vec3) -> f32 {
 impl Import {
     pub(super) fn material(&mut self, input: &mut Input, _: &str) -> Result {
         colour(input, "the ambient colour")?;
-        let mut surface = Look { colour: Colour(colour(input, "the diffuse colour")?),
+        let mut surface = Look {
+            colour: Colour(colour(input, "the diffuse colour")?),
             shine: luminance(colour(input, "the specular colour")?),
             opacity: 1.0 - luminance(colour(input, "the transmission")?),
             glow: Colour(colour(input, "the emission")?),
@@ -63,12 +69,12 @@ impl Import {
         input.words.number("the index of refraction")?;
         let texture = input.words.word("the texture")?;
         let file = crate::files::resolve(input.folder, texture);
-if texture != "0" && file.is_file() {
-    surface.texture = file.into();
-} else if texture != "0" {
-    self.warn(input, format!("the material is drawn without {texture}: it is missing"));
-}
-input.materials.push(self.materials.len());
+        if texture != "0" && file.is_file() {
+            surface.texture = file.into();
+        } else if texture != "0" {
+            self.warn(input, format!("the material is drawn without {texture}: it is missing"));
+        }
+        input.materials.push(self.materials.len());
         self.materials.push(Material { surface, nodes: [None; 2] });
         Ok(())
     }
@@ -94,14 +100,16 @@ input.materials.push(self.materials.len());
         let words = &mut input.words;
         if keyword != "dir_light" {
             // The course draws no shadows, so its lamps are often behind walls.
-(light.lamp, light.position, light.shadows) = (Lamp::Point, words.vector("the position")?, false);
+            (light.lamp, light.position, light.shadows) =
+                (Lamp::Point, words.vector("the position")?, false);
         }
         if keyword != "point_light" {
             light.direction = words.vector("the direction")?;
         }
         if keyword == "area_light" {
-            (light.lamp, light.radius) = (Lamp::Area, words.number("the radius")?.abs()); }
-if keyword != "dir_light" {
+            (light.lamp, light.radius) = (Lamp::Area, words.number("the radius")?.abs());
+        }
+        if keyword != "dir_light" {
             light.attenuation = words.vector("the attenuation")?;
         }
         if keyword == "spot_light" {
@@ -132,7 +140,9 @@ if keyword != "dir_light" {
             position,
             target,
             up,
-            field_of_view, ..Camera::default() })?);
+            field_of_view,
+            ..Camera::default()
+        })?);
         Ok(())
     }
 

@@ -36,7 +36,7 @@ pub const CATEGORIES: &[Category] = &[
     ("Particles", &[Source::kind, Fill::kind, Particles::kind]),
     ("Bodies", &[Rope::kind, Cloth::kind, SoftBody::kind, Springs::kind, Pin::kind]),
     ("Crowds", &[Flock::kind, Mud::kind]),
-("Contact", &[Obstacle::kind, Sink::kind, Bounds::kind]),
+    ("Contact", &[Obstacle::kind, Sink::kind, Bounds::kind]),
     (
         "Forces",
         &[Gravity::kind, Drag::kind, Wind::kind, Vortex::kind, Turbulence::kind, Attraction::kind],
@@ -77,7 +77,9 @@ pub fn all() -> impl Iterator<Item = &'static Kind> {
 
 /// The kind called `name`, or a message that suggests one.
 pub fn named(name: &str) -> Result<&'static Kind, String> {
-    all().find(|kind| kind.name == name).ok_or_else(|| super::unknown("kind of node", name, all().map(|kind| kind.name)))
+    all()
+        .find(|kind| kind.name == name)
+        .ok_or_else(|| super::unknown("kind of node", name, all().map(|kind| kind.name)))
 }
 
 /// No position or size is larger than this, in metres.

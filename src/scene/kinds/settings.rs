@@ -12,12 +12,34 @@ choice! {
 impl Integrator {
     pub const ALL: [Self; 10] = {
         use Integrator::*;
-        [Auto, Euler, Symplectic, Verlet, Midpoint, Rk4, Adaptive, BackwardEuler, Trapezoidal, ImplicitMidpoint]
+        [
+            Auto,
+            Euler,
+            Symplectic,
+            Verlet,
+            Midpoint,
+            Rk4,
+            Adaptive,
+            BackwardEuler,
+            Trapezoidal,
+            ImplicitMidpoint,
+        ]
     };
 
     /// Its name on the command line.
     pub fn flag(self) -> &'static str {
-        ["auto", "euler", "symplectic", "verlet", "midpoint", "rk4", "adaptive", "backward-euler", "trapezoidal", "implicit-midpoint"][self as usize]
+        [
+            "auto",
+            "euler",
+            "symplectic",
+            "verlet",
+            "midpoint",
+            "rk4",
+            "adaptive",
+            "backward-euler",
+            "trapezoidal",
+            "implicit-midpoint",
+        ][self as usize]
     }
 }
 

@@ -36,11 +36,18 @@ impl Stop {
     /// What a gradient with these sorted stops has at a place.
     pub fn blend(stops: &[Self], at: f32) -> Self {
         let next = stops.partition_point(|stop| stop.at <= at);
-        let (Some(a), Some(b)) = (stops.get(next.saturating_sub(1)), stops.get(next).or(stops.last())) else {
+        let (Some(a), Some(b)) =
+            (stops.get(next.saturating_sub(1)), stops.get(next).or(stops.last()))
+        else {
             return Self { at, ..Self::default() };
         };
         let s = if b.at > a.at { (at - a.at) / (b.at - a.at) } else { 0.0 };
-        Self { at, colour: Colour(a.colour.0.lerp(b.colour.0, s)), opacity: a.opacity + (b.opacity - a.opacity) * s, size: a.size + (b.size - a.size) * s }
+        Self {
+            at,
+            colour: Colour(a.colour.0.lerp(b.colour.0, s)),
+            opacity: a.opacity + (b.opacity - a.opacity) * s,
+            size: a.size + (b.size - a.size) * s,
+        }
     }
 }
 
@@ -104,7 +111,7 @@ node! {
     /// Plays numbered files of meshes or of particles. It is only drawn.
     Sequence {
         /// Any one of the files, or a pattern such as `mud%04d.obj`. Those that are not meshes are frame files of `motes mud`.
-        files: Arc<Path> = Arc::from(Path::new("")), Cosmetic;
+        files: Arc<Path> = Arc::from(Path::new("")), Cosmetic, file(&[]);
         /// How they are drawn.
         look: Wire = None, Cosmetic, takes(Socket::Look);
         /// Files in a second. The one with the lowest number is at time 0, and the last one stays.

@@ -175,12 +175,15 @@ impl Net<'_> {
 /// The points that take a particle's push, each with its share. A face is too light to stop a
 /// heavy particle in one impulse, so that pushes on its own mass of the nearest cloth.
 fn bearers(cloth: &Group, catch: &Catch, mut mass: f32) -> Vec<(usize, f32)> {
-    let (corners, mass_of) = (catch.face.map(|point| point as usize), |point| cloth.matter.mass.get(point));
+    let (corners, mass_of) =
+        (catch.face.map(|point| point as usize), |point| cloth.matter.mass.get(point));
     if mass <= corners.into_iter().map(mass_of).sum() {
         return corners.into_iter().zip(catch.weights.to_array()).collect();
     }
     let mut points: Vec<_> = (0..cloth.len()).collect();
-    points.sort_by_cached_key(|&point| cloth.position(point).distance_squared(catch.position).to_bits());
+    points.sort_by_cached_key(|&point| {
+        cloth.position(point).distance_squared(catch.position).to_bits()
+    });
     points.retain(|&point| {
         mass -= mass_of(point);
         mass + mass_of(point) > 0.0
@@ -197,8 +200,8 @@ fn bounce(
     catch @ &Catch { position, normal, .. }: &Catch,
 ) {
     let bearers = bearers(cloth, catch, loose.matter.mass.get(at));
-let (mut loose, mut cloth) = (loose.moving(), cloth.moving());
-let corners = || bearers.iter().copied();
+    let (mut loose, mut cloth) = (loose.moving(), cloth.moving());
+    let corners = || bearers.iter().copied();
     let relative = get(&loose.velocities, at)
         - corners().map(|(point, weight)| get(&cloth.velocities, point) * weight).sum::<Vec3>();
     let (approach, light) = ((-relative.dot(normal)).max(0.0), 1.0 / loose.matter.mass.get(at));

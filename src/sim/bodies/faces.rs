@@ -28,8 +28,9 @@ struct Candidate<'a> {
     /// The substep at which to look again, and what holds it up until then.
     due: u32,
     prop: Option<Prop<'a>>,
- /// The depth that it may keep until then, in metres.
- sunk: f32, }
+    /// The depth that it may keep until then, in metres.
+    sunk: f32,
+}
 
 #[derive(Default)]
 pub struct Faces<'a> {
@@ -74,7 +75,7 @@ impl<'a> Faces<'a> {
             (candidate.weights, candidate.due) =
                 (prop.weights, substep.saturating_add((away / 2.0).max(trusted) as u32));
             candidate.sunk = (-prop.gap - (speed + RECOVERY) * (next - now) as f32).max(0.0);
-// A corner is swept by itself.
+            // A corner is swept by itself.
             candidate.prop = Some(prop)
                 .filter(|prop| away < 2.0 * trusted && prop.weights.max_element() < 0.999);
         }
@@ -105,7 +106,9 @@ impl<'a> Faces<'a> {
                         posed,
                         weights: Vec3::splat(1.0 / 3.0),
                         due: 0,
-                        prop: None, sunk: 0.0 });
+                        prop: None,
+                        sunk: 0.0,
+                    });
                 });
             }
         }
@@ -116,7 +119,8 @@ impl<'a> Faces<'a> {
             .candidates
             .iter()
             .filter_map(|candidate| Some((candidate, candidate.prop.as_ref()?)));
-        for (Candidate { slots: face, sunk, .. }, prop) in (0..PASSES).flat_map(|_| propped.clone()) {
+        for (Candidate { slots: face, sunk, .. }, prop) in (0..PASSES).flat_map(|_| propped.clone())
+        {
             let blend = |corners: [Vec3; 3]| {
                 corners[0] * prop.weights.x
                     + corners[1] * prop.weights.y
@@ -129,7 +133,7 @@ impl<'a> Faces<'a> {
                 next,
             );
             let depth = depth - sunk;
-if depth > 0.0 {
+            if depth > 0.0 {
                 let slip = (blend(face.map(|slot| slots.stride(slot)))
                     - prop.velocity * (next - now) as f32)
                     .reject_from_normalized(normal);

@@ -216,9 +216,9 @@ impl World {
         let threads =
             fabric.threads(material).map(|Thread { points: [a, b], rest, stiffness, .. }| {
                 let stretch = points[a].distance(points[b]) - rest;
-// A rope's chain is exact while it pulls, but not while it buckles.
-let exact = fabric.form == Form::Rope && stretch > 0.0;
-stored(stiffness, stretch, if exact { 0.0 } else { softness(a) + softness(b) })
+                // A rope's chain is exact while it pulls, but not while it buckles.
+                let exact = fabric.form == Form::Rope && stretch > 0.0;
+                stored(stiffness, stretch, if exact { 0.0 } else { softness(a) + softness(b) })
             });
         let bends = fabric.bend.constraints.iter().map(
             |&Constraint { points: [a, b, c], weight, .. }| {

@@ -85,7 +85,12 @@ impl Surfaces {
     pub fn new(parts: &[Part], slots: &Slots) -> Self {
         let mut all = Self::default();
         for (part, body) in parts.iter().filter_map(|part| {
-            Some((part, part.body.as_ref().filter(|body| body.material.collides && body.fabric.link > SHORTEST)?))
+            Some((
+                part,
+                part.body
+                    .as_ref()
+                    .filter(|body| body.material.collides && body.fabric.link > SHORTEST)?,
+            ))
         }) {
             let (fabric, thickness, slot) =
                 (body.fabric, body.material.thickness, |point: u32| part.slot(point as usize));

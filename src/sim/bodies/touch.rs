@@ -85,8 +85,10 @@ impl<'a> Touches<'a> {
             if offset.dot(near.normal) > 0.0 {
                 (near.weights, near.normal) = (weights, offset.normalize_or(near.normal));
             }
-            let opening = (weighted(four(ends, |slot| now[slot][1]), near.weights).length() + RECOVERY * h).min(0.02 * clearance);
-let distance = clearance.min(offset.dot(near.normal).max(0.0) + opening);
+            let opening = (weighted(four(ends, |slot| now[slot][1]), near.weights).length()
+                + RECOVERY * h)
+                .min(0.02 * clearance);
+            let distance = clearance.min(offset.dot(near.normal).max(0.0) + opening);
             (!surfaces.is_redundant(&pair, near.weights) && is_due(near)).then(|| Touch {
                 near: *near,
                 least: distance - along(near, 0) + along(near, 2),

@@ -17,7 +17,7 @@ pub use face::Prop;
 pub use flight::{Decay, Flight, Traveller};
 pub use fly::Outcome;
 pub use guard::Guard;
-pub use scenery::{Collider, Layer, Posed, Role, Scenery};
 pub use motion::Motion;
+pub use scenery::{Collider, Layer, Posed, Role, Scenery};
 pub use sight::Barrier;
 pub use skim::{MAX_DRAG, Plain, Skimmers, Uniform};

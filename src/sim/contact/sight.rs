@@ -16,11 +16,20 @@ pub struct Barrier<'a> {
 
 impl<'a> Scenery<'a> {
     /// Calls `visit` with each obstacle that may reach into `bounds`.
-    pub fn barriers(&self, bounds: &Aabb, traveller: &Traveller, mut visit: impl FnMut(Barrier<'a>)) {
+    pub fn barriers(
+        &self,
+        bounds: &Aabb,
+        traveller: &Traveller,
+        mut visit: impl FnMut(Barrier<'a>),
+    ) {
         self.around(bounds, |posed| {
             let collider = &self.model.colliders[posed.collider];
             if matches!(collider.role, Role::Obstacle(_)) && collider.meets(traveller) {
-                visit(Barrier { shape: &collider.place.shape, side: collider.side, motion: &posed.motion });
+                visit(Barrier {
+                    shape: &collider.place.shape,
+                    side: collider.side,
+                    motion: &posed.motion,
+                });
             }
         });
     }
@@ -47,17 +56,29 @@ impl<'a> Barrier<'a> {
 
     /// The part of `seconds` after which a ball would first meet it, and its normal there. A
     /// surface that moves is taken to go on as its nearest point is going now.
-    pub fn sight(&self, position: DVec3, mut velocity: DVec3, seconds: f64, radius: f64) -> Option<(f64, DVec3)> {
+    pub fn sight(
+        &self,
+        position: DVec3,
+        mut velocity: DVec3,
+        seconds: f64,
+        radius: f64,
+    ) -> Option<(f64, DVec3)> {
         if self.motion.slice().is_some() {
             velocity -= self.motion.velocity(0.0, self.nearest(position));
         }
         let ray = |start, velocity| Parabola { start, velocity, bend: DVec3::ZERO };
         let skin = skin(&ray(position, velocity * seconds));
-        let (from, ball) = self.motion.view(0.0, position, &Ball { clearance: radius + skin, skin, world_from_normal: None });
+        let (from, ball) = self.motion.view(
+            0.0,
+            position,
+            &Ball { clearance: radius + skin, skin, world_from_normal: None },
+        );
         let (path, mut first) = (ray(from, self.motion.at(0.0).matrix3 * velocity * seconds), None);
         self.shape.walls(self.side, &path, &ball, |_, wall| {
             let limit = first.map_or(1.0, |(along, _)| along);
-            if limit > 0.0 && let Some(along) = wall.sweep(&path, &ball, wall.gap(from, &ball), limit) {
+            if limit > 0.0
+                && let Some(along) = wall.sweep(&path, &ball, wall.gap(from, &ball), limit)
+            {
                 first = Some((along, wall));
             }
         });

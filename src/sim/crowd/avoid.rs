@@ -10,7 +10,8 @@ use crate::sim::contact::{Barrier, Motion, Traveller};
 use crate::sim::step::Context;
 
 /// The cosine and the sine of each angle that is tried, from the slightest: 12° to 150°.
-const SWERVES: [(f64, f64); 6] = [(0.978, 0.208), (0.883, 0.469), (0.669, 0.743), (0.259, 0.966), (-0.342, 0.94), (-0.866, 0.5)];
+const SWERVES: [(f64, f64); 6] =
+    [(0.978, 0.208), (0.883, 0.469), (0.669, 0.743), (0.259, 0.966), (-0.342, 0.94), (-0.866, 0.5)];
 
 pub struct Lookout<'a> {
     context: &'a Context<'a>,
@@ -19,10 +20,16 @@ pub struct Lookout<'a> {
 }
 
 impl<'a> Lookout<'a> {
-    pub fn new(context: &'a Context, model: &'a FlockModel, flock: &'a Flock, group: usize) -> Self {
+    pub fn new(
+        context: &'a Context,
+        model: &'a FlockModel,
+        flock: &'a Flock,
+        group: usize,
+    ) -> Self {
         let shared = context.model.bounds.iter().filter(|bounds| bounds.targets.includes(group));
         let places = model.bounds.iter().chain(shared.map(|bounds| &bounds.place));
-        let bounds = places.filter_map(|place| Some((&place.shape, Motion::new(context.world, place)?.0)));
+        let bounds =
+            places.filter_map(|place| Some((&place.shape, Motion::new(context.world, place)?.0)));
         Self { context, flock, bounds: bounds.collect() }
     }
 
@@ -32,8 +39,10 @@ impl<'a> Lookout<'a> {
 
     /// The velocity to turn towards, unless `wanted` will do.
     pub fn detour(&self, boid: &Traveller, position: Vec3, wanted: Vec3) -> Option<Vec3> {
-        let (position, (mut heading, speed)) = (position.as_dvec3(), wanted.as_dvec3().normalize_and_length());
-        let (seconds, clearance) = (f64::from(self.flock.look_ahead), f64::from(self.flock.clearance) + boid.radius);
+        let (position, (mut heading, speed)) =
+            (position.as_dvec3(), wanted.as_dvec3().normalize_and_length());
+        let (seconds, clearance) =
+            (f64::from(self.flock.look_ahead), f64::from(self.flock.clearance) + boid.radius);
         let (mut barriers, mut strayed) = (SmallVec::<[_; 8]>::new(), false);
         for (shape, motion) in &self.bounds {
             let bounds = Barrier::enclosing(shape, motion);
@@ -47,15 +56,22 @@ impl<'a> Lookout<'a> {
         self.context.scenery.barriers(&reach, boid, |barrier| barriers.push(barrier));
 
         let look = |heading: DVec3| {
-            let hits = barriers.iter().filter_map(|barrier| barrier.sight(position, heading * speed, seconds, clearance));
+            let hits = barriers
+                .iter()
+                .filter_map(|barrier| barrier.sight(position, heading * speed, seconds, clearance));
             hits.min_by(|a, b| a.0.total_cmp(&b.0))
         };
         let Some((along, normal)) = (seconds > 0.0).then(|| look(heading)).flatten() else {
             return strayed.then(|| (heading * speed).as_vec3());
         };
-        let side = normal.reject_from_normalized(heading).try_normalize().unwrap_or_else(|| heading.any_orthonormal_vector());
+        let side = normal
+            .reject_from_normalized(heading)
+            .try_normalize()
+            .unwrap_or_else(|| heading.any_orthonormal_vector());
         let sides = [side, heading.cross(side), side.cross(heading), -side];
-        let mut ways = SWERVES.iter().flat_map(|&(ahead, aside)| sides.map(|side| heading * ahead + side * aside));
+        let mut ways = SWERVES
+            .iter()
+            .flat_map(|&(ahead, aside)| sides.map(|side| heading * ahead + side * aside));
         let way = ways.find(|&way| look(way).is_none()).unwrap_or(normal);
         // Slowing down tightens the turn.
         let braking = (1.0 - along) * (1.0 - way.dot(heading)).min(1.0);

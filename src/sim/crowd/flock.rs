@@ -48,14 +48,16 @@ struct Rules {
 pub fn steer(context: &Context, model: &FlockModel, groups: &mut [Group]) {
     let rules = Rules::new(context, model, groups);
     let columns = |&index: &usize| {
-        let ([x, y, z], [u, v, w]) = (groups[index].position_columns(), groups[index].velocity_columns());
+        let ([x, y, z], [u, v, w]) =
+            (groups[index].position_columns(), groups[index].velocity_columns());
         [x, y, z, u, v, w]
     };
     let urges = survey(context.cpu, &model.groups.iter().map(columns).collect::<Vec<_>>(), &rules);
 
     let mut urges = &urges[..];
     for &index in &model.groups {
-        let (group, lookout) = (&mut groups[index], Lookout::new(context, model, &rules.flock, index));
+        let (group, lookout) =
+            (&mut groups[index], Lookout::new(context, model, &rules.flock, index));
         let own = urges.split_off(..group.len()).unwrap_or_default();
         let batches = group.moving().chunks(BATCH).zip(own.chunks(BATCH)).collect();
         let banks = spread(batches, true, |(mut boids, urges)| {
@@ -64,10 +66,13 @@ pub fn steer(context: &Context, model: &FlockModel, groups: &mut [Group]) {
                 if boids.matter.mobility.get(boids.first + at) == 0.0 {
                     return 0.0;
                 }
-                let mut new = rules.limited(old, old + (urge + rules.pursuit(position, old)) * rules.seconds);
+                let mut new =
+                    rules.limited(old, old + (urge + rules.pursuit(position, old)) * rules.seconds);
                 if lookout.is_needed() {
                     let boid = Traveller::of(index, boids.first + at, boids.births, boids.matter);
-                    new = lookout.detour(&boid, position, new).map_or(new, |way| rules.limited(old, way));
+                    new = lookout
+                        .detour(&boid, position, new)
+                        .map_or(new, |way| rules.limited(old, way));
                 }
                 set(&mut boids.velocities, at, new);
                 rules.bank(boids.matter.bank.get(boids.first + at), old, new)
@@ -80,13 +85,16 @@ pub fn steer(context: &Context, model: &FlockModel, groups: &mut [Group]) {
 
 impl Rules {
     fn new(context: &Context, model: &FlockModel, groups: &[Group]) -> Self {
-        let (flock, seconds) = (model.flock.at(context.world.time() + context.step / 2.0), context.step as f32);
+        let (flock, seconds) =
+            (model.flock.at(context.world.time() + context.step / 2.0), context.step as f32);
         let others = |wire: crate::scene::kinds::Wire| {
-            let group = wire.and_then(|node| context.model.group_of(node)).map(|index| &groups[index]);
+            let group =
+                wire.and_then(|node| context.model.group_of(node)).map(|index| &groups[index]);
             group.into_iter().flat_map(|group| (0..group.len()).map(|index| group.position(index)))
         };
         let goal = match flock.prey {
-            Some(_) => Some(others(flock.prey).sum::<Vec3>() / others(flock.prey).count() as f32).filter(|middle| middle.is_finite()),
+            Some(_) => Some(others(flock.prey).sum::<Vec3>() / others(flock.prey).count() as f32)
+                .filter(|middle| middle.is_finite()),
             None => Some(flock.goal),
         };
         let goals = [(goal, flock.seek), (context.world.lure, flock.follow)];
@@ -96,7 +104,10 @@ impl Rules {
             // All round must not lose one that is right behind to rounding.
             view: if flock.view < 360.0 { cosine * cosine.abs() } else { -2.0 },
             turn: libm::sincosf((flock.turning * seconds).min(180.0).to_radians()),
-            goals: goals.into_iter().filter_map(|(goal, rate)| Some((goal.filter(|_| rate > 0.0)?, rate))).collect(),
+            goals: goals
+                .into_iter()
+                .filter_map(|(goal, rate)| Some((goal.filter(|_| rate > 0.0)?, rate)))
+                .collect(),
             predators: others(flock.predator).take(PREDATORS).collect(),
             flock,
         }
@@ -106,20 +117,32 @@ impl Rules {
     #[inline]
     fn pursuit(&self, position: Vec3, velocity: Vec3) -> Vec3 {
         let Flock { fastest, flee, flee_radius, .. } = self.flock;
-        let head = |way: Vec3, rate: f32| (way.normalize_or_zero() * fastest - velocity) * rate.min(1.0 / self.seconds);
+        let head = |way: Vec3, rate: f32| {
+            (way.normalize_or_zero() * fastest - velocity) * rate.min(1.0 / self.seconds)
+        };
         let seeking = self.goals.iter().map(|&(goal, rate)| head(goal - position, rate));
-        let nearest = self.predators.iter().map(|&predator| position - predator).filter(|&away| away != Vec3::ZERO);
+        let nearest = self
+            .predators
+            .iter()
+            .map(|&predator| position - predator)
+            .filter(|&away| away != Vec3::ZERO);
         let fleeing = nearest.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
-        seeking.chain(fleeing.map(|away| head(away, flee * (1.0 - away.length() / flee_radius).max(0.0)))).sum()
+        seeking
+            .chain(
+                fleeing.map(|away| head(away, flee * (1.0 - away.length() / flee_radius).max(0.0))),
+            )
+            .sum()
     }
 
     /// The velocity nearest to `wanted` that the limits on speed and turning allow.
     #[inline]
     fn limited(&self, old: Vec3, wanted: Vec3) -> Vec3 {
         let (mut heading, speed) = wanted.normalize_and_length();
-        if let Some(before) = old.try_normalize().filter(|before| before.dot(heading) < self.turn.1) {
+        if let Some(before) = old.try_normalize().filter(|before| before.dot(heading) < self.turn.1)
+        {
             let side = heading.reject_from_normalized(before).try_normalize();
-            heading = before * self.turn.1 + side.unwrap_or_else(|| before.any_orthonormal_vector()) * self.turn.0;
+            heading = before * self.turn.1
+                + side.unwrap_or_else(|| before.any_orthonormal_vector()) * self.turn.0;
         }
         heading * speed.max(self.flock.slowest).min(self.flock.fastest)
     }
@@ -128,7 +151,8 @@ impl Rules {
     #[inline]
     fn bank(&self, bank: f32, old: Vec3, new: Vec3) -> f32 {
         let sideways = (new - old).dot(new.cross(Vec3::Y)) / (new.length() * self.seconds + 1e-12);
-        bank + ((sideways / STEEP_TURN).clamp(-2.0, 2.0) - bank) * self.seconds / (self.seconds + ROLL_LAG)
+        bank + ((sideways / STEEP_TURN).clamp(-2.0, 2.0) - bank) * self.seconds
+            / (self.seconds + ROLL_LAG)
     }
 }
 
@@ -136,14 +160,23 @@ impl Sense for Rules {
     type Output = Vec3;
 
     fn radius(&self) -> f32 {
-        self.flock.separation_radius.max(self.flock.alignment_radius).max(self.flock.cohesion_radius)
+        self.flock
+            .separation_radius
+            .max(self.flock.alignment_radius)
+            .max(self.flock.cohesion_radius)
     }
 
     /// The acceleration from separation, alignment and cohesion.
     #[inline(always)]
     fn sense<S: Simd>(&self, simd: S, position: Vec3, velocity: Vec3, near: &Near) -> Vec3 {
-        let Flock { separation_radius: close, alignment_radius: abreast, cohesion_radius: together, .. } = self.flock;
-        let (own, heading) = (Lanes3::splat(simd, position), Lanes3::splat(simd, velocity.normalize_or(Vec3::X)));
+        let Flock {
+            separation_radius: close,
+            alignment_radius: abreast,
+            cohesion_radius: together,
+            ..
+        } = self.flock;
+        let (own, heading) =
+            (Lanes3::splat(simd, position), Lanes3::splat(simd, velocity.normalize_or(Vec3::X)));
         let (zero, one) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, 1.0));
         let [mut crowding, mut velocities, mut offsets] = [Lanes3::splat(simd, Vec3::ZERO); 3];
         let (mut aligning, mut cohering) = (zero, zero);
@@ -163,7 +196,8 @@ impl Sense for Rules {
         }
         let (aligning, cohering) = (total(aligning), total(cohering));
         let alignment = self.flock.alignment.min(1.0 / self.seconds) / aligning.max(1.0);
-        let sum = velocities * alignment + offsets * (self.flock.cohesion / cohering.max(1.0)) - crowding * self.flock.separation;
+        let sum = velocities * alignment + offsets * (self.flock.cohesion / cohering.max(1.0))
+            - crowding * self.flock.separation;
         sum.total() - velocity * (alignment * aligning)
     }
 }

@@ -39,7 +39,8 @@ impl Sense for Mud {
             // A particle at the same place has no offset, so it needs only a finite factor.
             let nearness = one / (squared + 1e-20).sqrt();
             let opening = (near.velocities(simd, at) - velocity).dot(offset) * nearness;
-            let pull = (opening * self.damping - self.stiffness * self.rest) * nearness + self.stiffness;
+            let pull =
+                (opening * self.damping - self.stiffness * self.rest) * nearness + self.stiffness;
             let within = squared.simd_lt(self.radius * self.radius);
             force = force + offset * within.select(pull, zero);
             count += within.select(one, zero);

@@ -62,16 +62,23 @@ pub fn survey<T: Sense>(cpu: Cpu, parts: &[Columns], sense: &T) -> Vec<T::Output
         joined = std::array::from_fn(|k| parts.iter().flat_map(|part| part[k]).copied().collect());
         joined.each_ref().map(Vec::as_slice)
     };
-    let (grid, count) = (Grid::new([columns[0], columns[1], columns[2]], sense.radius()), columns[0].len());
+    let (grid, count) =
+        (Grid::new([columns[0], columns[1], columns[2]], sense.radius()), columns[0].len());
     // A vector more lets a row be copied in whole vectors.
     let sorted = spread(columns.into(), count > 8 * BATCH, |column| {
-        grid.order.iter().map(|&index| column[index as usize]).chain([0.0; LANES]).collect::<Vec<_>>()
+        grid.order
+            .iter()
+            .map(|&index| column[index as usize])
+            .chain([0.0; LANES])
+            .collect::<Vec<_>>()
     });
     let sorted: Columns = std::array::from_fn(|k| &sorted[k][..]);
 
-    let batches = spread((0..count).step_by(BATCH).collect(), true, |first| {
-        vectorised!(cpu, simd => survey_batch(simd, &grid, sorted, first..count.min(first + BATCH), sense))
-    });
+    let batches = spread(
+        (0..count).step_by(BATCH).collect(),
+        true,
+        |first| vectorised!(cpu, simd => survey_batch(simd, &grid, sorted, first..count.min(first + BATCH), sense)),
+    );
     let mut results = vec![T::Output::default(); count];
     for (indices, batch) in grid.order.chunks(BATCH).zip(batches) {
         indices.iter().zip(batch).for_each(|(&index, result)| results[index as usize] = result);
@@ -80,7 +87,13 @@ pub fn survey<T: Sense>(cpu: Cpu, parts: &[Columns], sense: &T) -> Vec<T::Output
 }
 
 #[inline(always)]
-fn survey_batch<S: Simd, T: Sense>(simd: S, grid: &Grid, sorted: Columns, ranks: std::ops::Range<usize>, sense: &T) -> Vec<T::Output> {
+fn survey_batch<S: Simd, T: Sense>(
+    simd: S,
+    grid: &Grid,
+    sorted: Columns,
+    ranks: std::ops::Range<usize>,
+    sense: &T,
+) -> Vec<T::Output> {
     let (mut results, mut first) = (Vec::with_capacity(ranks.len()), ranks.start);
     let (mut rows, mut gathered) = (Vec::new(), [const { Vec::new() }; 6]);
     while first < ranks.end {
@@ -102,7 +115,14 @@ fn survey_batch<S: Simd, T: Sense>(simd: S, grid: &Grid, sorted: Columns, ranks:
 
         let vectors = count.div_ceil(LANES);
         let [a, b, c, d, e, f] = &gathered;
-        let near = Near([whole(a, vectors), whole(b, vectors), whole(c, vectors), whole(d, vectors), whole(e, vectors), whole(f, vectors)]);
+        let near = Near([
+            whole(a, vectors),
+            whole(b, vectors),
+            whole(c, vectors),
+            whole(d, vectors),
+            whole(e, vectors),
+            whole(f, vectors),
+        ]);
         for rank in first..end.min(ranks.end) {
             let [x, y, z, u, v, w] = sorted;
             results.push(sense.sense(simd, get(&[x, y, z], rank), get(&[u, v, w], rank), &near));

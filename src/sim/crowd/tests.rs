@@ -21,7 +21,9 @@ impl Sense for Census {
 
     fn sense<S: Simd>(&self, simd: S, position: Vec3, _: Vec3, near: &Near) -> (u32, u64) {
         let others = (0..near.len()).flat_map(|at| {
-            (0..LANES).map(move |lane| (near.positions(simd, at).lane(lane), near.velocities(simd, at).x[lane]))
+            (0..LANES).map(move |lane| {
+                (near.positions(simd, at).lane(lane), near.velocities(simd, at).x[lane])
+            })
         });
         self.count(position, others)
     }
@@ -38,10 +40,16 @@ impl Census {
 fn the_search_agrees_with_brute_force() {
     let mut random = Random::of(&[1]);
     let mut cloud = |count: usize, centre: Vec3, size: Vec3| -> Vec<Vec3> {
-        (0..count).map(|_| centre + size * Vec3::from([(); 3].map(|()| random.signed() as f32))).collect()
+        (0..count)
+            .map(|_| centre + size * Vec3::from([(); 3].map(|()| random.signed() as f32)))
+            .collect()
     };
-    let clusters = (0..12).flat_map(|k| cloud(90, vec3(37.0, -5.0, 11.0) * k as f32, Vec3::splat(0.2))).collect();
-    let lattice = (0..1000).map(|k| vec3((k % 10) as f32, (k / 10 % 10) as f32, (k / 100) as f32) * 0.249_999).collect();
+    let clusters = (0..12)
+        .flat_map(|k| cloud(90, vec3(37.0, -5.0, 11.0) * k as f32, Vec3::splat(0.2)))
+        .collect();
+    let lattice = (0..1000)
+        .map(|k| vec3((k % 10) as f32, (k / 10 % 10) as f32, (k / 100) as f32) * 0.249_999)
+        .collect();
     let mut flung = cloud(700, Vec3::ZERO, Vec3::ONE);
     for far in [1e3, -1e5, 3e6, -1e12] {
         flung.extend(cloud(40, vec3(far, 0.0, -far), Vec3::splat(0.4)));
@@ -58,18 +66,29 @@ fn the_search_agrees_with_brute_force() {
     ];
     for (name, points) in cases {
         let labels: Vec<_> = (0..points.len()).map(|index| index as f32).collect();
-        let [x, y, z] = [0, 1, 2].map(|axis| points.iter().map(|point| point[axis]).collect::<Vec<_>>());
-        let columns = [&x, &y, &z, &labels, &labels, &labels].map(|column| column.split_at(points.len() / 3));
+        let [x, y, z] =
+            [0, 1, 2].map(|axis| points.iter().map(|point| point[axis]).collect::<Vec<_>>());
+        let columns =
+            [&x, &y, &z, &labels, &labels, &labels].map(|column| column.split_at(points.len() / 3));
         let census = Census(0.25);
-        let found = survey(Cpu::new(true), &[columns.map(|halves| halves.0), columns.map(|halves| halves.1)], &census);
+        let found = survey(
+            Cpu::new(true),
+            &[columns.map(|halves| halves.0), columns.map(|halves| halves.1)],
+            &census,
+        );
         let everyone = || points.iter().copied().zip(labels.iter().copied());
-        assert!(found == points.iter().map(|&point| census.count(point, everyone())).collect::<Vec<_>>(), "{name}");
+        assert!(
+            found
+                == points.iter().map(|&point| census.count(point, everyone())).collect::<Vec<_>>(),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn a_flock_follows_the_mouse() {
-    let mut world = World::new(Arc::new(Model::new(Arc::new(Scene::built_in("flock").unwrap()), None)));
+    let mut world =
+        World::new(Arc::new(Model::new(Arc::new(Scene::built_in("flock").unwrap()), None)));
     for lure in [vec3(4.0, 4.0, 2.0), vec3(-4.0, 2.0, 0.0)] {
         world.lure = Some(lure);
         (0..420).for_each(|_| world.advance(Cpu::new(true)).unwrap());

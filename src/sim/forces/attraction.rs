@@ -95,16 +95,18 @@ impl<'a> Swarm<'a> {
     }
 
     /// Enough substeps that the tightest pair turns through at most a tenth of a radian in each,
-/// where it is closest during the step.
-pub fn substeps(&self, step: f64, velocity: impl Fn(usize) -> Vec3) -> u32 {
+    /// where it is closest during the step.
+    pub fn substeps(&self, step: f64, velocity: impl Fn(usize) -> Vec3) -> u32 {
         let watched = if self.bodies.len() <= WATCHED_SWARM { &self.bodies[..] } else { &[] };
         let softening = f64::from(self.attraction.softening);
         let mut fastest: f64 = 0.0;
         for (index, a) in watched.iter().enumerate() {
             for (other, b) in watched[..index].iter().enumerate() {
-let (offset, travel) = ((a.0 - b.0).as_dvec3(), (velocity(index) - velocity(other)).as_dvec3() * step);
-let along = (-offset.dot(travel) / (travel.length_squared() + 1e-300)).clamp(0.0, 1.0);
-let squared = (offset + travel * along).length_squared() + softening * softening;
+                let (offset, travel) =
+                    ((a.0 - b.0).as_dvec3(), (velocity(index) - velocity(other)).as_dvec3() * step);
+                let along =
+                    (-offset.dot(travel) / (travel.length_squared() + 1e-300)).clamp(0.0, 1.0);
+                let squared = (offset + travel * along).length_squared() + softening * softening;
                 if squared > 0.0 {
                     fastest =
                         fastest.max((f64::from(a.1) + f64::from(b.1)) / (squared * squared.sqrt()));

@@ -34,7 +34,8 @@ impl<'a> Ballistic<'a> {
         let Context { scenery, cpu, step, .. } = *self.context;
         let mut suspects = vec![[0; _]; scenery.guards.len()];
         let sound = vectorised!(cpu, simd => self.glide(simd, &mut chunk, &mut suspects));
-        let mut report = Report { diverged: !sound, evaluations: chunk.len() as u64, ..Report::default() };
+        let mut report =
+            Report { diverged: !sound, evaluations: chunk.len() as u64, ..Report::default() };
         let skims =
             !self.context.watched[self.group] && self.field.drag * self.field.step <= MAX_DRAG;
         let mut difficult = Vec::new();

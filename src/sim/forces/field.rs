@@ -80,8 +80,8 @@ impl<'a> Field<'a> {
         for (force, _) in model.forces.iter().filter(|(_, targets)| targets.includes(group)) {
             let coupling = match force {
                 // A boid holds itself up.
-Force::Gravity(_) if model.is_flocking(group) => 0.0,
-Force::Gravity(gravity) => {
+                Force::Gravity(_) if model.is_flocking(group) => 0.0,
+                Force::Gravity(gravity) => {
                     field.gravity += gravity.at(time).acceleration;
                     0.0
                 }

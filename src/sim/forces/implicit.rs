@@ -153,7 +153,7 @@ impl Jacobian {
                 break;
             }
             system.evaluations.update(|count| count + 1);
-let product = self.times(&heading);
+            let product = self.times(&heading);
             let stride = size / dot(&heading, &product);
             for slot in 0..residual.len() {
                 solution[slot] += heading[slot] * stride;

@@ -19,8 +19,12 @@ impl Mire {
     pub fn new(system: &System, least: impl FnOnce() -> u32) -> Option<Self> {
         let (context, parts) = (system.context, 0..system.parts.len());
         let muds = context.model.muds.iter().filter_map(|model| {
-            let joined: Vec<_> = parts.clone().filter(|&part| model.groups.contains(&system.parts[part].group)).collect();
-            (!joined.is_empty()).then(|| (model.mud.at(context.world.time() + context.step / 2.0), joined))
+            let joined: Vec<_> = parts
+                .clone()
+                .filter(|&part| model.groups.contains(&system.parts[part].group))
+                .collect();
+            (!joined.is_empty())
+                .then(|| (model.mud.at(context.world.time() + context.step / 2.0), joined))
         });
         let muds: Vec<_> = muds.collect();
         (!muds.is_empty()).then(|| Self { muds, divisions: least() })
@@ -39,10 +43,18 @@ impl Mire {
         for (mud, parts) in &self.muds {
             let stable = push(mud, parts, system, substep);
             if substep.elapsed == 0.0 {
-                let longest = if mud.step > 0.0 { mud.step * (1.0 + 1e-6) } else { STABILITY_MARGIN * stable };
-                self.divisions = self.divisions.max((step / longest).ceil() as u32).min(MAX_SUBSTEPS);
+                let longest = if mud.step > 0.0 {
+                    mud.step * (1.0 + 1e-6)
+                } else {
+                    STABILITY_MARGIN * stable
+                };
+                self.divisions =
+                    self.divisions.max((step / longest).ceil() as u32).min(MAX_SUBSTEPS);
             }
-            while mud.step == 0.0 && step / f64::from(self.divisions) > stable && 2 * self.divisions <= MAX_SUBSTEPS {
+            while mud.step == 0.0
+                && step / f64::from(self.divisions) > stable
+                && 2 * self.divisions <= MAX_SUBSTEPS
+            {
                 self.divisions *= 2;
             }
         }
@@ -55,11 +67,13 @@ fn push(mud: &Mud, parts: &[usize], system: &System, substep: &mut Substep) -> f
     let ranges = || parts.iter().map(|&part| system.parts[part].slots.clone());
     let Phase { x, v } = &substep.start;
     let ([x, y, z], [u, v, w]) = (axes(x), axes(v));
-    let columns: Vec<_> = ranges().map(|range| [x, y, z, u, v, w].map(|column| &column[range.clone()])).collect();
+    let columns: Vec<_> =
+        ranges().map(|range| [x, y, z, u, v, w].map(|column| &column[range.clone()])).collect();
 
     // One neighbour may arrive at any moment.
     let (mut neighbours, mut lightest, mut drag) = (1.0_f32, 0.0_f32, 0.0_f32);
-    let (mut forces, mut out) = (mud.forces(system.context.cpu, &columns).into_iter(), axes_mut(&mut substep.acceleration));
+    let (mut forces, mut out) =
+        (mud.forces(system.context.cpu, &columns).into_iter(), axes_mut(&mut substep.acceleration));
     for range in ranges() {
         for (slot, (force, count)) in range.zip(&mut forces) {
             add(&mut out, slot, force * system.inverse_mass[slot]);
@@ -69,5 +83,8 @@ fn push(mud: &Mud, parts: &[usize], system: &System, substep: &mut Substep) -> f
         }
     }
     let weight = 2.0 * f64::from(neighbours) * f64::from(lightest);
-    stable_step(weight * f64::from(mud.stiffness), weight * f64::from(mud.damping) + f64::from(drag))
+    stable_step(
+        weight * f64::from(mud.stiffness),
+        weight * f64::from(mud.damping) + f64::from(drag),
+    )
 }

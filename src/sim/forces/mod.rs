@@ -32,8 +32,8 @@ pub fn advance(context: &Context, island: &Island, mut groups: Vec<&mut Group>) 
         let parts =
             island.groups.iter().copied().zip(groups.iter_mut().map(|group| group.moving()));
         let reports = substeps::advance(context, parts.collect(), springs);
-groups.iter_mut().zip(&reports).for_each(|(group, report)| group.substep = report.substep);
-return reports;
+        groups.iter_mut().zip(&reports).for_each(|(group, report)| group.substep = report.substep);
+        return reports;
     }
     // Particles that cannot feel each other go a chunk at a time, which stays in the cache.
     let held = |first: usize| {

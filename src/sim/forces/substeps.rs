@@ -29,30 +29,31 @@ pub fn advance(
         if settings.integrator == Integrator::Auto { system.stable_substeps(&phase) } else { 1 };
     let longest = context.step / f64::from(settings.substeps.max(needed));
     let mut mire = Mire::new(&system, || settings.substeps.max(system.stable_substeps(&phase)));
-let (mut substep, mut elapsed, mut proposal) = (Substep::new(system.slots()), 0.0, longest);
+    let (mut substep, mut elapsed, mut proposal) = (Substep::new(system.slots()), 0.0, longest);
     while context.step - elapsed > 1e-9 * context.step {
         substep.begin(&system, &phase, elapsed);
         if let Some(mire) = &mut mire {
-    substep.h = mire.press(&system, &mut substep);
-    substep.symplectic(context.cpu, &mut phase);
-    reports.iter_mut().for_each(|report| report.substep = substep.h as f32);
-} else {
-    substep.h = proposal.min(context.step - elapsed);
-    proposal = integrate(&system, &mut substep, &mut phase).unwrap_or(longest).min(longest);
-}
-elapsed += substep.h;
-for (part, report) in reports.iter_mut().enumerate().filter(|_| !context.scenery.is_empty()) {
-    let mud = mire.as_ref().and_then(|mire| mire.of_part(part));
-    let met = collide(&mut system, (part, &parts[part].1), mud, &substep, &mut phase);
-    *report = std::mem::take(report).merge(met);
-}
-// Particles that have run away share one cell, where each would be shown all the others.
-if mire.is_some() && !phase.x.iter().fold(true, |sound, x| sound & (x.abs() < RUNAWAY)) {
-    break;
-}
-}
+            substep.h = mire.press(&system, &mut substep);
+            substep.symplectic(context.cpu, &mut phase);
+            reports.iter_mut().for_each(|report| report.substep = substep.h as f32);
+        } else {
+            substep.h = proposal.min(context.step - elapsed);
+            proposal = integrate(&system, &mut substep, &mut phase).unwrap_or(longest).min(longest);
+        }
+        elapsed += substep.h;
+        for (part, report) in reports.iter_mut().enumerate().filter(|_| !context.scenery.is_empty())
+        {
+            let mud = mire.as_ref().and_then(|mire| mire.of_part(part));
+            let met = collide(&mut system, (part, &parts[part].1), mud, &substep, &mut phase);
+            *report = std::mem::take(report).merge(met);
+        }
+        // Particles that have run away share one cell, where each would be shown all the others.
+        if mire.is_some() && !phase.x.iter().fold(true, |sound, x| sound & (x.abs() < RUNAWAY)) {
+            break;
+        }
+    }
 
-for ((part, (group, moving)), report) in system.parts.iter().zip(&mut parts).zip(&mut reports) {
+    for ((part, (group, moving)), report) in system.parts.iter().zip(&mut parts).zip(&mut reports) {
         for axis in 0..3 {
             moving.positions[axis].copy_from_slice(&axes(&phase.x)[axis][part.slots.clone()]);
             moving.velocities[axis].copy_from_slice(&axes(&phase.v)[axis][part.slots.clone()]);
@@ -65,7 +66,7 @@ for ((part, (group, moving)), report) in system.parts.iter().zip(&mut parts).zip
             }
         }
         report.evaluations = system.evaluations.get() * moving.len() as u64;
-report.diverged |= !(0..moving.len())
+        report.diverged |= !(0..moving.len())
             .all(|index| is_sound(get(&moving.positions, index), get(&moving.velocities, index)));
     }
     reports
@@ -104,22 +105,38 @@ fn adapt(system: &System, substep: &mut Substep, phase: &mut Phase) -> f64 {
     }
 }
 
-fn collide(system: &mut System, (part, moving): (usize, &Moving), mud: Option<&Mud>, substep: &Substep, phase: &mut Phase) -> Report {
-    let (context, group, first) = (system.context, system.parts[part].group, system.parts[part].slots.start);
+fn collide(
+    system: &mut System,
+    (part, moving): (usize, &Moving),
+    mud: Option<&Mud>,
+    substep: &Substep,
+    phase: &mut Phase,
+) -> Report {
+    let (context, group, first) =
+        (system.context, system.parts[part].group, system.parts[part].slots.start);
     let mut suspects = Vec::new();
     vectorised!(context.cpu, simd => find_suspects(simd, system, part, moving, substep, phase, &mut suspects));
 
     let land = |slot: usize, report: &mut Report| {
         let index = moving.first + slot - first;
-        let mut traveller = Traveller { absorbable: moving.fabric.is_none(), ..Traveller::of(group, index, moving.births, moving.matter) };
+        let mut traveller = Traveller {
+            absorbable: moving.fabric.is_none(),
+            ..Traveller::of(group, index, moving.births, moving.matter)
+        };
         let at = |flat: &[f32]| get(&axes(flat), slot).as_dvec3();
         let flight = if let Some(mud) = mud {
-            (traveller.elasticity, traveller.friction) = (mud.elasticity.into(), mud.friction.into());
+            (traveller.elasticity, traveller.friction) =
+                (mud.elasticity.into(), mud.friction.into());
             Flight::straight(at(&substep.start.x), at(&phase.v))
         } else {
             let (velocity, drag) = (at(&substep.start.v), f64::from(substep.drag[slot]));
-            let flight = Flight::new(at(&substep.start.x), velocity, at(&substep.acceleration) + velocity * drag, drag)
-                .ending(at(&phase.x), at(&phase.v), substep.h);
+            let flight = Flight::new(
+                at(&substep.start.x),
+                velocity,
+                at(&substep.acceleration) + velocity * drag,
+                drag,
+            )
+            .ending(at(&phase.x), at(&phase.v), substep.h);
             // Auto's position is the flight's own, so all that differs is rounding.
             let is_exact = context.model.settings.integrator == Integrator::Auto;
             Flight { drift: if is_exact { DVec3::ZERO } else { flight.drift }, ..flight }
@@ -130,7 +147,8 @@ fn collide(system: &mut System, (part, moving): (usize, &Moving), mud: Option<&M
     };
     let batches = spread(suspects.chunks(BATCH).collect(), true, |slots| {
         let mut report = Report::default();
-        let landings: Vec<_> = slots.iter().filter_map(|&slot| Some((slot, land(slot, &mut report)?))).collect();
+        let landings: Vec<_> =
+            slots.iter().filter_map(|&slot| Some((slot, land(slot, &mut report)?))).collect();
         (landings, report)
     });
 

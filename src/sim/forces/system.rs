@@ -65,8 +65,8 @@ pub struct System<'a> {
     drag_rate: Vec<f32>,
     /// Each with the slots that it joins.
     attractions: Vec<(Attraction, Vec<usize>)>,
-/// How many times its forces, or their slopes, have been worked out.
-pub evaluations: Cell<u64>,
+    /// How many times its forces, or their slopes, have been worked out.
+    pub evaluations: Cell<u64>,
 }
 
 impl<'a> System<'a> {
@@ -84,7 +84,8 @@ impl<'a> System<'a> {
             mass,
             inverse_mass,
             drag_rate,
-            attractions: Vec::new(), evaluations: Cell::new(0),
+            attractions: Vec::new(),
+            evaluations: Cell::new(0),
         };
         let (mut phase, mut start) = (Phase::zeros(slots), 0);
         for &(group, ref moving) in parts {
@@ -172,7 +173,7 @@ impl<'a> System<'a> {
         drag: &mut [f32],
     ) {
         self.evaluations.update(|count| count + 1);
-let (x, v, mut out) = (axes(&phase.x), axes(&phase.v), axes_mut(acceleration));
+        let (x, v, mut out) = (axes(&phase.x), axes(&phase.v), axes_mut(acceleration));
         vectorised!(self.context.cpu, simd => self.apply_fields(simd, [&x, &v], elapsed as f32, &mut out, drag));
         for &Thread { points: [p, q], rest, stiffness, damping } in &self.coils {
             let (along, length) = direction(get(&x, q) - get(&x, p));

@@ -75,8 +75,15 @@ pub fn remove(
         normal: Vec3::Y,
     };
     deaths.extend(fates.iter().map(|&(at, _, event)| event.unwrap_or_else(|| last_seen(at))));
-let energy = |(&(at, ..), end): (&(usize, _, _), &Event)| energy_of(group.matter.mass.get(at), end.position, end.velocity, context.fields[index].gravity);
-group.removed += fates.iter().zip(&*deaths).map(energy).sum::<f64>();
+    let energy = |(&(at, ..), end): (&(usize, _, _), &Event)| {
+        energy_of(
+            group.matter.mass.get(at),
+            end.position,
+            end.velocity,
+            context.fields[index].gravity,
+        )
+    };
+    group.removed += fates.iter().zip(&*deaths).map(energy).sum::<f64>();
     group.remove(&fates.iter().map(|&(at, ..)| at).collect::<Vec<_>>());
     count(Fate::Respawned)
 }
@@ -85,9 +92,8 @@ group.removed += fates.iter().zip(&*deaths).map(energy).sum::<f64>();
 fn strays(context: &Context, bounds: &BoundsModel, group: &Group) -> Vec<usize> {
     let (shape, local_from_world) =
         (&bounds.place.shape, context.world.pose(bounds.place.frame, context.step).inverse());
-    let outside = |&at: &usize| {
-        !shape.encloses(local_from_world.transform_point3(group.position(at).into()))
-    };
+    let outside =
+        |&at: &usize| !shape.encloses(local_from_world.transform_point3(group.position(at).into()));
     let chunks = (0..group.len()).step_by(CHUNK).collect();
     spread(chunks, true, |first| {
         (first..group.len().min(first + CHUNK)).filter(outside).collect::<Vec<_>>()

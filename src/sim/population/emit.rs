@@ -114,9 +114,16 @@ impl<'a> Emitter<'a> {
             spread(batches, true, |(first, births)| self.batch(first, births))
         {
             group.extend(&newborns);
-let gravity = self.context.fields[self.group].gravity;
-let energy = |new: &Newborn| energy_of(new.matter.mass, new.position, new.velocity * f32::from(!new.matter.fixed), gravity);
-group.supplied += newborns.iter().map(energy).sum::<f64>();
+            let gravity = self.context.fields[self.group].gravity;
+            let energy = |new: &Newborn| {
+                energy_of(
+                    new.matter.mass,
+                    new.position,
+                    new.velocity * f32::from(!new.matter.fixed),
+                    gravity,
+                )
+            };
+            group.supplied += newborns.iter().map(energy).sum::<f64>();
             group.absorbed += report.absorbed.len() as u64;
             group.expired += expired.len() as u64;
             events

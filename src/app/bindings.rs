@@ -1,0 +1,268 @@
+//! One table of what the user can ask for, which drives the menus, the keys and the help sheet.
+
+use egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
+
+use super::viewport::{Layer, Tool};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Action {
+    New,
+    Open,
+    OpenSequence,
+    Gallery,
+    Save,
+    SaveAs,
+    SaveTake,
+    Export,
+    ExportCamera,
+    Snapshot,
+    Quit,
+    Undo,
+    Redo,
+    Add,
+    Cut,
+    Copy,
+    Paste,
+    Duplicate,
+    Rename,
+    Delete,
+    Mute,
+    SelectAll,
+    Tidy,
+    Preferences,
+    Panel(usize),
+    Present,
+    FitGraph,
+    ResetView,
+    FrameSelection,
+    FrameAll,
+    /// From the positive end of this axis, with no perspective.
+    LookAlong(usize),
+    CopyCamera,
+    Show(Layer),
+    Use(Tool),
+    /// Multiplies a field of the selected node.
+    Nudge(&'static str, f32),
+    Play,
+    Step(i64),
+    Rewind,
+    Reset,
+    Mark(usize),
+    DismissGhost,
+    Laboratory,
+    Help,
+}
+
+/// When a key works. The narrowest comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    /// Over the viewport, with a node of this kind selected.
+    Selected(&'static str),
+    Viewport,
+    Anywhere,
+}
+
+pub struct Binding {
+    pub action: Action,
+    pub label: &'static str,
+    keys: Option<KeyboardShortcut>,
+    pub scope: Scope,
+}
+
+const PLAIN: Modifiers = Modifiers::NONE;
+const SHIFT: Modifiers = Modifiers::SHIFT;
+const COMMAND: Modifiers = Modifiers::COMMAND;
+
+const fn item(action: Action, label: &'static str) -> Binding {
+    Binding { action, label, keys: None, scope: Scope::Anywhere }
+}
+
+const fn keyed(action: Action, label: &'static str, modifiers: Modifiers, key: Key) -> Binding {
+    Binding { keys: Some(KeyboardShortcut::new(modifiers, key)), ..item(action, label) }
+}
+
+const fn over(action: Action, label: &'static str, key: Key) -> Binding {
+    Binding { scope: Scope::Viewport, ..keyed(action, label, PLAIN, key) }
+}
+
+const fn raise(kind: &'static str, field: &'static str, label: &'static str, key: Key) -> Binding {
+    Binding { scope: Scope::Selected(kind), ..keyed(Action::Nudge(field, 1.1), label, SHIFT, key) }
+}
+
+const fn lower(kind: &'static str, field: &'static str, label: &'static str, key: Key) -> Binding {
+    Binding { scope: Scope::Selected(kind), ..keyed(Action::Nudge(field, 0.9), label, PLAIN, key) }
+}
+
+use Action::*;
+
+/// The menus of the menu bar.
+pub const MENUS: [(&str, &[Binding]); 6] = [
+    (
+        "File",
+        &[
+            keyed(New, "New", COMMAND, Key::N),
+            keyed(Open, "Open…", COMMAND, Key::O),
+            item(OpenSequence, "Open numbered frames…"),
+            keyed(Gallery, "Gallery…", COMMAND, Key::G),
+            keyed(Save, "Save", COMMAND, Key::S),
+            keyed(SaveAs, "Save As…", COMMAND.plus(SHIFT), Key::S),
+            item(SaveTake, "Save the run as a take…"),
+            keyed(Export, "Export…", COMMAND, Key::E),
+            item(ExportCamera, "Export the view as RIB…"),
+            keyed(Snapshot, "Save imageN.jpg", PLAIN, Key::F1),
+            keyed(Quit, "Quit", COMMAND, Key::Q),
+        ],
+    ),
+    (
+        "Edit",
+        &[
+            keyed(Undo, "Undo", COMMAND, Key::Z),
+            keyed(Redo, "Redo", COMMAND.plus(SHIFT), Key::Z),
+            keyed(Add, "Add a node…", SHIFT, Key::A),
+            keyed(Cut, "Cut", COMMAND, Key::X),
+            keyed(Copy, "Copy", COMMAND, Key::C),
+            keyed(Paste, "Paste", COMMAND, Key::V),
+            keyed(Duplicate, "Duplicate", COMMAND, Key::D),
+            keyed(Rename, "Rename", PLAIN, Key::F2),
+            keyed(Mute, "Mute or unmute", COMMAND, Key::M),
+            keyed(Delete, "Delete", PLAIN, Key::Delete),
+            keyed(SelectAll, "Select all", COMMAND, Key::A),
+            item(Tidy, "Tidy the graph"),
+            item(Preferences, "Preferences…"),
+        ],
+    ),
+    (
+        "View",
+        &[
+            item(Panel(0), "Graph"),
+            item(Panel(1), "Inspector"),
+            item(Panel(2), "Timeline"),
+            keyed(Present, "Presentation mode", PLAIN, Key::F5),
+            item(FitGraph, "Fit the graph"),
+            keyed(ResetView, "Look through the camera", PLAIN, Key::Num0),
+            keyed(FrameSelection, "Frame the selection", PLAIN, Key::Period),
+            over(FrameAll, "Frame all", Key::A),
+            over(LookAlong(0), "From the side", Key::X),
+            over(LookAlong(1), "From the top", Key::Y),
+            over(LookAlong(2), "From the front", Key::Z),
+            keyed(CopyCamera, "Copy the view as a .scn line", SHIFT, Key::Space),
+        ],
+    ),
+    (
+        "Show",
+        &[
+            over(Show(Layer::Particles), "Show particles", Key::P),
+            over(Show(Layer::Springs), "Show springs", Key::R),
+            over(Show(Layer::Sources), "Show sources and sinks", Key::S),
+            over(Show(Layer::Faces), "Show faces", Key::F),
+            over(Show(Layer::Edges), "Show edges", Key::E),
+            over(Show(Layer::Boxes), "Show bounding boxes", Key::B),
+            over(Show(Layer::Lights), "Show lights", Key::L),
+            over(Show(Layer::Cameras), "Show cameras", Key::C),
+            over(Show(Layer::Velocities), "Show velocity arrows", Key::V),
+            over(Show(Layer::Forces), "Show force arrows", Key::N),
+        ],
+    ),
+    (
+        "Simulate",
+        &[
+            keyed(Play, "Play or pause", PLAIN, Key::Space),
+            keyed(Step(1), "Step forwards", PLAIN, Key::ArrowRight),
+            keyed(Step(-1), "Step back", PLAIN, Key::ArrowLeft),
+            keyed(Rewind, "Go to the start", PLAIN, Key::Home),
+            keyed(Reset, "Reset the run", COMMAND, Key::R),
+            keyed(Mark(0), "Set the in point", PLAIN, Key::OpenBracket),
+            keyed(Mark(1), "Set the out point", PLAIN, Key::CloseBracket),
+            item(DismissGhost, "Dismiss the ghost"),
+            keyed(Laboratory, "Compare integrators", COMMAND, Key::L),
+        ],
+    ),
+    ("Help", &[item(Help, "Mouse and keys")]),
+];
+
+/// Those that are only in the viewport's own menu.
+pub const OF_THE_VIEWPORT: &[Binding] = &[
+    keyed(Use(Tool::Move), "Move", PLAIN, Key::Num1),
+    keyed(Use(Tool::Rotate), "Rotate", PLAIN, Key::Num2),
+    keyed(Use(Tool::Scale), "Scale", PLAIN, Key::Num3),
+    keyed(Use(Tool::Lead), "Lead the flock", PLAIN, Key::Num4),
+    raise("Source", "rate", "Raise its rate", Key::R),
+    lower("Source", "rate", "Lower its rate", Key::R),
+    raise("Source", "speed", "Raise its speed", Key::S),
+    lower("Source", "speed", "Lower its speed", Key::S),
+    raise("Source", "mass", "Raise its mass", Key::M),
+    lower("Source", "mass", "Lower its mass", Key::M),
+    raise("Sink", "strength", "Raise its strength", Key::I),
+    lower("Sink", "strength", "Lower its strength", Key::I),
+    over(Quit, "Quit", Key::Q),
+];
+
+pub const MOUSE: &[(&str, &str)] = &[
+    ("Orbit", "Drag"),
+    ("Pan", "Right drag"),
+    ("Zoom", "Wheel, or middle drag"),
+    ("Select", "Click"),
+    ("Move", "Drag what is selected"),
+    ("Grab a point", "Drag it. Wheel for depth"),
+    ("Pin or unpin", "Click a selected body"),
+    ("Wire", "Drag from a node's dot"),
+    ("Unwire", "Drag the wire off its end"),
+    ("Add a node", "Right click the graph"),
+    ("Select nodes", "Drag, or Shift+click"),
+    ("Reset or drive a field", "Right click its name"),
+    ("Scrub", "Drag in the timeline"),
+];
+
+pub fn all() -> impl Iterator<Item = &'static Binding> {
+    MENUS.into_iter().flat_map(|(_, bindings)| bindings).chain(OF_THE_VIEWPORT)
+}
+
+impl Binding {
+    pub fn keys(&self, swaps_space: bool) -> Option<KeyboardShortcut> {
+        match self.action {
+            Play if swaps_space => Some(KeyboardShortcut::new(SHIFT, Key::Space)),
+            CopyCamera if swaps_space => Some(KeyboardShortcut::new(PLAIN, Key::Space)),
+            _ => self.keys,
+        }
+    }
+}
+
+/// Whether a text field or a dialog has the keyboard.
+pub fn is_typing(ctx: &Context) -> bool {
+    ctx.text_edit_focused() || ctx.memory(|memory| memory.top_modal_layer().is_some())
+}
+
+/// The actions whose keys were pressed, in order. `holds` says which scopes are in force.
+pub fn pressed(ctx: &Context, swaps_space: bool, holds: impl Fn(Scope) -> bool) -> Vec<Action> {
+    let bound = |event: &Event| match *event {
+        Event::Copy => Some(Copy),
+        Event::Cut => Some(Cut),
+        Event::Key { key, modifiers, pressed: true, .. } => {
+            // Some layouts need Shift or AltGr for a digit or a bracket.
+            let is_symbol =
+                matches!(key.symbol_or_name().as_bytes(), [only] if !only.is_ascii_alphabetic());
+            let modifiers = if is_symbol && !modifiers.command { PLAIN } else { modifiers };
+            let fits = |keys: KeyboardShortcut| {
+                keys.logical_key == key && modifiers.matches_exact(keys.modifiers)
+            };
+            let found = all().filter(|binding| {
+                binding.keys(swaps_space).is_some_and(fits) && holds(binding.scope)
+            });
+            found.min_by_key(|binding| binding.scope).map(|binding| binding.action)
+        }
+        _ => None,
+    };
+    let mut actions = Vec::new();
+    if !is_typing(ctx) {
+        ctx.input_mut(|input| {
+            input
+                .events
+                .retain(|event| bound(event).inspect(|&action| actions.push(action)).is_none())
+        });
+    }
+    if !actions.is_empty() {
+        // Or an arrow would also move the focus, and Space would then press what has it.
+        ctx.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
+    }
+    actions
+}

@@ -1,0 +1,136 @@
+//! The built-in scenes, as cards. Their pictures are drawn when the gallery is first opened.
+
+use std::sync::{Arc, OnceLock};
+
+use egui::{
+    Color32, ColorImage, Context, Id, Image, Modal, Rect, ScrollArea, Sense, StrokeKind,
+    TextureHandle, TextureOptions, Ui, WidgetInfo, WidgetType, vec2,
+};
+
+use super::job::Job;
+use super::theme;
+use super::viewport::Viewport;
+use crate::export::Photographer;
+use crate::progress::Progress;
+use crate::render::{Shown, Stage, View};
+use crate::scene::{Scene, gallery};
+use crate::sim::{Cpu, Script};
+
+/// Of a picture, in points.
+const SIZE: [u32; 2] = [176, 110];
+/// The part of its duration at which a scene is pictured.
+const MOMENT: f64 = 0.3;
+
+struct Card {
+    name: &'static str,
+    about: String,
+    picture: OnceLock<TextureHandle>,
+}
+
+#[derive(Default)]
+pub struct Gallery {
+    is_open: bool,
+    cards: Arc<[Card]>,
+    job: Option<Job<()>>,
+}
+
+impl Gallery {
+    pub fn open(&mut self) {
+        self.is_open = true;
+        if self.cards.is_empty() {
+            self.cards = gallery::summaries()
+                .into_iter()
+                .map(|(name, about)| Card { name, about, picture: OnceLock::new() })
+                .collect();
+        }
+    }
+
+    /// Gives the scene that was chosen.
+    pub fn ui(&mut self, ctx: &Context, viewport: &Viewport) -> Option<&'static str> {
+        if !self.is_open {
+            self.job = None;
+            return None;
+        }
+        if self.job.is_none()
+            && viewport.can_draw()
+            && self.cards.iter().any(|card| card.picture.get().is_none())
+        {
+            let (cards, painter) = (self.cards.clone(), ctx.clone());
+            self.job = Some(Job::new(ctx, move |photographer, progress| {
+                let mut blank = cards.iter().filter(|card| card.picture.get().is_none());
+                blank
+                    .try_for_each(|card| card.draw(&painter, photographer, progress))
+                    .ok_or_else(String::new)
+            }));
+        }
+        Job::serve(&mut self.job, ctx, viewport);
+
+        let room = ctx.content_rect().size() - vec2(70.0, 110.0);
+        let across = ((room.x / (SIZE[0] as f32 + 10.0)) as usize).clamp(1, 6);
+        let modal = Modal::new(Id::new("gallery")).show(ctx, |ui| {
+            ui.heading("Gallery");
+            ui.spacing_mut().item_spacing = vec2(10.0, 6.0);
+            let mut chosen = None;
+            ScrollArea::vertical().max_height(room.y).min_scrolled_height(room.y).show(ui, |ui| {
+                for row in self.cards.chunks(across) {
+                    ui.horizontal(|ui| {
+                        row.iter()
+                            .for_each(|card| chosen = card.ui(ui).then_some(card.name).or(chosen))
+                    });
+                }
+            });
+            chosen
+        });
+        self.is_open = modal.inner.is_none() && !modal.should_close();
+        modal.inner
+    }
+}
+
+impl Card {
+    fn draw(
+        &self,
+        ctx: &Context,
+        photographer: &mut Photographer,
+        progress: &Progress,
+    ) -> Option<()> {
+        let scene = Arc::new(Scene::built_in(self.name)?);
+        let script = Script::new(scene.clone());
+        let instant = script
+            .play(Cpu::new(true), scene.longest_trail())
+            .at(MOMENT * scene.duration(), || progress.is_wanted())
+            .ok()??;
+        let view = View::of_camera(&scene, None, &instant)
+            .unwrap_or_else(|| View::default().framing(&scene, &instant));
+        let size = SIZE.map(|side| (side as f32 * ctx.pixels_per_point()) as u32);
+        let picture =
+            photographer(Stage::new(&scene, &instant, None, view, Shown::default()), size)?;
+        let picture = ColorImage::from_rgba_unmultiplied(size.map(|side| side as usize), &picture);
+        self.picture.set(ctx.load_texture(self.name, picture, TextureOptions::LINEAR)).ok()
+    }
+
+    /// True if it was clicked.
+    fn ui(&self, ui: &mut Ui) -> bool {
+        let size = vec2(SIZE[0] as f32, SIZE[1] as f32);
+        let (rect, response) = ui.allocate_exact_size(size + vec2(0.0, 22.0), Sense::click());
+        response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, self.name));
+        let frame = Rect::from_min_size(rect.min, size);
+        ui.painter().rect_filled(frame, 4.0, theme::CANVAS);
+        self.picture
+            .get()
+            .inspect(|picture| Image::new(*picture).corner_radius(4).paint_at(ui, frame));
+        let edge = if response.hovered() || response.has_focus() {
+            theme::ACCENT
+        } else {
+            Color32::TRANSPARENT
+        };
+        ui.painter().rect_stroke(frame, 4.0, (1.5, edge), StrokeKind::Inside);
+        theme::write(
+            ui.painter(),
+            frame.left_bottom() + vec2(2.0, 11.0),
+            egui::Align2::LEFT_CENTER,
+            self.name,
+            theme::TEXT,
+        );
+        response.on_hover_text(&self.about).clicked()
+    }
+}

@@ -1,0 +1,111 @@
+//! What floats over the viewport: the tools, and notes on a blow-up, a ghost or a long seek.
+
+use egui::{
+    Align, Button, Frame, Layout, ProgressBar, Rect, RichText, Sense, Ui, UiBuilder, WidgetInfo,
+    WidgetType, vec2,
+};
+
+use super::App;
+use super::bindings::{self, Action};
+use super::theme::{self, icon};
+use super::viewport::Tool;
+use crate::scene::Scene;
+use crate::sim::Divergence;
+use crate::timeline::Command;
+
+const TOOLS: [(Action, &str); 7] = [
+    (Action::Use(Tool::Move), icon::ARROWS_OUT_CARDINAL),
+    (Action::Use(Tool::Rotate), icon::ARROWS_CLOCKWISE),
+    (Action::Use(Tool::Scale), icon::RESIZE),
+    (Action::Use(Tool::Lead), icon::BIRD),
+    (Action::FrameAll, icon::CORNERS_OUT),
+    (Action::ResetView, icon::VIDEO_CAMERA),
+    (Action::Present, icon::PRESENTATION),
+];
+/// A seek of fewer steps than this is over before a bar could be read.
+const LONG_SEEK: i64 = 10;
+
+impl App {
+    pub(super) fn hud_ui(&mut self, ui: &mut Ui, rect: Rect) {
+        let mut tools = ui.new_child(
+            UiBuilder::new().max_rect(rect.shrink(8.0)).layout(Layout::left_to_right(Align::Min)),
+        );
+        tools.spacing_mut().item_spacing.x = 2.0;
+        for (action, symbol) in TOOLS {
+            if self.allows(action) && (action == Action::Present || !self.is_on(Action::Present)) {
+                let label = bindings::all()
+                    .find(|binding| binding.action == action)
+                    .map_or("", |binding| binding.label);
+                let button = Button::new(RichText::new(symbol).size(15.0))
+                    .selected(self.is_on(action))
+                    .sense(Sense::CLICK);
+                let response = tools.add(button.min_size(vec2(26.0, 24.0)));
+                response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, label));
+                if response.on_hover_text(label).clicked() {
+                    self.perform(ui.ctx(), action);
+                }
+            }
+        }
+
+        let area = Rect::from_center_size(
+            rect.center() + vec2(0.0, 18.0),
+            vec2((rect.width() - 16.0).min(440.0), rect.height() - 48.0),
+        );
+        let (status, card) =
+            (self.session.player.status.clone(), Frame::popup(ui.style()).inner_margin(8.0));
+        if let Some(divergence) = &status.divergence {
+            card.stroke((1.0, theme::WARNING))
+                .show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
+                    self.blow_up_ui(ui, divergence)
+                });
+        }
+        let mut foot = ui.new_child(
+            UiBuilder::new().max_rect(rect.shrink(8.0)).layout(Layout::right_to_left(Align::Max)),
+        );
+        if status.ghost.is_some()
+            && foot
+                .button(format!("{} Dismiss the ghost", icon::GHOST))
+                .on_hover_text("The future that you left")
+                .clicked()
+        {
+            self.perform(ui.ctx(), Action::DismissGhost);
+        }
+        let step = status.now.world.step;
+        if let Some(target) =
+            status.seeking.filter(|&target| step >= 0 && target - step > LONG_SEEK)
+        {
+            if foot.button("Stop here").clicked() {
+                self.session.player.send(Command::Seek(step));
+            }
+            foot.add(
+                ProgressBar::new(step as f32 / target as f32).desired_width(140.0).text("Seeking"),
+            );
+        }
+    }
+
+    fn blow_up_ui(&mut self, ui: &mut Ui, divergence: &Divergence) {
+        ui.colored_label(
+            theme::WARNING,
+            format!("{} The run blew up, and stopped on its last good step", icon::WARNING),
+        );
+        ui.label(divergence.to_string());
+        ui.horizontal_wrapped(|ui| {
+            if let Some(remedy) =
+                divergence.remedy.as_ref().filter(|remedy| ui.button(&remedy.label).clicked())
+            {
+                let mut scene = Scene::clone(self.session.scene());
+                let name =
+                    scene.node(remedy.node).map(|node| node.name.clone()).unwrap_or_default();
+                match scene.set(&name, remedy.field, &remedy.value) {
+                    Ok(()) => self.session.change(|document| document.replace(scene)),
+                    Err(error) => return self.session.warn(error),
+                }
+                self.session.reset();
+                self.session.player.send(Command::Play(true));
+            }
+            if ui.button("Compare integrators").clicked() {
+                self.laboratory.compare(ui.ctx(), &self.session);
+            }
+        });
+    }
+}

@@ -1,0 +1,68 @@
+//! Work on a thread of its own, with progress and cancel, while the editor goes on.
+//!
+//! The thread sends each stage back to be drawn, since the window's OpenGL context is the one that
+//! is sure to exist.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::JoinHandle;
+
+use egui::Context;
+use image::RgbaImage;
+
+use super::viewport::Viewport;
+use crate::export::Photographer;
+use crate::progress::Progress;
+use crate::render::Stage;
+
+/// Dropping it stops the work, and waits for any unfinished file to be removed.
+pub struct Job<T> {
+    pub progress: Arc<Progress>,
+    stages: Receiver<(Stage, [u32; 2])>,
+    pictures: Option<Sender<Option<RgbaImage>>>,
+    thread: Option<JoinHandle<Result<T, String>>>,
+}
+
+impl<T: Send + 'static> Job<T> {
+    pub fn new(
+        ctx: &Context,
+        work: impl FnOnce(&mut Photographer, &Progress) -> Result<T, String> + Send + 'static,
+    ) -> Self {
+        let ((asker, stages), (pictures, drawn), progress) =
+            (mpsc::channel(), mpsc::channel(), Arc::<Progress>::default());
+        let (ctx, shared) = (ctx.clone(), progress.clone());
+        let thread = std::thread::spawn(move || {
+            let mut photographer = |stage, size| {
+                asker.send((stage, size)).ok()?;
+                ctx.request_repaint();
+                drawn.recv().ok()?
+            };
+            work(&mut photographer, &shared)
+        });
+        Self { progress, stages, pictures: Some(pictures), thread: Some(thread) }
+    }
+
+    /// Draws the picture that a job waits for. Once it has ended, takes it away and gives its result.
+    pub fn serve(
+        slot: &mut Option<Self>,
+        ctx: &Context,
+        viewport: &Viewport,
+    ) -> Option<Result<T, String>> {
+        let job = slot.as_mut()?;
+        ctx.request_repaint_after_secs(0.1);
+        if let Ok((stage, size)) = job.stages.try_recv() {
+            job.pictures.as_ref()?.send(viewport.photograph(&stage, size)).ok();
+        }
+        let result = job.thread.take_if(|thread| thread.is_finished())?.join();
+        *slot = None;
+        Some(result.unwrap_or_else(|_| Err("a bug in motes stopped it".into())))
+    }
+}
+
+impl<T> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.progress.cancel();
+        self.pictures = None;
+        self.thread.take().map(JoinHandle::join);
+    }
+}

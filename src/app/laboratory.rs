@@ -1,0 +1,246 @@
+//! The laboratory: runs the open scene under several integrators, and shows how each fares.
+
+use std::sync::Arc;
+
+use egui::{Button, Color32, ComboBox, Context, DragValue, ProgressBar, RichText, Ui};
+use glam::Vec3;
+
+use super::filing::Filing;
+use super::job::Job;
+use super::plots::{Figure, Trace};
+use super::session::Session;
+use super::theme::{self, icon};
+use super::viewport::Viewport;
+use crate::compare::{Comparison, Trial};
+use crate::scene::Scene;
+use crate::scene::kinds::Integrator;
+use crate::sim::Cpu;
+
+/// One for each integrator.
+const COLOURS: [Color32; 10] = [
+    theme::VIOLET,
+    theme::ROSE,
+    theme::GREEN,
+    Color32::from_rgb(200, 220, 90),
+    theme::AMBER,
+    theme::BLUE,
+    Color32::from_rgb(90, 225, 215),
+    Color32::from_rgb(232, 130, 210),
+    Color32::from_rgb(255, 140, 70),
+    Color32::from_rgb(120, 145, 255),
+];
+
+pub struct Laboratory {
+    pub is_open: bool,
+    chosen: [bool; Integrator::ALL.len()],
+    seconds: f64,
+    job: Option<Job<Comparison>>,
+    /// The scene that was last compared, and the number of the session's that it was a version of.
+    subject: (Arc<Scene>, u64),
+    result: Option<Result<Comparison, String>>,
+    /// The runs whose drift and paths are shown.
+    substeps: u32,
+    shows_drift: bool,
+}
+
+impl Default for Laboratory {
+    fn default() -> Self {
+        let chosen = Integrator::ALL.map(|integrator| {
+            [Integrator::Euler, Integrator::Symplectic, Integrator::Rk4].contains(&integrator)
+        });
+        Self {
+            is_open: false,
+            chosen,
+            seconds: 2.0,
+            job: None,
+            subject: Default::default(),
+            result: None,
+            substeps: 1,
+            shows_drift: false,
+        }
+    }
+}
+
+fn name(integrator: Integrator) -> String {
+    theme::words(&format!("{integrator:?}"))
+}
+
+impl Laboratory {
+    /// Opens, and starts a comparison that includes the scene's own integrator.
+    pub fn compare(&mut self, ctx: &Context, session: &Session) {
+        self.chosen[session.scene().settings().integrator as usize] = true;
+        self.is_open = true;
+        self.start(ctx, session);
+    }
+
+    fn start(&mut self, ctx: &Context, session: &Session) {
+        let (scene, seconds) = (session.scene().clone(), self.seconds);
+        let integrators: Vec<_> = Integrator::ALL
+            .into_iter()
+            .filter(|&integrator| self.chosen[integrator as usize])
+            .collect();
+        (self.subject, self.result, self.substeps) =
+            ((scene.clone(), session.generation), None, scene.settings().substeps);
+        self.job = Some(Job::new(ctx, move |_, progress| {
+            Comparison::new(&scene, seconds, &integrators, Cpu::new(true), progress, || ())
+        }));
+    }
+
+    pub fn serve(&mut self, ctx: &Context, session: &Session, viewport: &Viewport) {
+        self.result = Job::serve(&mut self.job, ctx, viewport).or(self.result.take());
+        if self.subject.1 != session.generation {
+            (self.job, self.result) = (None, None);
+        }
+    }
+
+    fn comparison(&self) -> Option<&Comparison> {
+        self.result.as_ref()?.as_ref().ok()
+    }
+
+    fn shown(&self) -> impl Iterator<Item = &Trial> {
+        self.comparison()
+            .into_iter()
+            .flat_map(|comparison| &comparison.trials)
+            .filter(|trial| trial.substeps == self.substeps)
+    }
+
+    /// To lay over the viewport. The reference is white.
+    pub fn paths(&self) -> Vec<(Color32, &[Vec3])> {
+        let Some(comparison) = self.comparison().filter(|_| self.is_open) else {
+            return Vec::new();
+        };
+        let trials = [(theme::TEXT, &comparison.reference)]
+            .into_iter()
+            .chain(self.shown().map(|trial| (COLOURS[trial.integrator as usize], trial)));
+        trials
+            .flat_map(|(colour, trial)| trial.paths.iter().map(move |path| (colour, &path[..])))
+            .collect()
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session, filing: &mut Filing) {
+        ui.add_space(6.0);
+        ui.horizontal(|ui| {
+            ui.heading("Compare integrators");
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                self.is_open = !ui.button("Back to the graph").clicked()
+            });
+        });
+        ui.horizontal_wrapped(|ui| {
+            for (index, integrator) in Integrator::ALL.into_iter().enumerate() {
+                ui.checkbox(
+                    &mut self.chosen[index],
+                    RichText::new(name(integrator)).color(COLOURS[index]),
+                );
+            }
+        });
+        ui.horizontal(|ui| self.controls_ui(ui, session));
+        ui.separator();
+        match &self.result {
+            None => drop(ui.weak("Each integrator runs the scene at several steps, and is measured against RK4 refined until it stops improving.")),
+            Some(Err(cause)) => drop(ui.colored_label(theme::WARNING, format!("{} {cause}", icon::WARNING))),
+            Some(Ok(_)) => self.result_ui(ui, session, filing),
+        }
+    }
+
+    fn controls_ui(&mut self, ui: &mut Ui, session: &Session) {
+        if let Some(job) = &self.job {
+            if ui.button("Cancel").clicked() {
+                job.progress.cancel();
+            }
+            ui.add(ProgressBar::new(job.progress.fraction()).text("Comparing"));
+            return;
+        }
+        if ui
+            .add_enabled(
+                self.chosen.contains(&true),
+                Button::new(format!("{} Compare", icon::PLAY)),
+            )
+            .clicked()
+        {
+            self.start(ui.ctx(), session);
+        }
+        ui.add(
+            DragValue::new(&mut self.seconds)
+                .range(0.01..=1e9)
+                .speed(0.05)
+                .prefix("the first ")
+                .suffix(" s"),
+        );
+        if self.result.is_some() && !self.subject.0.runs_like(session.scene()) {
+            ui.colored_label(theme::WARNING, "The scene has changed since");
+        }
+    }
+
+    fn result_ui(&mut self, ui: &mut Ui, session: &Session, filing: &mut Filing) {
+        let trials = self.comparison().map_or(&[][..], |comparison| &comparison.trials);
+        let ladder: Vec<_> = trials
+            .iter()
+            .take_while(|trial| trial.integrator == trials[0].integrator)
+            .map(|trial| (trial.substeps, trial.dt))
+            .collect();
+        ui.horizontal(|ui| {
+            ui.label("Paths and drift at a step of");
+            let mut rung = ladder.iter().position(|rung| rung.0 == self.substeps).unwrap_or(0);
+            ComboBox::from_id_salt("rung").show_index(ui, &mut rung, ladder.len(), |rung| {
+                format!("{} ms", theme::figure(1e3 * ladder[rung].1))
+            });
+            self.substeps = ladder[rung].0;
+        });
+        ui.horizontal_wrapped(|ui| {
+            for trial in self.shown() {
+                let fate = match (trial.error, trial.energy.last()) {
+                    (Some(error), _) => format!("is off by {} m.", theme::figure(error)),
+                    (None, last) => {
+                        format!("blows up after {:.2} s.", last.map_or(0.0, |last| last[0]))
+                    }
+                };
+                ui.colored_label(
+                    COLOURS[trial.integrator as usize],
+                    format!("{} {fate}", name(trial.integrator)),
+                );
+            }
+        });
+        ui.horizontal(|ui| {
+            ui.selectable_value(&mut self.shows_drift, false, "Error against cost");
+            ui.selectable_value(&mut self.shows_drift, true, "Energy drift");
+        });
+        if let Some(comparison) = self.comparison() {
+            self.figure(comparison).ui(ui, session, filing, || self.figure(comparison));
+        }
+    }
+
+    fn figure(&self, Comparison { reference, trials }: &Comparison) -> Figure {
+        let trace = |trial: &Trial, points| Trace {
+            name: name(trial.integrator),
+            colour: COLOURS[trial.integrator as usize],
+            points,
+            is_dashed: false,
+        };
+        if self.shows_drift {
+            let traces = self.shown().map(|trial| trace(trial, trial.drift(reference))).collect();
+            return Figure {
+                labels: ["Time, s".into(), "Energy drift, J".into()],
+                is_logarithmic: [false, true],
+                traces,
+            };
+        }
+        let ladders = trials.chunk_by(|a, b| a.integrator == b.integrator);
+        let traces = ladders.map(|ladder| {
+            trace(
+                &ladder[0],
+                ladder.iter().filter_map(|trial| Some([trial.cost, trial.error?])).collect(),
+            )
+        });
+        let floor = [f64::min, f64::max].map(|most| {
+            Some([trials.iter().map(|trial| trial.cost).reduce(most)?, reference.error?])
+        });
+        let floor = Trace {
+            name: "Reference's own".into(),
+            colour: theme::FAINT,
+            points: floor.into_iter().flatten().collect(),
+            is_dashed: true,
+        };
+        let labels = ["Force evaluations of a particle, 1/s".into(), "Error, m".into()];
+        Figure { labels, is_logarithmic: [true; 2], traces: traces.chain([floor]).collect() }
+    }
+}

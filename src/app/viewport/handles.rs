@@ -1,0 +1,244 @@
+//! Moves, turns and scales the selected node, by editing its frame.
+
+use std::f32::consts::TAU;
+
+use egui::{CursorIcon, Painter, Pos2, Rect, Response, Stroke};
+use glam::{Affine3, EulerRot, Quat, Vec3};
+
+use super::lens::{Lens, arrow};
+use super::{Tool, pick, press};
+use crate::app::session::Session;
+use crate::app::{starter, theme};
+use crate::scene::kinds::Frame;
+use crate::scene::{Edit, Node, NodeId, Value};
+
+/// In points of the screen: the length of a handle, and how near the pointer must be to it.
+const LENGTH: f32 = 64.0;
+const REACH: f32 = 7.0;
+const PLACING: [&str; 3] = ["translate", "rotate", "scale"];
+
+/// The selected node, as its handles see it.
+#[derive(Clone)]
+struct Rig {
+    node: NodeId,
+    /// The frame to edit. Without one, the first drag makes it.
+    frame: Option<NodeId>,
+    fields: Frame,
+    world_from_parent: Affine3,
+    pivot: Vec3,
+    axes: [Vec3; 3],
+}
+
+struct Drag {
+    /// As it was at the start.
+    rig: Rig,
+    /// With none, the thing itself is held.
+    axis: Option<usize>,
+    from: Pos2,
+    last: Pos2,
+    /// Radians that the pointer has gone round the pivot, clockwise.
+    swept: f32,
+}
+
+#[derive(Default)]
+pub struct Handles {
+    rig: Option<Rig>,
+    lit: Option<usize>,
+    drag: Option<Drag>,
+}
+
+impl Rig {
+    fn of(session: &Session, tool: Tool) -> Option<Self> {
+        let (scene, now, node) =
+            (session.scene(), &session.player.status.now, session.scene().node(session.selected)?);
+        let wired = if node.is::<Frame>() {
+            Some(node.id)
+        } else {
+            node.value("frame")?.wired().first().copied()
+        };
+        // A frame that signals place is left to them, and becomes the parent of a new one.
+        let is_free = |frame: &&std::sync::Arc<Node>| {
+            !frame.muted
+                && PLACING
+                    .iter()
+                    .all(|name| frame.value(name).is_some_and(|value| value.wired().is_empty()))
+        };
+        let frame = wired.and_then(|id| scene.node(id)).filter(is_free);
+        if tool == Tool::Lead || (frame.is_none() && node.is::<Frame>()) {
+            return None;
+        }
+        let fields = frame
+            .and_then(|frame| frame.read())
+            .unwrap_or(Frame { parent: wired, ..Frame::default() });
+        let own = now.pose(wired).as_affine3();
+        Some(Self {
+            node: node.id,
+            frame: frame.map(|frame| frame.id),
+            world_from_parent: now
+                .pose(fields.parent.filter(|_| fields.follow.is_none()))
+                .as_affine3(),
+            fields,
+            pivot: pick::bounds(&now.world, node.id)?.centre().as_vec3(),
+            axes: Vec3::AXES.map(|axis| {
+                if tool == Tool::Scale {
+                    own.transform_vector3(axis).normalize_or(axis)
+                } else {
+                    axis
+                }
+            }),
+        })
+    }
+
+    /// A handle's line on the screen.
+    fn outline(&self, axis: usize, tool: Tool, lens: &Lens) -> Vec<Pos2> {
+        let arm = |turns: usize| self.axes[(axis + turns) % 3] * LENGTH * lens.scale(self.pivot);
+        let round = |step: u8| {
+            Quat::from_axis_angle(self.axes[axis], TAU * f32::from(step) / 48.0) * arm(1)
+        };
+        let offsets: Vec<_> = if tool == Tool::Rotate {
+            (0..=48).map(round).collect()
+        } else {
+            (2..=8).map(|step| arm(0) * step as f32 / 8.0).collect()
+        };
+        let points: Vec<_> =
+            offsets.into_iter().filter_map(|offset| lens.project(self.pivot + offset)).collect();
+        // One that points at the eye cannot be dragged along.
+        if Rect::from_points(&points).size().length() < 2.0 * REACH { Vec::new() } else { points }
+    }
+}
+
+impl Drag {
+    /// The frame's move, turn and scale, with the pointer where it now is.
+    fn placing(&mut self, pointer: Pos2, tool: Tool, lens: &Lens) -> Option<[Vec3; 3]> {
+        let Rig { pivot, fields: Frame { translate, rotate, scale, .. }, .. } = self.rig;
+        let (parent_from_world, middle) =
+            (self.rig.world_from_parent.inverse(), lens.project(pivot)?);
+        let (before, now) = (std::mem::replace(&mut self.last, pointer) - middle, pointer - middle);
+        self.swept += libm::atan2f(before.x * now.y - before.y * now.x, before.dot(now));
+        let Some(index) = self.axis else {
+            let shift = lens.raise(pointer - self.from) * lens.scale(pivot);
+            return Some([translate + parent_from_world.transform_vector3(shift), rotate, scale]);
+        };
+        let (axis, arm) = (self.rig.axes[index], LENGTH * lens.scale(pivot));
+        let (flat, local_axis) =
+            (lens.project(pivot + axis * arm)? - middle, parent_from_world.transform_vector3(axis));
+        let (arms, to_pivot) = (
+            (pointer - self.from).dot(flat) / flat.length_sq(),
+            parent_from_world.transform_point3(pivot) - translate,
+        );
+        Some(match tool {
+            Tool::Rotate => {
+                let sense = (axis.dot(lens.view.axes()[2])
+                    * parent_from_world.matrix3.determinant())
+                .signum();
+                let (turn, [x, y, z]) = (
+                    Quat::from_axis_angle(local_axis.normalize(), self.swept * sense),
+                    rotate.map(f32::to_radians).to_array(),
+                );
+                let (z, y, x) =
+                    (turn * Quat::from_euler(EulerRot::ZYX, z, y, x)).to_euler(EulerRot::ZYX);
+                [
+                    translate + to_pivot - turn * to_pivot,
+                    Vec3::new(x, y, z).map(f32::to_degrees),
+                    scale,
+                ]
+            }
+            Tool::Scale => {
+                let factor = libm::exp2f(arms);
+                [
+                    translate + to_pivot.project_onto(local_axis) * (1.0 - factor),
+                    rotate,
+                    scale * (1.0 + Vec3::AXES[index] * (factor - 1.0)),
+                ]
+            }
+            _ => [translate + local_axis * arms * arm, rotate, scale],
+        })
+    }
+
+    fn apply(&mut self, placing: [Vec3; 3], session: &mut Session) {
+        if self.rig.frame.is_none() {
+            let Some((edit, frame)) = starter::frame(session.scene(), self.rig.node) else {
+                return;
+            };
+            session.edit(edit);
+            self.rig.frame = Some(frame);
+        }
+        if let Some(frame) = self.rig.frame.and_then(|frame| session.scene().node(frame)) {
+            // More figures than a hand can mean would only clutter the file.
+            let settings = PLACING.iter().zip(placing).map(|(name, value)| {
+                frame.setting(name, Value::Vector((value * 1e4).round() / 1e4 + 0.0))
+            });
+            session.edit(Edit::Many(settings.collect()));
+        }
+    }
+}
+
+impl Handles {
+    /// True while the pointer is on a handle, or drags what is selected.
+    pub fn reach(
+        &mut self,
+        response: &Response,
+        lens: &Lens,
+        tool: Tool,
+        session: &mut Session,
+    ) -> bool {
+        self.rig = Rig::of(session, tool);
+        let pointer = press(response)
+            .or(response.hover_pos().filter(|_| !response.is_pointer_button_down_on()));
+        let nearest = self.rig.as_ref().zip(pointer).and_then(|(rig, pointer)| {
+            let points = (0..3).flat_map(|axis| {
+                rig.outline(axis, tool, lens)
+                    .into_iter()
+                    .map(move |at| (at.distance(pointer), axis))
+            });
+            points
+                .filter(|near| near.0 < REACH)
+                .min_by(|a, b| a.0.total_cmp(&b.0))
+                .map(|near| near.1)
+        });
+        if let Some((rig, from)) = self.rig.clone().zip(press(response)) {
+            let is_held = |thing: pick::Thing| {
+                thing.node == rig.node
+                    && !thing.is_surrounding
+                    && thing.depth_under(from, lens).is_some()
+            };
+            self.drag = (nearest.is_some() || pick::things(session.world()).any(is_held))
+                .then_some(Drag { rig, axis: nearest, from, last: from, swept: 0.0 });
+        }
+        self.drag.take_if(|_| !response.is_pointer_button_down_on());
+        if let Some((drag, pointer)) = self.drag.as_mut().zip(response.interact_pointer_pos())
+            && response.dragged()
+            && pointer != drag.last
+            && let Some(placing) = drag.placing(pointer, tool, lens)
+        {
+            drag.apply(placing, session);
+        }
+        self.lit = self.drag.as_ref().map_or(nearest, |drag| drag.axis);
+        let is_active = self.lit.is_some() || self.drag.is_some();
+        if is_active {
+            response.ctx.set_cursor_icon(CursorIcon::Move);
+        }
+        is_active
+    }
+
+    pub fn paint(&self, painter: &Painter, lens: &Lens, tool: Tool) {
+        for (rig, axis) in self.rig.iter().flat_map(|rig| (0..3).map(move |axis| (rig, axis))) {
+            let stroke = Stroke::new(
+                2.5,
+                if self.lit == Some(axis) { theme::TEXT } else { theme::AXES[axis] },
+            );
+            match (tool, &rig.outline(axis, tool, lens)[..]) {
+                (Tool::Move, &[from, .., to]) => arrow(painter, from, to, stroke),
+                (Tool::Scale, &[from, .., to]) => {
+                    painter.line_segment([from, to], stroke);
+                    painter.rect_filled(
+                        Rect::from_center_size(to, egui::Vec2::splat(9.0)),
+                        1.0,
+                        stroke.color,
+                    );
+                }
+                (_, ring) => drop(painter.line(ring.to_vec(), stroke)),
+            }
+        }
+    }
+}

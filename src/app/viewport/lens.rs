@@ -1,0 +1,74 @@
+//! Between places in the scene and places on the screen.
+
+use egui::{Painter, Pos2, Rect, Stroke};
+use glam::{Vec2, Vec3};
+
+use crate::render::View;
+
+#[derive(Clone, Copy)]
+pub struct Lens {
+    pub view: View,
+    pub rect: Rect,
+}
+
+impl Lens {
+    fn size(&self) -> Vec2 {
+        Vec2::new(self.rect.width(), self.rect.height())
+    }
+
+    /// `None` behind the eye.
+    pub fn project(&self, point: Vec3) -> Option<Pos2> {
+        self.view
+            .project(point, self.size())
+            .filter(|pixel| pixel.is_finite())
+            .map(|pixel| self.rect.min + egui::vec2(pixel.x, pixel.y))
+    }
+
+    pub fn unproject(&self, at: Pos2, depth: f32) -> Vec3 {
+        self.view.unproject(
+            Vec2::new(at.x - self.rect.left(), at.y - self.rect.top()),
+            depth,
+            self.size(),
+        )
+    }
+
+    /// The metres that a point of the screen covers, at a place.
+    pub fn scale(&self, at: Vec3) -> f32 {
+        self.view.pixel(self.size()) * self.view.remoteness(self.view.depth(at))
+    }
+
+    /// How a vector points on the screen, at its own length.
+    pub fn flatten(&self, vector: Vec3) -> egui::Vec2 {
+        let [right, up, _] = self.view.axes();
+        egui::vec2(vector.dot(right), -vector.dot(up))
+    }
+
+    /// The vector across the view that points this way on the screen.
+    pub fn raise(&self, flat: egui::Vec2) -> Vec3 {
+        let [right, up, _] = self.view.axes();
+        right * flat.x - up * flat.y
+    }
+
+    pub fn line(
+        &self,
+        painter: &Painter,
+        points: impl IntoIterator<Item = Vec3>,
+        stroke: impl Into<Stroke>,
+    ) {
+        let near = self.rect.expand(4000.0);
+        let points = points
+            .into_iter()
+            .map_while(|point| self.project(point).filter(|&at| near.contains(at)));
+        painter.line(points.collect(), stroke.into());
+    }
+}
+
+pub fn arrow(painter: &Painter, from: Pos2, to: Pos2, stroke: Stroke) {
+    let back = (from - to).normalized() * (3.0 * stroke.width + 3.0).min(from.distance(to) / 2.0);
+    painter.line_segment([from, to + back], stroke);
+    painter.add(egui::Shape::convex_polygon(
+        vec![to, to + back + back.rot90() * 0.45, to + back - back.rot90() * 0.45],
+        stroke.color,
+        Stroke::NONE,
+    ));
+}

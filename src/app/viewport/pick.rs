@@ -1,0 +1,87 @@
+//! Finds where each node is in the scene, and which one is under the pointer.
+
+use egui::Pos2;
+use glam::{DAffine3, DVec3};
+
+use super::lens::Lens;
+use crate::geometry::{Aabb, Shape};
+use crate::scene::NodeId;
+use crate::scene::kinds::Body;
+use crate::sim::{Origin, Role, World};
+
+/// How near the pointer must be to a shape, in points of the screen.
+const REACH: f32 = 4.0;
+const MOST_STRIDES: usize = 300;
+
+/// A source, a sink or an obstacle.
+pub struct Thing<'a> {
+    pub node: NodeId,
+    pub shape: &'a Shape,
+    pub pose: DAffine3,
+    /// Ground and containers are everywhere, so they give way to what is on or in them.
+    pub is_surrounding: bool,
+}
+
+pub fn things(world: &World) -> impl Iterator<Item = Thing<'_>> {
+    let colliders = world.model.colliders.iter().map(|collider| {
+        (collider.node, &collider.place, matches!(&collider.role, Role::Obstacle(obstacle) if obstacle.base.body == Body::Container))
+    });
+    let sources = world.model.groups.iter().filter_map(|group| match &group.origin {
+        Origin::Source(_, place) => Some((group.recipe.node().id, place, false)),
+        _ => None,
+    });
+    colliders.chain(sources).map(|(node, place, is_container)| Thing {
+        node,
+        shape: &place.shape,
+        pose: world.pose(place.frame, 0.0),
+        is_surrounding: is_container || place.shape.bounds().is_none(),
+    })
+}
+
+/// The box around a node's shape, or else around its particles, or else at a frame's origin.
+pub fn bounds(world: &World, node: NodeId) -> Option<Aabb> {
+    let shaped = things(world)
+        .find(|thing| thing.node == node)
+        .map(|thing| thing.local_bounds().transformed(&thing.pose));
+    let particles = || {
+        Some(Aabb::of(
+            world.groups[world.model.group_of(node)?].points().into_iter().map(DVec3::from),
+        ))
+    };
+    let origin =
+        || Some(Aabb::of([world.pose(Some(world.model.frame_of(Some(node))?), 0.0).translation]));
+    shaped.or_else(particles).or_else(origin).filter(|bounds| !bounds.is_empty())
+}
+
+pub fn under<'a>(world: &'a World, pointer: Pos2, lens: &Lens) -> Option<Thing<'a>> {
+    let hits = things(world).filter_map(|thing| Some((thing.depth_under(pointer, lens)?, thing)));
+    hits.min_by(|a, b| a.1.is_surrounding.cmp(&b.1.is_surrounding).then(a.0.total_cmp(&b.0)))
+        .map(|(_, thing)| thing)
+}
+
+impl Thing<'_> {
+    /// A plane counts as the point that it was placed by.
+    pub fn local_bounds(&self) -> Aabb {
+        match *self.shape {
+            Shape::Plane { point, .. } => Aabb::of([point]),
+            ref shape => shape.bounds().unwrap_or(Aabb::EMPTY),
+        }
+    }
+
+    /// Walks along the pointer's ray by the distance to the shape, which serves for every shape.
+    pub fn depth_under(&self, pointer: Pos2, lens: &Lens) -> Option<f32> {
+        let (local_from_world, distance) = (self.pose.inverse(), lens.view.distance());
+        let local =
+            |depth| local_from_world.transform_point3(lens.unproject(pointer, depth).into());
+        let stretch = local(distance).distance(local(0.0)) as f32 / distance;
+        let mut depth = if lens.view.orthographic { -4.0 * distance } else { 0.02 * distance };
+        for _ in 0..MOST_STRIDES {
+            let gap = self.shape.closest(local(depth)).distance.abs() as f32 / stretch;
+            if gap < REACH * lens.scale(lens.unproject(pointer, depth)) {
+                return Some(depth);
+            }
+            depth = Some(depth + gap).filter(|&depth| depth < 4.0 * distance)?;
+        }
+        None
+    }
+}

@@ -1,0 +1,163 @@
+//! Gravity and the selected source's velocity, as arrows whose tips can be dragged.
+
+use std::sync::Arc;
+
+use egui::{Align2, CursorIcon, Painter, Pos2, Response, Stroke, vec2};
+use glam::{Mat3, Vec3};
+
+use super::lens::{Lens, arrow};
+use super::{pick, press};
+use crate::app::session::Session;
+use crate::app::theme;
+use crate::geometry::Shape;
+use crate::scene::kinds::{Aim, Gravity, Source};
+use crate::scene::{Edit, Node, Value};
+
+const REACH: f32 = 10.0;
+
+#[derive(Clone)]
+struct Arrow {
+    node: Arc<Node>,
+    root: Pos2,
+    vector: Vec3,
+    /// Points of the screen for each unit. It holds still during a drag.
+    scale: f32,
+    /// For a source that has one direction.
+    local_from_world: Option<Mat3>,
+}
+
+#[derive(Default)]
+pub struct Vectors {
+    arrows: Vec<Arrow>,
+    held: Option<Arrow>,
+}
+
+impl Arrow {
+    /// It is drawn between half of `longest` and the whole.
+    fn new(node: &Arc<Node>, root: Pos2, vector: Vec3, longest: f32) -> Self {
+        let length = Some(vector.length()).filter(|&length| length > 0.0).unwrap_or(10.0);
+        Self {
+            node: node.clone(),
+            root,
+            vector,
+            scale: libm::exp2f(libm::log2f(longest / length).floor()),
+            local_from_world: None,
+        }
+    }
+
+    /// The selected one, or else the first.
+    fn of_gravity(session: &Session, lens: &Lens) -> Option<Self> {
+        let (node, _) = session
+            .scene()
+            .active::<Gravity>()
+            .min_by_key(|(node, _)| node.id != session.selected)?;
+        let &Value::Vector(acceleration) = node.value("acceleration")? else { return None };
+        Some(Self::new(node, lens.rect.right_top() + vec2(-66.0, 66.0), acceleration, 60.0))
+    }
+
+    fn of_source(session: &Session, lens: &Lens) -> Option<Self> {
+        let node = session.scene().node(session.selected)?;
+        let (source, thing) = (
+            node.read::<Source>()?,
+            pick::things(session.world()).find(|thing| thing.node == node.id)?,
+        );
+        let direction = match *thing.shape {
+            _ if !["speed", "direction"]
+                .iter()
+                .all(|name| node.value(name).is_some_and(|value| value.wired().is_empty())) =>
+            {
+                return None;
+            }
+            _ if source.aim == Aim::Direction => Some(source.direction),
+            Shape::Circle { normal, .. } => Some(normal.as_vec3()),
+            Shape::Triangle([a, b, c]) => Some((b - a).cross(c - a).as_vec3()),
+            _ => None,
+        };
+        let (matrix, root) = (
+            thing.pose.matrix3.as_mat3(),
+            lens.project(pick::bounds(session.world(), node.id)?.centre().as_vec3())?,
+        );
+        let vector = direction
+            .map_or(lens.raise(vec2(1.0, -1.0)), |direction| matrix * direction)
+            .normalize_or(Vec3::Y)
+            * source.speed;
+        Some(Self {
+            local_from_world: direction.map(|_| matrix.inverse()),
+            ..Self::new(node, root, vector, 190.0)
+        })
+    }
+
+    fn tip(&self, lens: &Lens) -> Pos2 {
+        self.root + lens.flatten(self.vector) * self.scale
+    }
+
+    fn edit(&self) -> Edit {
+        let rounded = |vector: Vec3| Value::Vector((vector * 1e3).round() / 1e3 + 0.0);
+        if self.node.is::<Gravity>() {
+            return self.node.setting("acceleration", rounded(self.vector));
+        }
+        let aim = |matrix: Mat3| {
+            [
+                ("aim", Value::Choice(Aim::Direction as usize)),
+                ("direction", rounded((matrix * self.vector).normalize_or(Vec3::Y))),
+            ]
+        };
+        let settings = self
+            .local_from_world
+            .into_iter()
+            .flat_map(aim)
+            .chain([("speed", Value::Number((self.vector.length() * 1e3).round() / 1e3))]);
+        Edit::Many(settings.map(|(name, value)| self.node.setting(name, value)).collect())
+    }
+}
+
+impl Vectors {
+    /// True while the pointer is on a tip.
+    pub fn reach(&mut self, response: &Response, lens: &Lens, session: &mut Session) -> bool {
+        self.arrows = [Arrow::of_gravity(session, lens), Arrow::of_source(session, lens)]
+            .into_iter()
+            .flatten()
+            .collect();
+        let under = |pointer: Pos2| {
+            self.arrows.iter().find(|arrow| arrow.tip(lens).distance(pointer) < REACH)
+        };
+        self.held = press(response)
+            .map_or(self.held.take(), |from| under(from).cloned())
+            .filter(|_| response.is_pointer_button_down_on());
+        let is_active = self.held.is_some()
+            || response
+                .hover_pos()
+                .filter(|_| !response.is_pointer_button_down_on())
+                .and_then(under)
+                .is_some();
+        if let Some((arrow, pointer)) = self
+            .held
+            .as_mut()
+            .zip(response.interact_pointer_pos())
+            .filter(|_| response.drag_delta() != egui::Vec2::ZERO)
+        {
+            arrow.vector += lens.raise(pointer - arrow.tip(lens)) / arrow.scale;
+            session.edit(arrow.edit());
+        }
+        if is_active {
+            response.ctx.set_cursor_icon(CursorIcon::Move);
+        }
+        is_active
+    }
+
+    pub fn paint(&self, painter: &Painter, lens: &Lens) {
+        for shown in &self.arrows {
+            let shown =
+                self.held.as_ref().filter(|held| held.node.id == shown.node.id).unwrap_or(shown);
+            let (tip, size) = (shown.tip(lens), theme::figure(shown.vector.length().into()));
+            let (colour, at, text) = if shown.node.is::<Gravity>() {
+                (theme::FAINT, shown.root - vec2(0.0, 4.0), format!("g = {size} m/s²"))
+            } else {
+                (theme::AMBER, tip - vec2(0.0, 10.0), format!("{size} m/s"))
+            };
+            arrow(painter, shown.root, tip, Stroke::new(2.0, colour));
+            painter.circle_stroke(tip, 7.0, (1.0, colour));
+            theme::write(painter, at, Align2::CENTER_BOTTOM, text, colour);
+        }
+    }
+}

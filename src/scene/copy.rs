@@ -1,0 +1,92 @@
+//! Carries nodes from one scene to another: by the clipboard, or from a file that was edited.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use glam::Vec2;
+
+use super::{Edit, Node, NodeId, Scene, Socket, Value};
+
+impl Node {
+    /// The same node, with each wire coming from where `source` says, or cut.
+    fn rewired(&self, source: impl Fn(NodeId) -> Option<NodeId>) -> Self {
+        let values = self.fields().map(|(field, value)| match value {
+            Value::Wire(wire) => Value::Wire(wire.and_then(&source)),
+            Value::Wires(wires) => {
+                Value::Wires(wires.iter().copied().filter_map(&source).collect())
+            }
+            Value::Signal(signal) => source(*signal).map_or(field.default.clone(), Value::Signal),
+            other => other.clone(),
+        });
+        Self { values: values.collect(), ..self.clone() }
+    }
+}
+
+impl Scene {
+    /// These nodes and the shapes, frames, looks and signals that they use, each after its inputs.
+    pub(crate) fn with_helpers(&self, ids: &[NodeId]) -> Vec<Arc<Node>> {
+        let (mut wanted, ordered): (BTreeSet<_>, _) =
+            (ids.iter().copied().collect(), self.in_dependency_order());
+        for node in ordered.iter().rev() {
+            if wanted.contains(&node.id) {
+                let helpers =
+                    node.fields().filter(|(field, _)| field.socket != Some(Socket::Particles));
+                wanted.extend(helpers.flat_map(|(_, value)| value.wired()));
+            }
+        }
+        ordered.into_iter().filter(|node| wanted.contains(&node.id)).cloned().collect()
+    }
+
+    /// A scene of these nodes and their helpers alone.
+    pub(crate) fn excerpt(&self, ids: &[NodeId]) -> Self {
+        let (nodes, mut scene) = (self.with_helpers(ids), Self::default());
+        let inside = |id| nodes.iter().any(|node| node.id == id).then_some(id);
+        scene.nodes.extend(nodes.iter().map(|node| Arc::new(node.rewired(inside))));
+        scene
+    }
+
+    /// The edit that adds copies below the graph, and their ids. Each node comes after its inputs.
+    pub(crate) fn copies(&self, nodes: &[Arc<Node>]) -> (Edit, Vec<NodeId>) {
+        let top = nodes
+            .iter()
+            .filter_map(|node| node.position)
+            .fold(f32::INFINITY, |top, at| top.min(at.y));
+        let (shift, mut scene) = (Vec2::Y * (self.floor() - top), self.clone());
+        let mut ids = BTreeMap::new();
+        for node in nodes {
+            let stem = node
+                .name
+                .rsplit_once(' ')
+                .filter(|(_, end)| end.parse::<u32>().is_ok() && scene.named(&node.name).is_some());
+            let Node { id, name, .. } =
+                Node::new(&scene.unused_name(stem.map_or(&node.name, |parts| parts.0)), node.kind);
+            let copy =
+                node.rewired(|from| ids.get(&from).copied().or(self.node(from).map(|_| from)));
+            scene.nodes.push(Arc::new(Node {
+                id,
+                name,
+                position: node.position.map(|at| at + shift),
+                ..copy
+            }));
+            ids.insert(node.id, id);
+        }
+        let added = scene.nodes[self.nodes.len()..].iter().map(|node| Edit::Add(Node::clone(node)));
+        (Edit::Many(added.chain([scene.layout(false)]).collect()), ids.into_values().collect())
+    }
+
+    /// The same scene, in which each node is the one of `old` with its name and kind, so that a run
+    /// and a selection carry over.
+    pub(crate) fn succeeding(&self, old: &Self) -> Self {
+        let namesake = |node: &Node| old.named(&node.name).filter(|old| old.kind == node.kind);
+        let id = |id| Some(namesake(self.node(id)?).map_or(id, |old| old.id));
+        let nodes = self.nodes.iter().map(|node| {
+            let old = namesake(node).unwrap_or(node);
+            Arc::new(Node {
+                id: old.id,
+                position: node.position.or(old.position),
+                ..node.rewired(id)
+            })
+        });
+        Self { nodes: nodes.collect(), take: None }
+    }
+}
