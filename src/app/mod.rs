@@ -22,6 +22,8 @@ mod transport;
 mod viewport;
 mod watch;
 
+use std::sync::Arc;
+
 use egui::{CentralPanel, Context, Event, Frame, Key, Panel, Ui, ViewportBuilder, ViewportCommand};
 
 use bindings::{Action, Scope};
@@ -31,6 +33,7 @@ use filing::{Departure, Filing};
 use gallery::Gallery;
 use laboratory::Laboratory;
 use plots::Plots;
+use preferences::Preferences;
 pub use session::Opened;
 use session::Session;
 use viewport::Viewport;
@@ -38,10 +41,12 @@ use viewport::Viewport;
 /// What a launch with no arguments plays.
 pub const FIRST_SCENE: &str = "fountain";
 
+const WINDOW: [f32; 2] = [1280.0, 720.0];
+
 pub fn run(opened: Opened) -> eframe::Result {
     let viewport = ViewportBuilder::default()
         .with_app_id("motes")
-        .with_inner_size([1280.0, 720.0])
+        .with_inner_size(WINDOW)
         .with_min_inner_size([800.0, 500.0]);
     let options = eframe::NativeOptions { viewport, ..eframe::NativeOptions::default() };
     eframe::run_native(
@@ -49,6 +54,21 @@ pub fn run(opened: Opened) -> eframe::Result {
         options,
         Box::new(|creation| Ok(Box::new(App::new(creation, opened)?))),
     )
+}
+
+/// The editor with no window. Each call lays out one frame, as far as the triangles that OpenGL would be given.
+pub fn rehearse(scene: crate::Scene) -> Result<impl FnMut(), three_d::CoreError> {
+    let (ctx, preferences) = (Context::default(), Preferences::default());
+    let mut app = App::on(&ctx, None, preferences, Opened { scene, ..Opened::default() })?;
+    app.session
+        .select(app.session.scene().nodes().last().map_or(app.session.selected, |node| node.id));
+    let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, WINDOW.into()));
+    Ok(move || {
+        let mut output =
+            ctx.run_ui(egui::RawInput { screen_rect, ..Default::default() }, |ui| app.show(ui));
+        output.textures_delta.clear();
+        ctx.tessellate(output.shapes, output.pixels_per_point);
+    })
 }
 
 struct App {
@@ -67,13 +87,22 @@ struct App {
 
 impl App {
     fn new(creation: &eframe::CreationContext, opened: Opened) -> Result<Self, three_d::CoreError> {
-        theme::install(&creation.egui_ctx);
         let preferences =
             creation.storage.and_then(|storage| eframe::get_value(storage, eframe::APP_KEY));
+        Self::on(&creation.egui_ctx, creation.gl.clone(), preferences.unwrap_or_default(), opened)
+    }
+
+    fn on(
+        ctx: &Context,
+        gl: Option<Arc<eframe::glow::Context>>,
+        preferences: Preferences,
+        opened: Opened,
+    ) -> Result<Self, three_d::CoreError> {
+        theme::install(ctx);
         Ok(Self {
-            session: Session::new(&creation.egui_ctx, opened, preferences.unwrap_or_default()),
+            session: Session::new(ctx, opened, preferences),
             canvas: Canvas::default(),
-            viewport: Viewport::new(creation.gl.clone())?,
+            viewport: Viewport::new(gl)?,
             plots: Plots::default(),
             laboratory: Laboratory::default(),
             gallery: Gallery::default(),
@@ -83,6 +112,42 @@ impl App {
             shows_preferences: false,
             title: String::new(),
         })
+    }
+
+    fn show(&mut self, ui: &mut Ui) {
+        let ctx = ui.ctx().clone();
+        if self.session.player.poll() {
+            self.viewport.invalidate();
+            let culprit =
+                self.session.player.status.divergence.as_ref().map(|divergence| divergence.node);
+            self.session.blame(culprit);
+        }
+        self.obey_keys(&ctx);
+        if self.session.preferences.is_presenting {
+            Panel::bottom("presented")
+                .exact_size(150.0)
+                .show(ui, |ui| transport::timeline_ui(ui, &mut self.session, &mut self.plots));
+        } else {
+            self.panels_ui(ui);
+        }
+        CentralPanel::no_frame().show(ui, |ui| {
+            let response = self.viewport.ui(ui, &mut self.session, &self.laboratory.paths());
+            self.hud_ui(ui, response.rect);
+            response.context_menu(|ui| self.viewport_menu_ui(ui));
+        });
+        self.windows_ui(&ctx);
+
+        // All the edits of one drag, or of one spell of typing, undo together.
+        if !ctx.input(|input| input.pointer.any_down()) && !ctx.text_edit_focused() {
+            self.session.end_gesture();
+        }
+        let is_dragging = ctx.input(|input| input.pointer.is_decidedly_dragging());
+        self.session.hold(|hands| hands.is_dragging = is_dragging);
+        let title = self.session.title();
+        if title != self.title {
+            ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
     }
 
     fn obey_keys(&mut self, ctx: &Context) {
@@ -179,39 +244,7 @@ impl eframe::App for App {
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        let ctx = ui.ctx().clone();
-        if self.session.player.poll() {
-            self.viewport.invalidate();
-            let culprit =
-                self.session.player.status.divergence.as_ref().map(|divergence| divergence.node);
-            self.session.blame(culprit);
-        }
-        self.obey_keys(&ctx);
-        if self.session.preferences.is_presenting {
-            Panel::bottom("presented")
-                .exact_size(150.0)
-                .show(ui, |ui| transport::timeline_ui(ui, &mut self.session, &mut self.plots));
-        } else {
-            self.panels_ui(ui);
-        }
-        CentralPanel::no_frame().show(ui, |ui| {
-            let response = self.viewport.ui(ui, &mut self.session, &self.laboratory.paths());
-            self.hud_ui(ui, response.rect);
-            response.context_menu(|ui| self.viewport_menu_ui(ui));
-        });
-        self.windows_ui(&ctx);
-
-        // All the edits of one drag, or of one spell of typing, undo together.
-        if !ctx.input(|input| input.pointer.any_down()) && !ctx.text_edit_focused() {
-            self.session.end_gesture();
-        }
-        let is_dragging = ctx.input(|input| input.pointer.is_decidedly_dragging());
-        self.session.hold(|hands| hands.is_dragging = is_dragging);
-        let title = self.session.title();
-        if title != self.title {
-            ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
-            self.title = title;
-        }
+        self.show(ui);
     }
 
     fn save(&mut self, storage: &mut dyn eframe::Storage) {

@@ -65,10 +65,9 @@ pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) {
         hovered.map_or(session.world().time(), |pointer| axis.time(pointer.x)),
         session,
     );
-    hovered.inspect(|pointer| {
-        drop(ui.painter().vline(pointer.x, body.y_range(), Stroke::new(1.0, theme::LINE)))
-    });
-
+    if let Some(pointer) = hovered {
+        ui.painter().vline(pointer.x, body.y_range(), Stroke::new(1.0, theme::LINE));
+    }
     let area = Rect::from_x_y_ranges(axis.pixels.expand(5.0), whole.y_range());
     let response = ui.interact(area, ui.id().with("scrubber"), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::labeled(WidgetType::Other, true, "Timeline"));

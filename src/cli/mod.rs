@@ -15,12 +15,15 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::files::Pattern;
 use crate::scene::{Scene, gallery};
 use crate::sim::Divergence;
+
+/// The program's allocator, whose counts `bench` reads.
+pub type Heap = stats_alloc::StatsAlloc<std::alloc::System>;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,11 +63,13 @@ enum Command {
     Surface(mud::Surface),
     /// Time the simulation on a standard workload
     Bench(bench::Bench),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Runs the program. The code is 1 for bad input, 2 for bad usage and 3 for a run that diverged.
-pub fn main() -> ExitCode {
-    let Err(error) = execute(Arguments::parse()) else { return ExitCode::SUCCESS };
+pub fn main(heap: &Heap) -> ExitCode {
+    let Err(error) = execute(Arguments::parse(), heap) else { return ExitCode::SUCCESS };
     if error
         .downcast_ref::<io::Error>()
         .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
@@ -75,7 +80,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(if error.is::<Divergence>() { 3 } else { 1 })
 }
 
-fn execute(arguments: Arguments) -> Result<()> {
+fn execute(arguments: Arguments, heap: &Heap) -> Result<()> {
     match arguments.command {
         None => edit(arguments.scene.as_deref()),
         Some(Command::Scenes) => gallery::summaries()
@@ -89,7 +94,12 @@ fn execute(arguments: Arguments) -> Result<()> {
         Some(Command::Compare(compare)) => compare.execute(),
         Some(Command::Mud(mud)) => mud.execute(),
         Some(Command::Surface(surface)) => surface.execute(),
-        Some(Command::Bench(bench)) => bench.execute(),
+        Some(Command::Bench(bench)) => bench.execute(heap),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "motes", &mut script);
+            Ok(io::stdout().write_all(&script)?)
+        }
     }
 }
 
@@ -148,7 +158,7 @@ fn report(object: &serde_json::Value, json: bool) -> Result<()> {
     }
     object.as_object().into_iter().flatten().try_for_each(|(key, value)| {
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        print(format!("{key:<16}{}", if value.is_null() { "none" } else { &text }))
+        print(format!("{key:<25}{}", if value.is_null() { "none" } else { &text }))
     })
 }
 

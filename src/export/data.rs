@@ -17,7 +17,7 @@ enum Output<'a> {
     Surfaces(Pattern<'a>),
     Particles(Pattern<'a>),
     /// With the first frame, whose surfaces it moves.
-    Cache(Draft, Option<World>),
+    Cache(Draft, Option<Box<World>>),
 }
 
 pub struct DataExport<'a> {
@@ -93,9 +93,11 @@ impl<'a> DataExport<'a> {
                 })
             }
             Output::Cache(file, first) => {
-                let meshes =
-                    bodies(first.get_or_insert_with(|| instant.world.clone()), &instant.world)
-                        .collect::<Option<Vec<_>>>();
+                let meshes = bodies(
+                    first.get_or_insert_with(|| instant.world.clone().into()),
+                    &instant.world,
+                )
+                .collect::<Option<Vec<_>>>();
                 let write = || {
                     let meshes = meshes.ok_or(io::Error::other("a body was removed or rebuilt during the run, so its vertices have no one order"))?;
                     let vertices: Vec<_> =

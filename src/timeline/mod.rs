@@ -5,7 +5,7 @@ mod run;
 mod series;
 mod worker;
 
-pub use run::Hands;
+pub use run::{Hands, Run};
 pub use worker::{Command, DEFAULT_BUDGET, Player};
 
 #[cfg(test)]

@@ -90,6 +90,11 @@ impl Run {
         *self = Self::new(scene, self.cpu, self.budget());
     }
 
+    /// The state at the playhead, to be drawn.
+    pub fn instant(&self) -> crate::sim::Instant {
+        crate::sim::Instant { wake: self.wake.clone(), ..crate::sim::Instant::at(&self.world) }
+    }
+
     fn with_ghost(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(self.ghost.as_deref())
     }

@@ -223,14 +223,13 @@ impl Worker {
 
     fn status(&self) -> Status {
         let Run { world, series, frontier, divergence, marks, ghost, script, .. } = &self.run;
-        let instant =
-            |run: &Run| sim::Instant { wake: run.wake.clone(), ..sim::Instant::at(&run.world) };
+
         Status {
-            now: instant(&self.run),
+            now: self.run.instant(),
             series: series.clone(),
             marks: marks.clone(),
             ghost: ghost.as_ref().map(|ghost| {
-                (ghost.series.clone(), (ghost.world.step == world.step).then(|| instant(ghost)))
+                (ghost.series.clone(), (ghost.world.step == world.step).then(|| ghost.instant()))
             }),
             departure: script.departure(),
             frontier: *frontier,

@@ -66,6 +66,7 @@ impl Desktop {
         editor.envs([
             ("DISPLAY", &*display),
             ("PATH", "/nonexistent"),
+            ("XDG_DATA_HOME", &folder.data().to_string_lossy()),
             ("WINIT_X11_SCALE_FACTOR", "1"),
         ]);
         let desktop = Self { _editor: Running(editor.spawn().unwrap()), _server: server, display };

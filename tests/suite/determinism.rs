@@ -24,7 +24,10 @@ fn busy(settings: &str) -> String {
 #[test]
 fn the_thread_count_and_the_instruction_set_change_nothing() {
     let folder = Folder::with(&[("auto.ron", &busy("")), ("rk4.ron", &busy("integrator: Rk4"))]);
-    for scene in ["auto.ron", "rk4.ron", "fountain", "orbits", "drape", "flag", "jelly"] {
+    for scene in [
+        "auto.ron", "rk4.ron", "fountain", "orbits", "drape", "flag", "jelly", "flock", "mud",
+        "ride",
+    ] {
         let run = |options| folder.json(&format!("run {scene} --seconds 0.35 {options}"));
         let [one, three, scalar] = ["--threads 1", "--threads 3", "--threads 2 --no-simd"].map(run);
         assert_eq!([&one, &one], [&three, &scalar]);

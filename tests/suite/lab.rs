@@ -111,11 +111,11 @@ pub fn assert_share(points: &[Vec3], share: f64, test: impl Fn(Vec3) -> bool) {
 }
 
 /// A scratch folder, in which the program runs with no display.
-pub struct Folder(TempDir);
+pub struct Folder(TempDir, TempDir);
 
 impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
+        let folder = Self(tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         for (name, text) in files {
             std::fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
             std::fs::write(folder.path(name), text).unwrap();
@@ -125,6 +125,12 @@ impl Folder {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
+    }
+
+    /// Where the editor keeps its preferences, apart from the files.
+    #[cfg(feature = "app")]
+    pub fn data(&self) -> PathBuf {
+        self.1.path().into()
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -139,13 +145,20 @@ impl Folder {
         names
     }
 
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_motes"));
+        command
+            .current_dir(&self.0)
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY")
+            .args(arguments.split_whitespace());
+        command
+    }
+
     /// Checks the exit code, and gives standard output and standard error.
     #[track_caller]
     pub fn motes(&self, arguments: &str, code: i32) -> (String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_motes"));
-        command.current_dir(&self.0).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
-        let output =
-            command.args(arguments.split_whitespace()).assert().code(code).get_output().clone();
+        let output = self.command(arguments).assert().code(code).get_output().clone();
         (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
     }
 
@@ -164,4 +177,10 @@ f 1 4 3 2\nf 5 6 7 8\nf 1 2 6 5\nf 3 4 8 7\nf 2 3 7 6\nf 1 5 8 4\n";
 pub fn mesh(obj: &str, options: &str) -> (String, Folder) {
     let folder = Folder::with(&[("mesh.obj", obj)]);
     (format!(r#""shape": Mesh(file: {:?}, {options}),"#, folder.path("mesh.obj")), folder)
+}
+
+/// The same cases in every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

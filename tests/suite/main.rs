@@ -9,9 +9,14 @@ mod containers;
 mod desktop;
 mod determinism;
 mod emission;
+mod flocks;
 mod forces;
 mod integrators;
 mod lab;
+mod laboratory;
+#[cfg(feature = "app")]
+mod looks;
+mod mud;
 #[cfg(feature = "app")]
 mod pictures;
 mod scn;

@@ -6,7 +6,7 @@ use image::{Rgb, RgbImage};
 
 use crate::lab::*;
 
-const CAMERA: &str = r#""camera": Camera(position: (0, 0, 5), target: (0, 0, 0)),"#;
+pub const CAMERA: &str = r#""camera": Camera(position: (0, 0, 5), target: (0, 0, 0)),"#;
 
 /// A red box before a blue one, with their nodes in either order.
 pub fn red_before_blue(red_first: bool) -> String {
@@ -23,7 +23,7 @@ pub fn is_red(Rgb([red, green, blue]): Rgb<u8>) -> bool {
     red > 120 && green < 40 && blue < 40
 }
 
-fn still(scene: &str, seconds: f64) -> RgbImage {
+pub fn still(scene: &str, seconds: f64) -> RgbImage {
     let folder = Folder::with(&[("a.ron", scene)]);
     folder.motes(&format!("render a.ron -o a.png --size 120x120 --seconds {seconds}"), 0);
     image::open(folder.path("a.png")).unwrap().into_rgb8()
@@ -50,7 +50,7 @@ pub fn read_gif(path: &Path) -> Vec<(RgbImage, u16)> {
 }
 
 /// The middle of what is red, from the middle of the picture, with y upwards.
-fn red_spot(picture: &RgbImage) -> glam::Vec2 {
+pub fn red_spot(picture: &RgbImage) -> glam::Vec2 {
     let place = |x: u32, y: u32| {
         glam::vec2(
             x as f32 + 0.5 - picture.width() as f32 / 2.0,
@@ -192,4 +192,49 @@ fn a_cloth_shows_its_texture_the_right_way_up_and_its_strain() {
     let [slack, taut] =
         [0.0, 2.0].map(|seconds| still(&scene_text("", &hanging), seconds)[(60, 20)]);
     assert!(slack[2] > slack[0] && taut[0] > taut[2] + 100);
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn a_png_can_have_no_background_and_a_jpeg_has_the_same_picture() {
+    let ball = r#""p": Particles(look: "red", rows: [()]),"#;
+    let folder = Folder::with(&[("a.ron", &scene_text("", &format!("{ball} {RED} {CAMERA}")))]);
+    folder.motes("render a.ron -o a.png --size 120x120 --transparent", 0);
+    folder.motes("render a.ron -o a.jpg --size 120x120", 0);
+    let png = image::open(folder.path("a.png")).unwrap().into_rgba8();
+    assert_eq!((png[(60, 60)].0, png[(5, 5)][3]), ([255, 0, 0, 255], 0));
+    assert!(is_red(image::open(folder.path("a.jpg")).unwrap().into_rgb8()[(60, 60)]));
+}
+
+#[test]
+#[ignore = "needs OpenGL and ffmpeg"]
+fn an_mp4_has_the_frames_between_the_in_and_out_points_under_any_name() {
+    let folder = Folder::with(&[]);
+    let render = "render oscillator --size 33x25 --from 1 --seconds 2 --fps 10 --output=-i:a.mp4";
+    folder.motes(render, 0);
+    let mut probe = std::process::Command::new("ffprobe");
+    probe
+        .args("-v error -show_entries stream=width,height,nb_frames -of csv".split(' '))
+        .arg(folder.path("-i:a.mp4"));
+    assert_eq!(
+        String::from_utf8(probe.output().unwrap().stdout).unwrap().trim(),
+        "stream,34,26,10"
+    );
+
+    let without = folder.command(render).env("PATH", "/nonexistent").assert().code(1);
+    assert!(String::from_utf8_lossy(&without.get_output().stderr).contains("an MP4 needs ffmpeg"));
+    assert_eq!(folder.names(), ["-i:a.mp4"]);
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn a_gif_keeps_still_areas_still_and_is_about_the_size_that_was_estimated() {
+    let (folder, render) =
+        (Folder::with(&[]), "render curtain -o a.gif --size 160x120 --seconds 2");
+    let estimate: f64 = folder.motes(&format!("{render} --estimate"), 0).0.trim().parse().unwrap();
+    assert!(folder.names().is_empty());
+    folder.motes(render, 0);
+    assert_within(estimate, folder.path("a.gif").metadata().unwrap().len() as f64, 0.35);
+    let gif = read_gif(&folder.path("a.gif"));
+    assert!(gif.iter().all(|(frame, _)| (0..120).all(|y| frame[(158, y)] == gif[0].0[(158, y)])));
 }

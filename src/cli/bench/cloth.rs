@@ -4,23 +4,21 @@ use anyhow::Result;
 use glam::{Vec3, vec3};
 use serde_json::{Value, json};
 
-use super::time;
+use super::{mean, mean_height, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Cloth, Gravity, Obstacle, Pin, Plane};
 use crate::sim::{Cpu, Simulation};
 
 /// Runs a square metre of cloth, and adds the strain of its threads to the result.
 fn measure(
-    workload: &str,
-    mut scene: Scene,
+    scene: &Scene,
     size: usize,
     frames: usize,
     cpu: Cpu,
     mut watch: impl FnMut(u64, &[Vec3]),
 ) -> Result<Value> {
-    scene.add("gravity", &Gravity::default())?;
     let (mut mean_strain, mut max_strain) = (0.0_f64, 0.0_f64);
-    let mut result = time(workload, &mut Simulation::on(&scene, cpu)?, frames, |simulation| {
+    let times = time(&mut Simulation::on(scene, cpu)?, frames, |simulation| {
         let points = simulation.world.groups[0].points();
         let across = (0..size * size).filter(|i| i % size + 1 < size).map(|i| (i, i + 1));
         let threads = across.chain((size..size * size).map(|i| (i - size, i)));
@@ -29,18 +27,19 @@ fn measure(
                 (f64::from(points[a].distance(points[b])) * (size - 1) as f64 - 1.0).abs()
             })
             .collect();
-        mean_strain = mean_strain.max(strains.iter().sum::<f64>() / strains.len() as f64);
+        mean_strain = mean_strain.max(mean(strains.iter().copied()));
         max_strain = strains.into_iter().fold(max_strain, f64::max);
         watch(simulation.steps(), &points);
     })?;
+    let mut result = times.summary();
     (result["size"], result["mean_strain"], result["max_strain"]) =
         (json!(size), json!(mean_strain), json!(max_strain));
     Ok(result)
 }
 
 /// Threads and diagonals are all rigid. There is no bending, air or collision.
-pub fn swing(cpu: Cpu) -> Result<Value> {
-    let (mut scene, mut height) = (Scene::default(), 0.0);
+pub fn scene() -> Result<Scene> {
+    let mut scene = Scene::default();
     let sheet = Cloth {
         centre: vec3(0.5, 0.0, 0.5),
         across: Vec3::X,
@@ -54,10 +53,15 @@ pub fn swing(cpu: Cpu) -> Result<Value> {
         &Cloth { stretch: 1e9, shear: 1e9, bend: 0.0, damping: 0.0, give: 0.0, ..sheet },
     )?);
     scene.add("pins", &Pin { target, ..Pin::default() })?;
-    let mut result = measure("cloth", scene, 128, 120, cpu, |step, points| {
+    scene.add("gravity", &Gravity::default())?;
+    Ok(scene)
+}
+
+pub fn swing(cpu: Cpu) -> Result<Value> {
+    let mut height = 0.0;
+    let mut result = measure(&scene()?, 128, 120, cpu, |step, points| {
         if step == 30 {
-            height =
-                points.iter().map(|point| f64::from(point.y)).sum::<f64>() / points.len() as f64;
+            height = mean_height(points);
         }
     })?;
     // The height rules out a solver that gains stiffness by slowing the fall.
@@ -79,7 +83,8 @@ pub fn fold(cpu: Cpu) -> Result<Value> {
     scene.add("cloth", &Cloth { columns: 48, rows: 48, bend: 3e-4, collides: true, ..sheet })?;
     let shape = Some(scene.add("plane", &Plane::default())?);
     scene.add("floor", &Obstacle { shape, ..Obstacle::default() })?;
-    let mut result = measure("cloth-fold", scene, 48, 60, cpu, |_, points| {
+    scene.add("gravity", &Gravity::default())?;
+    let mut result = measure(&scene, 48, 60, cpu, |_, points| {
         depth = points.iter().map(|point| point.y).fold(0.0, f32::max)
     })?;
     result["heap_height"] = json!(depth);

@@ -4,59 +4,48 @@ use anyhow::Result;
 use glam::{DVec3, Vec3, dvec3};
 use serde_json::{Value, json};
 
-use super::time;
+use super::{mean_height, scene_of, starts, time};
 use crate::scene::Scene;
-use crate::scene::kinds::{Gravity, Obstacle, Particle, Particles, Plane, Sphere};
-use crate::sim::{Cpu, Random, Simulation};
+use crate::scene::kinds::{Gravity, Obstacle, Particle, Plane, Sphere};
+use crate::sim::{Cpu, Simulation};
 
+pub const COUNT: usize = 1_000_000;
 const FRAMES: usize = 240;
 const BALL: Sphere = Sphere { centre: Vec3::new(0.0, 1.5, 0.0), radius: 1.0 };
 
-pub fn run(cpu: Cpu) -> Result<Value> {
-    const COUNT: usize = 1_000_000;
-    let mut random = Random::of(&[]);
-    let mut draw =
-        |size: DVec3, low: DVec3| dvec3(random.unit(), random.unit(), random.unit()) * size + low;
-    let mut start = || {
+fn cloud(count: usize) -> Vec<[DVec3; 2]> {
+    starts(count, |_, draw| {
         [
-            draw(dvec3(4.0, 5.0, 4.0), dvec3(-2.0, 3.0, -2.0)),
-            draw(dvec3(2.0, 10.0, 2.0), dvec3(-1.0, -2.0, -1.0)),
+            draw() * dvec3(4.0, 5.0, 4.0) + dvec3(-2.0, 3.0, -2.0),
+            draw() * dvec3(2.0, 10.0, 2.0) - dvec3(1.0, 2.0, 1.0),
         ]
-    };
-    let starts: Vec<_> = (0..COUNT).map(|_| start()).collect();
-    let particle = |[x, v]: &[DVec3; 2]| Particle {
-        position: x.as_vec3(),
-        velocity: v.as_vec3(),
-        drag: 0.1,
-        elasticity: 0.5,
-        ..Particle::default()
-    };
+    })
+}
 
-    let mut scene = Scene::default();
-    scene
-        .add("particles", &Particles { look: None, rows: starts.iter().map(particle).collect() })?;
+pub fn scene(count: usize) -> Result<Scene> {
+    let mut scene =
+        scene_of(&cloud(count), Particle { drag: 0.1, elasticity: 0.5, ..Particle::default() })?;
     scene.add("gravity", &Gravity::default())?;
     for shape in [scene.add("floor", &Plane::default())?, scene.add("ball", &BALL)?] {
         scene.add("obstacle", &Obstacle { shape: Some(shape), ..Obstacle::default() })?;
     }
-    let mut simulation = Simulation::on(&scene, cpu)?;
-    let mut result = time("fountain", &mut simulation, FRAMES, |_| {})?;
+    Ok(scene)
+}
 
-    let ends: Vec<_> =
-        simulation.particles().map(|particle| Vec3::from(particle.position)).collect();
-    let mut errors: Vec<_> = starts
-        .iter()
+pub fn run(cpu: Cpu) -> Result<Value> {
+    let mut simulation = Simulation::on(&scene(COUNT)?, cpu)?;
+    let times = time(&mut simulation, FRAMES, |_| {})?;
+    let (ends, mut result) = (simulation.world.groups[0].points(), times.summary());
+    let mut errors: Vec<_> = cloud(10_000)
+        .into_iter()
         .zip(&ends)
-        .take(10_000)
-        .map(|(&start, end)| reference(start).distance(end.as_dvec3()))
+        .map(|(start, end)| reference(start).distance(end.as_dvec3()))
         .collect();
     errors.sort_by(f64::total_cmp);
     result["particles"] = json!(ends.len());
-    result["ns_per_particle"] =
-        json!(result["ms_per_frame"].as_f64().map(|ms| ms * 1e6 / COUNT as f64));
+    result["ns_per_particle"] = json!(times.median() * 1e6 / COUNT as f64);
     result["median_error_m"] = json!(errors[errors.len() / 2]);
-    result["mean_height"] =
-        json!(ends.iter().map(|end| f64::from(end.y)).sum::<f64>() / COUNT as f64);
+    result["mean_height"] = json!(mean_height(&ends));
     result["leaked"] = json!(
         ends.iter()
             .filter(|end| end.y < -0.01 || end.distance(BALL.centre) < BALL.radius - 0.01)

@@ -1,16 +1,25 @@
 //! `motes bench`: builds a workload as an ordinary scene, and times the ordinary step.
 
+mod application;
 mod cloth;
+mod crowds;
 mod fountain;
+mod mesh;
+mod nbody;
+mod scaling;
 
 use std::time::Instant;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use glam::{DVec3, Vec3};
 use serde_json::{Value, json};
 
+use super::Heap;
 use super::options::Machine;
-use crate::sim::Simulation;
+use crate::scene::Scene;
+use crate::scene::kinds::{Particle, Particles};
+use crate::sim::{Random, Simulation};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Workload {
@@ -20,6 +29,27 @@ enum Workload {
     Cloth,
     /// A cloth of 48 by 48 points that collides with itself as it folds
     ClothFold,
+    /// 32,768 particles of mud in a box
+    Mud,
+    /// 50,000 boids in open space
+    Flock,
+    /// 50,000 bodies that attract each other
+    Nbody,
+    /// 100,000 particles that bounce on 80,000 triangles
+    Mesh,
+    /// What statistics, history and the hand-over add to cloth, mud and flock
+    Recording,
+    /// A million particles with births, deaths, statistics and history
+    Jet,
+    /// The bytes of a free particle, and the allocations of a steady step
+    Memory,
+    /// The time and the memory of ten times the particles, triangles or obstacles
+    Scaling,
+    /// A rope of 20 links, against the clock
+    Rope,
+    /// The editor's interface with 200 nodes, with no drawing
+    #[cfg(feature = "app")]
+    Interface,
 }
 
 #[derive(Args)]
@@ -34,43 +64,111 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn execute(self) -> Result<()> {
+    pub fn execute(self, heap: &Heap) -> Result<()> {
         let cpu = self.machine.start()?;
         for workload in
             self.workload.as_ref().map_or(Workload::value_variants(), std::slice::from_ref)
         {
-            let result = match workload {
-                Workload::Fountain => fountain::run(cpu)?,
-                Workload::Cloth => cloth::swing(cpu)?,
-                Workload::ClothFold => cloth::fold(cpu)?,
-            };
+            let mut result = match workload {
+                Workload::Fountain => fountain::run(cpu),
+                Workload::Cloth => cloth::swing(cpu),
+                Workload::ClothFold => cloth::fold(cpu),
+                Workload::Mud => crowds::run_mud(cpu),
+                Workload::Flock => crowds::run_flock(cpu),
+                Workload::Nbody => nbody::run(cpu),
+                Workload::Mesh => mesh::run(cpu),
+                Workload::Recording => application::recording(cpu),
+                Workload::Jet => application::jet(cpu),
+                Workload::Memory => application::memory(cpu, heap),
+                Workload::Scaling => scaling::run(cpu, heap),
+                Workload::Rope => application::rope(cpu),
+                #[cfg(feature = "app")]
+                Workload::Interface => application::interface(),
+            }?;
+            if let Some((fields, name)) = result.as_object_mut().zip(workload.to_possible_value()) {
+                fields.shift_insert(0, "workload".into(), json!(name.get_name()));
+                fields.shift_insert(1, "threads".into(), json!(rayon::current_num_threads()));
+            }
             super::report(&result, self.json)?;
         }
         Ok(())
     }
 }
 
-/// Steps `frames` times, and gives the fields that every workload reports. `watch` is not timed.
+/// Milliseconds that each frame took.
+#[derive(Default)]
+struct Times(Vec<f64>);
+
+impl Times {
+    fn of<R>(&mut self, frame: impl FnOnce() -> R) -> R {
+        let start = Instant::now();
+        let result = frame();
+        self.0.push(start.elapsed().as_secs_f64() * 1e3);
+        result
+    }
+
+    fn median(&self) -> f64 {
+        let mut sorted = self.0.clone();
+        sorted.sort_by(f64::total_cmp);
+        (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0
+    }
+
+    fn mean(&self) -> f64 {
+        mean(self.0.iter().copied())
+    }
+
+    /// The fields that every workload reports.
+    fn summary(&self) -> Value {
+        json!({
+            "ms_per_frame": self.median(),
+            "ms_mean": self.mean(),
+            "ms_worst": self.0.iter().copied().fold(0.0, f64::max),
+            "frames": self.0.len(),
+        })
+    }
+}
+
+/// Steps `frames` times. `watch` is not timed.
 fn time(
-    workload: &str,
     simulation: &mut Simulation,
     frames: usize,
     mut watch: impl FnMut(&Simulation),
-) -> Result<Value> {
-    let mut times = Vec::new();
+) -> Result<Times> {
+    let mut times = Times::default();
     for _ in 0..frames {
-        let start = Instant::now();
-        simulation.step()?;
-        times.push(start.elapsed().as_secs_f64() * 1e3);
+        times.of(|| simulation.step())?;
         watch(simulation);
     }
-    times.sort_by(f64::total_cmp);
-    Ok(json!({
-        "workload": workload,
-        "threads": rayon::current_num_threads(),
-        "ms_per_frame": (times[(frames - 1) / 2] + times[frames / 2]) / 2.0,
-        "ms_mean": times.iter().sum::<f64>() / frames as f64,
-        "ms_worst": times[frames - 1],
-        "frames": frames,
-    }))
+    Ok(times)
+}
+
+fn mean(values: impl IntoIterator<Item = impl Into<f64>>) -> f64 {
+    let (count, sum) = values
+        .into_iter()
+        .fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value.into()));
+    sum / count
+}
+
+fn mean_height(points: &[Vec3]) -> f64 {
+    mean(points.iter().map(|point| point.y))
+}
+
+/// A position and a velocity for each particle. `start` is given its number, and draws from the
+/// stream that the peers use, three numbers at a time.
+fn starts(
+    count: usize,
+    start: impl Fn(usize, &mut dyn FnMut() -> DVec3) -> [DVec3; 2],
+) -> Vec<[DVec3; 2]> {
+    let mut random = Random::of(&[]);
+    (0..count).map(|index| start(index, &mut || [(); 3].map(|()| random.unit()).into())).collect()
+}
+
+/// A scene that has only these particles, each made of what `like` is.
+fn scene_of(starts: &[[DVec3; 2]], like: Particle) -> Result<Scene> {
+    let particle =
+        |[x, v]: &[DVec3; 2]| Particle { position: x.as_vec3(), velocity: v.as_vec3(), ..like };
+    let mut scene = Scene::default();
+    scene
+        .add("particles", &Particles { look: None, rows: starts.iter().map(particle).collect() })?;
+    Ok(scene)
 }
