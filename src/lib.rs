@@ -42,6 +42,8 @@ mod files;
 mod formats;
 mod geometry;
 mod looks;
+#[cfg(all(test, feature = "app"))]
+mod ordeals;
 mod progress;
 #[cfg(feature = "app")]
 mod render;

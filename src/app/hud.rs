@@ -7,10 +7,12 @@ use egui::{
 
 use super::App;
 use super::bindings::{self, Action};
+use super::session::Session;
 use super::theme::{self, icon};
 use super::viewport::Tool;
-use crate::scene::Scene;
-use crate::sim::Divergence;
+use crate::scene::kinds::Attraction;
+use crate::scene::{NodeId, Scene};
+use crate::sim::{Divergence, Remedy};
 use crate::timeline::Command;
 
 const TOOLS: [(Action, &str); 7] = [
@@ -31,6 +33,7 @@ impl App {
             UiBuilder::new().max_rect(rect.shrink(8.0)).layout(Layout::left_to_right(Align::Min)),
         );
         tools.spacing_mut().item_spacing.x = 2.0;
+        tools.visuals_mut().selection.bg_fill = theme::CANVAS.blend(ui.visuals().selection.bg_fill);
         for (action, symbol) in TOOLS {
             if self.allows(action) && (action == Action::Present || !self.is_on(Action::Present)) {
                 let label = bindings::all()
@@ -58,6 +61,12 @@ impl App {
                 .show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
                     self.blow_up_ui(ui, divergence)
                 });
+        } else if let Some(joules) = false_gain(&self.session)
+            .filter(|_| !self.is_on(Action::Present) && !self.laboratory.is_open)
+        {
+            card.show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
+                self.gain_ui(ui, joules)
+            });
         }
         let mut foot = ui.new_child(
             UiBuilder::new().max_rect(rect.shrink(8.0)).layout(Layout::right_to_left(Align::Max)),
@@ -89,10 +98,25 @@ impl App {
             format!("{} The run blew up, and stopped on its last good step", icon::WARNING),
         );
         ui.label(divergence.to_string());
+        self.remedy_ui(ui, divergence.remedy.as_ref());
+    }
+
+    fn gain_ui(&mut self, ui: &mut Ui, joules: f64) {
+        ui.colored_label(
+            theme::WARNING,
+            format!("{} The energy has grown by {} J", icon::WARNING, theme::figure(joules)),
+        );
+        ui.label("This integrator steps off the outside of every curve, so whatever swings or orbits gains energy. A shorter step only slows that.");
+        let (node, label) = (NodeId::SETTINGS, "Use Auto".into());
+        self.remedy_ui(
+            ui,
+            Some(&Remedy { label, node, field: "integrator", value: "Auto".into() }),
+        );
+    }
+
+    fn remedy_ui(&mut self, ui: &mut Ui, remedy: Option<&Remedy>) {
         ui.horizontal_wrapped(|ui| {
-            if let Some(remedy) =
-                divergence.remedy.as_ref().filter(|remedy| ui.button(&remedy.label).clicked())
-            {
+            if let Some(remedy) = remedy.filter(|remedy| ui.button(&remedy.label).clicked()) {
                 let mut scene = Scene::clone(self.session.scene());
                 let name =
                     scene.node(remedy.node).map(|node| node.name.clone()).unwrap_or_default();
@@ -108,4 +132,14 @@ impl App {
             }
         });
     }
+}
+
+/// The joules that a run has gained, if they are a good part of its motion and its integrator is one that makes them up.
+fn false_gain(session: &Session) -> Option<f64> {
+    let (model, series) = (&session.world().model, session.player.status.series.lock());
+    let (first, last) = (&series.samples().first()?.stats, &series.samples().last()?.stats);
+    let swings = last.elastic > 0.0 || model.count::<Attraction>() > 0;
+    let gain = last.balance() - first.balance();
+    (model.settings.integrator.amplifies() && swings && gain > 0.25 * (last.kinetic + last.elastic))
+        .then_some(gain)
 }

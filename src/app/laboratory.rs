@@ -70,6 +70,8 @@ impl Laboratory {
     pub fn compare(&mut self, ctx: &Context, session: &Session) {
         self.chosen[session.scene().settings().integrator as usize] = true;
         self.is_open = true;
+        // As far as the user has watched, which is where the trouble showed.
+        self.seconds = session.world().time().ceil().clamp(2.0, 10.0);
         self.start(ctx, session);
     }
 
@@ -221,6 +223,7 @@ impl Laboratory {
             return Figure {
                 labels: ["Time, s".into(), "Energy drift, J".into()],
                 is_logarithmic: [false, true],
+                legend: egui_plot::Corner::RightBottom,
                 traces,
             };
         }
@@ -241,6 +244,11 @@ impl Laboratory {
             is_dashed: true,
         };
         let labels = ["Force evaluations of a particle, 1/s".into(), "Error, m".into()];
-        Figure { labels, is_logarithmic: [true; 2], traces: traces.chain([floor]).collect() }
+        Figure {
+            labels,
+            is_logarithmic: [true; 2],
+            legend: egui_plot::Corner::LeftBottom,
+            traces: traces.chain([floor]).collect(),
+        }
     }
 }

@@ -14,6 +14,7 @@ mod laboratory;
 mod menus;
 mod plots;
 mod preferences;
+mod recovery;
 mod session;
 mod starter;
 mod status;
@@ -34,6 +35,7 @@ use gallery::Gallery;
 use laboratory::Laboratory;
 use plots::Plots;
 use preferences::Preferences;
+use recovery::Recovery;
 pub use session::Opened;
 use session::Session;
 use viewport::Viewport;
@@ -41,16 +43,20 @@ use viewport::Viewport;
 /// What a launch with no arguments plays.
 pub const FIRST_SCENE: &str = "fountain";
 
+pub const ICON: &[u8] = include_bytes!("../../assets/icon.png");
+/// It names the window to the desktop, and the folder of the preferences.
+const NAME: &str = "motes";
 const WINDOW: [f32; 2] = [1280.0, 720.0];
 
 pub fn run(opened: Opened) -> eframe::Result {
     let viewport = ViewportBuilder::default()
-        .with_app_id("motes")
+        .with_app_id(NAME)
+        .with_icon(eframe::icon_data::from_png_bytes(ICON).expect("the icon is a PNG"))
         .with_inner_size(WINDOW)
         .with_min_inner_size([800.0, 500.0]);
     let options = eframe::NativeOptions { viewport, ..eframe::NativeOptions::default() };
     eframe::run_native(
-        "motes",
+        NAME,
         options,
         Box::new(|creation| Ok(Box::new(App::new(creation, opened)?))),
     )
@@ -80,6 +86,7 @@ struct App {
     gallery: Gallery,
     filing: Filing,
     export: Export,
+    recovery: Recovery,
     shows_help: bool,
     shows_preferences: bool,
     title: String,
@@ -89,7 +96,18 @@ impl App {
     fn new(creation: &eframe::CreationContext, opened: Opened) -> Result<Self, three_d::CoreError> {
         let preferences =
             creation.storage.and_then(|storage| eframe::get_value(storage, eframe::APP_KEY));
-        Self::on(&creation.egui_ctx, creation.gl.clone(), preferences.unwrap_or_default(), opened)
+        let folder = creation.storage.and(eframe::storage_dir(NAME));
+        let recovery =
+            folder.map(|folder| Recovery::new(folder.join("unsaved"))).unwrap_or_default();
+        Ok(Self {
+            recovery,
+            ..Self::on(
+                &creation.egui_ctx,
+                creation.gl.clone(),
+                preferences.unwrap_or_default(),
+                opened,
+            )?
+        })
     }
 
     fn on(
@@ -108,6 +126,7 @@ impl App {
             gallery: Gallery::default(),
             filing: Filing::default(),
             export: Export::default(),
+            recovery: Recovery::default(),
             shows_help: false,
             shows_preferences: false,
             title: String::new(),
@@ -226,6 +245,7 @@ impl App {
         }
         self.export.dialog_ui(ctx, &mut self.session, &mut self.filing, &self.viewport);
         self.filing.ui(ctx, &mut self.session);
+        self.recovery.offer_ui(ctx, &mut self.session);
         if self.shows_help {
             self.help_ui(ctx);
         }
@@ -241,6 +261,7 @@ impl eframe::App for App {
         self.export.serve(ctx, &mut self.session, &self.viewport);
         self.laboratory.serve(ctx, &self.session, &self.viewport);
         self.session.follow_file();
+        self.recovery.serve(ctx, &mut self.session);
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
@@ -253,6 +274,7 @@ impl eframe::App for App {
 
     fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
         self.export = Export::default();
+        self.recovery.forget();
         self.viewport.release();
     }
 }

@@ -93,6 +93,20 @@ impl Session {
         self.settle_in(path);
     }
 
+    /// Opens a file if it can, and takes on the changes to it that were never saved, as one edit.
+    pub fn recover(&mut self, path: PathBuf, changed: Scene) {
+        let opened = Scene::open(&path).map(|(scene, warnings)| Opened { scene, path, warnings });
+        self.open(opened.unwrap_or_default());
+        let changed = placed(changed.succeeding(&self.saved));
+        self.change(|document| document.replace(changed));
+        self.reset();
+    }
+
+    /// The file that was opened, from any folder, or else the name of the built-in scene.
+    pub fn origin(&self) -> PathBuf {
+        self.path.canonicalize().unwrap_or_else(|_| self.path.clone())
+    }
+
     /// The document is now what this file holds.
     fn settle_in(&mut self, path: PathBuf) {
         self.watch = None;

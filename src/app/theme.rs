@@ -115,7 +115,7 @@ pub fn words(name: &str) -> String {
         _ if index > 0 && c.is_uppercase() => format!(" {c}"),
         _ => c.to_string(),
     };
-    name.char_indices().map(spaced).collect()
+    if name == "Rk4" { "RK4".into() } else { name.char_indices().map(spaced).collect() }
 }
 
 /// About three significant figures.

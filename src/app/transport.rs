@@ -96,7 +96,11 @@ fn scrub(response: &Response, axis: Axis, session: &mut Session) {
 /// The edits, grabs and steering of the log.
 fn marks_ui(ui: &Ui, rect: Rect, axis: Axis, session: &Session) {
     for (index, mark) in session.player.status.marks.iter().enumerate() {
-        let times = mark.steps.map(|step| step as f64 * session.world().model.settings.step);
+        let steps = [
+            mark.steps[0],
+            if mark.is_open { session.player.status.frontier } else { mark.steps[1] },
+        ];
+        let times = steps.map(|step| step as f64 * session.world().model.settings.step);
         let area = Rect::from_x_y_ranges(
             axis.x(times[0])..=axis.x(times[1]),
             Rangef::point(rect.bottom() - 7.0),

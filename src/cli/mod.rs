@@ -3,6 +3,8 @@
 mod bench;
 mod compare;
 mod convert;
+#[cfg(feature = "app")]
+mod desktop;
 mod info;
 mod mud;
 mod options;
@@ -65,6 +67,9 @@ enum Command {
     Bench(bench::Bench),
     /// Print the script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
+    /// Put the editor in the menus of a Linux desktop
+    #[cfg(feature = "app")]
+    Desktop(desktop::Desktop),
 }
 
 /// Runs the program. The code is 1 for bad input, 2 for bad usage and 3 for a run that diverged.
@@ -94,6 +99,8 @@ fn execute(arguments: Arguments, heap: &Heap) -> Result<()> {
         Some(Command::Compare(compare)) => compare.execute(),
         Some(Command::Mud(mud)) => mud.execute(),
         Some(Command::Surface(surface)) => surface.execute(),
+        #[cfg(feature = "app")]
+        Some(Command::Desktop(desktop)) => desktop.execute(),
         Some(Command::Bench(bench)) => bench.execute(heap),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -197,7 +197,7 @@ fn the_node_reference_is_what_the_declarations_say() {
         )
     };
     let mut page = String::from(
-        "# Node reference\n\nThis page is written from the declarations in `src/scene/kinds/`. [Scene files](scenes.md) explains the classes. \
+        "# Node reference\n\nThis page is written from the declarations in `src/scene/kinds/`. [File formats](formats.md) explains the classes. \
          A field\nmarked \"signal\" can be driven by one, and ↳ marks a column of the table above it.\n\n## The scene\n",
     );
     page += &section(Settings::kind());

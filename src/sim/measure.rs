@@ -44,6 +44,11 @@ impl Stats {
     pub fn total(&self) -> f64 {
         self.kinetic + self.gravitational + self.elastic
     }
+
+    /// The total, had nothing been born and nothing died.
+    pub(crate) fn balance(&self) -> f64 {
+        self.total() - self.supplied + self.removed
+    }
 }
 
 impl World {

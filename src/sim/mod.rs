@@ -36,7 +36,7 @@ pub use bodies::Form;
 pub use contact::{Collider, Role};
 pub use group::Group;
 
-pub use divergence::Divergence;
+pub use divergence::{Divergence, Remedy};
 pub use lanes::Cpu;
 pub use measure::Stats;
 pub use model::{GroupModel, Model, Origin, Place};

@@ -29,6 +29,8 @@ pub struct Hands {
 pub struct Mark {
     pub steps: [i64; 2],
     pub what: &'static str,
+    /// Whether the hand has yet to let go.
+    pub is_open: bool,
 }
 
 #[derive(Clone)]
@@ -297,7 +299,7 @@ impl Run {
 }
 
 fn marks(script: &Script) -> Arc<[Mark]> {
-    let (mut marks, mut is_held) = (Vec::<Mark>::new(), false);
+    let mut marks = Vec::<Mark>::new();
     for &(step, ref input) in &script.log {
         let (what, holds) = match input {
             Input::Edit(_) | Input::Glide(_) => ("edit", false),
@@ -307,12 +309,14 @@ fn marks(script: &Script) -> Arc<[Mark]> {
         };
         match marks
             .last_mut()
-            .filter(|last| last.what == what && (is_held || step - last.steps[1] <= MARK_GAP))
+            .filter(|last| last.what == what && (last.is_open || step - last.steps[1] <= MARK_GAP))
         {
-            Some(last) => last.steps[1] = step,
-            None => marks.push(Mark { steps: [step; 2], what }),
+            Some(last) => (last.steps[1], last.is_open) = (step, holds),
+            None => {
+                marks.last_mut().into_iter().for_each(|last| last.is_open = false);
+                marks.push(Mark { steps: [step; 2], what, is_open: holds });
+            }
         }
-        is_held = holds;
     }
     marks.into()
 }

@@ -219,3 +219,37 @@ fn rewinding_mends_a_tear() {
     });
     assert!(faces[1] < faces[0] && faces[2] == faces[0]);
 }
+
+#[test]
+fn a_trail_is_the_same_after_any_rewind() {
+    let scene = edited(&playground(), "look", "trail", "20");
+    let trail = |budget, steps: &[i64]| {
+        let mut run = run(&scene, budget);
+        steps.iter().for_each(|&step| run.seek(step));
+        run.wake.worlds().map(|world| world.groups[0].points()).collect::<Vec<_>>()
+    };
+    let straight = trail(AMPLE, &[100]);
+    assert!(
+        straight.len() == 20
+            && [AMPLE, TINY, 0]
+                .into_iter()
+                .all(|budget| trail(budget, &[300, 7, 250, 100]) == straight)
+    );
+}
+
+#[test]
+fn a_riding_camera_never_flips_and_is_steady_at_rest() {
+    let scene = scene(
+        r#""p": Particles(rows: [(position: (0, 2, 0), velocity: (1, 5, 0), friction: 0.5)]), "g": Gravity(),
+        "plane": Plane(), "floor": Obstacle(shape: "plane"), "eye": Camera(rides: "p")"#,
+    );
+    let (mut run, eye) = (run(&scene, AMPLE), scene.named("eye").unwrap().id);
+    let turns: Vec<_> = (0..400)
+        .map(|step| {
+            run.seek(step);
+            run.instant().ride(eye).unwrap().1
+        })
+        .collect();
+    assert!(turns.windows(2).all(|pair| pair[0].angle_between(pair[1]) < 0.2));
+    assert!(turns[0].angle_between(turns[60]) > 1.0 && turns[350] == turns[399]);
+}

@@ -42,10 +42,10 @@ fn probes_give_the_tension_and_the_pin_force_of_a_hanging_weight() {
         text.lines().next().unwrap().split(',').zip(text.lines().last().unwrap().split(','));
     let mut next =
         |name: &str| cells.find(|cell| cell.0 == name).expect(name).1.parse::<f32>().unwrap();
-    assert_within(next("at.y"), -1.0 - 2.0 * G / 100.0, 1e-3);
-    assert!(next("pace.speed") < 1e-3);
-    assert_within(next("pull.tension"), 2.0 * G, 1e-3);
-    assert_within(next("hold.fy"), 3.0 * G, 1e-3);
+    assert_within(next("y:at"), -1.0 - 2.0 * G / 100.0, 1e-3);
+    assert!(next("speed:pace") < 1e-3);
+    assert_within(next("tension:pull"), 2.0 * G, 1e-3);
+    assert_within(next("fy:hold"), 3.0 * G, 1e-3);
 }
 
 #[test]

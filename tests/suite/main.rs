@@ -9,6 +9,7 @@ mod containers;
 mod desktop;
 mod determinism;
 mod emission;
+mod files;
 mod flocks;
 mod forces;
 mod integrators;

@@ -7,27 +7,7 @@ use crate::lab::*;
 const MATERIAL: &str = "material 0 0 0  1 0.5 0  0 0 0  0 0 0  0 0 0  10 1 0\n";
 
 /// Every command of the format.
-const EVERYTHING: &str = "# All of it
-material .2 .2 .2  1 0 0  0 0 0  0 0 0  0 0 0  10 1 0
-camera 0 2 9  0 0 -1  0 1 0  0.25 0.01 100
-background 0 0 0.1   ambient 0.2 0.2 0.2
-dir_light 1 1 1  0 -1 0
-point_light 1 1 1  0 5 0  1 0 0
-spot_light 1 1 1  0 5 0  0 -1 0  1 0 0  0.5 2
-area_light 1 1 1  0 5 0  0 -1 0  1  1 0 0
-begin 0  1 0 0 0  0 1 0 -3  0 0 1 0  0 0 0 1
-  tri -1  0 0 0  1 0 0  0 1 0     box 0  1 1 1  -1 0 -1     sphere 0  3 0 0  1
-  line 0  0 0 0  1 1 1     cylinder 0  5 0 0  1 2     cone 0  7 0 0  1 2
-  include parts/more.scn
-end
-particle_gravity 0 -9.8 0
-particle 0 0 0  0 0 0  0 1 0 0 0 -1
-particle 1 0 0  0 0 0 # a comment between fields
-  1 0 0.1 0.5 -1 0
-particle_spring 0 1  1 100 2
-particle_source 1E-9 0 0 1 10 0  20 5 0.1  circle 0 0 0  0 2 0  1
-particle_sink 1  1 0 0  mesh parts/cube.obj
-";
+const EVERYTHING: &str = include_str!("everything.scn");
 
 fn everything(text: &str) -> Folder {
     Folder::with(&[

@@ -137,6 +137,9 @@ impl Picker {
         let mut chosen = found.get(self.highlighted).filter(|_| enter).map(|entry| entry.offer);
         ScrollArea::vertical().max_height(300.0).min_scrolled_height(300.0).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
+            if found.is_empty() {
+                ui.weak("Nothing matches");
+            }
             for (index, entry) in found.iter().enumerate() {
                 let symbol = match entry.offer {
                     Offer::Node(kind, _) => RichText::new(theme::kind_icon(kind))

@@ -192,19 +192,25 @@ fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
             .map_or_else(|| world.stable_step(), |known| known.1);
         ui.data_mut(|data| data.insert_temp(ui.id(), (Arc::downgrade(&world.model), limit)));
         let is_risky = |stable| {
-            settings.integrator != Integrator::Auto
-                && settings.step > stable * f64::from(settings.substeps)
+            settings.integrator.amplifies()
+                || (settings.integrator != Integrator::Auto
+                    && settings.step > stable * f64::from(settings.substeps))
         };
         ui.horizontal(|ui| {
             ui.add_space(LABEL_WIDTH + 5.0);
             let Some((stable, node)) = limit else {
                 return drop(ui.label(RichText::new("Stable at any step").small().weak()));
             };
-            let text =
-                RichText::new(format!("Stable under {} ms", theme::figure(1e3 * stable))).small();
+            let text = RichText::new(if settings.integrator.amplifies() {
+                "Swings grow at any step".into()
+            } else {
+                format!("Stable under {} ms", theme::figure(1e3 * stable))
+            })
+            .small();
             let why = format!(
-                "`{}` sets this limit for symplectic Euler. Auto takes enough substeps by itself.",
-                world.model.name(node)
+                "`{}` limits symplectic Euler to {} ms. Auto takes enough substeps by itself.",
+                world.model.name(node),
+                theme::figure(1e3 * stable)
             );
             ui.label(text.color(if is_risky(stable) { theme::WARNING } else { theme::FAINT }))
                 .on_hover_text(why);

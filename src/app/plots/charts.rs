@@ -62,9 +62,7 @@ pub fn all(probes: &Probes) -> Vec<Chart> {
                 curve("brought in", GREEN, |stats| stats.supplied),
                 curve("taken out", ROSE, |stats| stats.removed),
                 curve("total", TEXT, Stats::total),
-                curve("total − in + out", AMBER, |stats| {
-                    stats.total() - stats.supplied + stats.removed
-                }),
+                curve("total − in + out", AMBER, Stats::balance),
             ],
         ),
         chart("Momentum", "kg·m/s", parts(|stats| stats.momentum)),

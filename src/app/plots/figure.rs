@@ -2,7 +2,7 @@
 
 use egui::{Color32, ColorImage, Context, Rect, Ui, UserData, ViewportCommand};
 use egui_plot::{
-    GridMark, HoverPosition, Legend, Line, LineStyle, Plot, Points, uniform_grid_spacer,
+    Corner, GridMark, HoverPosition, Legend, Line, LineStyle, Plot, Points, uniform_grid_spacer,
 };
 use image::RgbaImage;
 
@@ -25,6 +25,8 @@ pub struct Figure {
     pub labels: [String; 2],
     pub is_logarithmic: [bool; 2],
     pub traces: Vec<Trace>,
+    /// Where the curves are least likely to be.
+    pub legend: Corner,
 }
 
 /// A trace with no more points than this has a dot on each.
@@ -72,7 +74,7 @@ impl Figure {
             false => format!("{:e}", mark.value as f32),
         };
         let mut plot = Plot::new(&self.labels)
-            .legend(Legend::default().follow_insertion_order(true))
+            .legend(Legend::default().position(self.legend).follow_insertion_order(true))
             .x_axis_label(&self.labels[0])
             .y_axis_label(&self.labels[1])
             .x_axis_formatter(|mark, _| tick(0, mark))

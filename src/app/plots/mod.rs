@@ -105,6 +105,7 @@ impl Plots {
             Figure {
                 labels: ["Time, s".into(), chart.label()],
                 is_logarithmic: [false; 2],
+                legend: egui_plot::Corner::RightTop,
                 traces: traces.collect(),
             }
         };

@@ -52,7 +52,7 @@ impl Arrow {
             .active::<Gravity>()
             .min_by_key(|(node, _)| node.id != session.selected)?;
         let &Value::Vector(acceleration) = node.value("acceleration")? else { return None };
-        Some(Self::new(node, lens.rect.right_top() + vec2(-66.0, 66.0), acceleration, 60.0))
+        Some(Self::new(node, lens.rect.right_top() + vec2(-70.0, 78.0), acceleration, 60.0))
     }
 
     fn of_source(session: &Session, lens: &Lens) -> Option<Self> {
@@ -151,13 +151,25 @@ impl Vectors {
                 self.held.as_ref().filter(|held| held.node.id == shown.node.id).unwrap_or(shown);
             let (tip, size) = (shown.tip(lens), theme::figure(shown.vector.length().into()));
             let (colour, at, text) = if shown.node.is::<Gravity>() {
-                (theme::FAINT, shown.root - vec2(0.0, 4.0), format!("g = {size} m/s²"))
+                (
+                    theme::FAINT,
+                    egui::pos2(shown.root.x, shown.root.y.min(tip.y - 8.0) - 6.0),
+                    format!("g = {size} m/s²"),
+                )
             } else {
                 (theme::AMBER, tip - vec2(0.0, 10.0), format!("{size} m/s"))
             };
             arrow(painter, shown.root, tip, Stroke::new(2.0, colour));
             painter.circle_stroke(tip, 7.0, (1.0, colour));
-            theme::write(painter, at, Align2::CENTER_BOTTOM, text, colour);
+            // The scene behind it may be any colour.
+            let label = painter.layout_no_wrap(text, egui::FontId::proportional(12.0), colour);
+            let area = Align2::CENTER_BOTTOM.anchor_size(at, label.size());
+            painter.rect_filled(
+                area.expand2(vec2(4.0, 1.0)),
+                3.0,
+                theme::CANVAS.gamma_multiply(0.85),
+            );
+            painter.galley(area.min, label, colour);
         }
     }
 }

@@ -36,11 +36,10 @@ void main() {
 
 #else
 
-
 // How much of this pixel is on a line of a grid. An axis that is constant has no lines.
 float grid(vec3 cells) {
     vec3 footprint = fwidth(cells);
-    vec3 line = 1.0 - min(abs(fract(cells + 0.5) - 0.5) / max(footprint * 1.2, 0.012), 1.0);
+    vec3 line = 1.0 - min(abs(fract(cells + 0.5) - 0.5) / max(footprint * 1.2, 0.002), 1.0);
     line *= step(1e-6, footprint) * (1.0 - smoothstep(0.1, 0.5, footprint));
     return max(line.x, max(line.y, line.z));
 }

@@ -69,7 +69,7 @@ impl Rope {
 choice! { Preset { Plain, Silk, Cotton, Leather, Rubber } }
 
 node! {
-    /// Fabric: a rectangle whose points are numbered row by row, or any mesh.
+    /// Fabric, such as a flag or a curtain: a rectangle whose points are numbered row by row, or any mesh.
     Cloth makes Particles {
         /// If wired, the cloth has this shape's triangles in place of a grid.
         shape: Wire = None, Structural, takes(Socket::Shape);

@@ -26,6 +26,11 @@ impl Integrator {
         ]
     };
 
+    /// Whether an undamped oscillation grows under it, however short the step.
+    pub fn amplifies(self) -> bool {
+        matches!(self, Self::Euler | Self::Midpoint)
+    }
+
     /// Its name on the command line.
     pub fn flag(self) -> &'static str {
         [

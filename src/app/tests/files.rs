@@ -1,0 +1,128 @@
+//! Opening, saving, reloading and recovering, and what the window remembers.
+
+use super::*;
+use crate::app::recovery::Recovery;
+
+#[test]
+fn a_bad_file_says_why_and_leaves_the_open_scene_alone() {
+    let (mut editor, folder) = (editor(r#""ball": Sphere()"#), tempfile::tempdir().unwrap());
+    let (before, path) = (text(&editor), folder.path().join("bad.scn"));
+    std::fs::write(&path, "\nsphere 3  0 0 0  1").unwrap();
+    let app = editor.state_mut();
+    app.filing.depart(Departure::File(path), &mut app.session);
+    editor.run_steps(2);
+    assert!(
+        text(&editor) == before
+            && editor.query_by_label_contains("bad.scn:2: material 3 is not defined").is_some()
+    );
+}
+
+#[test]
+fn changes_are_not_lost_without_a_question() {
+    let mut editor = editor(r#""ball": Sphere(), "box": Box()"#);
+    click(&mut editor, "Node ball");
+    press(&mut editor, Modifiers::NONE, Key::Delete);
+    for (answer, nodes) in [("Cancel", 1), ("Discard", 0)] {
+        press(&mut editor, Modifiers::COMMAND, Key::N);
+        click(&mut editor, answer);
+        assert_eq!(editor.state().session.scene().nodes().len(), nodes);
+    }
+}
+
+#[test]
+fn a_dropped_mesh_and_picture_become_a_textured_soft_body_over_a_floor() {
+    let mut editor = editor("");
+    let app = editor.state_mut();
+    app.filing
+        .take_dropped(vec!["motes:gingham.png".into(), "motes:jelly.obj".into()], &mut app.session);
+    wait(&mut editor, |session| {
+        session.world().alive() == 98 && session.world().model.problems.is_empty()
+    });
+    for part in [
+        r#"SoftBody(shape: "mesh", look: "look")"#,
+        r#"texture: "motes:gingham.png""#,
+        "Plane()",
+        "Gravity()",
+    ] {
+        assert!(text(&editor).contains(part), "{}", text(&editor));
+    }
+}
+
+fn opened(path: &std::path::Path) -> Editor {
+    let mut editor = editor("");
+    let app = editor.state_mut();
+    app.filing.depart(Departure::File(path.into()), &mut app.session);
+    editor.run_steps(3);
+    editor
+}
+
+const ONE_BALL: &str = r#"(version: 1, nodes: {"ball": Sphere()})"#;
+
+#[test]
+fn the_gallery_opens_a_scene_and_presentation_mode_hides_the_graph() {
+    let mut editor = editor("");
+    press(&mut editor, Modifiers::COMMAND, Key::G);
+    click(&mut editor, "curtain");
+    assert_eq!(session(&editor).title(), "curtain - motes");
+    press(&mut editor, Modifiers::NONE, Key::F5);
+    assert!(
+        !shows(&editor, "Canvas") && shows(&editor, "Timeline") && editor.ctx.zoom_factor() > 1.0
+    );
+    press(&mut editor, Modifiers::NONE, Key::Escape);
+    assert!(shows(&editor, "Canvas"));
+}
+
+#[test]
+fn a_file_is_remembered_and_reloads_when_another_program_writes_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().canonicalize().unwrap().join("a.ron");
+    std::fs::write(&path, ONE_BALL).unwrap();
+    let mut editor = opened(&path);
+    std::fs::write(&path, ONE_BALL.replace("()", "(radius: 2)")).unwrap();
+    wait(&mut editor, |session| session.scene().to_ron("a.ron").contains("radius: 2"));
+    assert!(
+        session(&editor).title() == "a - motes" && session(&editor).preferences.recent == [path]
+    );
+}
+
+#[test]
+fn save_never_overwrites_an_imported_scene() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.scn");
+    std::fs::write(&path, "sphere -1  0 0 0  1").unwrap();
+    let editor = opened(&path);
+    assert!(session(&editor).title() == "a - motes" && session(&editor).file().is_none());
+}
+
+#[test]
+fn unsaved_work_is_offered_back_once_its_editor_has_died_and_until_it_is_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, root) = (folder.path().join("a.ron"), folder.path().join("unsaved"));
+    std::fs::write(&path, ONE_BALL).unwrap();
+    let launch = |mut editor: Editor| {
+        editor.state_mut().recovery = Recovery::new(root.clone());
+        editor.run_steps(3);
+        editor
+    };
+    let copies = || {
+        std::fs::read_dir(&root)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|slot| slot.path().join("scene.ron").exists())
+            .count()
+    };
+    let mut first = launch(opened(&path));
+    click(&mut first, "Node ball");
+    press(&mut first, Modifiers::COMMAND, Key::M);
+    wait(&mut first, |session| session.title() == "a* - motes" && copies() == 1);
+    assert!(!shows(&launch(editor("")), "Recover"));
+    drop(first);
+
+    let mut second = launch(editor(""));
+    assert!(shows(&second, "unsaved changes to a.ron"));
+    click(&mut second, "Recover");
+    assert!(session(&second).title() == "a* - motes" && copies() == 1);
+    press(&mut second, Modifiers::COMMAND, Key::S);
+    assert!(std::fs::read_to_string(&path).unwrap().contains("muted: true") && copies() == 0);
+}

@@ -1,0 +1,127 @@
+//! The node canvas.
+
+use super::*;
+
+#[test]
+fn a_wire_is_made_moved_and_pulled_off_with_the_mouse() {
+    let mut editor = editor(r#""ball": Sphere(), "a": Obstacle(), "b": Sink()"#);
+    wire(&mut editor, "Pin ball output", "Pin a shape");
+    assert!(text(&editor).contains(r#"Obstacle(shape: "ball")"#));
+    wire(&mut editor, "Pin a shape", "Node b");
+    assert!(
+        text(&editor).contains("Obstacle()") && text(&editor).contains(r#"Sink(shape: "ball")"#)
+    );
+    let pin = place(&editor, "Pin b shape");
+    drag(&mut editor, pin, Pos2::new(20.0, 500.0));
+    assert!(text(&editor).contains("Sink()"));
+}
+
+#[test]
+fn a_wire_that_is_dropped_on_the_canvas_offers_the_nodes_that_fit_it() {
+    let mut editor = editor(r#""wall": Obstacle()"#);
+    let pin = place(&editor, "Pin wall frame");
+    drag(&mut editor, pin, pin + vec2(-20.0, 200.0));
+    search(&mut editor, "");
+    assert!(text(&editor).contains(r#"Obstacle(frame: "frame")"#));
+}
+
+#[test]
+fn a_wrong_wire_is_refused_with_the_reason() {
+    let mut editor = editor(r#""look": Look(), "outer": Frame(), "inner": Frame(parent: "outer")"#);
+    let before = text(&editor);
+    for (from, reason) in
+        [("Pin look output", "makes a Look wire"), ("Pin inner output", "makes a loop")]
+    {
+        wire(&mut editor, from, "Pin outer parent");
+        assert!(text(&editor) == before && editor.query_by_label_contains(reason).is_some());
+    }
+}
+
+#[test]
+fn a_signal_that_is_dropped_on_a_node_asks_for_its_field() {
+    let mut editor = editor(r#""wave": Wave(), "jet": Source()"#);
+    wire(&mut editor, "Pin wave output", "Node jet");
+    search(&mut editor, "cone");
+    assert!(text(&editor).contains(r#"Source(cone: "wave")"#));
+}
+
+#[test]
+fn moving_and_deleting_a_node_are_one_undo_each() {
+    let mut editor = editor(r#""ball": Sphere(), "wall": Obstacle(shape: "ball")"#);
+    let (start, node) = (text(&editor), place(&editor, "Node ball"));
+    drag(&mut editor, node, node + vec2(40.0, 200.0));
+    assert!(place(&editor, "Node ball").distance(node + vec2(40.0, 200.0)) < 2.0);
+    let moved = text(&editor);
+    press(&mut editor, Modifiers::NONE, Key::Delete);
+    wait(&mut editor, |session| !session.world().model.problems.is_empty());
+    assert!(editor.query_by_label_contains("`wall` is skipped: wire a shape to it").is_some());
+    for (modifiers, expected) in
+        [(Modifiers::NONE, &moved), (Modifiers::NONE, &start), (Modifiers::SHIFT, &moved)]
+    {
+        press(&mut editor, modifiers | Modifiers::COMMAND, Key::Z);
+        assert_eq!(&text(&editor), expected);
+    }
+}
+
+#[test]
+fn every_kind_of_node_can_be_added_and_inspected() {
+    let mut editor = editor("");
+    for kind in crate::scene::kinds::all() {
+        press(&mut editor, Modifiers::SHIFT, Key::A);
+        search(&mut editor, kind.name);
+        let session = &editor.state().session;
+        assert_eq!(session.scene().node(session.selected).unwrap().kind.name, kind.name);
+        assert!(editor.query_all_by_label(kind.help).next().is_some());
+    }
+}
+
+#[test]
+fn a_box_selects_nodes_which_are_copied_as_ron_and_pasted_with_their_wires() {
+    let mut editor = editor(r#""ball": Sphere(), "wall": Obstacle(shape: "ball")"#);
+    let canvas = editor.get_by_label("Canvas").rect().shrink(3.0);
+    drag(&mut editor, canvas.right_bottom(), canvas.left_top());
+    assert_eq!(session(&editor).selection().len(), 2);
+    editor.event(egui::Event::Copy);
+    editor.step();
+    let [egui::OutputCommand::CopyText(copied)] =
+        &editor.output().platform_output.commands.clone()[..]
+    else {
+        panic!("nothing was copied")
+    };
+    assert!(copied.contains(r#""wall": Obstacle(shape: "ball")"#));
+    editor.event(egui::Event::Paste(copied.clone()));
+    editor.run_steps(2);
+    let nodes = session(&editor).scene().nodes();
+    assert_eq!(nodes[3].value("shape").unwrap().wired(), [nodes[2].id]);
+}
+
+#[test]
+fn a_node_is_renamed_duplicated_and_muted_by_keys() {
+    let mut editor = editor(r#""g": Gravity()"#);
+    click(&mut editor, "Node g");
+    press(&mut editor, Modifiers::NONE, Key::F2);
+    search(&mut editor, "pull");
+    press(&mut editor, Modifiers::COMMAND, Key::D);
+    press(&mut editor, Modifiers::COMMAND, Key::M);
+    assert!(
+        text(&editor).contains(r#""pull": Gravity()"#)
+            && text(&editor).contains("Gravity(muted: true)"),
+        "{}",
+        text(&editor)
+    );
+}
+
+#[test]
+fn tidying_puts_a_shape_left_of_what_it_is_wired_to() {
+    let mut editor = editor(r#""ball": Sphere(), "wall": Obstacle(shape: "ball")"#);
+    let wall = place(&editor, "Node wall");
+    drag(&mut editor, wall, Pos2::new(20.0, 400.0));
+    assert!(place(&editor, "Node wall").x < place(&editor, "Node ball").x);
+    click(&mut editor, "Edit");
+    editor.get_by_label_contains("Tidy the graph").click();
+    editor.run_steps(3);
+    assert!(
+        editor.get_by_label("Node wall").rect().left()
+            > editor.get_by_label("Node ball").rect().right()
+    );
+}

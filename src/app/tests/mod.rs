@@ -1,0 +1,104 @@
+//! The editor's interface, driven with no window and no OpenGL.
+
+mod files;
+mod graph;
+mod laboratory;
+mod time;
+mod viewport;
+
+use egui::{Key, Modifiers, Pos2, vec2};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+
+use super::filing::Departure;
+use super::{App, Opened, Session};
+use crate::scene::Scene;
+
+type Editor = Harness<'static, App>;
+
+fn editor(nodes: &str) -> Editor {
+    let scene = Scene::from_ron(&format!("(version: 1, nodes: {{{nodes}}})"), "a.ron").unwrap();
+    let mut editor = Harness::builder().with_size([1280.0, 720.0]).build_eframe(|creation| {
+        App::new(creation, Opened { scene, ..Opened::default() }).unwrap()
+    });
+    editor.run_steps(3);
+    editor
+}
+
+fn text(editor: &Editor) -> String {
+    editor.state().session.scene().to_ron("a.ron")
+}
+
+fn place(editor: &Editor, label: &str) -> Pos2 {
+    editor.get_by_label(label).rect().center()
+}
+
+fn drag(editor: &mut Editor, from: Pos2, to: Pos2) {
+    editor.hover_at(from);
+    editor.drag_at(from);
+    (1..=4).for_each(|step| editor.hover_at(from.lerp(to, step as f32 / 4.0)));
+    editor.drop_at(to);
+    editor.run_steps(3);
+}
+
+fn wire(editor: &mut Editor, from: &str, to: &str) {
+    let (from, to) = (place(editor, from), place(editor, to));
+    drag(editor, from, to);
+}
+
+fn press(editor: &mut Editor, modifiers: Modifiers, key: Key) {
+    editor.key_press_modifiers(modifiers, key);
+    editor.run_steps(2);
+}
+
+fn click(editor: &mut Editor, label: &str) {
+    editor.get_by_label(label).click();
+    editor.run_steps(3);
+}
+
+fn search(editor: &mut Editor, words: &str) {
+    editor.event(egui::Event::Text(words.into()));
+    press(editor, Modifiers::NONE, Key::Enter);
+}
+
+/// Steps the interface until the run's thread has done something.
+fn wait(editor: &mut Editor, done: impl Fn(&Session) -> bool) {
+    let finished = (0..10_000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(2));
+        editor.step();
+        editor.state().session.player.has_heard_all() && done(&editor.state().session)
+    });
+    assert!(finished);
+}
+
+fn session(editor: &Editor) -> &Session {
+    &editor.state().session
+}
+
+fn shows(editor: &Editor, words: &str) -> bool {
+    editor.query_all_by_label_contains(words).next().is_some()
+}
+
+/// Pauses at a step.
+fn seek(editor: &mut Editor, step: i64) {
+    editor.state_mut().session.player.send(crate::timeline::Command::Seek(step));
+    wait(editor, |session| session.world().step == step);
+}
+
+fn click_at(editor: &mut Editor, at: Pos2) {
+    editor.hover_at(at);
+    editor.drag_at(at);
+    editor.drop_at(at);
+    editor.run_steps(3);
+}
+
+/// A field of a node that holds three numbers.
+fn vector(editor: &Editor, node: &str, field: &str) -> glam::Vec3 {
+    match session(editor).scene().named(node).unwrap().value(field) {
+        Some(&crate::scene::Value::Vector(vector)) => vector,
+        other => panic!("{other:?}"),
+    }
+}
+
+/// It looks down the Z axis at the origin, which is then in the middle of the viewport.
+const EYE: &str = r#""eye": Camera(position: (0, 0, 5), target: (0, 0, 0))"#;

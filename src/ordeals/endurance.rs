@@ -1,0 +1,103 @@
+//! Long runs, and long spells of editing.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::{below, everything, length, pick, stage};
+use crate::scene::{Document, Edit, Grip, Identity, Node, Scene, Value, kinds};
+use crate::sim::{Cpu, Random, Simulation};
+use crate::timeline::{Hands, Run};
+
+#[test]
+fn every_built_in_scene_stays_finite_and_stops_growing() {
+    for name in Scene::built_in_names() {
+        let (budget, scene) = (length(1, 64) << 20, Arc::new(Scene::built_in(name).unwrap()));
+        let mut run = Run::new(scene.clone(), Cpu::new(true), budget);
+        let (steps, mut most) = (run.world.model.steps_in(length(0.5, 600.0)), [0; 2]);
+        for step in 0..steps {
+            run.seek(step);
+            let half = &mut most[usize::from(2 * step > steps)];
+            *half = run.world.alive().max(*half);
+        }
+        println!("{name}: at most {most:?} particles in each half");
+        assert!(
+            run.divergence.is_none()
+                && run.world.measure(Cpu::new(true)).total().is_finite()
+                && run.bytes() <= budget,
+            "{name}"
+        );
+        // A short run is still filling up.
+        assert!(length(true, most[1] <= most[0] + most[0] / 10), "{name}");
+    }
+}
+
+fn any_edit(scene: &Scene, random: &mut Random) -> Edit {
+    let (node, from) = (pick(random, scene.nodes()), pick(random, scene.nodes()).id);
+    let (field, factor) = (below(random, node.values.len()), 0.5 + random.unit() as f32);
+    let set = |value| Edit::Set { node: node.id, field, value };
+    match (below(random, 16), &node.values[field]) {
+        (0, _) if scene.nodes().len() < 60 => Edit::Add(Node::new(
+            &format!("node {}", below(random, 99)),
+            *pick(random, &kinds::all().collect::<Vec<_>>()),
+        )),
+        (1, _) if scene.nodes().len() > 40 => Edit::Remove(from),
+        (2, _) => Edit::Rename(from, format!("node {}", below(random, 99))),
+        (3, _) => Edit::Mute(node.id, !node.muted),
+        (4, _) => Edit::Disconnect { from, node: node.id, field },
+        (5, _) => Edit::Place(from, glam::Vec2::splat(factor)),
+        (8.., Value::Number(number)) => set(Value::Number(number * factor + 0.01)),
+        (8.., Value::Vector(vector)) => set(Value::Vector(*vector * factor + 0.01)),
+        (8.., Value::Count(_)) => set(Value::Count(below(random, 6) as u32)),
+        (8.., Value::Flag(flag)) => set(Value::Flag(!flag)),
+        (8.., Value::Choice(_)) => set(Value::Choice(below(random, 2))),
+        _ => Edit::Connect { from, node: node.id, field },
+    }
+}
+
+#[test]
+fn any_edits_grabs_seeks_undos_and_saves_make_a_take_that_replays() {
+    let (mut document, mut random, mut hands) =
+        (Document::new(everything()), Random::of(&[3]), Hands::default());
+    let (mut run, folder) =
+        (Run::new(document.scene().clone(), Cpu::new(true), 4 << 20), tempfile::tempdir().unwrap());
+    let (path, count) = (folder.path().join("take.ron"), length(400, 10_000));
+    for done in 1..=count {
+        let target = Vec3::from_array([(); 3].map(|()| 2.0 * random.unit() as f32));
+        match below(&mut random, 20) {
+            0..=7 => drop(document.apply(any_edit(document.scene(), &mut random))),
+            8 => document.undo(),
+            9 => document.redo(),
+            10 | 11 => {
+                let node = pick(&mut random, document.scene().nodes()).id;
+                let node = run
+                    .world
+                    .model
+                    .groups
+                    .get(below(&mut random, 8))
+                    .map_or(node, |group| group.recipe.node().id);
+                hands.grip = Some(Grip {
+                    particle: Identity { node, birth: below(&mut random, 5) as u64 },
+                    target,
+                });
+            }
+            12 => hands.lure = Some(target),
+            13 => hands = Hands { is_dragging: target.x < 1.0, ..Hands::default() },
+            14 => run.is_paused ^= true,
+            15 => document.scene().save(&path).unwrap(),
+            _ => run.seek(run.world.step + below(&mut random, 12) as i64 - 4),
+        }
+        document.end_gesture();
+        run.act(document.scene(), hands);
+        if done % (count / 10) == 0 {
+            run.seek(run.world.step);
+            stage(document.scene(), &run.instant());
+            run.take(document.scene()).save(&path).unwrap();
+            let take = Scene::open(&path).unwrap().0;
+            let mut replay = Simulation::new(&take).unwrap();
+            (0..run.world.step).for_each(|_| replay.step().unwrap());
+            assert_eq!(replay.hash(), run.world.hash(), "after {done} actions");
+        }
+    }
+    assert!(run.world.step > count / 20 && run.script.log.len() as i64 > count / 20);
+}

@@ -1,0 +1,110 @@
+//! Whatever can be typed into the inspector.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::{everything, length, pick, stage};
+use crate::scene::{Edit, Field, Scene, Type, Value};
+use crate::sim::{Cpu, Instant, Probes, Random, Script};
+
+/// The ends of a field's range, and what lies near zero.
+fn extremes(field: &Field) -> Vec<Value> {
+    let numbers = [field.range.0, field.range.1, 0.0, -1.0, 1e-30, 1e6];
+    let mut values: Vec<_> = match field.ty {
+        Type::Flag => [false, true].map(Value::Flag).into(),
+        Type::Count => {
+            [field.range.0, field.range.1].map(|count| Value::Count(count as u32)).into()
+        }
+        Type::Counts => vec![Value::Counts([0, 0, u32::MAX].into())],
+        Type::Number => numbers.map(Value::Number).into(),
+        Type::Interval => numbers.map(|seconds| Value::Interval(seconds.into())).into(),
+        Type::Vector | Type::Colour | Type::Level => numbers
+            .into_iter()
+            .flat_map(|x| [Vec3::splat(x), Vec3::new(1.0, x, 1.0)])
+            .map(Value::Vector)
+            .collect(),
+        Type::Choice(options) => (0..options.len()).map(Value::Choice).collect(),
+        Type::Formula => ["1 / 0", "0 / 0", "10 ^ 300 * t", "tan(1e9 * t)"]
+            .map(|text| Value::Text(text.into()))
+            .into(),
+        Type::Table(columns) => (0..columns.len())
+            .flat_map(|odd| {
+                extremes(&columns[odd]).into_iter().map(move |value| {
+                    let mut row = Vec::new();
+                    columns.iter().enumerate().for_each(|(index, column)| {
+                        if index == odd { &value } else { &column.default }.push_cell(&mut row)
+                    });
+                    Value::Table(row.repeat(2).into())
+                })
+            })
+            .collect(),
+        Type::Text | Type::File(_) | Type::Wire | Type::Wires => Vec::new(),
+    };
+    values.push(field.default.clone());
+    values.retain(|value| field.check(value).is_ok());
+    values
+}
+
+fn edits(scene: &Scene) -> Vec<(String, Edit)> {
+    let nodes = scene.named("settings").into_iter().chain(scene.nodes());
+    let fields = nodes.flat_map(|node| node.kind.fields.iter().map(move |field| (node, field)));
+    // The limit is what keeps a huge rate quick here.
+    fields
+        .filter(|(_, field)| field.name != "particle_limit")
+        .flat_map(|(node, field)| {
+            extremes(field).into_iter().map(|value| {
+                (
+                    format!("{}.{} = {value:?}", node.name, field.name),
+                    node.setting(field.name, value),
+                )
+            })
+        })
+        .collect()
+}
+
+/// Whether it runs, or diverges and says so, and whether its file reads back.
+fn survives(scene: Scene) -> bool {
+    std::panic::catch_unwind(|| {
+        let (cpu, text) = (Cpu::new(true), scene.to_ron("a.ron"));
+        assert_eq!(Scene::from_ron(&text, "a.ron").unwrap().to_ron("a.ron"), text);
+        let mut world = Script::new(Arc::new(scene.clone())).opening();
+        for _ in 0..2 {
+            Probes::of(&scene).sample(&world, cpu);
+            stage(&scene, &Instant::at(&world));
+            if world.advance(cpu).is_err() {
+                break;
+            }
+        }
+    })
+    .is_ok()
+}
+
+fn failures(scene: &Scene, cases: Vec<Vec<&(String, Edit)>>) -> Vec<String> {
+    let failure = |case: Vec<&(String, Edit)>| {
+        let (mut scene, name) =
+            (scene.clone(), case.iter().map(|edit| &*edit.0).collect::<Vec<_>>().join("; "));
+        case.iter().for_each(|edit| scene.apply(edit.1.clone()).unwrap());
+        let t = std::time::Instant::now();
+        println!("> {name}");
+        let ok = survives(scene);
+        println!("< {:.2} {name}", t.elapsed().as_secs_f64());
+        (!ok).then_some(name)
+    };
+    cases.into_par_iter().filter_map(failure).collect()
+}
+
+#[test]
+fn no_one_value_panics() {
+    let scene = everything();
+    assert_eq!(failures(&scene, edits(&scene).iter().map(|edit| vec![edit]).collect()), [""; 0]);
+}
+
+#[test]
+fn no_mixture_of_values_panics() {
+    let (scene, mut random) = (everything(), Random::of(&[1]));
+    let edits = edits(&scene);
+    let cases = (0..length(30, 1000)).map(|_| (0..8).map(|_| pick(&mut random, &edits)).collect());
+    assert_eq!(failures(&scene, cases.collect()), [""; 0]);
+}

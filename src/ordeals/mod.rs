@@ -1,0 +1,36 @@
+//! Tests that try to break the whole library, with extreme values, damaged files and long runs.
+//!
+//! Each is seeded and short. With `ORDEAL=long` in the environment it takes its long form.
+
+mod endurance;
+mod extremes;
+mod fuzz;
+
+use crate::render::{Shown, Stage, View};
+use crate::scene::Scene;
+use crate::sim::{Instant, Random};
+
+/// Every kind of node, with few particles.
+const EVERYTHING: &str = include_str!("../../tests/frozen/v1/scene.ron");
+
+fn everything() -> Scene {
+    Scene::from_ron(EVERYTHING, "a.ron").unwrap()
+}
+
+fn length<T>(short: T, long: T) -> T {
+    if std::env::var("ORDEAL").is_ok_and(|form| form == "long") { long } else { short }
+}
+
+fn below(random: &mut Random, count: usize) -> usize {
+    (random.unit() * count as f64) as usize
+}
+
+fn pick<'a, T>(random: &mut Random, items: &'a [T]) -> &'a T {
+    &items[below(random, items.len())]
+}
+
+/// Does all that drawing does before OpenGL.
+fn stage(scene: &Scene, instant: &Instant) {
+    let view = View::of_camera(scene, None, instant).unwrap_or_default().framing(scene, instant);
+    Stage::new(scene, instant, None, view, Shown { edges: true, ..Shown::default() });
+}
