@@ -98,7 +98,7 @@ impl App {
             format!("{} The run blew up, and stopped on its last good step", icon::WARNING),
         );
         ui.label(divergence.to_string());
-        self.remedy_ui(ui, divergence.remedy.as_ref());
+        self.remedy_ui(ui, divergence.remedy.as_deref());
     }
 
     fn gain_ui(&mut self, ui: &mut Ui, joules: f64) {
