@@ -86,12 +86,8 @@ fn failures(scene: &Scene, cases: Vec<Vec<&(String, Edit)>>) -> Vec<String> {
         let (mut scene, name) =
             (scene.clone(), case.iter().map(|edit| &*edit.0).collect::<Vec<_>>().join("; "));
         case.iter().for_each(|edit| scene.apply(edit.1.clone()).unwrap());
-        let t = std::time::Instant::now();
-        println!("> {name}");
-        let ok = survives(scene);
-        println!("< {:.2} {name}", t.elapsed().as_secs_f64());
-        (!ok).then_some(name)
-    };
+        (!survives(scene)).then_some(name)
+};
     cases.into_par_iter().filter_map(failure).collect()
 }
 

@@ -30,8 +30,8 @@ fn a_blow_up_pauses_selects_the_culprit_and_is_mended_by_one_click() {
     seek(&mut editor, 60);
     assert!(session(&editor).player.status.divergence.is_none());
     click(&mut editor, "Canvas");
-    // It is 2 / ω.
-    assert!(shows(&editor, "Stable under 2.00 ms"));
+    // It is 2 / √(2k/m).
+    assert!(shows(&editor, "Stable under 1.41 ms"));
 }
 
 #[test]
