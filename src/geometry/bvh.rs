@@ -1,99 +1,185 @@
 //! A tree of bounding boxes, which finds the items near a place in logarithmic time.
+//!
+//! A node has four children, and keeps their boxes side by side so that one test covers all four.
 
-use glam::DVec3;
+use glam::{DVec3, Vec4};
 
 use super::Aabb;
 
-/// Halving at the median keeps the depth under this for any count that fits a `u32`.
-const MAX_DEPTH: usize = 34;
-
-#[derive(Clone, Debug, Default)]
-pub struct Bvh {
-    /// In depth-first order, so that a branch's first child follows it.
-    nodes: Vec<Node>,
-}
+/// Marks a child that is an item, and not a node.
+const ITEM: u32 = 1 << 31;
 
 #[derive(Clone, Debug)]
-struct Node {
+pub struct Bvh {
+    /// The first is the root.
+    nodes: Vec<Node>,
     bounds: Aabb,
-    /// The node after this one's subtree. It is the very next one if this is a leaf.
-    after: u32,
-    item: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    boxes: Boxes,
+    children: [u32; 4],
+}
+
+/// Four boxes, axis by axis, rounded outwards. One that is missing is NaN, and so touches nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Boxes {
+    pub low: [Vec4; 3],
+    pub high: [Vec4; 3],
+}
+
+impl Boxes {
+    /// The same box four times.
+    #[inline]
+    pub fn splat(bounds: &Aabb) -> Self {
+        let (low, high) = (bounds.low.as_vec3(), bounds.high.as_vec3());
+        let ulp = |corner: glam::Vec3| corner.abs().min(glam::Vec3::MAX) * f32::EPSILON;
+        let [low, high] = [low - ulp(low), high + ulp(high)];
+        Self {
+            low: [Vec4::splat(low.x), Vec4::splat(low.y), Vec4::splat(low.z)],
+            high: [Vec4::splat(high.x), Vec4::splat(high.y), Vec4::splat(high.z)],
+        }
+    }
+
+    /// A bit for each of the four that overlaps its counterpart.
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> u32 {
+        let along = |axis: usize| {
+            self.low[axis].cmple(other.high[axis]) & other.low[axis].cmple(self.high[axis])
+        };
+        (along(0) & along(1) & along(2)).bitmask()
+    }
+
+    fn get(&self, lane: usize) -> Aabb {
+        let [low, high] =
+            [self.low, self.high].map(|corner| corner.map(|axis| f64::from(axis[lane])).into());
+        Aabb { low, high }
+    }
+}
+
+impl Default for Bvh {
+    fn default() -> Self {
+        Self::new([])
+    }
+}
+
+type Items<'a> = &'a mut [(usize, Aabb)];
+
+/// Cuts at the median of the longest axis.
+fn halves(items: Items) -> [Items; 2] {
+    let axis = Aabb::of(items.iter().map(|item| item.1.centre())).size().max_position();
+    let middle = items.len() / 2;
+    if middle > 0 {
+        items.select_nth_unstable_by(middle, |a, b| {
+            a.1.centre()[axis].total_cmp(&b.1.centre()[axis]).then(a.0.cmp(&b.0))
+        });
+    }
+    items.split_at_mut(middle).into()
 }
 
 impl Bvh {
     /// Builds the tree over numbered boxes.
     pub fn new(items: impl IntoIterator<Item = (usize, Aabb)>) -> Self {
         let mut items: Vec<_> = items.into_iter().collect();
-        let mut tree = Self { nodes: Vec::with_capacity(2 * items.len()) };
+        let mut tree = Self { nodes: Vec::new(), bounds: Aabb::EMPTY };
         if !items.is_empty() {
-            tree.split(&mut items);
+            tree.bounds = tree.add_node(&mut items);
         }
+        tree.nodes.shrink_to_fit();
         tree
     }
 
-    fn split(&mut self, items: &mut [(usize, Aabb)]) {
-        let bounds = items.iter().fold(Aabb::EMPTY, |all, item| all.union(item.1));
-        let index = self.nodes.len();
-        self.nodes.push(Node { bounds, after: 0, item: items[0].0 as u32 });
-        if items.len() > 1 {
-            let axis = Aabb::of(items.iter().map(|item| item.1.centre())).size().max_position();
-            let middle = items.len() / 2;
-            items.select_nth_unstable_by(middle, |a, b| {
-                a.1.centre()[axis].total_cmp(&b.1.centre()[axis]).then(a.0.cmp(&b.0))
-            });
-            let (first, second) = items.split_at_mut(middle);
-            self.split(first);
-            self.split(second);
+    /// Returns the bounds of the items.
+    fn add_node(&mut self, items: Items) -> Aabb {
+        let boxes = Boxes { low: [Vec4::NAN; 3], high: [Vec4::NAN; 3] };
+        let (index, mut node, mut all) =
+            (self.nodes.len(), Node { boxes, children: [0; 4] }, Aabb::EMPTY);
+        self.nodes.push(node);
+        for (lane, quarter) in halves(items).into_iter().flat_map(halves).enumerate() {
+            let (child, bounds) = match quarter {
+                [] => continue,
+                [(item, bounds)] => (*item as u32 | ITEM, *bounds),
+                _ => (self.nodes.len() as u32, self.add_node(quarter)),
+            };
+            let rounded = Boxes::splat(&bounds);
+            for axis in 0..3 {
+                node.boxes.low[axis][lane] = rounded.low[axis].x;
+                node.boxes.high[axis][lane] = rounded.high[axis].x;
+            }
+            (node.children[lane], all) = (child, all.union(bounds));
         }
-        self.nodes[index].after = self.nodes.len() as u32;
+        self.nodes[index] = node;
+        all
     }
 
     pub fn bounds(&self) -> Aabb {
-        self.nodes.first().map_or(Aabb::EMPTY, |root| root.bounds)
+        self.bounds
     }
 
-    /// Calls `visit` with each item for whose box, and every box around it, `wanted` holds.
+    /// Calls `visit` with each item whose box overlaps `bounds`, give or take rounding.
     #[inline]
-    pub fn search(&self, wanted: impl Fn(&Aabb) -> bool, mut visit: impl FnMut(usize)) {
-        let mut index = 0;
-        while let Some(node) = self.nodes.get(index) {
-            if wanted(&node.bounds) {
-                index += 1;
-                if node.after as usize == index {
-                    visit(node.item as usize);
-                }
-            } else {
-                index = node.after as usize;
+    pub fn overlapping(&self, bounds: &Aabb, visit: impl FnMut(usize)) {
+        if self.bounds.overlaps(bounds) {
+            let probe = Boxes::splat(bounds);
+            self.search(|boxes| probe.overlaps(boxes), visit);
+        }
+    }
+
+    /// Calls `visit` with each item for whose box, and every box around it, `wanted` sets the bit.
+    #[inline]
+    pub fn search(&self, wanted: impl Fn(&Boxes) -> u32, mut visit: impl FnMut(usize)) {
+        // Each of at most 16 levels leaves three children waiting.
+        let (mut waiting, mut count) = ([0_u32; 64], usize::from(!self.nodes.is_empty()));
+        while count > 0 {
+            count -= 1;
+            let next = waiting[count % 64];
+            if next & ITEM != 0 {
+                visit((next ^ ITEM) as usize);
+                continue;
+            }
+            let node = &self.nodes[next as usize];
+            let bits = wanted(&node.boxes);
+            for lane in (0..4).rev() {
+                waiting[count % 64] = node.children[lane];
+                count += (bits >> lane & 1) as usize;
             }
         }
     }
 
     /// The item nearest to `point`, given each item's squared distance from it.
     pub fn nearest(&self, point: DVec3, distance_squared: impl Fn(usize) -> f64) -> Option<usize> {
-        let (mut best, mut found) = (f64::INFINITY, None);
-        let mut stack = [(0, 0.0); MAX_DEPTH];
-        let mut depth = usize::from(!self.nodes.is_empty());
-        while depth > 0 {
-            depth -= 1;
-            let (index, at_least) = stack[depth];
-            let node = &self.nodes[index];
-            if at_least >= best {
-                continue;
-            }
-            if node.after as usize == index + 1 {
-                let distance = distance_squared(node.item as usize);
-                if distance < best {
-                    (best, found) = (distance, Some(node.item as usize));
-                }
+        let mut best = (f64::INFINITY, None);
+        self.close_in(self.nodes.first()?, point, &distance_squared, &mut best);
+        best.1
+    }
+
+    fn close_in(
+        &self,
+        node: &Node,
+        point: DVec3,
+        distance_squared: &impl Fn(usize) -> f64,
+        best: &mut (f64, Option<usize>),
+    ) {
+        // The root is nobody's child, so zero means that there is none.
+        let mut children = [0, 1, 2, 3].map(|lane| match node.children[lane] {
+            0 => (f64::INFINITY, 0),
+            child => (node.boxes.get(lane).distance_squared(point), child),
+        });
+        children.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (at_least, child) in children {
+            if at_least >= best.0 {
+                return;
+            } else if child & ITEM == 0 {
+                self.close_in(&self.nodes[child as usize], point, distance_squared, best);
             } else {
-                let [a, b] = [index + 1, self.nodes[index + 1].after as usize]
-                    .map(|child| (child, self.nodes[child].bounds.distance_squared(point)));
-                [stack[depth], stack[depth + 1]] = if a.1 < b.1 { [b, a] } else { [a, b] };
-                depth += 2;
+                let item = (child ^ ITEM) as usize;
+                let distance = distance_squared(item);
+                if distance < best.0 {
+                    *best = (distance, Some(item));
+                }
             }
         }
-        found
     }
 }
 
@@ -120,16 +206,16 @@ mod tests {
     }
 
     #[test]
-    fn a_search_tests_two_boxes_for_each_doubling_of_the_items() {
-        let probe = Aabb::of([DVec3::new(3.0, 5.0, 0.0)]);
-        for (side, doublings) in [(8, 6), (256, 16)] {
+    fn a_search_tests_one_node_for_each_quadrupling_of_the_items() {
+        let probe = Boxes::splat(&Aabb::of([DVec3::new(3.0, 5.0, 0.0)]));
+        for (side, quadruplings) in [(8, 3), (256, 8)] {
             let (tests, mut found) = (Cell::new(0), Vec::new());
-            let wanted = |bounds: &Aabb| {
+            let wanted = |boxes: &Boxes| {
                 tests.set(tests.get() + 1);
-                bounds.overlaps(&probe)
+                probe.overlaps(boxes)
             };
             tree(&lattice(side)).search(wanted, |item| found.push(item));
-            assert_eq!((found, tests.get()), (vec![5 * side + 3], 1 + 2 * doublings));
+            assert_eq!((found, tests.get()), (vec![5 * side + 3], quadruplings));
         }
     }
 }

@@ -81,15 +81,12 @@ impl Mesh {
         let from = point + DVec3::new(0.0, 1.3e-9, 0.7e-9) * self.bvh().bounds().size();
         let ray = Aabb { low: from, high: from.with_x(f64::INFINITY) };
         let mut inside = false;
-        self.bvh().search(
-            |bounds| bounds.overlaps(&ray),
-            |index| {
-                let [a, b, c] = self.triangle(index).map(|corner| corner - from);
-                let weights = DVec3::new(b.cross(c).x, c.cross(a).x, a.cross(b).x);
-                let through = weights.min_element() > 0.0 || weights.max_element() < 0.0;
-                inside ^= through && weights.dot(DVec3::new(a.x, b.x, c.x)) * weights.x > 0.0;
-            },
-        );
+        self.bvh().overlapping(&ray, |index| {
+            let [a, b, c] = self.triangle(index).map(|corner| corner - from);
+            let weights = DVec3::new(b.cross(c).x, c.cross(a).x, a.cross(b).x);
+            let through = weights.min_element() > 0.0 || weights.max_element() < 0.0;
+            inside ^= through && weights.dot(DVec3::new(a.x, b.x, c.x)) * weights.x > 0.0;
+        });
         inside
     }
 }

@@ -20,7 +20,7 @@ mod wall;
 
 pub use aabb::Aabb;
 pub use blobs::blobs;
-pub use bvh::Bvh;
+pub use bvh::{Boxes, Bvh};
 pub use closest::Closest;
 pub use grid::Grid;
 pub use mesh::{Mesh, vertex_areas};

@@ -1,8 +1,8 @@
 //! Finds when a ball on a curved path first meets a wall.
 
-use glam::DVec3;
+use glam::{DVec3, Vec4};
 
-use super::{Aabb, Ball, Gap, Wall};
+use super::{Aabb, Ball, Boxes, Gap, Wall};
 
 /// The path `start + velocity·s + bend·s²`, for `s` from 0 to 1.
 #[derive(Clone, Copy, Debug)]
@@ -43,29 +43,48 @@ impl Parabola {
     #[inline]
     pub fn reach(&self, margin: f64) -> Reach {
         let half = (self.velocity + self.bend) / 2.0;
-        let thickness = self.bend.abs() / 4.0 + margin;
-        Reach { bounds: self.bounds().grown(margin), middle: self.start + half, half, thickness }
+        let (middle, bounds) = (self.start + half, Boxes::splat(&self.bounds().grown(margin)));
+        let rounding = 1e-6 * (middle.abs() + half.abs()).max_element();
+        let splat = |v: DVec3| v.as_vec3().to_array().map(Vec4::splat);
+        let thickness = splat(self.bend.abs() / 4.0 + (margin + rounding));
+        Reach { bounds, middle: splat(middle), half: splat(half), thickness }
+    }
+
+    /// The least distance to a plane at any time, or less, in units of 1/|`normal`|.
+    #[inline]
+    pub fn clearance(&self, point: DVec3, normal: DVec3) -> f64 {
+        // A parabola stays inside the triangle of its Bézier control points.
+        let (start, slope) = ((self.start - point).dot(normal), self.velocity.dot(normal));
+        let [middle, end] = [start + slope / 2.0, start + slope + self.bend.dot(normal)];
+        let least = |a: f64, b: f64| if a < b { a } else { b };
+        let side = start.signum();
+        least(start * side, least(middle * side, end * side))
     }
 }
 
 /// A thickened chord that holds a path. A long diagonal path has a large box but a thin reach.
 pub struct Reach {
-    bounds: Aabb,
-    middle: DVec3,
-    half: DVec3,
-    thickness: DVec3,
+    bounds: Boxes,
+    middle: [Vec4; 3],
+    half: [Vec4; 3],
+    thickness: [Vec4; 3],
 }
 
 impl Reach {
-    /// The separating-axis test of a segment against a box.
+    /// The separating-axis test of a segment against four boxes. A bit for each that it may touch.
     #[inline]
-    pub fn touches(&self, other: &Aabb) -> bool {
-        self.bounds.overlaps(other) && {
-            let (e, h) = (other.size() / 2.0 + self.thickness, self.half.abs());
-            let room =
-                DVec3::new(e.y * h.z + e.z * h.y, e.z * h.x + e.x * h.z, e.x * h.y + e.y * h.x);
-            (self.middle - other.centre()).cross(self.half).abs().cmple(room).all()
-        }
+    pub fn touches(&self, boxes: &Boxes) -> u32 {
+        let Self { middle, half, thickness, .. } = self;
+        let axis = |k: usize| {
+            let (low, high) = (boxes.low[k], boxes.high[k]);
+            (middle[k] - (low + high) * 0.5, (high - low) * 0.500_001 + thickness[k], half[k])
+        };
+        let parts = |(a, size_a, half_a): (Vec4, Vec4, Vec4),
+                     (b, size_b, half_b): (Vec4, Vec4, Vec4)| {
+            (a * half_b - b * half_a).abs().cmpgt(size_a * half_b.abs() + size_b * half_a.abs())
+        };
+        let (x, y, z) = (axis(0), axis(1), axis(2));
+        self.bounds.overlaps(boxes) & !(parts(x, y) | parts(y, z) | parts(z, x)).bitmask()
     }
 }
 

@@ -6,7 +6,7 @@
 use glam::{DMat3, DVec3};
 
 use super::closest::on_triangle;
-use super::{Aabb, Parabola, Shape};
+use super::{Parabola, Shape};
 
 /// Which side of a solid shape a ball belongs on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -186,10 +186,16 @@ impl Shape {
         if let Self::Mesh(mesh) = self {
             let margin = (ball.clearance + 2.0 * ball.skin) * ball.stretch();
             let reach = path.reach(margin);
-            return mesh.bvh().search(
-                |bounds: &Aabb| reach.touches(bounds),
-                |index| visit(index, two_sided(Wall::Triangle(mesh, index), path, tie)),
-            );
+            let consider = |index| {
+                let ([a, b, c], wall) = (mesh.triangle(index), Wall::Triangle(mesh, index));
+                let normal = (b - a).cross(c - a);
+                let scale = normal.length();
+                if path.clearance(a, normal) <= margin * scale {
+                    let is_off = (path.start - a).dot(normal).abs() > 2.0 * tie * scale;
+                    visit(index, if is_off { wall } else { two_sided(wall, path, tie) });
+                }
+            };
+            return mesh.bvh().search(|boxes| reach.touches(boxes), consider);
         }
         if !self.is_solid() {
             return visit(0, two_sided(Wall::Convex(self), path, tie));

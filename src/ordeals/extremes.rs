@@ -87,7 +87,7 @@ fn failures(scene: &Scene, cases: Vec<Vec<&(String, Edit)>>) -> Vec<String> {
             (scene.clone(), case.iter().map(|edit| &*edit.0).collect::<Vec<_>>().join("; "));
         case.iter().for_each(|edit| scene.apply(edit.1.clone()).unwrap());
         (!survives(scene)).then_some(name)
-};
+    };
     cases.into_par_iter().filter_map(failure).collect()
 }
 

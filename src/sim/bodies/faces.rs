@@ -17,6 +17,8 @@ const PASSES: usize = 2;
 /// A face that is found too deep comes out at its own speed and this many m/s more. Any fixed
 /// speed that suits a falling cloth would keep a resting one trembling.
 const RECOVERY: f32 = 0.002;
+/// It also comes out by this part of its depth, or a steady load would press it ever deeper.
+const MENDED: f32 = 0.1;
 
 /// A face, or a link as a face with no width, near an obstacle that bulges.
 struct Candidate<'a> {
@@ -74,7 +76,8 @@ impl<'a> Faces<'a> {
                 (prop.gap / stride, (traveller.radius as f32 / stride).clamp(1.0, REVIEW));
             (candidate.weights, candidate.due) =
                 (prop.weights, substep.saturating_add((away / 2.0).max(trusted) as u32));
-            candidate.sunk = (-prop.gap - (speed + RECOVERY) * (next - now) as f32).max(0.0);
+            candidate.sunk =
+                (-prop.gap * (1.0 - MENDED) - (speed + RECOVERY) * (next - now) as f32).max(0.0);
             // A corner is swept by itself.
             candidate.prop = Some(prop)
                 .filter(|prop| away < 2.0 * trusted && prop.weights.max_element() < 0.999);

@@ -16,6 +16,9 @@ const REVIEW: u32 = 6;
 
 /// A pair that is too close opens at most as fast as its two sides move past each other, and this many m/s more.
 const RECOVERY: f32 = 0.002;
+/// It may also open by this part of its overlap, or a steady load would press it ever deeper.
+const MENDED: f32 = 0.1;
+
 /// Pairs that one thread reviews at a time.
 const BATCH: usize = 2048;
 
@@ -86,8 +89,9 @@ impl<'a> Touches<'a> {
                 (near.weights, near.normal) = (weights, offset.normalize_or(near.normal));
             }
             let opening = (weighted(four(ends, |slot| now[slot][1]), near.weights).length()
-                + RECOVERY * h)
-                .min(0.02 * clearance);
+                + RECOVERY * h
+                + MENDED * (clearance - offset.dot(near.normal)).max(0.0))
+            .min(0.02 * clearance);
             let distance = clearance.min(offset.dot(near.normal).max(0.0) + opening);
             (!surfaces.is_redundant(&pair, near.weights) && is_due(near)).then(|| Touch {
                 near: *near,

@@ -166,7 +166,7 @@ impl<'a> Scenery<'a> {
     pub(super) fn around(&self, bounds: &Aabb, mut visit: impl FnMut(&'a Posed)) {
         for layer in self.layers {
             layer.planes.iter().for_each(|&index| visit(&layer.posed[index]));
-            layer.tree.search(|other| other.overlaps(bounds), |index| visit(&layer.posed[index]));
+            layer.tree.overlapping(bounds, |index| visit(&layer.posed[index]));
         }
     }
 }

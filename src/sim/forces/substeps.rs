@@ -36,8 +36,10 @@ pub fn advance(
             substep.h = mire.press(&system, &mut substep);
             substep.symplectic(context.cpu, &mut phase);
             reports.iter_mut().for_each(|report| report.substep = substep.h as f32);
-// Runaways would bounce without end, or share one cell, where each is shown all the others.
-if !phase.v.iter().fold(true, |sound, v| sound & (v.abs() < RUNAWAY)) { break; }
+            // Runaways would bounce without end, or share one cell, where each is shown all the others.
+            if !phase.v.iter().fold(true, |sound, v| sound & (v.abs() < RUNAWAY)) {
+                break;
+            }
         } else {
             substep.h = proposal.min(context.step - elapsed);
             proposal = integrate(&system, &mut substep, &mut phase).unwrap_or(longest).min(longest);
@@ -49,7 +51,6 @@ if !phase.v.iter().fold(true, |sound, v| sound & (v.abs() < RUNAWAY)) { break; }
             let met = collide(&mut system, (part, &parts[part].1), mud, &substep, &mut phase);
             *report = std::mem::take(report).merge(met);
         }
-        
     }
 
     for ((part, (group, moving)), report) in system.parts.iter().zip(&mut parts).zip(&mut reports) {
