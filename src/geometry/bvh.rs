@@ -128,7 +128,7 @@ impl Bvh {
 
     /// Calls `visit` with each item for whose box, and every box around it, `wanted` sets the bit.
     #[inline]
-    pub fn search(&self, wanted: impl Fn(&Boxes) -> u32, mut visit: impl FnMut(usize)) {
+    pub fn search(&self, mut wanted: impl FnMut(&Boxes) -> u32, mut visit: impl FnMut(usize)) {
         // Each of at most 16 levels leaves three children waiting.
         let (mut waiting, mut count) = ([0_u32; 64], usize::from(!self.nodes.is_empty()));
         while count > 0 {
@@ -185,8 +185,6 @@ impl Bvh {
 
 #[cfg(test)]
 mod tests {
-    use std::cell::Cell;
-
     use super::*;
 
     fn lattice(side: usize) -> Vec<DVec3> {
@@ -209,13 +207,13 @@ mod tests {
     fn a_search_tests_one_node_for_each_quadrupling_of_the_items() {
         let probe = Boxes::splat(&Aabb::of([DVec3::new(3.0, 5.0, 0.0)]));
         for (side, quadruplings) in [(8, 3), (256, 8)] {
-            let (tests, mut found) = (Cell::new(0), Vec::new());
+            let (mut tests, mut found) = (0, Vec::new());
             let wanted = |boxes: &Boxes| {
-                tests.set(tests.get() + 1);
+                tests += 1;
                 probe.overlaps(boxes)
             };
             tree(&lattice(side)).search(wanted, |item| found.push(item));
-            assert_eq!((found, tests.get()), (vec![5 * side + 3], quadruplings));
+            assert_eq!((found, tests), (vec![5 * side + 3], quadruplings));
         }
     }
 }

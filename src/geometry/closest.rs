@@ -66,7 +66,7 @@ pub(super) fn on_triangle(p: DVec3, &[a, b, c]: &[DVec3; 3]) -> Closest {
         let height = (p - a).dot(normal);
         return Closest { distance: height.abs(), normal: normal * height.signum() };
     }
-    let [x, y, z] = edges.map(|(from, to)| from_segment(p, from, to));
+    let (x, y, z) = (from_segment(p, a, b), from_segment(p, b, c), from_segment(p, c, a));
     let shorter = |u: DVec3, v: DVec3| if u.length_squared() <= v.length_squared() { u } else { v };
     Closest::along(shorter(shorter(x, y), z), || face.normalize_or(DVec3::Y))
 }

@@ -10,6 +10,9 @@ const SAMPLES: usize = 128;
 const STRAYS: usize = 2;
 /// There are at most this many cells for each point.
 const CELLS_PER_POINT: usize = 4;
+/// A cell is a radius high and deep, and this many make a radius along a row. Points that are close
+/// in rank are then close in space.
+const SLICES: usize = 4;
 
 pub struct Grid {
     /// The index of each point, cell by cell. A place in this list is a point's rank.
@@ -22,16 +25,20 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Points that are within `radius` of each other are in the same cell or in adjacent ones.
+    /// For finding the points that are within `radius` of each other.
     pub fn new(columns: [&[f32]; 3], radius: f32) -> Self {
         // A little wider, since distances are rounded.
         let (count, scale) = (columns[0].len(), 1.0 / (f64::from(radius) * (1.0 + 1e-5)));
-        let spans = columns.map(bulk);
-        let mut bits = spans.map(|[low, high]| {
+        let (spans, scales) = (columns.map(bulk), [scale * SLICES as f64, scale, scale]);
+        let mut bits = [0, 1, 2].map(|axis| {
+            let ([low, high], scale) = (spans[axis], scales[axis]);
             ((((high - low) * scale + 3.0) as u32).clamp(4, 1 << 20) - 1).ilog2() + 1
         });
         while 1 << bits.iter().sum::<u32>() > (CELLS_PER_POINT * count).max(64) {
-            let longest = (0..3).max_by_key(|&axis| bits[axis]).unwrap_or(0);
+            let radii = [bits[0].saturating_sub(SLICES.ilog2()), bits[1], bits[2]];
+            // Rows must stay distinct from their neighbours.
+            let longest =
+                (0..3).filter(|&axis| bits[axis] > 2).max_by_key(|&axis| radii[axis]).unwrap_or(0);
             bits[longest] -= 1;
         }
 
@@ -39,7 +46,7 @@ impl Grid {
         for axis in (0..3).rev() {
             let (low, last) = (spans[axis][0], (1 << bits[axis]) - 1);
             for (cell, &value) in cells.iter_mut().zip(columns[axis]) {
-                let along = ((f64::from(value) - low) * scale + 1.0) as i64;
+                let along = ((f64::from(value) - low) * scales[axis] + 1.0) as i64;
                 *cell = *cell << bits[axis] | (along as u32 & last);
             }
         }
@@ -61,25 +68,32 @@ impl Grid {
         Self { order, cells, starts, bits }
     }
 
-    /// The cell of the point with this rank, and the rank after that cell's last.
-    #[inline]
-    pub fn cell_at(&self, rank: usize) -> (usize, usize) {
-        let cell = self.cells[self.order[rank] as usize] as usize;
-        (cell, self.starts[cell + 1] as usize)
+    #[inline(always)]
+    fn cell_at(&self, rank: usize) -> usize {
+        self.cells[self.order[rank] as usize] as usize
     }
 
-    /// Calls `visit` with the ranks in a cell and in the 26 around it, a row at a time.
+    /// The rank after the last in the row of the point with this rank.
     #[inline(always)]
-    pub fn around(&self, cell: usize, mut visit: impl FnMut(Range<usize>)) {
-        let [across, high, deep] = self.bits.map(|bits| 1_usize << bits);
-        let (x, y, z) =
-            (cell & (across - 1), cell >> self.bits[0], cell >> (self.bits[0] + self.bits[1]));
+    pub fn row_end(&self, rank: usize) -> usize {
+        self.starts[(self.cell_at(rank) | ((1 << self.bits[0]) - 1)) + 1] as usize
+    }
+
+    /// Calls `visit` with runs of ranks that hold every point near these, which are in one row.
+    #[inline(always)]
+    pub fn around(&self, ranks: Range<usize>, mut visit: impl FnMut(Range<usize>)) {
+        let (across, high, deep) =
+            (1_usize << self.bits[0], 1_usize << self.bits[1], 1_usize << self.bits[2]);
+        let (first, last) = (self.cell_at(ranks.start), self.cell_at(ranks.end - 1));
+        let (y, z) = (first >> self.bits[0], first >> (self.bits[0] + self.bits[1]));
+        let from = first.wrapping_sub(SLICES) & (across - 1);
+        let to = from + (last - first + 2 * SLICES + 1).min(across);
         for z in [z + deep - 1, z, z + 1] {
             for y in [y + high - 1, y, y + 1] {
                 let row = &self.starts[((z & (deep - 1)) * high + (y & (high - 1))) * across..];
-                visit(row[x.saturating_sub(1)] as usize..row[across.min(x + 2)] as usize);
-                if x == 0 || x == across - 1 {
-                    visit(row[across - 1 - x] as usize..row[across - x] as usize);
+                visit(row[from] as usize..row[to.min(across)] as usize);
+                if to > across {
+                    visit(row[0] as usize..row[to - across] as usize);
                 }
             }
         }

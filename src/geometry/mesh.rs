@@ -53,7 +53,9 @@ impl Mesh {
 
     #[inline]
     pub fn triangle(&self, index: usize) -> [DVec3; 3] {
-        self.triangles[index].map(|corner| self.positions[corner as usize].as_dvec3())
+        let ([a, b, c], at) =
+            (self.triangles[index], |corner: u32| self.positions[corner as usize].as_dvec3());
+        [at(a), at(b), at(c)]
     }
 
     pub fn bvh(&self) -> &Bvh {

@@ -45,9 +45,10 @@ impl Parabola {
         let half = (self.velocity + self.bend) / 2.0;
         let (middle, bounds) = (self.start + half, Boxes::splat(&self.bounds().grown(margin)));
         let rounding = 1e-6 * (middle.abs() + half.abs()).max_element();
-        let splat = |v: DVec3| v.as_vec3().to_array().map(Vec4::splat);
+        let splat =
+            |v: DVec3| [Vec4::splat(v.x as f32), Vec4::splat(v.y as f32), Vec4::splat(v.z as f32)];
         let thickness = splat(self.bend.abs() / 4.0 + (margin + rounding));
-        Reach { bounds, middle: splat(middle), half: splat(half), thickness }
+        Reach { bounds, middle: splat(middle), half: splat(half), thickness, tests: 0 }
     }
 
     /// The least distance to a plane at any time, or less, in units of 1/|`normal`|.
@@ -68,12 +69,22 @@ pub struct Reach {
     middle: [Vec4; 3],
     half: [Vec4; 3],
     thickness: [Vec4; 3],
+    tests: u32,
 }
+
+/// Most searches end within this many tests, sooner with the path's box alone than with its chord.
+const ROUGH_TESTS: u32 = 24;
 
 impl Reach {
     /// The separating-axis test of a segment against four boxes. A bit for each that it may touch.
-    #[inline]
-    pub fn touches(&self, boxes: &Boxes) -> u32 {
+    #[inline(always)]
+    pub fn touches(&mut self, boxes: &Boxes) -> u32 {
+        self.tests += 1;
+        let overlapping = self.bounds.overlaps(boxes);
+        if self.tests <= ROUGH_TESTS { overlapping } else { overlapping & !self.parted(boxes) }
+    }
+
+    fn parted(&self, boxes: &Boxes) -> u32 {
         let Self { middle, half, thickness, .. } = self;
         let axis = |k: usize| {
             let (low, high) = (boxes.low[k], boxes.high[k]);
@@ -84,7 +95,7 @@ impl Reach {
             (a * half_b - b * half_a).abs().cmpgt(size_a * half_b.abs() + size_b * half_a.abs())
         };
         let (x, y, z) = (axis(0), axis(1), axis(2));
-        self.bounds.overlaps(boxes) & !(parts(x, y) | parts(y, z) | parts(z, x)).bitmask()
+        (parts(x, y) | parts(y, z) | parts(z, x)).bitmask()
     }
 }
 

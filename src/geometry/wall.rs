@@ -6,7 +6,7 @@
 use glam::{DMat3, DVec3};
 
 use super::closest::on_triangle;
-use super::{Parabola, Shape};
+use super::{Aabb, Parabola, Shape};
 
 /// Which side of a solid shape a ball belongs on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -111,7 +111,7 @@ impl Wall<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn distance(&self, p: DVec3) -> (f64, DVec3) {
         let closest = match *self {
             Self::Flat { normal, offset } => return (p.dot(normal) - offset, normal),
@@ -183,9 +183,9 @@ impl Shape {
     ) {
         // Rounding alone moves a point this far, so it is on neither side.
         let tie = ball.skin * ball.stretch() / 16.0;
+        let margin = (ball.clearance + 2.0 * ball.skin) * ball.stretch();
         if let Self::Mesh(mesh) = self {
-            let margin = (ball.clearance + 2.0 * ball.skin) * ball.stretch();
-            let reach = path.reach(margin);
+            let mut reach = path.reach(margin);
             let consider = |index| {
                 let ([a, b, c], wall) = (mesh.triangle(index), Wall::Triangle(mesh, index));
                 let normal = (b - a).cross(c - a);
@@ -211,9 +211,13 @@ impl Shape {
                 visit(0, Wall::through(point, if inside { -normal } else { normal }));
             }
             Self::Box { centre, half } if inside => {
+                let Aabb { low, high } = path.bounds();
+                let room = [low - (centre - half), (centre + half) - high];
                 for face in 0..6 {
                     let normal = DVec3::AXES[face / 2] * if face % 2 == 0 { 1.0 } else { -1.0 };
-                    visit(1 + face, Wall::through(centre - normal * half, normal));
+                    if room[face % 2][face / 2] <= margin {
+                        visit(1 + face, Wall::through(centre - normal * half, normal));
+                    }
                 }
             }
             Self::Sphere { centre, radius } if inside => visit(1, Wall::Bowl { centre, radius }),

@@ -39,7 +39,7 @@ fn any_edit(scene: &Scene, random: &mut Random) -> Edit {
     match (below(random, 16), &node.values[field]) {
         (0, _) if scene.nodes().len() < 60 => Edit::Add(Node::new(
             &format!("node {}", below(random, 99)),
-            pick(random, &kinds::all().collect::<Vec<_>>()),
+            pick::<&_>(random, &kinds::all().collect::<Vec<_>>()),
         )),
         (1, _) if scene.nodes().len() > 40 => Edit::Remove(from),
         (2, _) => Edit::Rename(from, format!("node {}", below(random, 99))),

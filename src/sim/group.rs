@@ -6,6 +6,8 @@ use glam::Vec3;
 
 use super::bodies::Fabric;
 use super::lanes::*;
+use super::limits::CHUNK;
+use super::step::spread;
 use crate::scene::kinds::Matter;
 
 /// Saved states share a column until one of them changes it.
@@ -199,6 +201,10 @@ impl Group {
     }
 
     pub(super) fn moving(&mut self) -> Moving<'_> {
+        if self.len() > CHUNK && Arc::strong_count(&self.positions[0]) > 1 {
+            let columns = self.positions.iter_mut().chain(&mut self.velocities).collect();
+            spread(columns, true, |column| column.close_up(&[]));
+        }
         Moving {
             positions: self.positions.each_mut().map(|column| Arc::make_mut(column).as_mut_slice()),
             velocities: self
@@ -251,13 +257,11 @@ impl Group {
             Attribute::Each(column) => Some(column),
             Attribute::Same(_) => None,
         });
-        self.positions
-            .iter_mut()
-            .chain(&mut self.velocities)
-            .chain(varying)
-            .for_each(|column| close_up(column, dead));
-        close_up(&mut self.births, dead);
-        close_up(&mut self.born_at, dead);
+        let numbers = self.positions.iter_mut().chain(&mut self.velocities).chain(varying);
+        let columns = numbers.map(|column| column as &mut dyn Closable);
+        let is_large = self.births.len() > CHUNK;
+        let columns = columns.chain([&mut self.births as _, &mut self.born_at as _]);
+        spread(columns.collect(), is_large, |column| column.close_up(dead));
     }
 
     /// The address and size in bytes of each column, for telling which ones two states share.
@@ -274,13 +278,28 @@ impl Group {
     }
 }
 
-fn close_up<T: Copy>(column: &mut Column<T>, dead: &[usize]) {
-    let column = Arc::make_mut(column);
-    let ends = dead.iter().skip(1).copied().chain([column.len()]);
-    for (removed, (&gap, end)) in dead.iter().zip(ends).enumerate() {
-        if gap + 1 < end {
-            column.copy_within(gap + 1..end, gap - removed);
+trait Closable: Send {
+    /// Removes the values at these rising indices, and leaves the column unshared.
+    fn close_up(&mut self, dead: &[usize]);
+}
+
+impl<T: Copy + Send + Sync> Closable for Column<T> {
+    fn close_up(&mut self, dead: &[usize]) {
+        let starts = std::iter::once(0).chain(dead.iter().map(|gap| gap + 1));
+        let ends = dead.iter().copied().chain([self.len()]);
+        let runs = starts.zip(ends).filter(|(start, end)| start < end);
+        if let Some(column) = Arc::get_mut(self) {
+            let mut kept = 0;
+            for (start, end) in runs {
+                column.copy_within(start..end, kept);
+                kept += end - start;
+            }
+            column.truncate(kept);
+        } else {
+            // The room saves copying it again for the step's births.
+            let mut copy = Vec::with_capacity(self.len() + self.len() / 64);
+            runs.for_each(|(start, end)| copy.extend(&self[start..end]));
+            *self = Arc::new(copy);
         }
     }
-    column.truncate(column.len() - dead.len());
 }

@@ -3,7 +3,7 @@
 //! Only operations that IEEE 754 defines exactly are used, so every instruction set agrees. Code
 //! that takes lanes is `#[inline(always)]`, so that it is compiled for the set that was chosen.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Deref, DerefMut, Mul, Sub};
 
 pub use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x8, mask32x8};
@@ -60,6 +60,55 @@ pub fn scalar<R>(body: impl FnOnce(fearless_simd::Fallback) -> R) -> R {
     body(fearless_simd::Fallback::new())
 }
 
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(32))]
+struct Block([f32; LANES]);
+
+/// A column of whole vectors, none of which lies across two lines of the cache.
+pub struct Aligned(Vec<Block>);
+
+impl Aligned {
+    pub fn zeros(count: usize) -> Self {
+        Self(vec![Block([0.0; LANES]); count.div_ceil(LANES)])
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [f32];
+
+    #[inline(always)]
+    fn deref(&self) -> &[f32] {
+        bytemuck::must_cast_slice(&self.0)
+    }
+}
+
+impl DerefMut for Aligned {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [f32] {
+        bytemuck::must_cast_slice_mut(&mut self.0)
+    }
+}
+
+impl AsRef<[f32]> for Aligned {
+    #[inline(always)]
+    fn as_ref(&self) -> &[f32] {
+        self
+    }
+}
+
+impl AsMut<[f32]> for Aligned {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut [f32] {
+        self
+    }
+}
+
+/// Where each whole vector starts, in a column of `count`.
+#[inline(always)]
+pub fn vectors(count: usize) -> impl Iterator<Item = usize> {
+    (0..count / LANES).map(|vector| vector * LANES)
+}
+
 /// Eight numbers from `at` on, with zeros past the end.
 #[inline(always)]
 pub fn load<S: Simd>(simd: S, column: &[f32], at: usize) -> Lanes<S> {
@@ -90,13 +139,6 @@ pub fn store<S: Simd>(lanes: Lanes<S>, column: &mut [f32], at: usize) {
         Some(whole) => lanes.store_slice(whole),
         None => column[at..].iter_mut().zip(lanes.to_array()).for_each(|(to, from)| *to = from),
     }
-}
-
-/// The sum of the eight, always in the same order.
-#[inline(always)]
-pub fn total<S: Simd>(lanes: Lanes<S>) -> f32 {
-    let [a, b, c, d, e, f, g, h] = lanes.to_array();
-    ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
 /// The lanes whose bits are set, in order.
@@ -193,11 +235,6 @@ impl<S: Simd> Lanes3<S> {
     #[inline(always)]
     pub fn taxicab(self) -> Lanes<S> {
         self.x.abs() + self.y.abs() + self.z.abs()
-    }
-
-    #[inline(always)]
-    pub fn total(self) -> Vec3 {
-        Vec3::new(total(self.x), total(self.y), total(self.z))
     }
 
     #[inline(always)]

@@ -129,6 +129,15 @@ pub fn spread<T: Send, R: Send>(
 impl World {
     /// Advances by one step. After an error the world is spoilt, and must be restored from a copy.
     pub fn advance(&mut self, cpu: Cpu) -> Result<(), Divergence> {
+        // From inside the pool, work is shared out without this thread sleeping and waking each time.
+        if self.groups.iter().map(work).sum::<usize>() > CHUNK {
+            rayon::scope(|_| self.advance_here(cpu))
+        } else {
+            self.advance_here(cpu)
+        }
+    }
+
+    fn advance_here(&mut self, cpu: Cpu) -> Result<(), Divergence> {
         let nets = self.nets();
         let before = if nets.is_empty() { Vec::new() } else { self.groups.clone() };
         let outcome = self.in_context(cpu, |context, groups| {
@@ -198,9 +207,12 @@ impl World {
     }
 }
 
+/// What a group costs to move, in loose particles.
+fn work(group: &Group) -> usize {
+    group.len() * if group.fabric.is_some() { 64 } else { 1 }
+}
+
 fn move_islands(context: &Context, islands: &[Island], groups: &mut [Group]) -> Vec<Report> {
-    // A point of cloth costs about as much as this many loose particles.
-    let work = |group: &Group| group.len() * if group.fabric.is_some() { 64 } else { 1 };
     let busy = groups.iter().filter(|group| work(group) > CHUNK).count();
     let mut reports: Vec<_> = groups.iter().map(|_| Report::default()).collect();
     let mut unclaimed: Vec<_> = groups.iter_mut().map(Some).collect();

@@ -13,7 +13,7 @@ use crate::sim::{Cpu, Simulation};
 
 pub const COUNT: usize = 50_000;
 const SOFTENING: f32 = 0.01;
-const OPENING: f32 = 0.9;
+const OPENING: f32 = 1.3;
 
 /// Symplectic Euler is leapfrog, with its velocities half a step behind.
 pub fn scene(count: usize) -> Result<Scene> {

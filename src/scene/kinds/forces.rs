@@ -94,6 +94,6 @@ force! {
         /// Added in quadrature to each distance, which tames close passes.
         softening: f32 = 0.0, Parameter, unit("m"), range(0.0, FAR);
         /// Above 2,048 particles, a cluster that looks smaller than this angle counts as one body.
-        opening: f32 = 0.5, Parameter, unit("rad"), range(0.0, 1.0);
+        opening: f32 = 0.5, Parameter, unit("rad"), range(0.0, 1.5);
     }
 }

@@ -40,8 +40,12 @@ impl Slots {
     }
 
     #[inline(always)]
-    pub fn load3<S: Simd>(&self, simd: S, [x, y, z]: &[&mut [f32]; 3]) -> Lanes3<S> {
-        Lanes3 { x: self.load(simd, x), y: self.load(simd, y), z: self.load(simd, z) }
+    pub fn load3<S: Simd>(&self, simd: S, [x, y, z]: &[impl AsRef<[f32]>; 3]) -> Lanes3<S> {
+        Lanes3 {
+            x: self.load(simd, x.as_ref()),
+            y: self.load(simd, y.as_ref()),
+            z: self.load(simd, z.as_ref()),
+        }
     }
 
     #[inline(always)]
@@ -145,4 +149,36 @@ fn in_waves<const N: usize>(batches: Vec<Batch<N>>, spare: u32) -> Vec<Batch<N>>
     let mut waves: Vec<(u32, _)> = batches.into_iter().map(wave).collect();
     waves.sort_by_key(|(wave, _)| *wave);
     waves.into_iter().map(|(_, batch)| batch).collect()
+}
+
+/// Sorts batches into `count` bands of `width` slots, each numbered from its own first slot. The
+/// list after the last band's has the seams: the batches that no one band holds.
+pub fn into_bands<const N: usize>(
+    batches: Vec<Batch<N>>,
+    count: usize,
+    width: usize,
+) -> Vec<Vec<Batch<N>>> {
+    if count == 1 {
+        return vec![batches, Vec::new()];
+    }
+    let (mut lists, width) = (vec![Vec::new(); count + 1], width as u32);
+    let place = |end: Slots| match end {
+        Slots::Run(first) if first % width + LANES as u32 <= width => {
+            Some((first / width, first % width))
+        }
+        _ => None,
+    };
+    for batch in batches {
+        let places = batch.ends.map(place);
+        match places[0]
+            .filter(|first| places.iter().all(|end| end.is_some_and(|end| end.0 == first.0)))
+        {
+            Some((band, _)) => {
+                let ends = places.map(|end| Slots::Run(end.unwrap_or_default().1));
+                lists[band as usize].push(Batch { ends, ..batch });
+            }
+            None => lists[count].push(batch),
+        }
+    }
+    lists
 }

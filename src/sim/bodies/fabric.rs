@@ -5,10 +5,13 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use glam::{Vec2, Vec3};
 
-use super::batch::{Batch, Constraint, pack};
+use super::batch::{Batch, Constraint, into_bands, pack};
 use super::sweep_tree::leaf_order;
 use crate::geometry::{Mesh, tube};
 use crate::sim::lanes::LANES;
+
+/// The fewest slots that are worth a band, and so a thread, of their own.
+const BAND: usize = 4096;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Form {
@@ -22,7 +25,8 @@ pub enum Form {
 #[derive(Clone, Debug, Default)]
 pub struct Family<const N: usize> {
     pub constraints: Vec<Constraint<N>>,
-    pub batches: Vec<Batch<N>>,
+    /// For each band, and then for the seams between them.
+    pub batches: Vec<Vec<Batch<N>>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -153,13 +157,21 @@ impl Fabric {
         (self, points)
     }
 
+    /// How many bands the slots are cut into, and the slots in each but the last.
+    pub(super) fn bands(&self) -> (usize, usize) {
+        let count =
+            if self.form == Form::Cloth { 1 << (self.slot_count / BAND).max(1).ilog2() } else { 1 };
+        (count, self.slot_count.div_ceil(count).next_multiple_of(LANES))
+    }
+
     /// A rope's links are solved as a chain, and a soft body's one by one, with their damping.
     pub(super) fn pack(&mut self) {
-        let (slots, spare) = (&self.slots, self.slot_count as u32 - 1);
+        let (slots, spare, (count, width)) =
+            (&self.slots, self.slot_count as u32 - 1, self.bands());
         let threads = (self.form == Form::Cloth).then_some(&mut self.stretch);
         for family in [&mut self.shear, &mut self.brace].into_iter().chain(threads) {
-            family.batches = pack(&family.constraints, slots, spare);
+            family.batches = into_bands(pack(&family.constraints, slots, spare), count, width);
         }
-        self.bend.batches = pack(&self.bend.constraints, slots, spare);
+        self.bend.batches = into_bands(pack(&self.bend.constraints, slots, spare), count, width);
     }
 }

@@ -1,6 +1,7 @@
 //! Rope, cloth and soft bodies, and the solver for those that run on constraints: XPBD with many
 //! substeps of one pass each (Macklin et al., "Small Steps in Physics Simulation", 2019).
 
+mod band;
 mod batch;
 mod catch;
 mod chain;

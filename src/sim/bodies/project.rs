@@ -4,11 +4,13 @@
 //! where κ = k·h² for a stiffness k.
 
 use super::batch::{Batch, Slots};
+use super::fabric::Fabric;
+use super::material::Material;
 use crate::sim::lanes::*;
 
-/// One body's share of the island's slots.
+/// One body's share of the island's slots, or one band of that.
 pub struct Points<'a> {
-    pub start: [&'a mut [f32]; 3],
+    pub start: [&'a [f32]; 3],
     pub moved: [&'a mut [f32]; 3],
     pub inverse_mass: &'a [f32],
 }
@@ -17,19 +19,42 @@ impl Points<'_> {
     /// The same, as locals that are all known to have one length. A run then needs one check of its
     /// bounds, and a loop is short enough for the processor to overlap its rounds.
     #[inline(always)]
-    fn evened(&mut self) -> Points<'_> {
-        let (count, [a, b, c], [x, y, z]) =
-            (self.inverse_mass.len(), &mut self.start, &mut self.moved);
+    pub fn evened(&mut self) -> Points<'_> {
+        let (count, [a, b, c], [x, y, z]) = (self.inverse_mass.len(), self.start, &mut self.moved);
         Points {
-            start: [&mut a[..count], &mut b[..count], &mut c[..count]],
+            start: [&a[..count], &b[..count], &c[..count]],
             moved: [&mut x[..count], &mut y[..count], &mut z[..count]],
             inverse_mass: self.inverse_mass,
         }
     }
 
+    /// One pass over the constraints of a band, or of the seams.
+    #[inline(always)]
+    pub fn keep_shape<S: Simd>(
+        &mut self,
+        simd: S,
+        fabric: &Fabric,
+        material: &Material,
+        band: usize,
+        h: f32,
+    ) {
+        if material.bend > 0.0 {
+            self.keep_straight(simd, &fabric.bend.batches[band], material.bend * h * h);
+        }
+        for (family, stiffness) in [
+            (&fabric.brace, material.bend),
+            (&fabric.shear, material.shear),
+            (&fabric.stretch, material.stretch),
+        ] {
+            if let Some(batches) = family.batches.get(band).filter(|_| stiffness > 0.0) {
+                self.keep_lengths(simd, batches, stiffness * h * h);
+            }
+        }
+    }
+
     /// Keeps pairs at their rest length. `scale` is the material's stiffness times h².
     #[inline(always)]
-    pub fn keep_lengths<S: Simd>(&mut self, simd: S, batches: &[Batch<2>], scale: f32) {
+    fn keep_lengths<S: Simd>(&mut self, simd: S, batches: &[Batch<2>], scale: f32) {
         let mut points = self.evened();
         for batch in batches {
             // Saying that they are runs gives that case its own code, with no branches.
@@ -62,7 +87,7 @@ impl Points<'_> {
     /// Keeps the middle of three points half-way between the others. The constraint a − 2b + c is
     /// linear, so unlike an angle it has a gradient when the three are in line.
     #[inline(always)]
-    pub fn keep_straight<S: Simd>(&mut self, simd: S, batches: &[Batch<3>], scale: f32) {
+    fn keep_straight<S: Simd>(&mut self, simd: S, batches: &[Batch<3>], scale: f32) {
         let mut points = self.evened();
         for Batch { ends: [a, b, c], weight, .. } in batches {
             let (Points { start, moved, inverse_mass }, stiffness) =

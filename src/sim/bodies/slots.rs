@@ -9,7 +9,7 @@ use super::fabric::{Fabric, Form};
 use super::material::Material;
 use super::tether::{Tether, tethers};
 use crate::geometry::vertex_areas;
-use crate::sim::contact::{Flight, Guard, Traveller};
+use crate::sim::contact::{Flight, Traveller};
 use crate::sim::group::Group;
 use crate::sim::islands::Island;
 use crate::sim::lanes::*;
@@ -18,7 +18,7 @@ use crate::sim::step::{Context, Report};
 /// kg/m³, at sea level.
 const AIR_DENSITY: f32 = 1.2;
 
-pub type Columns = [Vec<f32>; 3];
+pub type Columns = [Aligned; 3];
 
 /// One group of the island.
 pub struct Part<'a> {
@@ -93,38 +93,39 @@ pub struct Slots {
     /// `moved` before this substep.
     pub before: Columns,
     pub velocity: Columns,
-    pub inverse_mass: Vec<f32>,
+    pub inverse_mass: Aligned,
     /// The index in its group of the particle in each slot.
     pub point: Vec<usize>,
-    /// The acceleration at rest, and the rate of drag. Both are kept through the step.
-    thrust: Columns,
-    drag: Vec<f32>,
-    radius: Vec<f32>,
-    sails: Option<Sails>,
+    /// The acceleration at rest, and the seconds that drag leaves of a substep. Both are kept
+    /// through the step.
+    pub thrust: Columns,
+    pub travel: Aligned,
+    pub radius: Aligned,
+    pub sails: Option<Sails>,
 }
 
 /// How the air presses on cloth: ½·ρ·C·A·|u|·(u·n) along the normal, which is both lift and drag.
-struct Sails {
-    air: Columns,
-    normal: Columns,
+pub struct Sails {
+    pub air: Columns,
+    pub normal: Columns,
     /// ½·ρ·C·A / m, in 1/m.
-    pressure: Vec<f32>,
+    pub pressure: Aligned,
 }
 
 impl Slots {
     pub fn gather(context: &Context, parts: &[Part], h: f32) -> Self {
         let count = parts.last().map_or(0, |part| part.slots.end);
-        let column = || vec![0.0; count];
+        let column = || Aligned::zeros(count);
         let columns = || [(); 3].map(|()| column());
         let [start, moved, before, velocity, thrust] = [(); 5].map(|()| columns());
-        let (drag, inverse_mass, radius) = (column(), column(), column());
+        let [travel, inverse_mass, radius, mut drags] = [(); 4].map(|()| column());
         let mut slots = Self {
             start,
             moved,
             before,
             velocity,
             thrust,
-            drag,
+            travel,
             inverse_mass,
             radius,
             point: vec![0; count],
@@ -141,7 +142,7 @@ impl Slots {
                 set(&mut slots.start, slot, get(&positions, point));
                 set(&mut slots.velocity, slot, get(&velocities, point));
                 slots.inverse_mass[slot] = matter.mobility.get(point) / mass;
-                slots.drag[slot] = if sail.is_some() {
+                drags[slot] = if sail.is_some() {
                     field.own_drag_rate(drag, mass)
                 } else {
                     field.drag_rate(drag, mass)
@@ -172,13 +173,20 @@ impl Slots {
                         0.5 * AIR_DENSITY * material.air * area * slots.inverse_mass[slot];
                 }
             }
-            vectorised!(context.cpu, simd => slots.feel_field(simd, context, part, h));
+            vectorised!(context.cpu, simd => slots.feel_field(simd, context, part, &drags, h));
         }
         slots
     }
 
     #[inline(always)]
-    fn feel_field<S: Simd>(&mut self, simd: S, context: &Context, part: &Part, h: f32) {
+    fn feel_field<S: Simd>(
+        &mut self,
+        simd: S,
+        context: &Context,
+        part: &Part,
+        drags: &[f32],
+        h: f32,
+    ) {
         let (zero, field, halfway) =
             (Lanes::splat(simd, 0.0), &context.fields[part.index], context.step as f32 / 2.0);
         for at in part.slots.clone().step_by(LANES) {
@@ -186,12 +194,15 @@ impl Slots {
                 [Lanes3::load(simd, &self.start, at), Lanes3::load(simd, &self.velocity, at)],
                 load(simd, &self.inverse_mass, at),
             );
-            let response =
-                field.respond(simd, state, halfway, inverse_mass, load(simd, &self.drag, at));
+            let response = field.respond(simd, state, halfway, inverse_mass, load(simd, drags, at));
             let (mobile, thrust) =
                 (inverse_mass.simd_gt(0.0), response.acceleration + state[1] * response.drag);
             each_axis!(thrust => mobile.select(thrust, zero)).store(&mut self.thrust, at);
-            store(mobile.select(response.drag, zero), &mut self.drag, at);
+            store(
+                (zero + h) / (mobile.select(response.drag, zero) * h + 1.0),
+                &mut self.travel,
+                at,
+            );
             // Implicit drag slows the answer to every force, so to those of constraints too.
             store(
                 mobile.select(inverse_mass / (response.drag * h + 1.0), zero),
@@ -214,81 +225,6 @@ impl Slots {
     #[inline(always)]
     pub fn stride(&self, slot: usize) -> Vec3 {
         get(&self.moved, slot) - get(&self.before, slot)
-    }
-
-    /// Moves every slot as if it were free, with the air's forces taken implicitly.
-    #[inline(always)]
-    pub fn predict<S: Simd>(&mut self, simd: S, h: f32) {
-        for at in (0..self.drag.len()).step_by(LANES) {
-            let (moved, mut velocity) =
-                (Lanes3::load(simd, &self.moved, at), Lanes3::load(simd, &self.velocity, at));
-            if let Some(Sails { air, normal, pressure }) = &self.sails {
-                let (wind, normal) =
-                    (Lanes3::load(simd, air, at) - velocity, Lanes3::load(simd, normal, at));
-                let grip = wind.dot(wind).sqrt() * load(simd, pressure, at) * h;
-                velocity = velocity + normal * (wind.dot(normal) * grip / (grip + 1.0));
-            }
-            let travel = Lanes::splat(simd, h) / (load(simd, &self.drag, at) * h + 1.0);
-            moved.store(&mut self.before, at);
-            (moved + (velocity + Lanes3::load(simd, &self.thrust, at) * h) * travel)
-                .store(&mut self.moved, at);
-        }
-    }
-
-    /// Takes velocities from the motion, and returns the slots that may have met something.
-    #[inline(always)]
-    pub fn finish<S: Simd>(
-        &mut self,
-        simd: S,
-        context: &Context,
-        part: &Part,
-        h: f32,
-    ) -> Vec<usize> {
-        let (mut suspects, scenery) = (Vec::new(), context.scenery);
-        // Most of a fallen cloth lies on the ground and meets nothing else, and that needs no sweep.
-        let limp = part
-            .body
-            .as_ref()
-            .map(|body| body.material)
-            .filter(|material| material.elasticity == 0.0 && !context.watched[part.index]);
-        let ground = limp.and_then(|_| {
-            scenery.plain.iter().position(|plain| plain.is_some_and(|plain| plain.is_ground()))
-        });
-        for at in part.slots.clone().step_by(LANES) {
-            let (before, moved) =
-                (Lanes3::load(simd, &self.before, at), Lanes3::load(simd, &self.moved, at));
-            ((moved - before) * (1.0 / h)).store(&mut self.velocity, at);
-            if scenery.is_empty() {
-                continue;
-            }
-            let (start, radius) =
-                (Lanes3::load(simd, &self.start, at), load(simd, &self.radius, at));
-            let (middle, reach) = Guard::path_box(
-                start + before,
-                start + moved,
-                Lanes3::splat(simd, Vec3::ZERO),
-                radius,
-            );
-            let (mobile, mut near) =
-                (load(simd, &self.inverse_mass, at).simd_gt(0.0).to_bitmask(), [0; 2]);
-            for (index, guard) in scenery.guards.iter().enumerate() {
-                near[usize::from(Some(index) == ground)] |=
-                    guard.near(simd, middle, reach) & mobile;
-            }
-            suspects.extend(each_lane(near[0]).map(|lane| at + lane));
-            if let (Some(plane), Some(material), 1..) =
-                (ground.and_then(|index| scenery.plain[index]), limp, near[1] & !near[0])
-            {
-                let (lying, (end, stride)) = (
-                    Mask::from_bitmask(simd, near[1] & !near[0]),
-                    plane.lay(simd, start, [before, moved], radius, material.friction),
-                );
-                Lanes3::choose(lying, end, moved).store(&mut self.moved, at);
-                (Lanes3::choose(lying, stride, moved - before) * (1.0 / h))
-                    .store(&mut self.velocity, at);
-            }
-        }
-        suspects
     }
 
     /// Sweeps a slot's substep against the obstacles.

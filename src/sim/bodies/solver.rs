@@ -29,17 +29,17 @@ pub fn advance(context: &Context, island: &Island, mut groups: Vec<&mut Group>) 
             [substep, substep + 1].map(|done| context.step * f64::from(done) / f64::from(count));
         touches.prepare(&slots, substep, h);
         faces.prepare(context, &parts, &slots, substep, span);
-        vectorised!(context.cpu, simd => slots.predict(simd, h));
-        for part in &mut parts {
-            vectorised!(context.cpu, simd => slots.constrain(simd, part, h));
-        }
+        parts.iter_mut().for_each(|part| slots.predict_and_constrain(context.cpu, part, h));
         // Coming after the stiff constraints, a spring ends at just the length that its force calls for.
         springs.iter().for_each(|spring| slots.keep_spring(spring, h));
         parts.iter().for_each(|part| slots.keep_volume(part));
         touches.keep_apart(&mut slots);
         faces.keep_clear(&mut slots, span);
         for part in &mut parts {
-            let suspects = vectorised!(context.cpu, simd => slots.finish(simd, context, part, h));
+            let suspects = slots.in_bands(
+                part,
+                |mut band, _| vectorised!(context.cpu, simd => band.finish(simd, context, part, h)),
+            );
             suspects.into_iter().for_each(|slot| slots.collide(context, part, slot, span));
         }
     }
@@ -147,31 +147,37 @@ impl Slots {
         add(&mut self.moved, b, pull * -light_b);
     }
 
-    #[inline(always)]
-    fn constrain<S: Simd>(&mut self, simd: S, part: &mut Part, h: f32) {
-        let Some(Body { fabric, material, tethers, links }) = &mut part.body else { return };
-        let mut points = Points {
-            start: self.start.each_mut().map(|column| &mut column[part.slots.clone()]),
-            moved: self.moved.each_mut().map(|column| &mut column[part.slots.clone()]),
-            inverse_mass: &self.inverse_mass[part.slots.clone()],
+    fn predict_and_constrain(&mut self, cpu: Cpu, part: &mut Part, h: f32) {
+        for tether in part.body.iter_mut().flat_map(|body| &mut body.tethers) {
+            let slot = part.slots.start + tether.anchor;
+            tether.place =
+                [get(&self.start, slot), get(&self.moved, slot) + get(&self.velocity, slot) * h];
+        }
+        let constrain = |points: &mut Points, Body { fabric, material, .. }: &Body, band: usize| {
+            vectorised!(cpu, simd => points.keep_shape(simd, fabric, material, band, h));
         };
-        if material.bend > 0.0 {
-            points.keep_straight(simd, &fabric.bend.batches, material.bend * h * h);
-        }
-        for (family, stiffness) in [
-            (&fabric.brace, material.bend),
-            (&fabric.shear, material.shear),
-            (&fabric.stretch, material.stretch),
-        ] {
-            if stiffness > 0.0 {
-                points.keep_lengths(simd, &family.batches, stiffness * h * h);
+        let tether = |points: &mut Points, body: &Body, first: usize| {
+            for tether in &body.tethers {
+                vectorised!(cpu, simd => points.keep_within(simd, tether, first));
             }
-        }
-        if fabric.form == Form::Rope {
-            points.keep_chain(links, &fabric.stretch.constraints, material.stretch * h * h);
-        }
-        for tether in tethers {
-            points.keep_within(simd, tether);
+        };
+        self.in_bands(part, |mut band, number| {
+            vectorised!(cpu, simd => band.predict(simd, h));
+            if let Some(body) = &part.body {
+                constrain(&mut band.points(), body, number);
+                if body.fabric.form != Form::Rope {
+                    tether(&mut band.points(), body, number * body.fabric.bands().1);
+                }
+            }
+            Vec::new()
+        });
+        let (Some(body), mut whole) = (&mut part.body, self.band(&part.slots)) else { return };
+        if body.fabric.form == Form::Rope {
+            let scale = body.material.stretch * h * h;
+            whole.points().keep_chain(&mut body.links, &body.fabric.stretch.constraints, scale);
+            tether(&mut whole.points(), body, 0);
+        } else {
+            constrain(&mut whole.points(), body, body.fabric.bands().0);
         }
     }
 

@@ -1,6 +1,8 @@
 //! Long-range attachments (Kim, Chentanez and Müller, 2012): no point gets further from a pin or
 //! the grip than the material between them allows. They stop stretch under the fastest drag.
 
+use glam::Vec3;
+
 use super::fabric::Fabric;
 use super::project::Points;
 use crate::sim::lanes::*;
@@ -9,7 +11,10 @@ use crate::sim::lanes::*;
 const ANCHORS: usize = 4;
 
 pub struct Tether {
-    anchor: usize,
+    /// The anchor's slot in its body.
+    pub anchor: usize,
+    /// Where the anchor started the step, and its move by the end of this substep.
+    pub place: [Vec3; 2],
     /// For each slot, in metres.
     reach: Vec<f32>,
 }
@@ -28,28 +33,29 @@ pub fn tethers(fabric: &Fabric, held: &[usize], give: f32) -> Vec<Tether> {
             .iter()
             .zip(from_anchor)
             .for_each(|(&slot, distance)| reach[slot as usize] = distance * (1.0 + give));
-        tethers.insert(0, Tether { anchor: fabric.slots[anchor] as usize, reach });
+        tethers.insert(
+            0,
+            Tether { anchor: fabric.slots[anchor] as usize, place: [Vec3::ZERO; 2], reach },
+        );
     }
     tethers
 }
 
 impl Points<'_> {
+    /// These points start at the slot `first` of their body.
     #[inline(always)]
-    pub fn keep_within<S: Simd>(&mut self, simd: S, tether: &Tether) {
-        let anchor = [
-            Lanes3::splat(simd, get(&self.start, tether.anchor)),
-            Lanes3::splat(simd, get(&self.moved, tether.anchor)),
-        ];
-        for at in (0..tether.reach.len()).step_by(LANES) {
-            let (moved, reach) =
-                (Lanes3::load(simd, &self.moved, at), load(simd, &tether.reach, at));
-            let offset = (Lanes3::load(simd, &self.start, at) - anchor[0]) + (moved - anchor[1]);
+    pub fn keep_within<S: Simd>(&mut self, simd: S, tether: &Tether, first: usize) {
+        let anchor = [Lanes3::splat(simd, tether.place[0]), Lanes3::splat(simd, tether.place[1])];
+        let Points { start, moved: mut moves, inverse_mass } = self.evened();
+        let reaches = &tether.reach[first..][..inverse_mass.len()];
+        for at in vectors(reaches.len()) {
+            let (moved, reach) = (Lanes3::load(simd, &moves, at), load(simd, reaches, at));
+            let offset = (Lanes3::load(simd, &start, at) - anchor[0]) + (moved - anchor[1]);
             let squared = offset.dot(offset);
-            let beyond =
-                squared.simd_gt(reach * reach) & load(simd, self.inverse_mass, at).simd_gt(0.0);
+            let beyond = squared.simd_gt(reach * reach) & load(simd, inverse_mass, at).simd_gt(0.0);
             if beyond.any_true() {
                 let shrink = beyond.select(reach / squared.sqrt() - 1.0, Lanes::splat(simd, 0.0));
-                (moved + offset * shrink).store(&mut self.moved, at);
+                (moved + offset * shrink).store(&mut moves, at);
             }
         }
     }

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::geometry::Parabola;
-use crate::sim::group::Attributes;
+use crate::sim::group::{Attribute, Attributes};
 use crate::sim::limits::SKIN;
 
 /// The exact solution of v′ = a − c·v over a time h:
@@ -104,8 +104,9 @@ pub struct Traveller {
 impl Traveller {
     #[inline]
     pub fn of(group: usize, index: usize, births: &[u64], matter: &Attributes) -> Self {
-        let [radius, elasticity, friction] =
-            [&matter.radius, &matter.elasticity, &matter.friction].map(|a| a.get(index).into());
+        let of = |attribute: &Attribute| f64::from(attribute.get(index));
+        let (radius, elasticity, friction) =
+            (of(&matter.radius), of(&matter.elasticity), of(&matter.friction));
         Self { group, birth: births[index], radius, elasticity, friction, absorbable: true }
     }
 

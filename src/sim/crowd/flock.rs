@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::avoid::Lookout;
-use super::neighbours::{Near, Sense, survey};
+use super::neighbours::{Near, Sense, States, survey};
 use crate::scene::kinds::Flock;
 use crate::sim::contact::Traveller;
 use crate::sim::group::{Attribute, Group};
@@ -61,13 +61,15 @@ pub fn steer(context: &Context, model: &FlockModel, groups: &mut [Group]) {
         let own = urges.split_off(..group.len()).unwrap_or_default();
         let batches = group.moving().chunks(BATCH).zip(own.chunks(BATCH)).collect();
         let banks = spread(batches, true, |(mut boids, urges)| {
-            let bank = |(at, &urge): (usize, &Vec3)| {
+            let bank = |(at, urge): (usize, &[f32; 4])| {
                 let (position, old) = (get(&boids.positions, at), get(&boids.velocities, at));
                 if boids.matter.mobility.get(boids.first + at) == 0.0 {
                     return 0.0;
                 }
-                let mut new =
-                    rules.limited(old, old + (urge + rules.pursuit(position, old)) * rules.seconds);
+                let mut new = rules.limited(
+                    old,
+                    old + (Vec3::from_slice(urge) + rules.pursuit(position, old)) * rules.seconds,
+                );
                 if lookout.is_needed() {
                     let boid = Traveller::of(index, boids.first + at, boids.births, boids.matter);
                     new = lookout
@@ -101,8 +103,7 @@ impl Rules {
         let cosine = libm::cosf(flock.view.to_radians() / 2.0);
         Self {
             seconds,
-            // All round must not lose one that is right behind to rounding.
-            view: if flock.view < 360.0 { cosine * cosine.abs() } else { -2.0 },
+            view: cosine * cosine.abs(),
             turn: libm::sincosf((flock.turning * seconds).min(180.0).to_radians()),
             goals: goals
                 .into_iter()
@@ -135,10 +136,11 @@ impl Rules {
     }
 
     /// The velocity nearest to `wanted` that the limits on speed and turning allow.
-    #[inline]
+    #[inline(always)]
     fn limited(&self, old: Vec3, wanted: Vec3) -> Vec3 {
         let (mut heading, speed) = wanted.normalize_and_length();
-        if let Some(before) = old.try_normalize().filter(|before| before.dot(heading) < self.turn.1)
+        if old.dot(heading) < self.turn.1 * old.length()
+            && let Some(before) = old.try_normalize()
         {
             let side = heading.reject_from_normalized(before).try_normalize();
             heading = before * self.turn.1
@@ -157,8 +159,6 @@ impl Rules {
 }
 
 impl Sense for Rules {
-    type Output = Vec3;
-
     fn radius(&self) -> f32 {
         self.flock
             .separation_radius
@@ -168,36 +168,47 @@ impl Sense for Rules {
 
     /// The acceleration from separation, alignment and cohesion.
     #[inline(always)]
-    fn sense<S: Simd>(&self, simd: S, position: Vec3, velocity: Vec3, near: &Near) -> Vec3 {
-        let Flock {
-            separation_radius: close,
-            alignment_radius: abreast,
-            cohesion_radius: together,
-            ..
-        } = self.flock;
-        let (own, heading) =
-            (Lanes3::splat(simd, position), Lanes3::splat(simd, velocity.normalize_or(Vec3::X)));
+    fn sense<S: Simd>(&self, simd: S, [own, velocity]: States<S>, near: Near) -> [Lanes<S>; 4] {
+        let Flock { separation_radius, alignment_radius, cohesion_radius, .. } = self.flock;
+        let (close, abreast, together) = (
+            separation_radius * separation_radius,
+            alignment_radius * alignment_radius,
+            cohesion_radius * cohesion_radius,
+        );
         let (zero, one) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, 1.0));
+        let (speed, view) = (velocity.dot(velocity).sqrt(), self.view);
+        let heading = Lanes3::choose(
+            speed.simd_gt(1e-15),
+            velocity * (one / speed),
+            Lanes3::splat(simd, Vec3::X),
+        );
         let [mut crowding, mut velocities, mut offsets] = [Lanes3::splat(simd, Vec3::ZERO); 3];
         let (mut aligning, mut cohering) = (zero, zero);
-        for at in 0..near.len() {
-            let offset = near.positions(simd, at) - own;
-            let (squared, ahead) = (offset.dot(offset), offset.dot(heading));
-            // This also leaves out the boid itself.
-            let seen = (ahead * ahead.abs()).simd_gt(squared * self.view);
+        for &rank in near.ranks {
+            let [other, other_velocity] = near.get(simd, rank);
+            let offset = other - own;
+            let squared = offset.dot(offset);
+            // Either test also leaves out the boid itself.
+            let seen = if self.flock.view < 360.0 {
+                let ahead = offset.dot(heading);
+                (ahead * ahead.abs()).simd_gt(squared * view)
+            } else {
+                squared.simd_gt(0.0)
+            };
+            let weight = seen.select(one, zero);
             let [push, align, cohere] = [
-                (seen & squared.simd_lt(close * close)).select(one / (squared + SOFTENING), zero),
-                (seen & squared.simd_lt(abreast * abreast)).select(one, zero),
-                (seen & squared.simd_lt(together * together)).select(one, zero),
+                squared.simd_lt(close).select(weight / (squared + SOFTENING), zero),
+                squared.simd_lt(abreast).select(weight, zero),
+                squared.simd_lt(together).select(weight, zero),
             ];
             (crowding, offsets) = (crowding + offset * push, offsets + offset * cohere);
-            velocities = velocities + near.velocities(simd, at) * align;
+            velocities = velocities + other_velocity * align;
             (aligning, cohering) = (aligning + align, cohering + cohere);
         }
-        let (aligning, cohering) = (total(aligning), total(cohering));
-        let alignment = self.flock.alignment.min(1.0 / self.seconds) / aligning.max(1.0);
-        let sum = velocities * alignment + offsets * (self.flock.cohesion / cohering.max(1.0))
+        let alignment = one * self.flock.alignment.min(1.0 / self.seconds) / aligning.max(1.0);
+        let sum = (velocities - velocity * aligning) * alignment
+            + offsets * (one * self.flock.cohesion / cohering.max(1.0))
             - crowding * self.flock.separation;
-        sum.total() - velocity * (alignment * aligning)
+        [sum.x, sum.y, sum.z, zero]
     }
 }

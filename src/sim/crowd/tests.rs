@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Vec3, vec3};
 
-use super::neighbours::{Near, Sense, survey};
+use super::neighbours::{Near, Sense, States, survey};
 use crate::scene::Scene;
 use crate::sim::lanes::*;
 use crate::sim::{Model, Random, World};
@@ -13,26 +13,26 @@ use crate::sim::{Model, Random, World};
 struct Census(f32);
 
 impl Sense for Census {
-    type Output = (u32, u64);
-
     fn radius(&self) -> f32 {
         self.0
     }
 
-    fn sense<S: Simd>(&self, simd: S, position: Vec3, _: Vec3, near: &Near) -> (u32, u64) {
-        let others = (0..near.len()).flat_map(|at| {
-            (0..LANES).map(move |lane| {
-                (near.positions(simd, at).lane(lane), near.velocities(simd, at).x[lane])
-            })
-        });
-        self.count(position, others)
+    fn sense<S: Simd>(&self, simd: S, [own, _]: States<S>, near: Near) -> [Lanes<S>; 4] {
+        let others = near.ranks.iter().map(|&rank| near.get(simd, rank));
+        let others = others.map(|[position, label]| (position.lane(0), label.x[0]));
+        let each: [_; LANES] =
+            std::array::from_fn(|lane| self.count(own.lane(lane), others.clone()));
+        std::array::from_fn(|part| Lanes::load_array(simd, each.map(|census| census[part])))
     }
 }
 
 impl Census {
-    fn count(&self, position: Vec3, others: impl Iterator<Item = (Vec3, f32)>) -> (u32, u64) {
+    /// The count, and the sum of the labels' squares in three pieces that `f32` holds exactly.
+    fn count(&self, position: Vec3, others: impl Iterator<Item = (Vec3, f32)>) -> [f32; 4] {
         let within = others.filter(|other| other.0.distance_squared(position) < self.0 * self.0);
-        within.fold((0, 0), |(count, sum), other| (count + 1, sum + (other.1 as u64).pow(2)))
+        let (count, sum) =
+            within.fold((0, 0), |(count, sum), other| (count + 1, sum + (other.1 as u64).pow(2)));
+        [count, sum >> 32, sum >> 16 & 0xffff, sum & 0xffff].map(|part| part as f32)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::sim::step::spread;
 use crate::sim::world::World;
 
 /// Particles that are summed for together, against one list of sources.
-const BATCH: usize = 64;
+const BATCH: usize = 128;
 
 /// `Auto` follows close passes with substeps in swarms up to this size, and with up to this many.
 const WATCHED_SWARM: usize = 256;

@@ -49,8 +49,8 @@ impl<'a> Ballistic<'a> {
             difficult.append(&mut indices);
         }
         for index in difficult {
-            let [position, velocity] =
-                [&chunk.positions, &chunk.velocities].map(|columns| get(columns, index).as_dvec3());
+            let (position, velocity) =
+                (get(&chunk.positions, index).into(), get(&chunk.velocities, index).into());
             let flight =
                 Flight::new(position, velocity, self.field.thrust.into(), self.field.drag.into());
             let traveller =
@@ -119,10 +119,23 @@ impl<'a> Ballistic<'a> {
         for batch in indices.chunks(LANES) {
             let mut picks = [batch[0]; LANES];
             picks[..batch.len()].copy_from_slice(batch);
-            let matter = chunk.matter;
+            // Where most of the particles lie on the ground, most batches are of neighbours.
+            let (matter, first, is_run) =
+                (chunk.matter, picks[0], picks[LANES - 1] == picks[0] + LANES - 1);
+            let (position, velocity) = if is_run {
+                (
+                    Lanes3::load(simd, &chunk.positions, first),
+                    Lanes3::load(simd, &chunk.velocities, first),
+                )
+            } else {
+                (
+                    Lanes3::gather(simd, &chunk.positions, &picks),
+                    Lanes3::gather(simd, &chunk.velocities, &picks),
+                )
+            };
             let mut skimmers = Skimmers {
-                position: Lanes3::gather(simd, &chunk.positions, &picks),
-                velocity: Lanes3::gather(simd, &chunk.velocities, &picks),
+                position,
+                velocity,
                 radius: pick(simd, &matter.radius, chunk.first, &picks),
                 elasticity: pick(simd, &matter.elasticity, chunk.first, &picks),
                 friction: pick(simd, &matter.friction, chunk.first, &picks),
@@ -130,6 +143,11 @@ impl<'a> Ballistic<'a> {
             let failed = plain.skim(simd, &self.field, &mut skimmers, others);
             // `fly` is also the one that reports a runaway.
             let failed = failed | !skimmers.velocity.taxicab().simd_lt(RUNAWAY).to_bitmask();
+            if is_run && failed as u8 == 0 {
+                skimmers.position.store(&mut chunk.positions, first);
+                skimmers.velocity.store(&mut chunk.velocities, first);
+                continue;
+            }
             for (lane, &index) in batch.iter().enumerate() {
                 if failed >> lane & 1 == 1 {
                     difficult.push(index);

@@ -75,8 +75,8 @@ fn push(mud: &Mud, parts: &[usize], system: &System, substep: &mut Substep) -> f
     let (mut forces, mut out) =
         (mud.forces(system.context.cpu, &columns).into_iter(), axes_mut(&mut substep.acceleration));
     for range in ranges() {
-        for (slot, (force, count)) in range.zip(&mut forces) {
-            add(&mut out, slot, force * system.inverse_mass[slot]);
+        for (slot, [x, y, z, count]) in range.zip(&mut forces) {
+            add(&mut out, slot, glam::vec3(x, y, z) * system.inverse_mass[slot]);
             neighbours = neighbours.max(count);
             lightest = lightest.max(system.inverse_mass[slot]);
             drag = drag.max(substep.drag[slot]);

@@ -106,9 +106,11 @@ impl Tree {
 
     /// What pulls on a batch: its own bodies, and then other bodies and whole cells.
     pub fn sources(&self, batch: Range<usize>) -> Vec<Body> {
-        let mut sources = self.bodies[batch.clone()].to_vec();
-        let (low, high) =
-            sources.iter().fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(low, high), body| {
+        let mut sources = Vec::with_capacity(2048);
+        sources.extend(&self.bodies[batch.clone()]);
+        let (low, high) = sources
+            .iter()
+            .fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(low, high), body: &Body| {
                 (low.min(body.0), high.max(body.0))
             });
         let mut index = 0;
