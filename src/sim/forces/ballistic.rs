@@ -1,5 +1,7 @@
 //! The default integrator where the field is uniform, and the step has a closed form.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::scene::kinds::Integrator;
 use crate::sim::contact::{Decay, Flight, Guard, MAX_DRAG, Plain, Skimmers, Traveller, Uniform};
 use crate::sim::group::{Attribute, Attributes, Moving};
@@ -32,23 +34,20 @@ impl<'a> Ballistic<'a> {
 
     pub fn advance(&self, mut chunk: Moving) -> Report {
         let Context { scenery, cpu, step, .. } = *self.context;
-        let mut suspects = vec![[0; _]; scenery.guards.len()];
+        let mut suspects: SmallVec<[Marks; 4]> = smallvec![[0; _]; scenery.guards.len()];
         let sound = vectorised!(cpu, simd => self.glide(simd, &mut chunk, &mut suspects));
         let mut report =
             Report { diverged: !sound, evaluations: chunk.len() as u64, ..Report::default() };
         let skims =
             !self.context.watched[self.group] && self.field.drag * self.field.step <= MAX_DRAG;
-        let mut difficult = Vec::new();
-        for (guard, marks) in suspects.iter().enumerate() {
-            let mut indices = marked(marks, chunk.len());
+        for (guard, marks) in suspects.iter_mut().enumerate() {
             if let Some(plain) = scenery.plain[guard].filter(|_| skims) {
                 let others = [&scenery.guards[..guard], &scenery.guards[guard + 1..]];
-                indices =
-                    vectorised!(cpu, simd => self.skim(simd, &plain, others, &indices, &mut chunk));
+                vectorised!(cpu, simd => self.skim(simd, &plain, others, marks, &mut chunk));
             }
-            difficult.append(&mut indices);
         }
-        for index in difficult {
+        let count = chunk.len();
+        for index in suspects.iter().flat_map(|marks| marked(marks, count)) {
             let (position, velocity) =
                 (get(&chunk.positions, index).into(), get(&chunk.velocities, index).into());
             let flight =
@@ -105,20 +104,24 @@ impl<'a> Ballistic<'a> {
         sound.all_true()
     }
 
-    /// Takes these particles past a plain obstacle. Returns those that need more care.
+    /// Takes the marked particles past a plain obstacle. Those that need more care stay marked.
     #[inline(always)]
     fn skim<S: Simd>(
         &self,
         simd: S,
         plain: &Plain,
         others: [&[Guard]; 2],
-        indices: &[usize],
+        marks: &mut Marks,
         chunk: &mut Moving,
-    ) -> Vec<usize> {
-        let mut difficult = Vec::new();
-        for batch in indices.chunks(LANES) {
-            let mut picks = [batch[0]; LANES];
-            picks[..batch.len()].copy_from_slice(batch);
+    ) {
+        let (mut indices, mut count) = ([0; CHUNK], 0);
+        marked(&std::mem::replace(marks, [0; _]), chunk.len()).for_each(|index| {
+            indices[count] = index as u16;
+            count += 1;
+        });
+        for batch in indices[..count].chunks(LANES) {
+            let picks: [_; LANES] =
+                std::array::from_fn(|lane| usize::from(*batch.get(lane).unwrap_or(&batch[0])));
             // Where most of the particles lie on the ground, most batches are of neighbours.
             let (matter, first, is_run) =
                 (chunk.matter, picks[0], picks[LANES - 1] == picks[0] + LANES - 1);
@@ -148,16 +151,15 @@ impl<'a> Ballistic<'a> {
                 skimmers.velocity.store(&mut chunk.velocities, first);
                 continue;
             }
-            for (lane, &index) in batch.iter().enumerate() {
+            for (lane, &index) in picks[..batch.len()].iter().enumerate() {
                 if failed >> lane & 1 == 1 {
-                    difficult.push(index);
+                    marks[index / LANES] |= 1 << (index % LANES);
                 } else {
                     set(&mut chunk.positions, index, skimmers.position.lane(lane));
                     set(&mut chunk.velocities, index, skimmers.velocity.lane(lane));
                 }
             }
         }
-        difficult
     }
 }
 
@@ -175,12 +177,11 @@ fn pick<S: Simd>(
 }
 
 /// The indices under `count` whose bits are set.
-fn marked(marks: &Marks, count: usize) -> Vec<usize> {
-    let words = || marks.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
-    let mut indices = Vec::with_capacity(words().map(|word| word.count_ones() as usize).sum());
-    for (first, word) in (0..count).step_by(64).zip(words()) {
-        indices.extend(each_lane(word).map(|bit| first + bit));
-    }
-    indices.truncate(indices.partition_point(|&index| index < count));
-    indices
+#[inline(always)]
+fn marked(marks: &Marks, count: usize) -> impl Iterator<Item = usize> {
+    let words = (0..count).step_by(64).zip(marks.as_chunks().0);
+    words.flat_map(move |(first, &bytes)| {
+        let present = u64::MAX >> (first + 64).saturating_sub(count);
+        each_lane(u64::from_le_bytes(bytes) & present).map(move |bit| first + bit)
+    })
 }

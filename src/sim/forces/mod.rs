@@ -42,9 +42,9 @@ pub fn advance(context: &Context, island: &Island, mut groups: Vec<&mut Group>) 
     let reports = spread(groups[0].moving().chunks(CHUNK).collect(), true, |chunk| {
         match ballistic::Ballistic::new(context, index, chunk.matter).filter(|_| !held(chunk.first))
         {
-            Some(ballistic) => vec![ballistic.advance(chunk)],
-            None => substeps::advance(context, vec![(index, chunk)], Vec::new()),
+            Some(ballistic) => ballistic.advance(chunk),
+            None => substeps::advance(context, vec![(index, chunk)], Vec::new()).remove(0),
         }
     });
-    vec![reports.into_iter().flatten().fold(Report::default(), Report::merge)]
+    vec![reports.into_iter().fold(Report::default(), Report::merge)]
 }
