@@ -4,8 +4,10 @@ use std::io::Write;
 
 use gif::{DisposalMethod, Encoder, EncodingError, Frame, Repeat};
 use image::{Pixel, RgbaImage};
+use quantette::PaletteSize;
 use quantette::deps::palette::Srgb;
-use quantette::{PaletteSize, Pipeline, QuantizeMethod};
+use quantette::kmeans::{Kmeans, KmeansOptions};
+use quantette::wu::{BinnerU8x3, WuU8x3};
 
 /// The palette's last entry means "as before".
 const UNCHANGED: u8 = 255;
@@ -27,14 +29,13 @@ impl Swatch {
         self.0.extend(pixels.map(|pixel| Srgb::from(pixel.to_rgb().0)));
     }
 
+    /// It is chosen in sRGB, where pixels are then matched to it. Fine bins keep dark ramps apart.
     fn palette(&self) -> Vec<[u8; 3]> {
-        let pipeline = Pipeline::new()
-            .palette_size(PaletteSize::from_u8_clamped(UNCHANGED))
-            .quantize_method(QuantizeMethod::kmeans());
-        let palette = pipeline
-            .input_slice(&self.0)
+        let palette = WuU8x3::run_slice(&self.0, BinnerU8x3::<64, 64, 64>::new())
+            .map(|boxes| boxes.palette(PaletteSize::from_u8_clamped(UNCHANGED)))
+            .and_then(|start| Kmeans::run_slice(&self.0, start, KmeansOptions::new()))
             .expect("a swatch is small, and never empty")
-            .output_srgb8_palette();
+            .into_palette();
         palette.iter().map(|&colour| colour.into()).collect()
     }
 }

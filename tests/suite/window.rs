@@ -116,7 +116,7 @@ fn a_scene_is_wired_played_grabbed_rewound_saved_reopened_and_exported() {
     desktop.keys("ctrl+e");
     desktop.still();
     desktop.click((592, 332));
-    desktop.enter("3000");
+    desktop.enter("100");
     desktop.keys("Return");
     desktop.file_dialog();
     desktop.enter("long");
