@@ -17,7 +17,7 @@ const SLICES: usize = 4;
 pub struct Grid {
     /// The index of each point, cell by cell. A place in this list is a point's rank.
     pub order: Vec<u32>,
-    /// The cell of each point, and the rank at which each cell starts.
+    /// The cell of each rank, and the rank at which each cell starts.
     cells: Vec<u32>,
     starts: Vec<u32>,
     /// There are 2 to this power of cells along each axis.
@@ -65,12 +65,23 @@ impl Grid {
             order[*next as usize] = index;
             *next += 1;
         }
+        // Each cell is marked at its first rank, and the greatest so far fills the rest.
+        cells.fill(0);
+        for (cell, &start) in (0..).zip(&starts).take_while(|(_, start)| (**start as usize) < count)
+        {
+            cells[start as usize] = cell;
+        }
+        let mut last = 0;
+        for cell in &mut cells {
+            last = last.max(*cell);
+            *cell = last;
+        }
         Self { order, cells, starts, bits }
     }
 
     #[inline(always)]
     fn cell_at(&self, rank: usize) -> usize {
-        self.cells[self.order[rank] as usize] as usize
+        self.cells[rank] as usize
     }
 
     /// The rank after the last in the row of the point with this rank.
@@ -102,8 +113,11 @@ impl Grid {
 
 /// The least and the greatest of the values, but for strays.
 fn bulk(values: &[f32]) -> [f64; 2] {
-    // An odd stride does not fall on one face of a lattice.
-    let mut samples: Vec<_> = values.iter().step_by((values.len() / SAMPLES) | 1).collect();
+    // Steps of the golden ratio, since a fixed stride sees only a part of some lattices.
+    let place =
+        |sample: usize| (sample as f64 * 0.618_033_988_749_895).fract() * values.len() as f64;
+    let mut samples: Vec<_> =
+        (0..SAMPLES.min(values.len())).map(|sample| &values[place(sample) as usize]).collect();
     samples.sort_unstable_by(|a, b| a.total_cmp(b));
     let strays = STRAYS.min(samples.len() / 8);
     [samples.get(strays), samples.iter().nth_back(strays)]

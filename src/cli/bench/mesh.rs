@@ -42,7 +42,7 @@ pub fn rain(count: usize) -> Result<Scene> {
 
 /// The mesh is written to a file in `folder`.
 pub fn scene(cells: u32, folder: &Path) -> Result<Scene> {
-    let (mut scene, path) = (rain(COUNT)?, folder.join("bowl.obj"));
+    let (mut scene, path) = (rain(COUNT)?, folder.join(format!("bowl{cells}.obj")));
     files::write_whole(&path, |file| obj::write(file, [("bowl", &bowl(cells))]))?;
     let shape = Some(scene.add("mesh", &MeshFile { file: path.into(), ..MeshFile::default() })?);
     scene.add("bowl", &Obstacle { shape, ..Obstacle::default() })?;

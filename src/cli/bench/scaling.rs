@@ -5,10 +5,12 @@ use glam::vec3;
 use serde_json::{Value, json};
 
 use super::application::in_use;
-use super::{Heap, Times, crowds, fountain, mesh, nbody};
+use super::{Heap, Times, crowds, fountain, mean, mesh, nbody, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Obstacle, Sphere};
 use crate::sim::{Cpu, Simulation};
+
+const FACTOR: usize = 10;
 
 /// Rain on a square of balls.
 fn pebbles(count: usize) -> Result<Scene> {
@@ -32,21 +34,31 @@ pub fn run(cpu: Cpu, heap: &Heap) -> Result<Value> {
         ("fountain", &fountain::scene, fountain::COUNT / 4, 120),
         ("mud", &crowds::mud, crowds::MUD, 20),
         ("flock", &crowds::flock, crowds::BOIDS, 20),
-        ("nbody", &nbody::scene, nbody::COUNT, 4),
+        ("nbody", &nbody::scene, nbody::COUNT, 10),
         ("triangles", &bowl, 20_000, 90),
-        ("obstacles", &pebbles, 100, 45),
+        ("obstacles", &pebbles, 100, 50),
     ];
     let (mut all, mut ratios) = (Times::default(), Vec::new());
     for (name, scene, count, frames) in cases {
-        let cost = |count| -> Result<_> {
+        let (before, small) = (in_use(heap), scene(count)?);
+        let small_scene = in_use(heap) - before;
+        let mut large = Simulation::on(&scene(FACTOR * count)?, cpu)?;
+        let (mut small_times, mut large_times, mut small_run) = (Vec::new(), Vec::new(), 0.0);
+        // The whole of a small run takes turns with a tenth of the large one, so that whatever else
+        // the machine is doing slows both.
+        for _ in 0..FACTOR {
             let before = in_use(heap);
-            let mut simulation = Simulation::on(&scene(count)?, cpu)?;
-            Ok((super::time(&mut simulation, frames, |_| {})?, in_use(heap) - before))
-        };
-        let (small, large) = (cost(count)?, cost(10 * count)?);
-        ratios.push((format!("{name}_time"), large.0.mean() / small.0.mean()));
-        ratios.push((format!("{name}_memory"), large.1 / small.1));
-        all.0.extend(large.0.0);
+            let mut small = Simulation::on(&small, cpu)?;
+            let times = time(&mut small, frames, |_| {})?;
+            small_run = in_use(heap) - before;
+            small_times.extend(times.0);
+            large_times.extend(time(&mut large, frames / FACTOR, |_| {})?.0);
+        }
+        let small_bytes = small_scene + small_run;
+        let large_bytes = in_use(heap) - before - small_scene;
+        ratios.push((format!("{name}_time"), mean(large_times.clone()) / mean(small_times)));
+        ratios.push((format!("{name}_memory"), large_bytes / small_bytes));
+        all.0.extend(large_times);
     }
     let mut result = all.summary();
     ratios.into_iter().for_each(|(name, ratio)| result[name] = json!(ratio));
