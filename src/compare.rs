@@ -69,7 +69,7 @@ impl Comparison {
         let world = World::new(Arc::new(Model::new(Arc::new(scene.clone()), None)));
         let model = &world.model;
         let groups: Vec<_> = (0..model.groups.len())
-            .filter(|&group| !model.is_constrained(group) && model.mud_of(group).is_none())
+            .filter(|&group| !model.is_constrained(group) && !model.is_mired(group))
             .collect();
         if groups.is_empty() {
             return Err("nothing in the scene runs on the integrator: give a rope or a cloth the solver Springs".into());

@@ -11,7 +11,9 @@ use super::filing::Filing;
 use super::job::Job;
 use super::session::Session;
 use super::viewport::Viewport;
-use crate::export::{DEFAULT_FPS, ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Photographer, Shot};
+use crate::export::{
+    DATA_EXTENSIONS, DEFAULT_FPS, ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Photographer, Shot,
+};
 use crate::files::Pattern;
 use crate::progress::Progress;
 use crate::render::Shown;
@@ -154,11 +156,8 @@ impl Export {
                 |index| FORMATS[index].0,
             );
         });
-        let (moves, is_picture, extension) = (
-            !self.is_still(),
-            !["ply", "obj", "pc2"].contains(&self.extension()),
-            self.extension(),
-        );
+        let (moves, is_picture, extension) =
+            (!self.is_still(), !DATA_EXTENSIONS.contains(&self.extension()), self.extension());
         row("In and out", moves, &mut |ui| {
             for (which, mut time) in session.span().into_iter().enumerate() {
                 if ui
@@ -232,7 +231,13 @@ impl Export {
         Job::new(ctx, move |photographer, progress| {
             let document = Arc::new(take.recv().map_err(|error| error.to_string())?);
             work(
-                Film { script: Script::new(document.clone()), document, shot, cpu: Cpu::new(true) },
+                Film {
+                    script: Script::new(document.clone()),
+                    document,
+                    shot,
+                    cpu: Cpu::new(true),
+                    at_limit: Default::default(),
+                },
                 photographer,
                 progress,
             )

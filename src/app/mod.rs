@@ -208,6 +208,14 @@ impl App {
             .show_collapsible(ui, &mut timeline, |ui| {
                 transport::timeline_ui(ui, &mut self.session, &mut self.plots);
             });
+        // Coming before the graph, it applies what was typed before a click selects another node.
+        Panel::right("inspector").default_size(310.0).size_range(280.0..=800.0).show_collapsible(
+            ui,
+            &mut inspector,
+            |ui| {
+                inspector::inspector_ui(ui, &mut self.session, &mut self.filing);
+            },
+        );
         if self.laboratory.is_open {
             Panel::left("laboratory").default_size(480.0).size_range(400.0..=1200.0).show(
                 ui,
@@ -225,13 +233,6 @@ impl App {
                     self.canvas.ui(ui, &mut self.session);
                 });
         }
-        Panel::right("inspector").default_size(310.0).size_range(280.0..=800.0).show_collapsible(
-            ui,
-            &mut inspector,
-            |ui| {
-                inspector::inspector_ui(ui, &mut self.session, &mut self.filing);
-            },
-        );
         self.session.preferences.panels = [graph, inspector, timeline];
         if let Some(action) = self.canvas.asked.take() {
             self.perform(ui.ctx(), action);

@@ -124,6 +124,7 @@ impl Session {
     }
 
     /// Takes on what another program has written to the file, as one edit that can be undone.
+    /// Unsaved work is never replaced.
     pub fn follow_file(&mut self) {
         if !self.watch.as_ref().is_some_and(Watch::has_changed) {
             return;
@@ -131,6 +132,13 @@ impl Session {
         match Scene::open(&self.path).map(|(scene, _)| placed(scene.succeeding(&self.saved))) {
             Ok(scene) if scene == *self.saved => {
                 drop(self.notice.take_if(|notice| notice.is_warning))
+            }
+            Ok(scene) if self.is_modified() => {
+                self.saved = Arc::new(scene);
+                self.warn(format!(
+                    "Another program changed {}. Your changes are kept: save to replace it, or open it again",
+                    self.path.display()
+                ));
             }
             Ok(scene) => {
                 self.end_gesture();

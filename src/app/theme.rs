@@ -27,6 +27,9 @@ pub fn install(ctx: &Context) {
     let mut fonts = FontDefinitions::default();
     egui_phosphor::add_to_fonts(&mut fonts, egui_phosphor::Variant::Regular);
     ctx.set_fonts(fonts);
+    ctx.options_mut(|options| {
+        options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses
+    });
     ctx.set_theme(Theme::Dark);
     ctx.global_style_mut(|style| {
         style.text_styles.insert(TextStyle::Heading, FontId::proportional(15.0));

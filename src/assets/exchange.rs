@@ -22,8 +22,26 @@ pub fn read_stl(bytes: &[u8]) -> Result<Polygons, Box<dyn Error>> {
 
 /// Joins the triangles of the file's default scene, each where its node puts it.
 pub fn read_gltf(path: &Path, bytes: &[u8]) -> Result<Polygons, Box<dyn Error>> {
+    // The library panics on some damaged files, even as it validates them.
+    std::panic::catch_unwind(|| join_gltf(path, bytes)).unwrap_or_else(|_| {
+        Err("is a damaged glTF file: an accessor is missing or of the wrong type".into())
+    })
+}
+
+fn join_gltf(path: &Path, bytes: &[u8]) -> Result<Polygons, Box<dyn Error>> {
     let gltf::Gltf { document, blob } = gltf::Gltf::from_slice(bytes)?;
     let buffers = gltf::import_buffers(&document, Some(files::folder(path)), blob)?;
+    let size: usize = buffers.iter().map(|buffer| buffer.len()).sum();
+    if let Some(accessor) =
+        document.accessors().find(|accessor| !(1..=size).contains(&accessor.count()))
+    {
+        return Err(format!(
+            "accessor {} counts {} items, in {size} bytes of data",
+            accessor.index(),
+            accessor.count()
+        )
+        .into());
+    }
     let scene = document.default_scene().or(document.scenes().next()).ok_or("has no scene")?;
     let mut mesh = Polygons::default();
     let mut pending: Vec<_> = scene.nodes().map(|node| (node, Mat4::IDENTITY)).collect();
@@ -36,6 +54,12 @@ pub fn read_gltf(path: &Path, bytes: &[u8]) -> Result<Polygons, Box<dyn Error>> 
         let world_from_node = parent * Mat4::from_cols_array_2d(&node.transform().matrix());
         pending.extend(node.children().map(|child| (child, world_from_node)));
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
+            if primitive
+                .get(&gltf::Semantic::Positions)
+                .is_some_and(|positions| positions.size() != size_of::<Vec3>())
+            {
+                return Err("its positions are not three floats each".into());
+            }
             let reader =
                 primitive.reader(|buffer| buffers.get(buffer.index()).map(|data| &data[..]));
             let first = mesh.positions.len() as i64;

@@ -25,6 +25,10 @@ impl Info {
         let world = World::new(Script::new(Arc::new(scene)).start);
         let model = &world.model;
         warnings.extend(model.warnings());
+        #[cfg(feature = "app")]
+        warnings.extend(
+            model.scene.nodes().iter().filter_map(|node| crate::render::asset_problem(node)),
+        );
         let mut summary = json!({
             "nodes": model.scene.nodes().len(),
             "particles": world.alive(),

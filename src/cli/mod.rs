@@ -86,6 +86,7 @@ pub fn main(heap: &Heap) -> ExitCode {
 }
 
 fn execute(arguments: Arguments, heap: &Heap) -> Result<()> {
+    crate::files::remove_drafts_on_interrupt()?;
     match arguments.command {
         None => edit(arguments.scene.as_deref()),
         Some(Command::Scenes) => gallery::summaries()

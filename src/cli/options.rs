@@ -62,7 +62,8 @@ pub struct Options {
 
 pub fn within(text: &str, least: f64, most: f64) -> Result<f64, String> {
     let number = parse_interval(text).ok().filter(|number| (least..=most).contains(number));
-    number.ok_or_else(|| format!("it must be a number from {least} to {most}"))
+    let hint = if text.contains(',') { ", and a decimal comma must be a point" } else { "" };
+    number.ok_or_else(|| format!("it must be a number from {least} to {most}{hint}"))
 }
 
 fn assignment(text: &str) -> Result<[String; 3], &'static str> {

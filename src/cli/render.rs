@@ -84,6 +84,7 @@ impl Render {
             document,
             shot,
             cpu: self.options.machine.start()?,
+            at_limit: Default::default(),
         };
         super::warn(
             film.script
@@ -103,7 +104,7 @@ impl Render {
         } else {
             film.export(&self.output, &mut photographer, &progress).map(|()| None)
         };
-        super::warn(film.script.departure());
+        super::warn(film.script.departure().into_iter().chain(film.at_limit.get().cloned()));
         match estimate {
             Err(ExportError::Diverged(divergence)) => Err(divergence.into()),
             estimate => estimate?.map_or(Ok(()), super::print),

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::files::{self, Draft, FileError, Pattern};
 use crate::formats::{obj, pc2, ply};
@@ -9,7 +10,7 @@ use crate::geometry::{Mesh, blobs};
 use crate::looks::Wardrobe;
 use crate::scene::Scene;
 use crate::scene::kinds::Draw;
-use crate::sim::{Instant, World};
+use crate::sim::{Cpu, Instant, World};
 
 pub const DATA_EXTENSIONS: [&str; 3] = ["obj", "ply", "pc2"];
 
@@ -65,7 +66,15 @@ impl<'a> DataExport<'a> {
         while let Some(time) = self.due().filter(|&time| time <= world.time() + rounding) {
             self.write(&match &self.before {
                 Some(before) if time < world.time() - rounding => {
-                    Instant::between(before, world, time - before.time())
+                    // An edit at the later step has not happened yet, so take that step without it.
+                    let mut unedited = before.clone();
+                    let is_edited = !Arc::ptr_eq(&before.model, &world.model)
+                        && unedited.advance(Cpu::new(true)).is_ok();
+                    Instant::between(
+                        before,
+                        if is_edited { &unedited } else { world },
+                        time - before.time(),
+                    )
                 }
                 _ => Instant::at(world),
             })?;

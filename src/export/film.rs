@@ -1,7 +1,7 @@
 //! Films a run, with progress and cancel, and says beforehand how large the result will be.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use image::RgbaImage;
 
@@ -56,6 +56,8 @@ pub struct Film {
     pub document: Arc<Scene>,
     pub shot: Shot,
     pub cpu: Cpu,
+    /// The warning, once a source has met the particle limit.
+    pub at_limit: OnceLock<String>,
 }
 
 /// Turns a stage into pixels, wherever OpenGL is. `None` cancels the export.
@@ -191,6 +193,9 @@ impl Shoot<'_> {
     fn instant(&mut self, time: f64) -> Result<Instant, ExportError> {
         let instant = self.playback.at(time, || self.progress.is_wanted())?;
         self.progress.advance();
+        if let Some(warning) = instant.as_ref().and_then(|instant| instant.world.limit_warning()) {
+            self.film.at_limit.get_or_init(|| warning);
+        }
         instant.filter(|_| self.progress.is_wanted()).ok_or(ExportError::Cancelled)
     }
 

@@ -10,6 +10,8 @@ mod reel;
 #[cfg(feature = "app")]
 mod video;
 
+#[cfg(feature = "app")]
+pub use data::DATA_EXTENSIONS;
 pub use data::DataExport;
 #[cfg(feature = "app")]
 pub use film::{ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Photographer, Shot};

@@ -1,5 +1,6 @@
 //! Reads text files, writes files whole or not at all, and says where a file is wrong.
 
+mod interrupt;
 mod pattern;
 
 use std::fmt::{self, Display};
@@ -9,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use interrupt::Listing;
+pub use interrupt::remove_drafts_on_interrupt;
 pub use pattern::Pattern;
 
 /// The largest file that is read, in bytes.
@@ -77,17 +80,22 @@ pub fn read_text(path: &Path) -> Result<String, FileError> {
 pub struct Draft {
     target: PathBuf,
     file: BufWriter<NamedTempFile>,
+    _listing: Listing,
 }
 
 impl Draft {
     pub fn new(path: &Path) -> Result<Self, FileError> {
         // Renaming over a symbolic link would replace the link, and not the file that it names.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        if fs::metadata(&target).is_ok_and(|old| !old.is_file()) {
+            return Err(write_error(path, "it is a folder, a pipe or a device, and not a file"));
+        }
         let file = tempfile::Builder::new()
             .prefix(".motes")
             .make_in(folder(&target), |draft| File::create_new(draft))
             .map_err(|error| write_error(path, error))?;
-        Ok(Self { target, file: BufWriter::new(file) })
+        let _listing = Listing::new(file.path());
+        Ok(Self { target, file: BufWriter::new(file), _listing })
     }
 
     /// Where it is until then, for another program to write into.

@@ -12,12 +12,13 @@ pub struct Pattern<'a> {
 }
 
 impl<'a> Pattern<'a> {
-    /// Looks for `%d`, or the same with a width, in the file's own name.
+    /// Looks for `%d`, or the same with a width such as `%04d`, in the file's own name.
     pub fn find(path: &'a Path) -> Option<Self> {
         let name = path.file_name()?.to_str()?;
         name.match_indices('%').find_map(|(at, _)| {
             let (width, after) = name[at + 1..].split_once('d')?;
-            let digits = if width.is_empty() { 1 } else { width.parse().ok()? };
+            let digits =
+                if width.is_empty() { 1 } else { width.strip_prefix('0')?.parse().ok()? };
             Some(Self { path, before: &name[..at], digits, after })
         })
     }

@@ -44,7 +44,9 @@ impl Config {
                 .next()
                 .unwrap_or_default();
             let digits = digits.trim_end_matches([',', 'e', 'E']);
-            *number = words.parse(if digits.is_empty() { word } else { digits }, what)?;
+            let is_fraction = matches!(word.as_bytes()[digits.len()..], [b'/', b'0'..=b'9', ..]);
+            *number =
+                words.parse(if digits.is_empty() || is_fraction { word } else { digits }, what)?;
             if !(least..=most).contains(number) {
                 return Err(words
                     .error(format!("{what} must be from {least:e} to {most:e}, but is {number}")));

@@ -323,7 +323,7 @@ impl Stage {
         for (node, sequence) in wardrobe
             .document
             .active::<Sequence>()
-            .filter(|(_, sequence)| !sequence.files.as_os_str().is_empty())
+            .filter(|(node, _)| super::asset_problem(node).is_none())
         {
             let look = wardrobe.look(node.id).unwrap_or(Look {
                 size: 0.0,

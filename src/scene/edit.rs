@@ -7,6 +7,8 @@ use glam::Vec2;
 
 use super::{Field, Node, NodeId, Scene, Type, Value};
 
+const MAX_NODES: usize = 20_000;
+
 #[derive(Clone, Debug)]
 pub enum Edit {
     Add(Node),
@@ -68,7 +70,7 @@ impl Scene {
     fn try_apply(&mut self, edit: Edit) -> Result<(), String> {
         match edit {
             Edit::Add(node) => {
-                self.check_name(&node.name)?;
+                self.check_new(&node.name)?;
                 node.fields().try_for_each(|(field, value)| self.check_value(field, value))?;
                 self.nodes.push(Arc::new(node));
             }
@@ -132,7 +134,16 @@ impl Scene {
         self.nodes.iter_mut().find(|node| node.id == id).map(Arc::make_mut).ok_or_else(gone)
     }
 
-    pub(super) fn check_name(&self, name: &str) -> Result<(), String> {
+    pub(super) fn check_new(&self, name: &str) -> Result<(), String> {
+        if self.nodes().len() >= MAX_NODES {
+            return Err(format!(
+                "the scene has more than the limit of {MAX_NODES} nodes: put many triangles in a mesh file"
+            ));
+        }
+        self.check_name(name)
+    }
+
+    fn check_name(&self, name: &str) -> Result<(), String> {
         if name.trim().is_empty() {
             return Err("a node needs a name".into());
         }

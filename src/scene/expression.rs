@@ -56,6 +56,9 @@ impl Formula {
         if text.len() > MAX_LENGTH {
             return Err(format!("the formula is longer than the limit of {MAX_LENGTH} characters"));
         }
+        if has_decimal_comma(text) {
+            return Err("a decimal comma must be a point, and a comma between two parts needs a space after it".into());
+        }
         let mut parser = Parser { rest: text };
         let terms = parser.list()?;
         if !parser.rest.is_empty() {
@@ -77,6 +80,15 @@ impl Formula {
         };
         value.map(|x| if x.is_finite() { x } else { 0.0 })
     }
+}
+
+/// Whether a comma stands between two digits, outside the arguments of any function.
+fn has_decimal_comma(text: &str) -> bool {
+    let mut depth = 0;
+    text.as_bytes().windows(3).any(|three| {
+        depth += i32::from(three[0] == b'(') - i32::from(three[0] == b')');
+        depth == 0 && matches!(three, [b'0'..=b'9', b',', b'0'..=b'9'])
+    })
 }
 
 impl Term {

@@ -191,7 +191,7 @@ impl Reader<'_> {
         while let Some(name) = map.next_key::<String>()? {
             index += 1;
             if self.outline {
-                self.scene.check_name(&name).map_err(A::Error::custom)?;
+                self.scene.check_new(&name).map_err(A::Error::custom)?;
                 // Its true kind follows the name.
                 self.scene.nodes.push(Arc::new(Node::new(&name, self.scene.nodes[0].kind)));
             }

@@ -7,7 +7,7 @@ use glam::Vec3;
 use super::bodies::Fabric;
 use super::lanes::*;
 use super::limits::CHUNK;
-use super::step::spread;
+use super::threads::spread;
 use crate::scene::kinds::Matter;
 
 /// Saved states share a column until one of them changes it.
@@ -274,7 +274,8 @@ impl Group {
             Attribute::Same(_) => None,
         });
         let numbers = self.positions.iter().chain(&self.velocities).chain(varying).map(block);
-        numbers.chain([block(&self.births), block(&self.born_at)])
+        let fabric = self.fabric.iter().map(|fabric| (Arc::as_ptr(fabric).addr(), fabric.bytes()));
+        numbers.chain([block(&self.births), block(&self.born_at)]).chain(fabric)
     }
 }
 

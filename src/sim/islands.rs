@@ -17,9 +17,6 @@ pub struct Island {
 pub fn find(model: &Model) -> Vec<Island> {
     let all = 0..model.groups.len();
     let sprung = model.springs.iter().map(|springs| springs.ends.to_vec());
-    let attracted =
-        model.attractions.iter().map(|(attraction, _)| model.loose(&attraction.base.targets));
-    let mired = model.muds.iter().map(|mud| mud.groups.clone());
     let alone = |group: usize| {
         let solver = model.groups[group].body().map(|(solver, _)| solver);
         Island {
@@ -33,28 +30,43 @@ pub fn find(model: &Model) -> Vec<Island> {
         .filter(|&group| model.groups[group].body() == Some((Solver::Constraints, true)))
         .collect();
     let mut islands: Vec<_> = all.clone().map(alone).collect();
-    for joined in sprung
-        .chain(attracted)
-        .chain(mired)
-        .chain([colliding])
-        .filter(|joined: &Vec<_>| !joined.is_empty())
-    {
-        let mut merged = Island { groups: Vec::new(), constrained: false, coupled: true };
-        for island in islands
-            .extract_if(.., |island| island.groups.iter().any(|group| joined.contains(group)))
-        {
-            merged.groups.extend(island.groups);
-            merged.constrained |= island.constrained;
-        }
-        merged.groups.sort_unstable();
-        islands.push(merged);
+    sprung.chain([colliding]).for_each(|joined| join(&mut islands, &joined));
+    // Particles on constraints feel neither attraction nor mud, and must not draw others in.
+    let attracted =
+        model.attractions.iter().map(|(attraction, _)| model.loose(&attraction.base.targets));
+    for mut joined in attracted.chain(model.muds.iter().map(|mud| mud.groups.clone())) {
+        joined.retain(|group| {
+            !islands.iter().any(|island| island.constrained && island.groups.contains(group))
+        });
+        join(&mut islands, &joined);
     }
     islands
+}
+
+fn join(islands: &mut Vec<Island>, groups: &[usize]) {
+    let mut merged = Island { groups: Vec::new(), constrained: false, coupled: true };
+    for island in
+        islands.extract_if(.., |island| island.groups.iter().any(|group| groups.contains(group)))
+    {
+        merged.groups.extend(island.groups);
+        merged.constrained |= island.constrained;
+    }
+    merged.groups.sort_unstable();
+    islands.extend((!groups.is_empty()).then_some(merged));
 }
 
 impl Model {
     /// Whether the group runs on constraints, rather than on the chosen integrator.
     pub fn is_constrained(&self, group: usize) -> bool {
         self.islands.iter().any(|island| island.constrained && island.groups.contains(&group))
+    }
+
+    /// Whether the group is mud or is joined to some, and so runs on symplectic Euler.
+    pub fn is_mired(&self, group: usize) -> bool {
+        let own = self
+            .islands
+            .iter()
+            .filter(|island| !island.constrained && island.groups.contains(&group));
+        own.flat_map(|island| &island.groups).any(|&other| self.mud_of(other).is_some())
     }
 }

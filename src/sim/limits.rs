@@ -1,4 +1,4 @@
-//! Every tolerance and limit of the simulation, with its unit and purpose.
+//! The tolerances and limits that several parts of the simulation share, with their units.
 
 /// Particles that one thread takes at a time. It never depends on the number of threads.
 pub const CHUNK: usize = 8192;

@@ -6,7 +6,7 @@ use super::forces::{self, Field};
 use super::group::{Attribute, Group};
 use super::lanes::*;
 use super::limits::CHUNK;
-use super::step::spread;
+use super::threads::spread;
 use super::world::World;
 
 /// The counts and energies of one instant.

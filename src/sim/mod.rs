@@ -27,6 +27,7 @@ mod shapes;
 mod signal;
 mod simulation;
 mod step;
+mod threads;
 mod wake;
 mod world;
 

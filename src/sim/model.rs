@@ -264,12 +264,28 @@ impl Model {
             self.bounds.push(BoundsModel { place, targets: self.targets(&targets), action });
         } else if let Some(Springs { from, to, links, .. }) = node.read() {
             let ends = [self.particles(from)?, self.particles(to.or(from))?];
+            for link in links.iter() {
+                self.check_point(ends[0], link.a).and(self.check_point(ends[1], link.b))?;
+            }
             self.springs.push(SpringsModel { node: node.id, ends, links: links.iter().collect() });
         } else if let Some(pin) = node.read::<Pin>() {
             if pin.points == Points::Inside {
                 self.place(pin.region, None)?;
             }
             let (group, frame) = (self.particles(pin.target)?, self.frame_of(pin.frame));
+            let is_grid = matches!(self.groups[group].origin, Origin::Cloth(_, None));
+            match pin.points {
+                Points::Edge | Points::Side if !is_grid => {
+                    return Err(
+                        "only a cloth that is a grid has rows and columns: use Listed or Inside"
+                            .into(),
+                    );
+                }
+                Points::Listed => {
+                    pin.indices.iter().try_for_each(|&point| self.check_point(group, point))?
+                }
+                _ => {}
+            }
             self.pins.push(PinModel { recipe: self.recipe(node), pin, group, frame });
         } else if let Some(attraction) = signals.drive::<Attraction>(node) {
             let targets = self.targets(&attraction.base.targets);
@@ -320,6 +336,22 @@ impl Model {
     fn particles(&self, wire: Wire) -> Result<usize, String> {
         let id = wire.ok_or("wire particles to it")?;
         self.group_of(id).ok_or_else(|| self.idle(id))
+    }
+
+    /// Says so, if a group will never have a point with this number.
+    fn check_point(&self, group: usize, point: u32) -> Result<(), String> {
+        let count = match &self.groups[group].origin {
+            Origin::List(list) => list.rows.iter().len() as u32,
+            Origin::Rope(rope) => rope.base.segments + 1,
+            Origin::Cloth(cloth, None) => cloth.base.columns * cloth.base.rows,
+            _ => u32::MAX,
+        };
+        let name = &self.groups[group].recipe.node().name;
+        if point < count {
+            Ok(())
+        } else {
+            Err(format!("it names point {point} of `{name}`, which has {count}, counted from 0"))
+        }
     }
 
     fn idle(&self, input: NodeId) -> String {

@@ -1,7 +1,6 @@
 //! One step of a world: move the particles, then remove the dead and add the newborn.
 
 use glam::{DVec3, Vec3};
-use rayon::prelude::*;
 
 use super::contact::{Flight, Layer, Outcome, Scenery, Traveller};
 use super::divergence::Divergence;
@@ -12,6 +11,7 @@ use super::islands::Island;
 use super::lanes::Cpu;
 use super::limits::{CHUNK, RUNAWAY};
 use super::model::Model;
+use super::threads::spread;
 use super::world::World;
 use super::{bodies, crowd, population};
 
@@ -113,19 +113,6 @@ pub fn is_sound(position: Vec3, velocity: Vec3) -> bool {
     (position.abs() + velocity.abs()).element_sum() < RUNAWAY
 }
 
-/// Maps `items` in order, on several threads if that is `worthwhile`.
-pub fn spread<T: Send, R: Send>(
-    items: Vec<T>,
-    worthwhile: bool,
-    work: impl Fn(T) -> R + Sync + Send,
-) -> Vec<R> {
-    if worthwhile && items.len() > 1 {
-        items.into_par_iter().with_max_len(1).map(work).collect()
-    } else {
-        items.into_iter().map(work).collect()
-    }
-}
-
 impl World {
     /// Advances by one step. After an error the world is spoilt, and must be restored from a copy.
     pub fn advance(&mut self, cpu: Cpu) -> Result<(), Divergence> {
@@ -142,13 +129,16 @@ impl World {
         let before = if nets.is_empty() { Vec::new() } else { self.groups.clone() };
         let outcome = self.in_context(cpu, |context, groups| {
             context.model.flocks.iter().for_each(|flock| crowd::steer(context, flock, groups));
-            let reports = move_islands(context, &context.model.islands, groups);
+            let mut reports = move_islands(context, &context.model.islands, groups);
             if let Some(group) = reports.iter().position(|report| report.diverged) {
                 return Err(group);
             }
             let evaluations: u64 = reports.iter().map(|report| report.evaluations).sum();
+            let nets: Vec<_> =
+                nets.iter().filter_map(|&cloth| bodies::Net::new(cloth, &before, groups)).collect();
+            nets.iter().for_each(|net| context.catch_old(net, &before, groups, &mut reports));
             let at_limit = population::turn_over(context, groups, reports);
-            nets.iter().for_each(|&cloth| context.catch(cloth, &before, groups));
+            nets.iter().for_each(|net| context.catch_new(net, &before, groups));
             Ok((at_limit, evaluations))
         });
         let (at_limit, evaluations) = outcome.map_err(|group| self.divergence(group))?;

@@ -112,7 +112,7 @@ impl World {
         self.still = Arc::new(Layer::new(self, false));
     }
 
-    /// A digest of everything that later steps depend on, apart from the model.
+    /// A digest of the particles, the frames, the pins and the hands.
     pub fn hash(&self) -> u64 {
         let mut hasher = XxHash3_64::new();
         hasher.write(&self.step.to_le_bytes());

@@ -55,7 +55,7 @@ pub struct Status {
     /// The step that the playhead is on its way to.
     pub seeking: Option<i64>,
     pub divergence: Option<Divergence>,
-    /// Whether a bug stopped the last run, and it was started again.
+    /// Whether a bug has stopped the run. It then takes no edits until it is started again.
     pub crashed: bool,
     /// The recent cost of a step, with its statistics and history.
     pub step_time: Duration,
@@ -143,14 +143,10 @@ impl Worker {
                 Err(RecvTimeoutError::Disconnected) => return,
                 command => command.ok(),
             };
-            let turn = AssertUnwindSafe(|| {
-                first.into_iter().chain(inbox.try_iter()).for_each(|command| self.obey(command));
-                self.work();
+            self.guard(|worker| {
+                first.into_iter().chain(inbox.try_iter()).for_each(|command| worker.obey(command));
+                worker.work();
             });
-            if catch_unwind(turn).is_err() {
-                self.run.restart(Arc::default());
-                (self.due, self.seeking, self.crashed) = (None, None, true);
-            }
             wait = match (self.seeking, self.due) {
                 (Some(_), _) => Duration::ZERO,
                 _ if self.ghost_lags() => Duration::ZERO,
@@ -163,6 +159,24 @@ impl Worker {
                 reported = Instant::now();
             }
         }
+    }
+
+    /// A panic may have spoilt the run, so that is replayed from its log, and paused where it was.
+    fn guard(&mut self, turn: impl FnOnce(&mut Self)) {
+        let (step, is_replay) =
+            (self.run.world.step.max(0), self.crashed && self.seeking.is_some());
+        if catch_unwind(AssertUnwindSafe(|| turn(self))).is_ok() {
+            return;
+        }
+        let replay = AssertUnwindSafe(|| {
+            self.run.restart(Arc::new(self.run.script.take(&self.scene, step)))
+        });
+        // A bug that the replay meets too leaves nothing that can be shown.
+        let is_lost = is_replay || catch_unwind(replay).is_err();
+        if is_lost {
+            self.run.restart(Arc::default());
+        }
+        (self.due, self.seeking, self.crashed) = (None, (!is_lost).then_some(step), true);
     }
 
     fn obey(&mut self, command: Command) {
@@ -241,5 +255,32 @@ impl Worker {
             history: (self.run.bytes(), self.run.budget()),
             heard: self.heard,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_pauses_the_run_where_it_was_with_its_log() {
+        let (mut worker, mut scene) = (Worker::new(), Scene::built_in("oscillator").unwrap());
+        let settle = |worker: &mut Worker| (0..100).for_each(|_| worker.guard(Worker::work));
+        worker.obey(Command::Restart(Arc::new(scene.clone())));
+        scene.add("wind", &crate::scene::kinds::Wind::default()).unwrap();
+        for command in [Command::Seek(5), Command::Edit(Arc::new(scene)), Command::Seek(12)] {
+            worker.obey(command);
+            settle(&mut worker);
+        }
+        let hash = worker.run.world.hash();
+        worker.obey(Command::Play(true));
+        worker.guard(|worker| {
+            worker.run.world.groups.clear();
+            panic!("a bug");
+        });
+        settle(&mut worker);
+        let status = worker.status();
+        assert!(status.crashed && !status.playing && worker.run.script.log.len() == 1);
+        assert_eq!((status.now.world.step, status.now.world.hash()), (12, hash));
     }
 }

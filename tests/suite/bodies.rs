@@ -69,6 +69,60 @@ fn a_weight_hangs_from_a_rope_on_a_spring() {
 }
 
 #[test]
+fn a_heavy_weight_stretches_each_link_of_a_light_rope_as_hooke_says() {
+    let nodes = r#""rope": Rope(from: (0, 0, 0), to: (0, -1, 0), segments: 10, density: 0.05, stretch: 1e4, give: 1), "pin": Pin(target: "rope"),
+        "p": Particles(rows: [(position: (0, -1.1, 0), mass: 2, drag: 20)]),
+        "hook": Springs(from: "rope", to: "p", links: [(a: 10, rest: 0.1, stiffness: 3000)]),"#;
+    let mut world = start("", &format!("{nodes} {GRAVITY}"));
+    let (points, weight) = (world.until(4.0).positions(), 2.0 * G);
+    for link in points[..11].windows(2) {
+        assert_within(link[0].distance(link[1]) - 0.1, 0.1 * weight / 1e4, 0.05);
+    }
+    assert_within(points[10].distance(points[11]) - 0.1, weight / 3000.0, 0.01);
+    assert_within(world.stats().elastic, weight * weight / 2.0 * (1.0 / 1e4 + 1.0 / 3000.0), 0.02);
+}
+
+#[test]
+fn a_weight_on_a_rope_does_not_keep_other_particles_from_attracting() {
+    let nodes = r#""rope": Rope(), "weight": Particles(rows: [(position: (1.6, 2, 0))]), "hook": Springs(from: "rope", to: "weight", links: [(a: 3)]),
+        "pull": Attraction(constant: 1), "p": Particles(rows: [(position: (10, 0, 0)), (position: (12, 0, 0))])"#;
+    assert_within(start("", nodes).until(0.1).velocity().x, -0.025, 0.01);
+}
+
+#[test]
+fn a_spring_or_a_pin_that_names_no_point_says_so() {
+    for (node, cause) in [
+        (r#"Springs(from: "rope", links: [(a: 0, b: 11)])"#, "point 11 of `rope`, which has 11"),
+        (r#"Pin(target: "rope", points: Listed, indices: [40])"#, "point 40"),
+        (r#"Pin(target: "rope", points: Side)"#, "a grid"),
+    ] {
+        let text = scene_text("", &format!(r#""rope": Rope(segments: 10), "a": {node}"#));
+        let world = motes::Simulation::new(&motes::Scene::from_ron(&text, "a.ron").unwrap());
+        assert!(world.unwrap().warnings()[0].contains(cause));
+    }
+}
+
+const NET: &str = r#""cloth": Cloth(centre: (0, 2, 0), columns: 6, rows: 6), "all": Box(size: (9, 9, 9)), "pin": Pin(target: "cloth", points: Inside, region: "all"),"#;
+
+#[test]
+fn a_cloth_shields_a_sink_and_its_hits_set_off_a_source() {
+    let nodes = r#""p": Particles(rows: [(position: (0.1, 2.1, 0.07), velocity: (0, -20, 0), mass: 1e-4, elasticity: 1)]),
+        "plane": Plane(point: (0, 1.85, 0)), "sink": Sink(shape: "plane", targets: ["p"]),
+        "point": Point(), "splash": Source(shape: "point", trigger: "p", on: Hit, burst: 5)"#;
+    let mut world = start("", &format!("{NET} {nodes}"));
+    assert!(world.advance(3).positions_of("p")[0].y > 2.5);
+    assert_eq!(world.positions_of("splash").len(), 5);
+}
+
+#[test]
+fn a_cloth_does_not_catch_a_particle_that_respawns_across_it() {
+    let nodes = r#""plane": Plane(), "bounds": Bounds(shape: "plane", action: Respawn),
+        "p": Particles(rows: [(position: (0.1, 2.5, 0.07), velocity: (9, -3, 0))])"#;
+    let mut world = start("", &format!("{NET} {nodes}"));
+    assert!((0..60).any(|_| world.advance(1).position().to_array() == [0.1, 2.5, 0.07]));
+}
+
+#[test]
 fn a_cloth_comes_to_rest_on_an_obstacle_at_half_its_thickness() {
     let nodes = format!(
         r#""cloth": Cloth(centre: (0, 1, 0), columns: 16, rows: 16, damping: 0.4), "ball": Sphere(radius: 0.4), "obstacle": Obstacle(shape: "ball"), {FLOOR} {GRAVITY}"#

@@ -88,3 +88,91 @@ fn the_desktop_entry_names_this_program_and_has_its_icon() {
     );
     assert!(folder.motes("completions bash", 0).0.contains("--integrator"));
 }
+
+#[test]
+fn scenes_and_mud_files_read_the_same_however_they_were_saved() {
+    let files = [
+        (
+            "a.ron",
+            "// é\n(version: 1,\nnodes: {\"p\": Particles(rows: [(mass: 2.5)]), \"g\": Gravity(),})\n",
+        ),
+        ("a.scn", "# é\nparticle 0 1 0  0 0 0  2.5 0 0 0 0 -1\nparticle_gravity 0 -9.8 0\n"),
+        ("a.off", "OFF\n# é\n3 1 0\n-1 0 -1\n1 0 -1\n0 0 1\n3 0 1 2\n"),
+        ("config", "0.1 # é\n10\n1\n100\n0.1\n0.2\n1\n0.5\n"),
+        ("p0", "2\n0 0.01 0\n0 0 0\n0.1 0.01 0\n0 0 0\n"),
+    ];
+    let forms: [fn(&str) -> Vec<u8>; 4] = [
+        |text| text.into(),
+        |text| {
+            format!("\u{feff}{}", text.trim().replace('\n', "\r\n\r\n").replace(' ', "\t")).into()
+        },
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.chars().map(|latin| latin as u8).collect(),
+    ];
+    let [clean, others @ ..] = forms.map(|form| {
+        let folder = Folder::with(&[]);
+        files
+            .iter()
+            .for_each(|(name, text)| std::fs::write(folder.path(name), form(text)).unwrap());
+        folder.motes("mud config a.off p%d", 0);
+        (folder.json("run a.ron"), folder.json("run a.scn"), folder.read("p1"))
+    });
+    assert!(others.iter().all(|other| *other == clean));
+}
+
+#[test]
+fn a_comma_or_a_fraction_is_never_read_as_something_else() {
+    let folder = Folder::with(&[
+        ("a.ron", &scene_text("", r#""a": Expression(formula: "0,5*t + 1,5")"#)),
+        ("config", "1\n48/2\n"),
+    ]);
+    assert!(folder.motes("info a.ron", 1).1.contains("decimal comma"));
+    assert!(folder.motes("run oscillator --dt 0,01", 2).1.contains("decimal comma"));
+    assert!(folder.motes("mud config a.obj p%d", 1).1.contains("config:2:"));
+}
+
+#[test]
+fn a_damaged_gltf_is_refused() {
+    let gltf = |position: u32, count: u64| {
+        format!(
+            r#"{{"asset": {{"version": "2.0"}}, "scenes": [{{"nodes": [0]}}], "nodes": [{{"mesh": 0}}],
+            "meshes": [{{"primitives": [{{"attributes": {{"POSITION": {position}}}}}]}}],
+            "accessors": [{{"bufferView": 0, "componentType": 5126, "count": {count}, "type": "VEC3", "min": [0, 0, 0], "max": [1, 1, 1]}}],
+            "bufferViews": [{{"buffer": 0, "byteLength": 36}}], "buffers": [{{"byteLength": 36, "uri": "a.bin"}}]}}"#
+        )
+    };
+    for (text, cause) in [(gltf(7, 3), "damaged"), (gltf(0, 4_000_000_000), "counts 4000000000")] {
+        let folder = Folder::with(&[("a.gltf", &text), ("a.bin", &"0".repeat(36))]);
+        assert!(folder.motes("convert a.gltf a.obj", 1).1.contains(cause));
+    }
+}
+
+#[test]
+fn a_frame_just_before_a_logged_edit_does_not_show_it() {
+    let take = r#"(version: 1, nodes: {"rope": Rope(), "cloth": Cloth(columns: 2, rows: 2)},
+        take: (engine: "0.1.0", steps: 6, log: [(3, Edit([Remove("rope")]))]))"#;
+    let folder = Folder::with(&[("a.ron", take)]);
+    folder.motes("run a.ron --export f%d.obj", 0);
+    let lines = |name| folder.read(name).lines().count();
+    assert!(lines("f1.obj") == lines("f0.obj") && lines("f2.obj") < lines("f0.obj"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_not_replaced_and_an_interrupt_leaves_no_draft() {
+    use std::process::Command;
+    let folder = Folder::with(&[]);
+    Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap();
+    assert!(folder.motes("run oscillator --stats pipe", 1).1.contains("not a file"));
+
+    let mut motes = Command::new(env!("CARGO_BIN_EXE_motes"));
+    motes.args(["run", "curtain", "--seconds", "3000", "--stats"]).arg(folder.path("a.csv"));
+    let mut motes = motes.spawn().unwrap();
+    let is_written = |name: &String| folder.path(name).metadata().unwrap().len() > 0;
+    while !folder.names().iter().any(is_written) {
+        assert!(motes.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    Command::new("sh").args(["-c", &format!("kill -INT {}", motes.id())]).status().unwrap();
+    assert_eq!((motes.wait().unwrap().code(), folder.names()), (Some(130), vec!["pipe".into()]));
+}

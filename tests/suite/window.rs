@@ -136,5 +136,10 @@ fn t6_the_window_shows_the_nearer_box_in_either_order_and_orbits_to_the_other() 
         desktop.pull((450, 450), (843, 450));
         desktop.release();
         wait_for("blue in the middle", || is_blue(desktop.look()[(655, 275)].0.map(i32::from)));
+
+        std::fs::write(folder.path("image1.jpg"), "old").unwrap();
+        desktop.keys("F1");
+        wait_for("a snapshot", || folder.path("image2.jpg").exists());
+        assert_eq!(folder.read("image1.jpg"), "old");
     }
 }

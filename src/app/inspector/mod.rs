@@ -70,6 +70,8 @@ fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
     if let Some(group) = model.group_of(node.id) {
         let solver = if model.is_constrained(group) {
             "constraints".into()
+        } else if model.is_mired(group) {
+            "forces, with Symplectic as mud needs".into()
         } else {
             format!("forces, with {}", theme::words(&format!("{:?}", model.settings.integrator)))
         };

@@ -73,7 +73,7 @@ fn the_gallery_opens_a_scene_and_presentation_mode_hides_the_graph() {
 }
 
 #[test]
-fn a_file_is_remembered_and_reloads_when_another_program_writes_it() {
+fn a_file_is_remembered_and_reloads_when_another_program_writes_it_unless_it_has_changes() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().canonicalize().unwrap().join("a.ron");
     std::fs::write(&path, ONE_BALL).unwrap();
@@ -81,8 +81,17 @@ fn a_file_is_remembered_and_reloads_when_another_program_writes_it() {
     std::fs::write(&path, ONE_BALL.replace("()", "(radius: 2)")).unwrap();
     wait(&mut editor, |session| session.scene().to_ron("a.ron").contains("radius: 2"));
     assert!(
-        session(&editor).title() == "a - motes" && session(&editor).preferences.recent == [path]
+        session(&editor).title() == "a - motes"
+            && session(&editor).preferences.recent == [path.clone()]
     );
+
+    click(&mut editor, "Node ball");
+    press(&mut editor, Modifiers::COMMAND, Key::M);
+    std::fs::write(&path, ONE_BALL).unwrap();
+    wait(&mut editor, |session| {
+        session.notice.as_ref().is_some_and(|notice| notice.text.contains("are kept"))
+    });
+    assert!(session(&editor).title() == "a* - motes" && text(&editor).contains("muted: true"));
 }
 
 #[test]

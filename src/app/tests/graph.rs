@@ -125,3 +125,14 @@ fn tidying_puts_a_shape_left_of_what_it_is_wired_to() {
             > editor.get_by_label("Node ball").rect().right()
     );
 }
+
+#[test]
+fn what_was_typed_is_applied_when_another_node_is_clicked() {
+    let mut editor = editor(r#""ball": Sphere(), "box": Box()"#);
+    click(&mut editor, "Node ball");
+    press(&mut editor, Modifiers::NONE, Key::F2);
+    editor.event(egui::Event::Text("moon".into()));
+    editor.run_steps(2);
+    click(&mut editor, "Node box");
+    assert!(text(&editor).contains(r#""moon": Sphere()"#));
+}

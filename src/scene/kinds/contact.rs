@@ -59,7 +59,7 @@ node! {
         frame: Wire = None, Parameter, takes(Socket::Frame);
         /// The particles that it acts on. Points of rope, cloth and soft bodies are never removed.
         targets: Wires = Wires::default(), Parameter, takes(Socket::Particles);
-        /// Respawn has their source emit a new one for each, and puts others back where they began.
+        /// Respawn has their source emit a new one for each, and puts others back in their place in their node.
         action: Leaving = Leaving::Remove, Parameter;
     }
 }

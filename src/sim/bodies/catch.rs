@@ -1,7 +1,10 @@
 //! Bounces loose particles off cloth, after both have moved, and gives the cloth their push.
 
+use std::sync::Arc;
+
 use glam::{Mat3, Vec3};
 
+use super::fabric::Fabric;
 use super::pairs::Pair;
 use super::sweep_tree::{Item, SweepTree};
 use crate::geometry::{Sweep, weights_on_triangle};
@@ -9,7 +12,8 @@ use crate::sim::contact::{Flight, Outcome, Traveller};
 use crate::sim::group::Group;
 use crate::sim::lanes::{add, get, set};
 use crate::sim::limits::CHUNK;
-use crate::sim::step::{Context, spread};
+use crate::sim::step::{Context, Event, Report};
+use crate::sim::threads::spread;
 use crate::sim::world::World;
 
 /// A particle that meets more faces than this in a step stays on the last.
@@ -18,8 +22,9 @@ const ROUNDS: usize = 4;
 const POINT_AND_FACE: Pair = Pair { slots: [0; 4], is_edges: false };
 
 /// One cloth, and its motion during the step.
-struct Net<'a> {
-    triangles: &'a [[u32; 3]],
+pub struct Net {
+    group: usize,
+    fabric: Arc<Fabric>,
     motion: Vec<(Vec3, Vec3)>,
     tree: SweepTree,
     radius: f32,
@@ -44,56 +49,78 @@ impl World {
 }
 
 impl Context<'_> {
-    /// `before` is the groups as they began the step.
-    pub fn catch(&self, cloth: usize, before: &[Group], groups: &mut [Group]) {
-        let Some(fabric) = groups[cloth].fabric.clone() else { return };
-        let motion: Vec<_> = before[cloth]
-            .points()
-            .into_iter()
-            .zip(groups[cloth].points())
-            .map(|(start, end)| (start, end - start))
-            .collect();
-        let radius = groups[cloth].matter.radius.get(0).max(0.01 * fabric.link);
-        let ball =
-            |&point: &u32| Sweep::ball(motion[point as usize].0, radius, motion[point as usize].1);
-        let item = |face: &[u32; 3]| Item {
-            sweep: face.iter().map(ball).fold(Sweep::EMPTY, Sweep::union),
-            corners: face.map(|point| point as usize),
-            is_marked: true,
-        };
-        let tree = SweepTree::new(fabric.triangles.iter().map(item).collect());
-        let net = Net { triangles: &fabric.triangles, motion, tree, radius };
-        for index in (0..groups.len()).filter(|&index| !self.model.groups[index].is_body()) {
-            let chunks = (0..groups[index].len()).step_by(CHUNK / 8).collect();
-            let caught = spread(chunks, true, |first| {
-                let particles = first..groups[index].len().min(first + CHUNK / 8);
-                particles
-                    .filter_map(|at| {
-                        Some((at, self.catch_one(&net, index, &before[index], &groups[index], at)?))
-                    })
-                    .collect::<Vec<_>>()
-            });
-            let Ok([loose, net]) = groups.get_disjoint_mut([index, cloth]) else { continue };
-            caught.into_iter().flatten().for_each(|(at, catch)| bounce(loose, at, net, &catch));
+    /// For the particles that were `before` the step. One that a cloth stopped never reached a sink.
+    pub fn catch_old(
+        &self,
+        net: &Net,
+        before: &[Group],
+        groups: &mut [Group],
+        reports: &mut [Report],
+    ) {
+        for (index, Report { absorbed, hits, .. }) in reports.iter_mut().enumerate() {
+            // A sink has stopped what it absorbed, but the cloth met that at full speed.
+            for (at, event) in &*absorbed {
+                set(&mut groups[index].moving().velocities, *at, event.velocity);
+            }
+            let caught = self.catch(net, index, 0, groups, |_, at| before[index].position(at));
+            absorbed.retain(|(at, _)| caught.binary_search_by_key(at, |catch| catch.0).is_err());
+            hits.extend(
+                caught.into_iter().filter_map(|(_, hit)| hit).filter(|_| self.watched[index]),
+            );
         }
+    }
+
+    /// For the particles that were born during the step.
+    pub fn catch_new(&self, net: &Net, before: &[Group], groups: &mut [Group]) {
+        let end = self.world.time() + self.step;
+        for (index, before) in before.iter().enumerate() {
+            let first = groups[index].births.partition_point(|&birth| birth < before.born);
+            self.catch(net, index, first, groups, |group, at| {
+                group.position(at) - group.velocity(at) * (end - group.born_at[at]) as f32
+            });
+        }
+    }
+
+    /// Returns those that it caught, in order, each with its hit unless it only lies there.
+    fn catch(
+        &self,
+        net: &Net,
+        index: usize,
+        first: usize,
+        groups: &mut [Group],
+        start: impl Fn(&Group, usize) -> Vec3 + Sync,
+    ) -> Vec<(usize, Option<Event>)> {
+        let pair = groups.get_disjoint_mut([index, net.group]).ok();
+        let Some([loose, cloth]) = pair.filter(|[loose, _]| loose.fabric.is_none()) else {
+            return Vec::new();
+        };
+        let caught = spread((first..loose.len()).step_by(CHUNK / 8).collect(), true, |first| {
+            (first..loose.len().min(first + CHUNK / 8))
+                .filter_map(|at| {
+                    Some((at, self.catch_one(net, index, loose, at, start(loose, at))?))
+                })
+                .collect::<Vec<_>>()
+        });
+        let calm = 2.0 * self.fields[index].gravity.length() * self.step as f32;
+        let hit = |(at, catch): (usize, Catch)| {
+            let Catch { position, normal, .. } = catch;
+            let event =
+                Event { elapsed: self.step, position, velocity: loose.velocity(at), normal };
+            (at, (bounce(loose, at, cloth, &catch) > calm).then_some(event))
+        };
+        caught.into_iter().flatten().map(hit).collect()
     }
 
     fn catch_one(
         &self,
         net: &Net,
         index: usize,
-        before: &Group,
         group: &Group,
         at: usize,
+        start: Vec3,
     ) -> Option<Catch> {
-        let (end, age) =
-            (group.position(at), (self.world.time() + self.step - group.born_at[at]) as f32);
-        let start = match age < self.step as f32 * 1.001 && group.births[at] >= before.born {
-            true => end - group.velocity(at) * age,
-            false => before.position(before.index_of(group.births[at])?),
-        };
         let mut catch = net
-            .follow(start, end, group.matter.radius.get(at))
+            .follow(start, group.position(at), group.matter.radius.get(at))
             .filter(|_| group.matter.mobility.get(at) > 0.0)?;
         // A cloth cannot push it through an obstacle.
         let (traveller, from) =
@@ -112,7 +139,28 @@ impl Context<'_> {
     }
 }
 
-impl Net<'_> {
+impl Net {
+    /// From the groups as they began the step, and as they are now.
+    pub fn new(group: usize, before: &[Group], now: &[Group]) -> Option<Self> {
+        let (cloth, fabric) = (&now[group], now[group].fabric.clone()?);
+        let motion: Vec<_> = before[group]
+            .points()
+            .into_iter()
+            .zip(cloth.points())
+            .map(|(start, end)| (start, end - start))
+            .collect();
+        let radius = cloth.matter.radius.get(0).max(0.01 * fabric.link);
+        let ball =
+            |&point: &u32| Sweep::ball(motion[point as usize].0, radius, motion[point as usize].1);
+        let item = |face: &[u32; 3]| Item {
+            sweep: face.iter().map(ball).fold(Sweep::EMPTY, Sweep::union),
+            corners: face.map(|point| point as usize),
+            is_marked: true,
+        };
+        let tree = SweepTree::new(fabric.triangles.iter().map(item).collect());
+        Some(Self { group, fabric, motion, tree, radius })
+    }
+
     /// Moves the end of a path to the side of the cloth that it started on, and clear of it.
     fn follow(&self, start: Vec3, mut end: Vec3, radius: f32) -> Option<Catch> {
         let (clearance, mut catch) = (radius + self.radius, None);
@@ -120,7 +168,8 @@ impl Net<'_> {
             // A face that the path crosses comes before any that its end is only too near to.
             let mut first: Option<(f32, [u32; 3], Vec3)> = None;
             self.tree.search(&Sweep::ball(start, radius, end - start), &mut |face| {
-                let [a, b, c] = self.triangles[face].map(|point| self.motion[point as usize]);
+                let [a, b, c] =
+                    self.fabric.triangles[face].map(|point| self.motion[point as usize]);
                 let (corners, moves) = (
                     [start, a.0, b.0, c.0].map(|point| point - start),
                     [end - start, a.1, b.1, c.1],
@@ -144,7 +193,7 @@ impl Net<'_> {
                     .or_else(nearness)
                     .filter(|&order| distance > 0.0 && first.is_none_or(|first| order < first.0))
                 {
-                    first = Some((order, self.triangles[face], offset(order.min(1.0))));
+                    first = Some((order, self.fabric.triangles[face], offset(order.min(1.0))));
                 }
             });
             let Some((order, face, offset)) = first else { break };
@@ -192,13 +241,13 @@ fn bearers(cloth: &Group, catch: &Catch, mut mass: f32) -> Vec<(usize, f32)> {
     points.into_iter().map(|point| (point, mass_of(point) / total)).collect()
 }
 
-/// An impulse between the particle and the cloth, which keeps their momentum.
+/// An impulse between the particle and the cloth, which keeps their momentum. Returns how fast they met.
 fn bounce(
     loose: &mut Group,
     at: usize,
     cloth: &mut Group,
     catch @ &Catch { position, normal, .. }: &Catch,
-) {
+) -> f32 {
     let bearers = bearers(cloth, catch, loose.matter.mass.get(at));
     let (mut loose, mut cloth) = (loose.moving(), cloth.moving());
     let corners = || bearers.iter().copied();
@@ -220,4 +269,5 @@ fn bounce(
     corners().for_each(|(point, weight)| {
         add(&mut cloth.velocities, point, impulse * (-weight / cloth.matter.mass.get(point)))
     });
+    approach
 }

@@ -14,10 +14,36 @@ pub struct Link {
     next: f64,
 }
 
+/// A spring at a point of the rope, which has just been solved and goes on pulling as that point
+/// moves. Left out of the chain, its load would drag the one light point away from its neighbours.
+#[derive(Clone, Copy, Default)]
+pub struct Hook {
+    pub along: DVec3,
+    /// What the spring's pull changes by for each metre that the point moves along it, in kg.
+    pub gain: f64,
+    /// That change, once the chain is solved. The spring's other end must be moved by it.
+    pub tug: DVec3,
+}
+
 impl Points<'_> {
     /// Solves (J·W·Jᵀ + 1/κ)·λ = C by the Thomas algorithm. κ is a link's weight times `scale`.
-    pub fn keep_chain(&mut self, links: &mut [Link], constraints: &[Constraint<2>], scale: f32) {
+    ///
+    /// `hooks` is empty, or has one for each point. Each makes its point heavier along its spring.
+    pub fn keep_chain(
+        &mut self,
+        links: &mut [Link],
+        hooks: &mut [Hook],
+        constraints: &[Constraint<2>],
+        scale: f32,
+    ) {
         let light = |point: usize| f64::from(self.inverse_mass[point]);
+        let tug = |hook: &Hook, point: usize, force: DVec3| {
+            hook.along * (hook.gain * light(point) * hook.along.dot(force))
+        };
+        let response = |point: usize, force: DVec3, way: DVec3| {
+            let held = hooks.get(point).map_or(0.0, |hook| tug(hook, point, force).dot(way));
+            light(point) * (force.dot(way) - held)
+        };
         let at = |point| get(&self.start, point).as_dvec3() + get(&self.moved, point).as_dvec3();
         let mut before = Link::default();
         let mut ahead = (at(1) - at(0)).normalize_and_length();
@@ -31,11 +57,12 @@ impl Points<'_> {
                 (DVec3::ZERO, 0.0)
             };
             // A rope that is taut between two pins has a singular J·W·Jᵀ, so keep a little give.
-            let own =
-                (light(index) + light(index + 1)) * (1.0 + 1e-9) + 1.0 / f64::from(weight * scale);
+            let own = (response(index, along, along) + response(index + 1, along, along))
+                * (1.0 + 1e-9)
+                + 1.0 / f64::from(weight * scale);
             let pivot = own - coupling * before.next;
             let value = (length - f64::from(rest) - coupling * before.value) / pivot;
-            coupling = -light(index + 1) * along.dot(ahead.0);
+            coupling = -response(index + 1, along, ahead.0);
             before = Link { along, value, next: coupling / pivot };
             *link = before;
         }
@@ -45,8 +72,12 @@ impl Points<'_> {
         for point in (0..=links.len()).rev() {
             let link = point.checked_sub(1).map_or(Link::default(), |index| links[index]);
             tension = link.value - link.next * tension;
-            let change = (pull - link.along * tension) * light(point);
-            add(&mut self.moved, point, change.clamp_length_max(limit).as_vec3());
+            let mut force = pull - link.along * tension;
+            if let Some(hook) = hooks.get_mut(point) {
+                hook.tug = tug(hook, point, force);
+                force -= hook.tug;
+            }
+            add(&mut self.moved, point, (force * light(point)).clamp_length_max(limit).as_vec3());
             pull = link.along * tension;
         }
     }

@@ -74,7 +74,29 @@ pub(super) fn sides(triangles: &[[u32; 3]]) -> BTreeMap<[u32; 2], Vec<u32>> {
     sides
 }
 
+impl<const N: usize> Family<N> {
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.constraints)
+            + self.batches.iter().map(|band| size_of_val(&**band)).sum::<usize>()
+    }
+}
+
 impl Fabric {
+    /// About what a copy takes, as each step that tears it makes one.
+    pub fn bytes(&self) -> usize {
+        let links: usize =
+            [&self.stretch, &self.shear, &self.brace].map(Family::bytes).iter().sum();
+        links
+            + self.bend.bytes()
+            + size_of_val(&*self.triangles)
+            + size_of_val(&*self.uvs)
+            + size_of_val(&*self.edges)
+            + size_of_val(&*self.points)
+            + size_of_val(&*self.flat)
+            + size_of_val(&*self.share)
+            + size_of_val(&*self.slots)
+    }
+
     /// The furthest that each point can be from `anchor` with no stretch, in metres.
     pub fn reach_from(&self, anchor: usize) -> Vec<f32> {
         if !self.flat.is_empty() {

@@ -28,3 +28,4 @@ pub use solver::advance;
 
 #[cfg(test)]
 mod tests;
+pub use catch::Net;

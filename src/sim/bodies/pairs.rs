@@ -7,7 +7,7 @@ use super::slots::{Part, Slots};
 use super::sweep_tree::{Item, SweepTree};
 use crate::geometry::{Sweep, between_segments, weights_on_triangle};
 use crate::sim::lanes::Cpu;
-use crate::sim::step::spread;
+use crate::sim::threads::spread;
 
 /// A cloth is at most this part of a link thick against cloth, or it would push on its own mesh.
 const THICKEST: f32 = 0.4;

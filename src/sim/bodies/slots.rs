@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use glam::Vec3;
 
-use super::chain::Link;
+use super::chain::{Hook, Link};
 use super::fabric::{Fabric, Form};
-use super::material::Material;
+use super::material::{Material, Thread};
 use super::tether::{Tether, tethers};
 use crate::geometry::vertex_areas;
 use crate::sim::contact::{Flight, Traveller};
@@ -34,6 +34,9 @@ pub struct Body<'a> {
     pub material: Material,
     pub tethers: Vec<Tether>,
     pub links: Vec<Link>,
+    /// The springs that are solved with a rope's links, each with its end on the rope first.
+    pub loads: Vec<Thread>,
+    pub hooks: Vec<Hook>,
 }
 
 impl<'a> Part<'a> {
@@ -59,6 +62,8 @@ impl<'a> Part<'a> {
                             .give
                             .map_or(Vec::new(), |give| tethers(fabric, &held, give)),
                         links,
+                        loads: Vec::new(),
+                        hooks: Vec::new(),
                     }
                 },
             );

@@ -1,5 +1,6 @@
 //! Takes an island of bodies through a step: predict, constrain and collide, many times over.
 
+use super::chain::Hook;
 use super::fabric::Form;
 use super::faces::Faces;
 use super::material::Thread;
@@ -21,7 +22,8 @@ pub fn advance(context: &Context, island: &Island, mut groups: Vec<&mut Group>) 
     let count = substeps(context, &parts);
     let h = (context.step / f64::from(count)) as f32;
     let mut slots = Slots::gather(context, &parts, h);
-    let springs = springs(context, island, &parts);
+    let mut springs = springs(context, island, &parts);
+    springs.retain(|spring| !hook_to_rope(&mut parts, spring));
     let surfaces = Surfaces::new(&parts, &slots);
     let (mut touches, mut faces) = (Touches::new(context.cpu, &surfaces, count), Faces::default());
     for substep in 0..count {
@@ -30,8 +32,11 @@ pub fn advance(context: &Context, island: &Island, mut groups: Vec<&mut Group>) 
         touches.prepare(&slots, substep, h);
         faces.prepare(context, &parts, &slots, substep, span);
         parts.iter_mut().for_each(|part| slots.predict_and_constrain(context.cpu, part, h));
+        parts.iter_mut().for_each(|part| slots.keep_rope(context.cpu, part, h));
         // Coming after the stiff constraints, a spring ends at just the length that its force calls for.
-        springs.iter().for_each(|spring| slots.keep_spring(spring, h));
+        for spring in &springs {
+            slots.keep_spring(spring, h);
+        }
         parts.iter().for_each(|part| slots.keep_volume(part));
         touches.keep_apart(&mut slots);
         faces.keep_clear(&mut slots, span);
@@ -79,12 +84,7 @@ fn springs(context: &Context, island: &Island, parts: &[Part]) -> Vec<Thread> {
     let wired =
         springs_among(context.model, |group| Some(part_of(group)?.group)).filter_map(|spring| {
             let [a, b] = spring.ends.map(|(group, point)| Some(part_of(group)?.slot(point)));
-            Some(Thread {
-                points: [a?, b?],
-                rest: spring.link.rest,
-                stiffness: spring.link.stiffness,
-                damping: spring.link.damping,
-            })
+            Some(spring.thread([a?, b?]))
         });
     let soft = parts.iter().filter_map(|part| {
         Some((part, part.body.as_ref().filter(|body| body.fabric.form == Form::Soft)?))
@@ -95,6 +95,26 @@ fn springs(context: &Context, island: &Island, parts: &[Part]) -> Vec<Thread> {
             .map(|thread| Thread { points: thread.points.map(|point| part.slot(point)), ..thread })
     });
     wired.chain(own).collect()
+}
+
+/// Gives a spring to the rope that just one of its ends is on, unless that point has one already.
+fn hook_to_rope(parts: &mut [Part], spring: &Thread) -> bool {
+    let rope_at = |slot| {
+        let is_rope =
+            |part: &Part| part.body.as_ref().is_some_and(|body| body.fabric.form == Form::Rope);
+        parts.iter().position(|part| part.slots.contains(&slot) && is_rope(part))
+    };
+    let [a, b] = spring.points;
+    let (part, points) = match (rope_at(a), rope_at(b)) {
+        (Some(part), None) => (part, [a, b]),
+        (None, Some(part)) => (part, [b, a]),
+        _ => return false,
+    };
+    let is_free = |body: &&mut Body| body.loads.iter().all(|load| load.points[0] != points[0]);
+    let Some(body) = parts[part].body.as_mut().filter(is_free) else { return false };
+    body.loads.push(Thread { points, ..*spring });
+    body.hooks.resize(body.links.len() + 1, Hook::default());
+    true
 }
 
 /// One pass carries a pull across one link, so a substep must be shorter than the time that a wave
@@ -134,7 +154,7 @@ impl Slots {
         &mut self,
         &Thread { points: [a, b], rest, stiffness, damping }: &Thread,
         h: f32,
-    ) {
+    ) -> Hook {
         let between = |columns: &Columns| get(columns, b) - get(columns, a);
         let (along, length) = (between(&self.start) + between(&self.moved)).normalize_and_length();
         let (stiffness, damping) = (stiffness * h * h, damping * h);
@@ -145,6 +165,9 @@ impl Slots {
                 / (1.0 + (light_a + light_b) * (stiffness + damping)));
         add(&mut self.moved, a, pull * light_a);
         add(&mut self.moved, b, pull * -light_b);
+        let firmness = f64::from(stiffness + damping);
+        let gain = firmness / (1.0 + (f64::from(light_a) + f64::from(light_b)) * firmness);
+        Hook { along: along.as_dvec3().normalize_or_zero(), gain, ..Hook::default() }
     }
 
     fn predict_and_constrain(&mut self, cpu: Cpu, part: &mut Part, h: f32) {
@@ -156,28 +179,41 @@ impl Slots {
         let constrain = |points: &mut Points, Body { fabric, material, .. }: &Body, band: usize| {
             vectorised!(cpu, simd => points.keep_shape(simd, fabric, material, band, h));
         };
-        let tether = |points: &mut Points, body: &Body, first: usize| {
-            for tether in &body.tethers {
-                vectorised!(cpu, simd => points.keep_within(simd, tether, first));
-            }
-        };
         self.in_bands(part, |mut band, number| {
             vectorised!(cpu, simd => band.predict(simd, h));
             if let Some(body) = &part.body {
                 constrain(&mut band.points(), body, number);
                 if body.fabric.form != Form::Rope {
-                    tether(&mut band.points(), body, number * body.fabric.bands().1);
+                    band.points().keep_tethered(cpu, &body.tethers, number * body.fabric.bands().1);
                 }
             }
             Vec::new()
         });
-        let (Some(body), mut whole) = (&mut part.body, self.band(&part.slots)) else { return };
-        if body.fabric.form == Form::Rope {
-            let scale = body.material.stretch * h * h;
-            whole.points().keep_chain(&mut body.links, &body.fabric.stretch.constraints, scale);
-            tether(&mut whole.points(), body, 0);
-        } else {
-            constrain(&mut whole.points(), body, body.fabric.bands().0);
+        if let Some(body) = part.body.as_ref().filter(|body| body.fabric.form != Form::Rope) {
+            constrain(&mut self.band(&part.slots).points(), body, body.fabric.bands().0);
+        }
+    }
+
+    fn keep_rope(&mut self, cpu: Cpu, part: &mut Part, h: f32) {
+        let Some(Body { fabric, material, tethers, links, loads, hooks }) =
+            part.body.as_mut().filter(|body| body.fabric.form == Form::Rope)
+        else {
+            return;
+        };
+        for load in &*loads {
+            hooks[load.points[0] - part.slots.start] = self.keep_spring(load, h);
+        }
+        let mut whole = self.band(&part.slots);
+        whole.points().keep_chain(
+            links,
+            hooks,
+            &fabric.stretch.constraints,
+            material.stretch * h * h,
+        );
+        whole.points().keep_tethered(cpu, tethers, 0);
+        for &Thread { points: [own, other], .. } in &*loads {
+            let change = hooks[own - part.slots.start].tug.as_vec3() * self.inverse_mass[other];
+            add(&mut self.moved, other, change.clamp_length_max(fabric.link / 2.0));
         }
     }
 

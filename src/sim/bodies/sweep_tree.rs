@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use crate::geometry::{Aabb, Sweep};
 use crate::sim::lanes::*;
-use crate::sim::step::spread;
+use crate::sim::threads::spread;
 
 /// A search is cut into about this many jobs for the threads.
 const JOBS: usize = 32;

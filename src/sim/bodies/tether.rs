@@ -43,8 +43,15 @@ pub fn tethers(fabric: &Fabric, held: &[usize], give: f32) -> Vec<Tether> {
 
 impl Points<'_> {
     /// These points start at the slot `first` of their body.
+    #[inline]
+    pub fn keep_tethered(&mut self, cpu: Cpu, tethers: &[Tether], first: usize) {
+        for tether in tethers {
+            vectorised!(cpu, simd => self.keep_within(simd, tether, first));
+        }
+    }
+
     #[inline(always)]
-    pub fn keep_within<S: Simd>(&mut self, simd: S, tether: &Tether, first: usize) {
+    fn keep_within<S: Simd>(&mut self, simd: S, tether: &Tether, first: usize) {
         let anchor = [Lanes3::splat(simd, tether.place[0]), Lanes3::splat(simd, tether.place[1])];
         let Points { start, moved: mut moves, inverse_mass } = self.evened();
         let reaches = &tether.reach[first..][..inverse_mass.len()];

@@ -5,7 +5,7 @@ use glam::{Vec3, Vec3A, Vec4};
 use super::pairs::{Pair, Surfaces, four};
 use super::slots::{Slots, shares};
 use crate::sim::lanes::{Cpu, get, set};
-use crate::sim::step::spread;
+use crate::sim::threads::spread;
 
 /// Pairs are searched for this many clearances out, along the paths that the step begins on. Any that
 /// this misses are left to `untangle`.

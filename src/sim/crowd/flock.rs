@@ -12,7 +12,8 @@ use crate::sim::group::{Attribute, Group};
 use crate::sim::lanes::*;
 use crate::sim::model::Place;
 use crate::sim::signal::Driven;
-use crate::sim::step::{Context, spread};
+use crate::sim::step::Context;
+use crate::sim::threads::spread;
 
 /// Boids that one thread steers at a time.
 const BATCH: usize = 256;

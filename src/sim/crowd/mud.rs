@@ -1,4 +1,4 @@
-//! The force between particles of mud, and the step that it is stable with.
+//! The force between particles of mud.
 
 use glam::Vec3;
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::geometry::Grid;
 use crate::sim::lanes::*;
-use crate::sim::step::spread;
+use crate::sim::threads::spread;
 
 /// Particles that one thread takes at a time.
 const BATCH: usize = 512;

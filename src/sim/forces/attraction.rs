@@ -6,7 +6,7 @@ use super::tree::Tree;
 use crate::scene::kinds::Attraction;
 use crate::sim::lanes::*;
 use crate::sim::limits::DIRECT_SUM;
-use crate::sim::step::spread;
+use crate::sim::threads::spread;
 use crate::sim::world::World;
 
 /// Particles that are summed for together, against one list of sources.

@@ -19,7 +19,8 @@ pub use springs::springs_among;
 use super::group::Group;
 use super::islands::Island;
 use super::limits::CHUNK;
-use super::step::{Context, Report, spread};
+use super::step::{Context, Report};
+use super::threads::spread;
 
 /// Moves the groups of an island through the step, and reports on each.
 pub fn advance(context: &Context, island: &Island, mut groups: Vec<&mut Group>) -> Vec<Report> {

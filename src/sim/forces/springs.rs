@@ -2,6 +2,7 @@
 
 use crate::scene::NodeId;
 use crate::scene::kinds::Link;
+use crate::sim::bodies::Thread;
 use crate::sim::group::Group;
 use crate::sim::model::Model;
 use crate::sim::world::World;
@@ -12,6 +13,14 @@ pub struct Spring<'a> {
     /// The group of each end, and its index there.
     pub ends: [(usize, usize); 2],
     pub link: &'a Link,
+}
+
+impl Spring<'_> {
+    /// The same between two slots of a solver.
+    pub fn thread(&self, points: [usize; 2]) -> Thread {
+        let Link { rest, stiffness, damping, .. } = *self.link;
+        Thread { points, rest, stiffness, damping }
+    }
 }
 
 /// The live springs among those groups that `group` gives.

@@ -12,7 +12,8 @@ use crate::sim::contact::{Flight, Traveller};
 use crate::sim::group::Moving;
 use crate::sim::lanes::*;
 use crate::sim::limits::{MAX_SUBSTEPS, RUNAWAY};
-use crate::sim::step::{Context, Report, is_sound, spread};
+use crate::sim::step::{Context, Report, is_sound};
+use crate::sim::threads::spread;
 
 /// Particles that one thread flies at a time.
 const BATCH: usize = 128;

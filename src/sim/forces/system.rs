@@ -120,14 +120,8 @@ impl<'a> System<'a> {
                 set(&mut axes_mut(&mut phase.v), slot, velocity);
             }
         }
-        let coil = |&Spring { ends, link, .. }: &Spring| {
-            Some(Thread {
-                points: [slot(ends[0])?, slot(ends[1])?],
-                rest: link.rest,
-                stiffness: link.stiffness,
-                damping: link.damping,
-            })
-        };
+        let coil =
+            |spring: &Spring| Some(spring.thread([slot(spring.ends[0])?, slot(spring.ends[1])?]));
         system.coils = springs.iter().filter_map(coil).collect();
         for Part { slots, body, .. } in &system.parts {
             let threads = body

@@ -10,7 +10,8 @@ use crate::sim::lanes::set;
 use crate::sim::limits::CHUNK;
 use crate::sim::measure::energy_of;
 use crate::sim::model::{BoundsModel, Origin};
-use crate::sim::step::{Context, Event, spread};
+use crate::sim::step::{Context, Event};
+use crate::sim::threads::spread;
 
 /// Of two fates that one particle meets in a step, the first in this order counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -17,7 +17,8 @@ use crate::sim::measure::energy_of;
 use crate::sim::model::Place;
 use crate::sim::random::Random;
 use crate::sim::signal::Driven;
-use crate::sim::step::{Context, Event, Report, spread};
+use crate::sim::step::{Context, Event, Report};
+use crate::sim::threads::spread;
 
 /// Births that one thread takes at a time.
 const BATCH: usize = 1024;
