@@ -61,9 +61,10 @@ fn in_a_minute_among_obstacles_under_one_boid_in_a_hundred_touches_one() {
             r#""{shape} sink": Sink(shape: "{shape}", frame: "{frame}"), "{shape} wall": Obstacle(shape: "{shape}", frame: "{frame}"),"#
         );
     }
-    let touched = |nodes: &str| start("", nodes).until(60.0).stats().absorbed;
-    assert!(touched(&nodes) < 3);
-    assert!(touched(&nodes.replace("seek: 0.2", "seek: 0.2, look_ahead: 0")) > 100);
+    let touched =
+        |seed, nodes: &str| start(&format!("seed: {seed}"), nodes).until(60.0).stats().absorbed;
+    assert!((0..3).all(|seed| touched(seed, &nodes) < 3));
+    assert!(touched(0, &nodes.replace("seek: 0.2", "seek: 0.2, look_ahead: 0")) > 100);
 }
 
 #[test]
