@@ -90,7 +90,7 @@ fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
 
 fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filing: &mut Filing) {
     let (field, value) = (&node.kind.fields[index], &node.values[index]);
-    let mut changed = None;
+    let mut changed = Ok(None);
     ui.horizontal(|ui| {
         label_ui(ui, node, index, session);
         let unit = if field.width() == 3 { field.unit } else { "" };
@@ -144,25 +144,22 @@ fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filin
                 }
             }
             (Value::Table(cells), Type::Table(columns)) => {
-                changed = table::summary_ui(ui, columns, cells)
+                changed = Ok(table::summary_ui(ui, columns, cells))
             }
-            _ => {
-                changed = widgets::value_ui(ui, field, value, width, field.unit)
-                    .and_then(|value| value.map_err(|cause| session.warn(cause)).ok())
-            }
+            _ => changed = widgets::value_ui(ui, field, value, width, field.unit),
         }
         ui.label(RichText::new(unit).small().weak());
     });
     if let (Value::Table(cells), Type::Table(columns)) = (value, field.ty) {
-        changed = changed.or_else(|| {
-            node.read::<Look>()
-                .and_then(|look| gradient::bar_ui(ui, look))
-                .map(|look| look.values()[index].clone())
-        });
-        changed = changed.or(table::rows_ui(ui, columns, cells));
+        let look = node.read::<Look>().and_then(|look| gradient::bar_ui(ui, look));
+        let stops = look.map(|look| look.values()[index].clone());
+        changed =
+            table::rows_ui(ui, columns, cells).and_then(|rows| Ok(changed?.or(stops).or(rows)));
     }
-    if let Some(value) = changed {
-        session.edit(Edit::Set { node: node.id, field: index, value });
+    match changed {
+        Ok(Some(value)) => session.edit(Edit::Set { node: node.id, field: index, value }),
+        Ok(None) => {}
+        Err(cause) => session.warn(format!("{}: {cause}", theme::words(field.name))),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use egui::{Label, RichText, ScrollArea, Ui};
 
-use super::widgets::value_ui;
+use super::widgets::{Change, value_ui};
 use crate::app::theme::{self, icon};
 use crate::scene::{Field, Type, Value};
 
@@ -29,10 +29,10 @@ fn column_width(column: &Field) -> f32 {
     }
 }
 
-pub fn rows_ui(ui: &mut Ui, columns: &[Field], cells: &[f32]) -> Option<Value> {
+pub fn rows_ui(ui: &mut Ui, columns: &[Field], cells: &[f32]) -> Change<Value> {
     let (width, mut changed) = (Field::row_width(columns), None);
     if cells.is_empty() {
-        return None;
+        return Ok(None);
     }
     ScrollArea::horizontal().show(ui, |ui| {
         ui.horizontal(|ui| {
@@ -50,27 +50,24 @@ pub fn rows_ui(ui: &mut Ui, columns: &[Field], cells: &[f32]) -> Option<Value> {
             |ui, rows| {
                 for row in rows {
                     let range = row * width..(row + 1) * width;
-                    if let Some(new) = ui
-                        .push_id(row, |ui| {
-                            ui.horizontal(|ui| row_ui(ui, columns, row, &cells[range.clone()]))
-                                .inner
-                        })
-                        .inner
+                    let shown = |ui: &mut Ui| row_ui(ui, columns, row, &cells[range.clone()]);
+                    if let Some(new) =
+                        ui.push_id(row, |ui| ui.horizontal(shown).inner).inner.transpose()
                     {
-                        changed = Some(Value::Table(
-                            [&cells[..range.start], &new, &cells[range.end..]].concat().into(),
-                        ));
+                        changed = Some(new.map(|new| {
+                            [&cells[..range.start], &new, &cells[range.end..]].concat()
+                        }));
                     }
                 }
             },
         );
         ui.add_space(8.0);
     });
-    changed
+    Ok(changed.transpose()?.map(|cells| Value::Table(cells.into())))
 }
 
 /// The row's new cells if it was changed, which are none if it was removed.
-fn row_ui(ui: &mut Ui, columns: &[Field], number: usize, cells: &[f32]) -> Option<Vec<f32>> {
+fn row_ui(ui: &mut Ui, columns: &[Field], number: usize, cells: &[f32]) -> Change<Vec<f32>> {
     ui.add_sized([30.0, 20.0], Label::new(RichText::new(number.to_string()).small().weak()));
     let mut new = Vec::new();
     for (column, value) in columns.iter().zip(Value::row(columns, cells)) {
@@ -78,10 +75,10 @@ fn row_ui(ui: &mut Ui, columns: &[Field], number: usize, cells: &[f32]) -> Optio
             ui.set_min_width(column_width(column));
             value_ui(ui, column, &value, column_width(column), "")
         });
-        cell.inner.and_then(Result::ok).unwrap_or(value).push_cell(&mut new);
+        cell.inner?.unwrap_or(value).push_cell(&mut new);
     }
     if ui.button(icon::X).on_hover_text("Remove the row").clicked() {
         new.clear();
     }
-    (new != cells).then_some(new)
+    Ok((new != cells).then_some(new))
 }

@@ -1,5 +1,7 @@
 //! The widget for each type of value.
 
+use std::cell::Cell;
+
 use egui::{Button, ComboBox, DragValue, Key, TextEdit, Ui};
 use glam::Vec3;
 
@@ -8,28 +10,30 @@ use crate::scene::{Field, Type, Value, format_interval, format_number, parse_int
 
 const HEIGHT: f32 = 20.0;
 
-/// Gives the new value if the user changed it, or the reason why what was typed is no value.
+/// The new value if the user changed it, or the reason why what was typed is no value.
+pub type Change<T> = Result<Option<T>, String>;
+
 pub fn value_ui(
     ui: &mut Ui,
     field: &Field,
     value: &Value,
     width: f32,
     unit: &str,
-) -> Option<Result<Value, String>> {
-    let changed = match (value.clone(), field.ty) {
+) -> Change<Value> {
+    Ok(match (value.clone(), field.ty) {
         (Value::Flag(mut flag), _) => {
             ui.checkbox(&mut flag, "").changed().then_some(Value::Flag(flag))
         }
         (Value::Count(mut count), _) => {
-            let drag = DragValue::new(&mut count)
-                .range(field.range.0..=field.range.1)
-                .update_while_editing(false);
-            ui.add_sized([width, HEIGHT], drag).changed().then_some(Value::Count(count))
+            let drag = DragValue::new(&mut count).range(field.range.0..=field.range.1);
+            drag_ui(ui, drag, width)?.then_some(Value::Count(count))
         }
-        (Value::Number(number), _) => number_ui(ui, field, number, width, unit).map(Value::Number),
+        (Value::Number(number), _) => number_ui(ui, field, number, width, unit)?.map(Value::Number),
         (Value::Vector(colour), Type::Colour) => colour_ui(ui, colour, width).map(Value::Vector),
-        (Value::Vector(level), Type::Level) => level_ui(ui, field, level, width).map(Value::Vector),
-        (Value::Vector(vector), _) => vector_ui(ui, field, vector, width).map(Value::Vector),
+        (Value::Vector(level), Type::Level) => {
+            level_ui(ui, field, level, width)?.map(Value::Vector)
+        }
+        (Value::Vector(vector), _) => vector_ui(ui, field, vector, width)?.map(Value::Vector),
         (Value::Choice(mut chosen), Type::Choice(options)) => {
             let menu = ComboBox::from_id_salt("choice").width(width).height(400.0);
             menu.show_index(ui, &mut chosen, options.len(), |index| theme::words(options[index]))
@@ -38,31 +42,24 @@ pub fn value_ui(
         }
         (Value::Text(text), _) => text_ui(ui, &text, width).map(|text| Value::Text(text.into())),
         (Value::Interval(seconds), _) => {
-            let typed = text_ui(ui, &format!("{} {unit}", format_interval(seconds)), width)?;
-            return Some(
-                parse_interval(typed.trim_end().trim_end_matches(unit)).map(Value::Interval),
-            );
+            text_ui(ui, &format!("{} {unit}", format_interval(seconds)), width)
+                .map(|typed| parse_interval(typed.trim_end().trim_end_matches(unit)))
+                .transpose()?
+                .map(Value::Interval)
         }
         (Value::Counts(counts), _) => {
-            let typed = text_ui(
-                ui,
-                &counts.iter().map(u32::to_string).collect::<Vec<_>>().join(", "),
-                width,
-            )?;
+            let text = counts.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
             let count =
                 |word: &str| word.parse().map_err(|_| format!("{word:?} is not a whole number"));
-            return Some(
-                typed
-                    .split([',', ' '])
-                    .filter(|word| !word.is_empty())
-                    .map(count)
-                    .collect::<Result<_, _>>()
-                    .map(Value::Counts),
-            );
+            text_ui(ui, &text, width)
+                .map(|typed| {
+                    typed.split([',', ' ']).filter(|word| !word.is_empty()).map(count).collect()
+                })
+                .transpose()?
+                .map(Value::Counts)
         }
         _ => None,
-    };
-    changed.map(Ok)
+    })
 }
 
 /// Gives the keyboard to the text field that comes next, with all of its text selected.
@@ -93,7 +90,7 @@ pub fn text_ui(ui: &mut Ui, text: &str, width: f32) -> Option<String> {
     (draft != text && !ui.input(|input| input.key_pressed(Key::Escape))).then_some(draft)
 }
 
-fn number_ui(ui: &mut Ui, field: &Field, mut number: f32, width: f32, unit: &str) -> Option<f32> {
+fn number_ui(ui: &mut Ui, field: &Field, mut number: f32, width: f32, unit: &str) -> Change<f32> {
     let (least, greatest) = field.range;
     // A drag changes a value in proportion, and can still leave zero.
     let typical = if let Value::Number(default) = field.default { default.abs() } else { 0.0 };
@@ -112,14 +109,24 @@ fn number_ui(ui: &mut Ui, field: &Field, mut number: f32, width: f32, unit: &str
     let drag = DragValue::new(&mut number)
         .range(least..=greatest)
         .speed(speed)
-        .update_while_editing(false)
         .custom_formatter(|number, _| format_number(number as f32))
-        .custom_parser(|text| text.trim().parse().ok().filter(|number: &f64| number.is_finite()))
         .suffix(if unit.is_empty() {
             String::new()
         } else {
             format!(" {}", unit.trim_start_matches('1'))
         });
+    Ok(drag_ui(ui, drag, width)?.then_some(number))
+}
+
+/// True if the number was changed.
+fn drag_ui(ui: &mut Ui, drag: DragValue, width: f32) -> Result<bool, String> {
+    let refusal = Cell::new(None);
+    let drag = drag.update_while_editing(false).custom_parser(|text| {
+        let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+        let hint = if text.contains(',') { ": a decimal comma must be a point" } else { "" };
+        refusal.set(number.is_none().then(|| format!("{text:?} is not a number{hint}")));
+        number
+    });
     // A long number is cut off, rather than widening the panel.
     let (rect, _) = ui.allocate_exact_size([width, HEIGHT].into(), egui::Sense::hover());
     let mut cell = ui.new_child(
@@ -129,26 +136,28 @@ fn number_ui(ui: &mut Ui, field: &Field, mut number: f32, width: f32, unit: &str
     );
     cell.shrink_clip_rect(rect.expand(1.0));
     cell.spacing_mut().button_padding.x = 2.0;
-    cell.add(drag).changed().then_some(number)
+    let changed = cell.add(drag).changed();
+    refusal.take().map_or(Ok(changed), Err)
 }
 
-fn vector_ui(ui: &mut Ui, field: &Field, vector: Vec3, width: f32) -> Option<Vec3> {
+fn vector_ui(ui: &mut Ui, field: &Field, vector: Vec3, width: f32) -> Change<Vec3> {
     let width = (width - 2.0 * ui.spacing().item_spacing.x) / 3.0;
-    let typed = vector.to_array().map(|part| number_ui(ui, field, part, width, ""));
-    typed
+    let [x, y, z] = vector.to_array().map(|part| number_ui(ui, field, part, width, ""));
+    let typed = [x?, y?, z?];
+    Ok(typed
         .iter()
         .any(Option::is_some)
-        .then(|| Vec3::from_array(std::array::from_fn(|axis| typed[axis].unwrap_or(vector[axis]))))
+        .then(|| Vec3::from_array(std::array::from_fn(|axis| typed[axis].unwrap_or(vector[axis])))))
 }
 
-fn level_ui(ui: &mut Ui, field: &Field, level: Vec3, width: f32) -> Option<Vec3> {
+fn level_ui(ui: &mut Ui, field: &Field, level: Vec3, width: f32) -> Change<Vec3> {
     let (id, even) = (ui.next_auto_id(), level == Vec3::splat(level.x));
     let split = !even || ui.data(|data| data.get_temp(id)).unwrap_or(false);
     let width = width - 24.0 - ui.spacing().item_spacing.x;
     let changed = if split {
         vector_ui(ui, field, level, width)
     } else {
-        number_ui(ui, field, level.x, width, "").map(Vec3::splat)
+        number_ui(ui, field, level.x, width, "").map(|typed| typed.map(Vec3::splat))
     };
     if ui
         .add_sized([24.0, HEIGHT], Button::new(icon::DOTS_THREE).selected(split))
@@ -156,7 +165,7 @@ fn level_ui(ui: &mut Ui, field: &Field, level: Vec3, width: f32) -> Option<Vec3>
         .clicked()
     {
         ui.data_mut(|data| data.insert_temp(id, !split));
-        return Some(Vec3::splat(level.x));
+        return Ok(Some(Vec3::splat(level.x)));
     }
     changed
 }

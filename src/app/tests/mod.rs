@@ -2,6 +2,7 @@
 
 mod files;
 mod graph;
+mod inspector;
 mod laboratory;
 mod time;
 mod viewport;
