@@ -54,7 +54,8 @@ pub fn run(opened: Opened) -> eframe::Result {
         .with_icon(eframe::icon_data::from_png_bytes(ICON).expect("the icon is a PNG"))
         .with_inner_size(WINDOW)
         .with_min_inner_size([800.0, 500.0]);
-    let options = eframe::NativeOptions { viewport, ..eframe::NativeOptions::default() };
+    let options =
+        eframe::NativeOptions { viewport, dithering: false, ..eframe::NativeOptions::default() };
     eframe::run_native(
         NAME,
         options,
@@ -267,6 +268,11 @@ impl eframe::App for App {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.show(ui);
+    }
+
+    /// Panels have no fill of their own: software OpenGL clears far more quickly than it paints.
+    fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
+        theme::PANEL.to_normalized_gamma_f32()
     }
 
     fn save(&mut self, storage: &mut dyn eframe::Storage) {

@@ -40,7 +40,7 @@ pub fn install(ctx: &Context) {
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
         (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
-            (PANEL, PANEL, CANVAS);
+            (Color32::TRANSPARENT, PANEL, CANVAS);
         (visuals.warn_fg_color, visuals.weak_text_color) = (WARNING, Some(FAINT));
         visuals.window_stroke = Stroke::new(1.0, LINE);
         (visuals.selection.bg_fill, visuals.selection.stroke) =

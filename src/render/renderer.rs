@@ -90,7 +90,7 @@ impl Renderer {
         let meshes = self
             .meshes
             .upload(&self.gl, stage.surfaces.iter().map(|surface| &surface.geometry).chain(models));
-        let side = width.max(height).next_power_of_two().clamp(512, 4096);
+        let side = width.max(height).next_power_of_two().clamp(256, 4096);
         if self.shadow_map.width() != side {
             self.shadow_map = depth_texture(&self.gl, [side, side]);
         }

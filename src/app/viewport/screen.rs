@@ -10,10 +10,10 @@ use crate::export::MAX_SIDE;
 use crate::render::{Picture, Renderer, Stage};
 
 /// Pixels drawn for each pixel of the screen, along one side. A picture at rest gets the finest.
-const SCALES: [f32; 5] = [0.5, 0.75, 1.0, 1.5, 2.0];
+const SCALES: [f32; 6] = [0.375, 0.5, 0.75, 1.0, 1.5, 2.0];
 
 /// Seconds a frame, beyond which the scale goes down, and under which it goes up.
-const SLOW: f64 = 1.0 / 18.0;
+const SLOW: f64 = 1.0 / 17.0;
 const QUICK: f64 = 1.0 / 40.0;
 
 /// Frames in a row that must agree before it does.
@@ -47,7 +47,7 @@ impl Screen {
     pub fn new(gl: Arc<eframe::glow::Context>) -> Result<Self, three_d::CoreError> {
         let renderer = Renderer::new(three_d::Context::from_gl_context(gl)?)?;
         let easel = Arc::new(Mutex::new(Easel { picture: renderer.blank([1, 1]), renderer }));
-        Ok(Self { easel, moving_scale: 2, streak: 0, changed_at: 0.0, is_fine: false })
+        Ok(Self { easel, moving_scale: 3, streak: 0, changed_at: 0.0, is_fine: false })
     }
 
     pub fn photograph(&self, stage: &Stage, size: [u32; 2]) -> RgbaImage {
