@@ -34,6 +34,10 @@ Examples:
   motes run rope.scn --stats energy.csv   simulate with no graphics
   motes render fountain -o fountain.gif   make a GIF with no display";
 
+const MUD_USAGE: &str = "\
+motes mud [OPTIONS] <CONFIG> <MESH> <PATTERN> [START]
+       motes -- mud    (opens the built-in scene of that name)";
+
 /// A desktop physics sandbox that you can rewind.
 #[derive(Parser)]
 #[command(name = "motes", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
@@ -60,6 +64,7 @@ enum Command {
     /// Measure the error and the cost of each integrator on a scene
     Compare(compare::Compare),
     /// Simulate mud from a frame file, and write the later frames
+    #[command(override_usage = MUD_USAGE)]
     Mud(mud::Mud),
     /// Wrap the particles of a frame file in a smooth mesh
     Surface(mud::Surface),
