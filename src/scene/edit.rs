@@ -72,7 +72,8 @@ impl Scene {
             Edit::Add(node) => {
                 self.check_new(&node.name)?;
                 node.fields().try_for_each(|(field, value)| self.check_value(field, value))?;
-                self.nodes.push(Arc::new(node));
+                let values = node.values.into_iter().map(Value::without_minus_zero).collect();
+                self.nodes.push(Arc::new(Node { values, ..node }));
             }
             Edit::Remove(id) => {
                 self.nodes.retain(|node| node.id != id || id == NodeId::SETTINGS);
@@ -88,7 +89,7 @@ impl Scene {
                 {
                     return Err(self.loop_message(from));
                 }
-                self.node_mut(node)?.values[field] = value;
+                self.node_mut(node)?.values[field] = value.without_minus_zero();
             }
             Edit::Connect { from, node, field } => {
                 let target = self.existing(node)?;

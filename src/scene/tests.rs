@@ -56,6 +56,18 @@ fn every_built_in_scene_saves_to_the_same_bytes_twice_and_lays_out_with_no_overl
 }
 
 #[test]
+fn minus_zero_saves_and_runs_as_zero() {
+    let [minus, plain] = ["-0.0", "0"].map(|zero| {
+        let scene = read(&format!(
+            r#""p": Particles(rows: [(position: ({zero}, 0, 0), fixed: true)]), "l": Light(angle: {zero})"#
+        ));
+        let scene = scene.unwrap();
+        (text(&scene), crate::sim::Simulation::new(&scene).unwrap().hash())
+    });
+    assert_eq!(minus, plain);
+}
+
+#[test]
 fn a_bad_file_names_its_line_and_cause() {
     for (nodes, message) in [
         (r#""a": Sorce()"#, "a.ron:4: there is no kind of node `Sorce`: the nearest is `Source`"),

@@ -40,6 +40,17 @@ impl Value {
         }
     }
 
+    /// A scene holds no −0, which equals 0 and so is saved as that, but could change a run's bytes.
+    pub fn without_minus_zero(self) -> Self {
+        match self {
+            Self::Number(number) => Self::Number(number + 0.0),
+            Self::Vector(vector) => Self::Vector(vector + 0.0),
+            Self::Interval(seconds) => Self::Interval(seconds + 0.0),
+            Self::Table(cells) => Self::Table(cells.iter().map(|cell| cell + 0.0).collect()),
+            other => other,
+        }
+    }
+
     /// The cells of one row of a table.
     pub fn row<'a>(columns: &'a [Field], mut row: &'a [f32]) -> impl Iterator<Item = Self> + 'a {
         columns.iter().map_while(move |column| {
