@@ -8,7 +8,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::export::DEFAULT_FPS;
 use crate::scene::kinds::{Attraction, Integrator};
-use crate::scene::{Scene, parse_interval};
+use crate::scene::{Scene, comma_hint, parse_interval};
 use crate::sim::Cpu;
 
 /// How to compute, which never changes the result.
@@ -62,8 +62,7 @@ pub struct Options {
 
 pub fn within(text: &str, least: f64, most: f64) -> Result<f64, String> {
     let number = parse_interval(text).ok().filter(|number| (least..=most).contains(number));
-    let hint = if text.contains(',') { ", and a decimal comma must be a point" } else { "" };
-    number.ok_or_else(|| format!("it must be a number from {least} to {most}{hint}"))
+    number.ok_or_else(|| format!("it must be a number from {least} to {most}{}", comma_hint(text)))
 }
 
 fn assignment(text: &str) -> Result<[String; 3], &'static str> {

@@ -30,7 +30,7 @@ pub use field::{Class, Field, Kind, Socket, Type};
 pub use layout::{NODE_WIDTH, ROW_HEIGHT};
 pub use take::{Cue, Grip, Identity, Take};
 pub use undo::Document;
-pub use value::{Value, format_interval, format_number, parse_interval};
+pub use value::{Value, comma_hint, format_interval, format_number, parse_interval};
 
 use kinds::Settings;
 

@@ -76,6 +76,7 @@ fn a_bad_file_names_its_line_and_cause() {
         (r#""a": Source(rate: NaN)"#, "a.ron:4: `rate` must be"),
         (r#""a": Source(rate: 1, rate: 2)"#, "a.ron:4: `rate` is given twice"),
         (r#""a": Source(rate: 1,5)"#, "decimal comma"),
+        (r#""a": Mud(step: "0,01")"#, "1/60, and a decimal comma"),
         (r#""a": Sphere(centre: (1,5, 0, 0))"#, "decimal comma"),
         (r#""a": Source(aim: Norml)"#, "the nearest is `Normal`"),
         (

@@ -46,7 +46,11 @@ impl Value {
             Self::Number(number) => Self::Number(number + 0.0),
             Self::Vector(vector) => Self::Vector(vector + 0.0),
             Self::Interval(seconds) => Self::Interval(seconds + 0.0),
-            Self::Table(cells) => Self::Table(cells.iter().map(|cell| cell + 0.0).collect()),
+            Self::Table(cells)
+                if cells.iter().any(|&cell| cell == 0.0 && cell.is_sign_negative()) =>
+            {
+                Self::Table(cells.iter().map(|cell| cell + 0.0).collect())
+            }
             other => other,
         }
     }
@@ -82,12 +86,19 @@ pub fn format_number(number: f32) -> String {
     text.strip_suffix(".0").map_or(text.clone(), str::to_owned)
 }
 
+/// What to add to the refusal of a number that was typed.
+pub fn comma_hint(text: &str) -> &'static str {
+    if text.contains(',') { ", and a decimal comma must be a point" } else { "" }
+}
+
 /// Reads seconds as a decimal, or as a fraction such as `1/60`.
 pub fn parse_interval(text: &str) -> Result<f64, String> {
     let (top, bottom) = text.split_once('/').unwrap_or((text, "1"));
     let seconds = top.trim().parse::<f64>().and_then(|top| Ok(top / bottom.trim().parse::<f64>()?));
     let seconds = seconds.ok().filter(|seconds| seconds.is_finite());
-    seconds.ok_or_else(|| format!("{text:?} should be seconds, such as 0.01 or 1/60"))
+    seconds.ok_or_else(|| {
+        format!("{text:?} should be seconds, such as 0.01 or 1/60{}", comma_hint(text))
+    })
 }
 
 /// A decimal, or a fraction where that is shorter and just as exact.

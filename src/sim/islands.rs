@@ -35,12 +35,14 @@ pub fn find(model: &Model) -> Vec<Island> {
     let attracted =
         model.attractions.iter().map(|(attraction, _)| model.loose(&attraction.base.targets));
     for mut joined in attracted.chain(model.muds.iter().map(|mud| mud.groups.clone())) {
-        joined.retain(|group| {
-            !islands.iter().any(|island| island.constrained && island.groups.contains(group))
-        });
+        joined.retain(|&group| !is_constrained(&islands, group));
         join(&mut islands, &joined);
     }
     islands
+}
+
+fn is_constrained(islands: &[Island], group: usize) -> bool {
+    islands.iter().any(|island| island.constrained && island.groups.contains(&group))
 }
 
 fn join(islands: &mut Vec<Island>, groups: &[usize]) {
@@ -58,7 +60,7 @@ fn join(islands: &mut Vec<Island>, groups: &[usize]) {
 impl Model {
     /// Whether the group runs on constraints, rather than on the chosen integrator.
     pub fn is_constrained(&self, group: usize) -> bool {
-        self.islands.iter().any(|island| island.constrained && island.groups.contains(&group))
+        is_constrained(&self.islands, group)
     }
 
     /// Whether the group is mud or is joined to some, and so runs on symplectic Euler.

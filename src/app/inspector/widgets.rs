@@ -6,7 +6,9 @@ use egui::{Button, ComboBox, DragValue, Key, TextEdit, Ui};
 use glam::Vec3;
 
 use crate::app::theme::{self, icon};
-use crate::scene::{Field, Type, Value, format_interval, format_number, parse_interval};
+use crate::scene::{
+    Field, Type, Value, comma_hint, format_interval, format_number, parse_interval,
+};
 
 const HEIGHT: f32 = 20.0;
 
@@ -123,8 +125,8 @@ fn drag_ui(ui: &mut Ui, drag: DragValue, width: f32) -> Result<bool, String> {
     let refusal = Cell::new(None);
     let drag = drag.update_while_editing(false).custom_parser(|text| {
         let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
-        let hint = if text.contains(',') { ": a decimal comma must be a point" } else { "" };
-        refusal.set(number.is_none().then(|| format!("{text:?} is not a number{hint}")));
+        refusal
+            .set(number.is_none().then(|| format!("{text:?} is not a number{}", comma_hint(text))));
         number
     });
     // A long number is cut off, rather than widening the panel.

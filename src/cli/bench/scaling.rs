@@ -5,7 +5,7 @@ use glam::vec3;
 use serde_json::{Value, json};
 
 use super::application::in_use;
-use super::{Heap, Times, crowds, fountain, mean, mesh, nbody, time};
+use super::{Heap, Times, crowds, fountain, mesh, nbody, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Obstacle, Sphere};
 use crate::sim::{Cpu, Simulation};
@@ -43,7 +43,8 @@ pub fn run(cpu: Cpu, heap: &Heap) -> Result<Value> {
         let (before, small) = (in_use(heap), scene(count)?);
         let small_scene = in_use(heap) - before;
         let mut large = Simulation::on(&scene(FACTOR * count)?, cpu)?;
-        let (mut small_times, mut large_times, mut small_run) = (Vec::new(), Vec::new(), 0.0);
+        let (mut small_times, mut large_times, mut small_run) =
+            (Times::default(), Times::default(), 0.0);
         // The whole of a small run takes turns with a tenth of the large one, so that whatever else
         // the machine is doing slows both.
         for _ in 0..FACTOR {
@@ -51,14 +52,14 @@ pub fn run(cpu: Cpu, heap: &Heap) -> Result<Value> {
             let mut small = Simulation::on(&small, cpu)?;
             let times = time(&mut small, frames, |_| {})?;
             small_run = in_use(heap) - before;
-            small_times.extend(times.0);
-            large_times.extend(time(&mut large, frames / FACTOR, |_| {})?.0);
+            small_times.0.extend(times.0);
+            large_times.0.extend(time(&mut large, frames / FACTOR, |_| {})?.0);
         }
         let small_bytes = small_scene + small_run;
         let large_bytes = in_use(heap) - before - small_scene;
-        ratios.push((format!("{name}_time"), mean(large_times.clone()) / mean(small_times)));
+        ratios.push((format!("{name}_time"), large_times.mean() / small_times.mean()));
         ratios.push((format!("{name}_memory"), large_bytes / small_bytes));
-        all.0.extend(large_times);
+        all.0.extend(large_times.0);
     }
     let mut result = all.summary();
     ratios.into_iter().for_each(|(name, ratio)| result[name] = json!(ratio));

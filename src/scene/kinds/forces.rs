@@ -82,7 +82,7 @@ flow! {
         /// The time that an eddy lasts.
         period: f32 = 2.0, Parameter, unit("s"), at_least(1e-6);
         /// Chooses the pattern.
-        seed: u32 = 0, Parameter, range(0.0, 4e9);
+        seed: u32 = 0, Parameter, range(0.0, MAX_SEED);
     }
 }
 

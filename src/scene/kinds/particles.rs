@@ -105,7 +105,7 @@ with_matter! {
         /// Draws the shape itself, faintly and in green.
         shown: bool = true, Cosmetic;
         /// Chooses its random numbers. Sources with one seed emit the same pattern.
-        seed: u32 = 0, Parameter, range(0.0, 4e9);
+        seed: u32 = 0, Parameter, range(0.0, MAX_SEED);
     }
 }
 
@@ -132,7 +132,7 @@ with_matter! {
         /// The largest random velocity that is added to that.
         scatter: f32 = 0.0, Structural, unit("m/s"), range(0.0, 1e9);
         /// Chooses its random numbers.
-        seed: u32 = 0, Structural, range(0.0, 4e9);
+        seed: u32 = 0, Structural, range(0.0, MAX_SEED);
     }
 }
 

@@ -62,7 +62,7 @@ node! {
         /// The error that Adaptive allows in a substep, relative to 1 + the size of the value.
         tolerance: f32 = 1e-5, Parameter, range(1e-7, 1.0), undriven();
         /// Chooses the random numbers of every node.
-        seed: u32 = 0, Structural, range(0.0, 4e9);
+        seed: u32 = 0, Structural, range(0.0, MAX_SEED);
         /// The length of an export, and of a run from the command line.
         duration: f32 = 5.0, Cosmetic, unit("s"), range(0.0, 1e9), undriven();
         /// Time that is simulated before frame 0, so that a fountain is already playing.

@@ -78,7 +78,7 @@ node! {
         /// The time that it takes to forget where it was.
         period: f32 = 1.0, Parameter, unit("s"), at_least(1e-6);
         /// Chooses its path.
-        seed: u32 = 0, Parameter, range(0.0, 4e9);
+        seed: u32 = 0, Parameter, range(0.0, MAX_SEED);
     }
 }
 

@@ -21,6 +21,7 @@ mod tether;
 mod touch;
 mod untangle;
 
+pub use catch::Net;
 pub use fabric::{Fabric, Form};
 pub use material::{Material, Thread};
 pub use soft::{check_soft_body, enclosed};
@@ -28,4 +29,3 @@ pub use solver::advance;
 
 #[cfg(test)]
 mod tests;
-pub use catch::Net;

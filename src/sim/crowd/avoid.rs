@@ -70,10 +70,8 @@ impl<'a> Lookout<'a> {
             let braking = (1.0 - along) * (1.0 - way.dot(heading)).min(1.0);
             Some((way * speed * (1.0 - braking * (8.0 * self.context.step).min(1.0))).as_vec3())
         };
-        let (blocked, is_urgent) =
-            ((seconds > 0.0).then(|| look(&barriers, heading)).flatten(), |hit: &(f64, DVec3)| {
-                hit.0 < URGENT
-            });
+        let blocked = (seconds > 0.0).then(|| look(&barriers, heading)).flatten();
+        let is_urgent = |&(along, _): &(f64, DVec3)| along < URGENT;
         // A long turn out of a corner, or back into its bounds, may lead through an obstacle.
         if (blocked.as_ref().is_some_and(is_urgent) || strayed && seconds > 0.0)
             && let Some((along, normal)) = look(&barriers[walls..], flying).filter(is_urgent)
