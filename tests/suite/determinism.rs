@@ -54,3 +54,19 @@ fn every_built_in_scene_runs_with_no_warning_and_something_moving() {
         assert!(world.until(0.7).stats().kinetic > 0.0 && world.warnings().is_empty(), "{name}");
     }
 }
+
+/// After a change that is meant to alter simulated bytes, raise the crate's version, and run this
+/// with `UPDATE_HASHES=1`.
+#[test]
+fn every_built_in_scene_has_its_pinned_hash_after_two_seconds() {
+    let line = |name| {
+        let hash = Simulation::new(&Scene::built_in(name).unwrap()).unwrap().until(2.0).hash();
+        format!("{name} {hash:016x}")
+    };
+    let found: Vec<_> = Scene::built_in_names().map(line).collect();
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/hashes.txt");
+    if std::env::var_os("UPDATE_HASHES").is_some() {
+        std::fs::write(path, found.join("\n") + "\n").unwrap();
+    }
+    assert_eq!(found, std::fs::read_to_string(path).unwrap().lines().collect::<Vec<_>>());
+}
