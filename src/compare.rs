@@ -7,7 +7,8 @@ use glam::Vec3;
 use crate::progress::Progress;
 use crate::scene::Scene;
 use crate::scene::kinds::Integrator;
-use crate::sim::{Cpu, Model, World};
+use crate::sim::{self, Cpu, Scratch, World};
+use crate::timeline::compile;
 
 /// Each integrator runs with the scene's own substeps, and with this many finer counts.
 const RUNGS: u32 = 4;
@@ -66,10 +67,10 @@ impl Comparison {
     ) -> Result<Self, String> {
         let mut scene = scene.clone();
         scene.take = None;
-        let world = World::new(Arc::new(Model::new(Arc::new(scene.clone()), None)));
+        let world = World::new(compile(Arc::new(scene.clone()), None));
         let model = &world.model;
         let groups: Vec<_> = (0..model.groups.len())
-            .filter(|&group| !model.is_constrained(group) && !model.is_mired(group))
+            .filter(|&group| !model.is_constrained(group) && !model.runs_as_mud(group))
             .collect();
         if groups.is_empty() {
             return Err("nothing in the scene runs on the integrator: give a rope or a cloth the solver Springs".into());
@@ -91,9 +92,9 @@ impl Comparison {
 
         // The finer counts start about where explicit methods become stable.
         let own = model.settings.substeps;
-        let needed =
-            world.stable_step().map_or(1.0, |(stable, _)| model.settings.step / stable).min(256.0)
-                as u32;
+        let needed = sim::stable_step(&world)
+            .map_or(1.0, |(stable, _)| model.settings.step / stable)
+            .min(256.0) as u32;
         let first = (2 * own).max(needed.next_power_of_two() / 2);
         let ladder: Vec<_> = [own]
             .into_iter()
@@ -157,7 +158,8 @@ impl Bench<'_> {
         {
             scene.set("settings", field, &value).map_err(|error| error.to_string())?;
         }
-        let mut world = World::new(Arc::new(Model::new(Arc::new(scene), None)));
+        let (mut world, mut scratch) =
+            (World::new(compile(Arc::new(scene), None)), Scratch::new(self.cpu));
         let (step, paths) = (world.model.settings.step, vec![Vec::new(); self.followed.len()]);
         let (dt, mut moved) = (step / f64::from(substeps), 0);
         let mut trial = Trial {
@@ -176,7 +178,7 @@ impl Bench<'_> {
                 world.step >= 0 && (self.steps - world.step) % (self.steps / times).max(1) == 0
             };
             if is_due(NOTES) {
-                trial.energy.push([world.time(), world.measure(self.cpu).total()]);
+                trial.energy.push([world.time(), sim::measure(&world, self.cpu).total()]);
                 for (path, &(group, birth)) in trial.paths.iter_mut().zip(&self.followed) {
                     path.extend(
                         world.groups[group]
@@ -193,7 +195,7 @@ impl Bench<'_> {
                 std::time::Instant::now(),
                 self.groups.iter().map(|&group| world.groups[group].len()).sum::<usize>(),
             );
-            if world.step == self.steps || world.advance(self.cpu).is_err() {
+            if world.step == self.steps || sim::step(&mut world, &mut scratch).is_err() {
                 return Ok(Trial {
                     cost: world.evaluations as f64 / (moved.max(1) as f64 * step),
                     ..trial

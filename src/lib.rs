@@ -49,8 +49,10 @@ mod progress;
 mod render;
 mod scene;
 mod sim;
+mod simulation;
 mod timeline;
 
 pub use files::FileError;
 pub use scene::{EditError, Scene};
-pub use sim::{Divergence, Particle, Simulation, Stats};
+pub use sim::{Divergence, Particle, Stats};
+pub use simulation::Simulation;

@@ -19,8 +19,8 @@ use crate::progress::Progress;
 use crate::render::Shown;
 use crate::scene::NodeId;
 use crate::scene::kinds::Camera;
-use crate::sim::{Cpu, Script};
-use crate::timeline::Command;
+use crate::sim::Cpu;
+use crate::timeline::{Command, Script};
 
 const NUMBERED: &str = "%04d";
 /// Each with its extensions, and what follows the stem of its name.

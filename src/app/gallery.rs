@@ -14,7 +14,8 @@ use crate::export::Photographer;
 use crate::progress::Progress;
 use crate::render::{Shown, Stage, View};
 use crate::scene::{Scene, gallery};
-use crate::sim::{Cpu, Script};
+use crate::sim::Cpu;
+use crate::timeline::Script;
 
 /// Of a picture, in points.
 const SIZE: [u32; 2] = [176, 110];

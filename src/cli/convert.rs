@@ -43,7 +43,7 @@ impl Convert {
             #[cfg(feature = "app")]
             "rib" => {
                 use crate::render::View;
-                let instant = crate::sim::Instant::at(&crate::Simulation::new(&scene)?.world);
+                let instant = crate::timeline::Instant::at(&crate::Simulation::new(&scene)?.world);
                 let view = View::of_camera(&scene, None, &instant)
                     .unwrap_or_else(|| View::default().framing(&scene, &instant));
                 Ok(files::write_whole(&self.output, |file| {

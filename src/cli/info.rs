@@ -8,7 +8,8 @@ use clap::Args;
 use serde_json::json;
 
 use crate::scene::kinds::{Light, Obstacle, Sink, Source};
-use crate::sim::{Script, World};
+use crate::sim::World;
+use crate::timeline::Script;
 
 #[derive(Args)]
 pub struct Info {
@@ -38,7 +39,7 @@ impl Info {
             "obstacles": model.count::<Obstacle>(),
             "lights": model.count::<Light>(),
             "dt": model.settings.step,
-            "stable_dt": world.stable_step().map(|(seconds, _)| seconds),
+            "stable_dt": crate::sim::stable_step(&world).map(|(seconds, _)| seconds),
         });
         if self.json {
             summary["warnings"] = json!(warnings);

@@ -11,7 +11,7 @@ use crate::assets;
 use crate::files::{self, Pattern};
 use crate::formats::{mud, obj};
 use crate::geometry::blobs;
-use crate::sim::Simulation;
+use crate::simulation::Simulation;
 
 #[derive(Args)]
 pub struct Mud {

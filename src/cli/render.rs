@@ -11,7 +11,7 @@ use crate::export::{ExportError, Film, Format, MAX_GIF_FPS, MAX_SIDE, Shot};
 use crate::progress::Progress;
 use crate::render::{Headless, Shown, asset_problem};
 use crate::scene::kinds::Camera;
-use crate::sim::Script;
+use crate::timeline::Script;
 
 #[derive(Args)]
 pub struct Render {

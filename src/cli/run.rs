@@ -10,7 +10,8 @@ use super::options::Options;
 use crate::export::DataExport;
 use crate::files::{self, Draft, FileError};
 use crate::formats::csv::{self, StatsWriter};
-use crate::sim::{Divergence, Probes, Simulation, Stats};
+use crate::sim::{Divergence, Probes, Stats};
+use crate::simulation::Simulation;
 
 #[derive(Args)]
 pub struct Run {

@@ -10,7 +10,8 @@ use crate::geometry::{Mesh, blobs};
 use crate::looks::Wardrobe;
 use crate::scene::Scene;
 use crate::scene::kinds::Draw;
-use crate::sim::{Cpu, Instant, World};
+use crate::sim::{self, Scratch, World};
+use crate::timeline::Instant;
 
 pub const DATA_EXTENSIONS: [&str; 3] = ["obj", "ply", "pc2"];
 
@@ -69,7 +70,7 @@ impl<'a> DataExport<'a> {
                     // An edit at the later step has not happened yet, so take that step without it.
                     let mut unedited = before.clone();
                     let is_edited = !Arc::ptr_eq(&before.model, &world.model)
-                        && unedited.advance(Cpu::new(true)).is_ok();
+                        && sim::step(&mut unedited, &mut Scratch::default()).is_ok();
                     Instant::between(
                         before,
                         if is_edited { &unedited } else { world },
@@ -139,13 +140,13 @@ fn bodies<'w>(
     world: &'w World,
 ) -> impl Iterator<Item = Option<(&'w str, Mesh)>> {
     joined.model.groups.iter().zip(&joined.groups).filter_map(move |(model, group)| {
-        let (node, fabric) = (model.recipe.node(), group.fabric.as_ref()?);
+        let (node, topology) = (model.recipe.node(), group.topology.as_ref()?);
         let index =
             world.model.group_of(node.id).filter(|&index| world.groups[index].len() == group.len());
         Some(index.and_then(|index| {
             Some((
                 &*node.name,
-                fabric.surface(world.groups[index].points(), world.material(index)?.thickness),
+                topology.surface(world.groups[index].points(), world.material(index)?.thickness),
             ))
         }))
     })

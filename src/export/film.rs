@@ -12,7 +12,8 @@ use crate::files::{self, Draft, FileError, Pattern};
 use crate::progress::Progress;
 use crate::render::{Shown, Stage, View};
 use crate::scene::{NodeId, Scene};
-use crate::sim::{Cpu, Divergence, Instant, Playback, Script};
+use crate::sim::{Cpu, Divergence};
+use crate::timeline::{Instant, Playback, Script};
 
 /// The longest side of a picture, in pixels.
 pub const MAX_SIDE: u32 = 4096;

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use crate::looks::Wardrobe;
-use crate::sim::{Instant, Particle};
+use crate::sim::Particle;
+use crate::timeline::Instant;
 
 pub fn write_particles(file: &mut impl Write, wardrobe: &Wardrobe) -> io::Result<()> {
     let Instant { world, elapsed, .. } = wardrobe.instant;
@@ -18,13 +19,12 @@ pub fn write_particles(file: &mut impl Write, wardrobe: &Wardrobe) -> io::Result
         .try_for_each(|name| writeln!(file, "property uchar {name}"))?;
     writeln!(file, "end_header")?;
 
-    let colours = world.groups.iter().zip(&world.model.groups).enumerate().flat_map(
-        |(index, (group, model))| {
-            let outfit = wardrobe.outfit(wardrobe.look_of_group(index), group, Some(&model.origin));
-            (0..group.len())
-                .map(move |index| (outfit.colour(index) * 255.0).round().as_u8vec4().to_array())
-        },
-    );
+    let colours = world.groups_by_id().into_iter().flat_map(|index| {
+        let (group, model) = (&world.groups[index], &world.model.groups[index]);
+        let outfit = wardrobe.outfit(wardrobe.look_of_group(index), group, Some(&model.origin));
+        (0..group.len())
+            .map(move |index| (outfit.colour(index) * 255.0).round().as_u8vec4().to_array())
+    });
     world.particles(*elapsed).zip(colours).try_for_each(|(particle, [red, green, blue, alpha])| {
         let Particle { position: [x, y, z], velocity: [vx, vy, vz], age, id, .. } = particle;
         writeln!(file, "{x} {y} {z} {vx} {vy} {vz} {age} {id} {red} {green} {blue} {alpha}")

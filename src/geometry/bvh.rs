@@ -81,13 +81,16 @@ fn halves(items: Items) -> [Items; 2] {
 impl Bvh {
     /// Builds the tree over numbered boxes.
     pub fn new(items: impl IntoIterator<Item = (usize, Aabb)>) -> Self {
-        let mut items: Vec<_> = items.into_iter().collect();
         let mut tree = Self { nodes: Vec::new(), bounds: Aabb::EMPTY };
-        if !items.is_empty() {
-            tree.bounds = tree.add_node(&mut items);
-        }
+        tree.rebuild(&mut items.into_iter().collect::<Vec<_>>());
         tree.nodes.shrink_to_fit();
         tree
+    }
+
+    /// The same in the memory that it has. It reorders `items`.
+    pub fn rebuild(&mut self, items: Items) {
+        self.nodes.clear();
+        self.bounds = if items.is_empty() { Aabb::EMPTY } else { self.add_node(items) };
     }
 
     /// Returns the bounds of the items.

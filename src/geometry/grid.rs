@@ -14,6 +14,7 @@ const CELLS_PER_POINT: usize = 4;
 /// in rank are then close in space.
 const SLICES: usize = 4;
 
+#[derive(Default)]
 pub struct Grid {
     /// The index of each point, cell by cell. A place in this list is a point's rank.
     pub order: Vec<u32>,
@@ -25,8 +26,9 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// For finding the points that are within `radius` of each other.
-    pub fn new(columns: [&[f32]; 3], radius: f32) -> Self {
+    /// Sorts these points into cells, for finding those that are within `radius` of each other.
+    pub fn rebuild(&mut self, columns: [&[f32]; 3], radius: f32) {
+        let Self { order, cells, starts, .. } = self;
         // A little wider, since distances are rounded.
         let (count, scale) = (columns[0].len(), 1.0 / (f64::from(radius) * (1.0 + 1e-5)));
         let (spans, scales) = (columns.map(bulk), [scale * SLICES as f64, scale, scale]);
@@ -42,7 +44,13 @@ impl Grid {
             bits[longest] -= 1;
         }
 
-        let mut cells = vec![0_u32; count];
+        // Counts are kept two places on in `starts`, so that handing out the ranks leaves each cell's start.
+        for (list, length) in
+            [(&mut *order, count), (cells, count), (starts, (1 << bits.iter().sum::<u32>()) + 2)]
+        {
+            list.clear();
+            list.resize(length, 0);
+        }
         for axis in (0..3).rev() {
             let (low, last) = (spans[axis][0], (1 << bits[axis]) - 1);
             for (cell, &value) in cells.iter_mut().zip(columns[axis]) {
@@ -51,32 +59,31 @@ impl Grid {
             }
         }
 
-        // Counts are kept two places on, so that handing out the ranks leaves each cell's start.
-        let mut starts = vec![0_u32; (1 << bits.iter().sum::<u32>()) + 2];
         cells.iter().for_each(|&cell| starts[cell as usize + 2] += 1);
         let mut sum = 0;
-        for start in &mut starts {
+        for start in starts.iter_mut() {
             sum += *start;
             *start = sum;
         }
-        let mut order = vec![0; count];
-        for (index, &cell) in (0..).zip(&cells) {
+
+        for (index, &cell) in (0..).zip(&*cells) {
             let next = &mut starts[cell as usize + 1];
             order[*next as usize] = index;
             *next += 1;
         }
         // Each cell is marked at its first rank, and the greatest so far fills the rest.
         cells.fill(0);
-        for (cell, &start) in (0..).zip(&starts).take_while(|(_, start)| (**start as usize) < count)
+        for (cell, &start) in
+            (0..).zip(&*starts).take_while(|(_, start)| (**start as usize) < count)
         {
             cells[start as usize] = cell;
         }
         let mut last = 0;
-        for cell in &mut cells {
+        for cell in cells {
             last = last.max(*cell);
             *cell = last;
         }
-        Self { order, cells, starts, bits }
+        self.bits = bits;
     }
 
     #[inline(always)]
@@ -116,7 +123,7 @@ fn bulk(values: &[f32]) -> [f64; 2] {
     // Steps of the golden ratio, since a fixed stride sees only a part of some lattices.
     let place =
         |sample: usize| (sample as f64 * 0.618_033_988_749_895).fract() * values.len() as f64;
-    let mut samples: Vec<_> =
+    let mut samples: smallvec::SmallVec<[_; SAMPLES]> =
         (0..SAMPLES.min(values.len())).map(|sample| &values[place(sample) as usize]).collect();
     samples.sort_unstable_by(|a, b| a.total_cmp(b));
     let strays = STRAYS.min(samples.len() / 8);

@@ -5,8 +5,8 @@ use rayon::slice::ParallelSliceMut;
 
 use super::Aabb;
 
-/// Each point's code and index, in order. Three bits of a code pick one of eight sub-cubes.
-pub fn morton_order(points: impl Iterator<Item = Vec3> + Clone) -> Vec<(u64, usize)> {
+/// Fills `keyed` with each point's code and index, in order. Three bits of a code pick one of eight sub-cubes.
+pub fn morton_order(points: impl Iterator<Item = Vec3> + Clone, keyed: &mut Vec<(u64, usize)>) {
     let bounds = Aabb::of(points.clone().map(Into::into));
     let scale = f64::from((1 << 21) - 1) / bounds.size().max_element().max(1e-30);
     let code = |point: Vec3| {
@@ -14,9 +14,9 @@ pub fn morton_order(points: impl Iterator<Item = Vec3> + Clone) -> Vec<(u64, usi
             ((point.as_dvec3() - bounds.low) * scale).as_u64vec3().to_array().map(every_third_bit);
         x | y << 1 | z << 2
     };
-    let mut keyed: Vec<_> = points.map(code).zip(0..).collect();
+    keyed.clear();
+    keyed.extend(points.map(code).zip(0..));
     keyed.par_sort_unstable();
-    keyed
 }
 
 /// Spreads the low 21 bits out, with two zeros after each.

@@ -42,6 +42,12 @@ pub enum Shape {
     Mesh(Arc<Mesh>),
 }
 
+impl Default for Shape {
+    fn default() -> Self {
+        Self::Point(DVec3::ZERO)
+    }
+}
+
 impl Shape {
     /// `None` for a plane, which has no bounds.
     pub fn bounds(&self) -> Option<Aabb> {

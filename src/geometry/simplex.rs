@@ -44,14 +44,14 @@ pub fn between_segments([p, q]: [Vec3; 2], [r, s]: [Vec3; 2]) -> (f32, f32) {
 ///
 /// Keeping the two apart lets things that move together be tested as if they stood still.
 #[derive(Clone, Copy, Debug)]
-pub struct Sweep {
+pub struct SweptBox {
     low: Vec3A,
     high: Vec3A,
     least_move: Vec3A,
     most_move: Vec3A,
 }
 
-impl Sweep {
+impl SweptBox {
     pub const EMPTY: Self =
         Self { low: Vec3A::MAX, high: Vec3A::MIN, least_move: Vec3A::MAX, most_move: Vec3A::MIN };
 

@@ -1,8 +1,8 @@
-//! Finds when a ball on a curved path first meets a wall.
+//! Finds when a ball on a curved path first meets a feature.
 
 use glam::{DVec3, Vec4};
 
-use super::{Aabb, Ball, Boxes, Gap, Wall};
+use super::{Aabb, Ball, Boxes, Feature, Separation};
 
 /// The path `start + velocity·s + bend·s²`, for `s` from 0 to 1.
 #[derive(Clone, Copy, Debug)]
@@ -99,27 +99,33 @@ impl Reach {
     }
 }
 
-impl Wall<'_> {
-    /// The first `s` up to `limit` at which the ball closes its gap. `start` is the gap at 0.
+impl Feature<'_> {
+    /// The first `s` up to `limit` at which the ball closes its separation. `start` is the separation at 0.
     ///
-    /// A ball that overlaps the wall to begin with is only kept from going deeper.
+    /// A ball that overlaps the feature to begin with is only kept from going deeper.
     #[inline]
-    pub fn sweep(&self, path: &Parabola, ball: &Ball, start: Gap, limit: f64) -> Option<f64> {
-        if self.hollow_radius(path.start).is_some() {
+    pub fn sweep(
+        &self,
+        path: &Parabola,
+        ball: &Ball,
+        start: Separation,
+        limit: f64,
+    ) -> Option<f64> {
+        if self.concave_radius(path.start).is_some() {
             let level = start.metres.min(0.0) - 1e-6 * ball.skin;
-            let room = |p| self.gap(p, ball).metres - level;
+            let room = |p| self.separation(p, ball).metres - level;
             return first_exit(path, &room, 0.0, limit, 0);
         }
-        // A convex wall lies wholly behind its tangent plane, so the path is free until it crosses
+        // A convex feature lies wholly behind its tangent plane, so the path is free until it crosses
         // that plane. Repeating from there is Newton's method, and a flat face needs one round.
-        let (mut s, mut gap) = (0.0, start);
+        let (mut s, mut separation) = (0.0, start);
         for _ in 0..64 {
-            let slope = gap.normal.dot(path.tangent(s));
-            if slope < 0.0 && gap.metres <= 1e-6 * ball.skin {
+            let slope = separation.normal.dot(path.tangent(s));
+            if slope < 0.0 && separation.metres <= 1e-6 * ball.skin {
                 break;
             }
-            let height = gap.metres.max(0.0) * gap.stretch;
-            let ahead = first_descent(height, slope, gap.normal.dot(path.bend))?;
+            let height = separation.metres.max(0.0) * separation.stretch;
+            let ahead = first_descent(height, slope, separation.normal.dot(path.bend))?;
             s += ahead;
             if s > limit {
                 return None;
@@ -127,7 +133,7 @@ impl Wall<'_> {
             if ahead == 0.0 || matches!(self, Self::Flat { .. }) {
                 break;
             }
-            gap = self.gap(path.at(s), ball);
+            separation = self.separation(path.at(s), ball);
         }
         Some(s)
     }

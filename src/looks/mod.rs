@@ -11,7 +11,8 @@ pub use outfit::{Outfit, Worn};
 
 use crate::scene::kinds::{Colour, Draw, Look};
 use crate::scene::{Node, NodeId, Scene, Socket};
-use crate::sim::{Form, Instant, Signals};
+use crate::sim::{Form, Signals};
+use crate::timeline::Instant;
 
 /// Light adds up in linear units, and colours are written in sRGB, which is close to this power.
 pub const GAMMA: f32 = 2.2;
@@ -66,7 +67,7 @@ impl<'a> Wardrobe<'a> {
 
     pub fn look_of_group(&self, group: usize) -> Look {
         let (world, model) = (&self.instant.world, &self.instant.world.model);
-        let form = world.groups[group].fabric.as_ref().map(|fabric| fabric.form);
+        let form = world.groups[group].topology.as_ref().map(|topology| topology.form);
         self.look(model.groups[group].recipe.node().id).unwrap_or_else(|| {
             match (form, model.mud_of(group)) {
                 (Some(Form::Rope), _) => plain(vec3(0.85, 0.7, 0.45), 1.0),

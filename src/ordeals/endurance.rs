@@ -6,7 +6,8 @@ use glam::Vec3;
 
 use super::{below, everything, length, pick, stage};
 use crate::scene::{Document, Edit, Grip, Identity, Node, Scene, Value, kinds};
-use crate::sim::{Cpu, Random, Simulation};
+use crate::sim::{Cpu, Random};
+use crate::simulation::Simulation;
 use crate::timeline::{Hands, Run};
 
 #[test]
@@ -23,7 +24,7 @@ fn every_built_in_scene_stays_finite_and_stops_growing() {
         println!("{name}: at most {most:?} particles in each half");
         assert!(
             run.divergence.is_none()
-                && run.world.measure(Cpu::new(true)).total().is_finite()
+                && crate::sim::measure(&run.world, Cpu::new(true)).total().is_finite()
                 && run.bytes() <= budget,
             "{name}"
         );

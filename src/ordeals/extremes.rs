@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::{everything, length, pick, stage};
 use crate::scene::{Edit, Field, Scene, Type, Value};
-use crate::sim::{Cpu, Instant, Probes, Random, Script};
+use crate::sim::{Cpu, Probes, Random};
+use crate::timeline::{Instant, Script};
 
 /// The ends of a field's range, and what lies near zero.
 fn extremes(field: &Field) -> Vec<Value> {
@@ -73,7 +74,7 @@ fn survives(scene: Scene) -> bool {
         for _ in 0..2 {
             Probes::of(&scene).sample(&world, cpu);
             stage(&scene, &Instant::at(&world));
-            if world.advance(cpu).is_err() {
+            if crate::sim::step(&mut world, &mut crate::sim::Scratch::new(cpu)).is_err() {
                 break;
             }
         }

@@ -8,7 +8,8 @@ mod fuzz;
 
 use crate::render::{Shown, Stage, View};
 use crate::scene::Scene;
-use crate::sim::{Instant, Random};
+use crate::sim::Random;
+use crate::timeline::Instant;
 
 /// Every kind of node, with few particles.
 const EVERYTHING: &str = include_str!("../../tests/frozen/v1/scene.ron");

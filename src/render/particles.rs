@@ -15,7 +15,8 @@ use crate::geometry::{Mesh, Shape};
 use crate::looks::{Outfit, Worn};
 use crate::scene::NodeId;
 use crate::scene::kinds::{Axis, Blend, Draw, Look};
-use crate::sim::{Instant, Random};
+use crate::sim::Random;
+use crate::timeline::Instant;
 
 /// A halo is this many times as wide as its particle, and a trail this part as wide.
 const HALO: f32 = 8.0;
@@ -156,7 +157,7 @@ impl Wearers<'_> {
     fn trails(&self, instant: &Instant, node: NodeId) -> Batch {
         let (steps, now) = (self.outfit.look.trail as usize, instant.time());
         let lasting = steps as f64 * instant.world.model.settings.step;
-        let earlier = instant.wake.worlds().filter(|world| world.time() < now).take(steps);
+        let earlier = instant.trail.worlds().filter(|world| world.time() < now).take(steps);
         let past: Vec<_> = earlier
             .map_while(|world| {
                 Some((

@@ -16,7 +16,8 @@ use crate::geometry::{Mesh, Shape, blobs, tube};
 use crate::looks::{Outfit, Wardrobe, linear, plain};
 use crate::scene::kinds::{Blend, Body, Colour, Draw, Look, Plane, Sequence, Source};
 use crate::scene::{Node, NodeId, Scene, Socket};
-use crate::sim::{Collider, Form, Group, Instant, Origin, Place, Role};
+use crate::sim::{Collider, Form, Group, Origin, Place, Role};
+use crate::timeline::Instant;
 
 /// A particle of size 0 is this part of the picture wide.
 pub const DOT_SHARE: f32 = 0.011;
@@ -255,14 +256,14 @@ impl Stage {
         for (index, (model, group)) in world.model.groups.iter().zip(&world.groups).enumerate() {
             let (node, look) =
                 (model.recipe.node().id, self.haunted(wardrobe.look_of_group(index)));
-            if let Some((fabric, material)) = group.fabric.as_ref().zip(world.material(index)) {
+            if let Some((topology, material)) = group.topology.as_ref().zip(world.material(index)) {
                 let points = group.points();
-                let strains = (look.strain > 0.0 && fabric.form != Form::Rope)
-                    .then(|| fabric.strains(&points));
+                let strains = (look.strain > 0.0 && topology.form != Form::Rope)
+                    .then(|| topology.strains(&points));
                 let strains =
                     strains.into_iter().flatten().map(|strain| strain / look.strain).collect();
                 self.add_soft(
-                    fabric.surface(points, material.thickness.max(self.dot_width() / 4.0)),
+                    topology.surface(points, material.thickness.max(self.dot_width() / 4.0)),
                     strains,
                     &look,
                 );

@@ -6,7 +6,8 @@ use crate::assets::{self, Still};
 use crate::geometry::Aabb;
 use crate::scene::kinds::{Camera, Sequence};
 use crate::scene::{NodeId, Scene};
-use crate::sim::{Instant, Origin, Signals};
+use crate::sim::{Origin, Signals};
+use crate::timeline::Instant;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {

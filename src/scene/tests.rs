@@ -62,7 +62,7 @@ fn minus_zero_saves_and_runs_as_zero() {
             r#""p": Particles(rows: [(position: ({zero}, 0, 0), fixed: true)]), "l": Light(angle: {zero})"#
         ));
         let scene = scene.unwrap();
-        (text(&scene), crate::sim::Simulation::new(&scene).unwrap().hash())
+        (text(&scene), crate::Simulation::new(&scene).unwrap().hash())
     });
     assert_eq!(minus, plain);
 }
@@ -103,7 +103,7 @@ fn a_bad_file_names_its_line_and_cause() {
 }
 
 #[test]
-fn t7_undoing_a_deletion_gives_back_the_same_bytes() {
+fn undoing_a_deletion_gives_back_the_same_bytes() {
     let scene =
         read(r#""outer": Frame(), "inner": Frame(parent: "outer"), "lamp": Light(frame: "inner")"#)
             .unwrap();

@@ -1,50 +1,32 @@
-//! Compiles a scene into a [`Model`], advances a [`World`] by one step, and measures it.
+//! The engine: compiles a scene into a [`Model`], advances a [`World`] by one [`step`], and measures it.
 //!
-//! The same input gives the same bytes, for any thread count and instruction set. So work is cut
-//! into chunks of a fixed size, vectors always have eight lanes, and sums are taken in order.
+//! It reads no file and no clock. The same input gives the same bytes, for any thread count and
+//! instruction set: work is cut into chunks of a fixed size, vectors always have eight lanes, and
+//! sums are taken in order.
 
-mod between;
-mod bodies;
-mod contact;
-mod crowd;
-mod divergence;
+mod collision;
+mod context;
 mod forces;
-mod frames;
-mod group;
-mod holds;
-mod islands;
-mod lanes;
-mod limits;
+mod integrate;
+mod lifecycle;
+mod math;
 mod measure;
 mod model;
-mod noise;
-mod population;
-mod probe;
-mod random;
-mod ride;
-mod script;
-mod shapes;
-mod signal;
-mod simulation;
+mod posing;
+mod solver;
+mod state;
 mod step;
-mod threads;
-mod wake;
-mod world;
 
 pub use crate::scene::{Grip, Identity};
-pub use between::Instant;
-pub use bodies::Form;
-pub use contact::{Collider, Role};
-pub use group::Group;
+pub use integrate::{Divergence, Remedy, stable_step};
+pub use math::{Cpu, Random};
+pub use measure::{Probes, Sample, Stats, measure};
+pub use model::{
+    Collider, Form, GroupModel, MeshFiles, Model, Origin, Place, Problem, Role, Signals,
+};
+pub use posing::pose_grip;
+pub use state::{Group, Particle, World};
+pub use step::{Scratch, step};
 
-pub use divergence::{Divergence, Remedy};
-pub use lanes::Cpu;
-pub use measure::Stats;
-pub use model::{GroupModel, Model, Origin, Place};
-pub use probe::{Probes, Sample};
-pub use random::Random;
-pub use script::{Input, Playback, Script};
-pub use signal::Signals;
-pub use simulation::{Particle, Simulation};
-pub use wake::Wake;
-pub use world::World;
+#[cfg(test)]
+mod tests;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
+use super::rides::Rides;
 use crate::sim::{Group, World};
 
 /// The ring skips a step for each this many particles, since keeping a state means copying them.
@@ -13,21 +14,21 @@ const FIRST_SPACING: i64 = 16;
 
 /// States by step, with the memory that they take. A column that several share counts once.
 #[derive(Clone, Default)]
-struct Shelf {
-    worlds: BTreeMap<i64, World>,
+struct Snapshots {
+    worlds: BTreeMap<i64, (World, Rides)>,
     /// How many of the states have the column at each address.
     users: BTreeMap<usize, usize>,
     bytes: usize,
 }
 
-impl Shelf {
+impl Snapshots {
     fn overhead(world: &World) -> usize {
         2 * size_of::<World>()
             + world.groups.len() * size_of::<Group>()
             + world.model.frames.len() * 128
     }
 
-    fn insert(&mut self, world: &World) {
+    fn insert(&mut self, world: &World, rides: &Rides) {
         self.remove(world.step);
         self.bytes += Self::overhead(world);
         for (address, bytes) in world.groups.iter().flat_map(Group::storage) {
@@ -35,11 +36,11 @@ impl Shelf {
             self.bytes += if *users == 0 { bytes } else { 0 };
             *users += 1;
         }
-        self.worlds.insert(world.step, world.clone());
+        self.worlds.insert(world.step, (world.clone(), rides.clone()));
     }
 
     fn remove(&mut self, step: i64) {
-        let Some(world) = self.worlds.remove(&step) else { return };
+        let Some((world, _)) = self.worlds.remove(&step) else { return };
         self.bytes -= Self::overhead(&world);
         for (address, bytes) in world.groups.iter().flat_map(Group::storage) {
             if let Entry::Occupied(users) =
@@ -57,7 +58,7 @@ impl Shelf {
         steps.into_iter().for_each(|step| self.remove(step));
     }
 
-    fn at_or_before(&self, step: i64) -> Option<&World> {
+    fn at_or_before(&self, step: i64) -> Option<&(World, Rides)> {
         self.worlds.range(..=step).next_back().map(|(_, world)| world)
     }
 }
@@ -68,15 +69,20 @@ impl Shelf {
 #[derive(Clone)]
 pub struct History {
     budget: usize,
-    ring: Shelf,
-    keyframes: Shelf,
+    ring: Snapshots,
+    keyframes: Snapshots,
     spacing: i64,
 }
 
 impl History {
     /// `budget` is in bytes.
     pub fn new(budget: usize) -> Self {
-        Self { budget, ring: Shelf::default(), keyframes: Shelf::default(), spacing: FIRST_SPACING }
+        Self {
+            budget,
+            ring: Snapshots::default(),
+            keyframes: Snapshots::default(),
+            spacing: FIRST_SPACING,
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -94,21 +100,21 @@ impl History {
     }
 
     /// The latest state that is kept at or before `step`.
-    pub fn nearest(&self, step: i64) -> Option<&World> {
+    pub fn nearest(&self, step: i64) -> Option<&(World, Rides)> {
         [&self.keyframes, &self.ring]
             .into_iter()
-            .filter_map(|shelf| shelf.at_or_before(step))
-            .max_by_key(|world| world.step)
+            .filter_map(|snapshots| snapshots.at_or_before(step))
+            .max_by_key(|(world, _)| world.step)
     }
 
-    pub fn record(&mut self, world: &World) {
+    pub fn record(&mut self, world: &World, rides: &Rides) {
         if world.step % (1 + world.alive() / PARTICLES_PER_SKIP) as i64 == 0 {
-            self.ring.insert(world);
+            self.ring.insert(world, rides);
         }
         if world.step % self.spacing == 0
             || self.keyframes.worlds.keys().next().is_none_or(|&first| world.step <= first)
         {
-            self.keyframes.insert(world);
+            self.keyframes.insert(world, rides);
         }
         self.trim(world.step);
     }
@@ -131,9 +137,11 @@ impl History {
 
     /// Drops the states from `step` on, which an input has made untrue.
     pub fn forget_from(&mut self, step: i64) {
-        for shelf in [&mut self.ring, &mut self.keyframes] {
-            while let Some(&last) = shelf.worlds.keys().next_back().filter(|&&last| last >= step) {
-                shelf.remove(last);
+        for snapshots in [&mut self.ring, &mut self.keyframes] {
+            while let Some(&last) =
+                snapshots.worlds.keys().next_back().filter(|&&last| last >= step)
+            {
+                snapshots.remove(last);
             }
         }
     }

@@ -1,11 +1,21 @@
-//! A run: its history, seeking, the future that it left, and the thread that plays it.
+//! A run: its inputs, its history, seeking, the future that it left, and the thread that plays it.
 
+mod compile;
 mod history;
+mod instant;
+mod playback;
+mod rides;
 mod run;
+mod script;
 mod series;
+mod trail;
 mod worker;
 
+pub use compile::compile;
+pub use instant::Instant;
+pub use playback::Playback;
 pub use run::{Hands, Run};
+pub use script::{Input, Script};
 pub use worker::{Command, DEFAULT_BUDGET, Player};
 
 #[cfg(test)]

@@ -4,11 +4,16 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
+use super::compile::compile;
 use super::history::History;
+use super::instant::Instant;
+use super::rides::Rides;
+use super::script::{Input, Script};
 use super::series::{Series, SharedSeries};
+use super::trail::TrailHistory;
 use crate::scene::Scene;
 use crate::scene::kinds::MAX_TRAIL;
-use crate::sim::{Cpu, Divergence, Grip, Input, Model, Probes, Script, Wake, World};
+use crate::sim::{Cpu, Divergence, Grip, Probes, Scratch, World};
 
 /// Steps between the hashes that a take keeps.
 const CHECKPOINT_SPACING: i64 = 60;
@@ -35,19 +40,20 @@ pub struct Mark {
 
 #[derive(Clone)]
 pub struct Run {
-    cpu: Cpu,
+    scratch: Scratch,
     pub script: Script,
     pub marks: Arc<[Mark]>,
     pub history: History,
     pub series: SharedSeries,
     /// The state at the playhead, and those before it.
     pub world: World,
-    pub wake: Wake,
-    /// The first step that the wake was given, since the playhead last jumped.
-    wake_from: i64,
-    /// The steps of wake to keep, even with no trails.
-    least_wake: usize,
-    /// Whether the playhead must go back and come again, to make a longer wake or to probe the past.
+    pub trail: TrailHistory,
+    rides: Rides,
+    /// The first step that the trail was given, since the playhead last jumped.
+    trail_from: i64,
+    /// The steps of trail to keep, even with no trails.
+    least_trail: usize,
+    /// Whether the playhead must go back and come again, to make a longer trail or to probe the past.
     is_stale: bool,
     /// The furthest step that has been reached.
     pub frontier: i64,
@@ -67,16 +73,17 @@ impl Run {
         let script = Script::new(scene.clone());
         let world = script.opening();
         let mut run = Self {
-            cpu,
+            scratch: Scratch::new(cpu),
+            rides: Rides::default(),
             marks: marks(&script),
             script,
             history: History::new(budget),
             series: SharedSeries::new(Series::new(Probes::of(&scene))),
-            wake_from: world.step,
-            least_wake: 0,
+            trail_from: world.step,
+            least_trail: 0,
             frontier: scene.take.as_ref().map_or(world.step, |take| take.steps),
             world,
-            wake: Wake::new(scene.longest_trail()),
+            trail: TrailHistory::new(scene.longest_trail()),
             is_stale: false,
             divergence: None,
             is_paused: false,
@@ -89,12 +96,12 @@ impl Run {
 
     /// Starts again with this scene, and with a clean log unless it is a take.
     pub fn restart(&mut self, scene: Arc<Scene>) {
-        *self = Self::new(scene, self.cpu, self.budget());
+        *self = Self::new(scene, self.scratch.cpu(), self.budget());
     }
 
     /// The state at the playhead, to be drawn.
-    pub fn instant(&self) -> crate::sim::Instant {
-        crate::sim::Instant { wake: self.wake.clone(), ..crate::sim::Instant::at(&self.world) }
+    pub fn instant(&self) -> Instant {
+        Instant { trail: self.trail.clone(), rides: self.rides.clone(), ..Instant::at(&self.world) }
     }
 
     fn with_ghost(&self) -> impl Iterator<Item = &Self> {
@@ -130,15 +137,15 @@ impl Run {
         self.world.step == self.reachable(target) && !self.falls_short(self.world.step)
     }
 
-    /// The first step of a whole wake at `target`.
-    fn wake_start(&self, target: i64) -> i64 {
-        (target - self.wake.length as i64)
+    /// The first step of a whole trail at `target`.
+    fn trail_start(&self, target: i64) -> i64 {
+        (target - self.trail.length as i64)
             .max(-self.script.start.steps_in(self.script.start.settings.pre_roll.into()))
     }
 
     /// Whether going straight on would arrive at `target` with something missing.
     fn falls_short(&self, target: i64) -> bool {
-        self.is_stale || self.wake_from > self.wake_start(target)
+        self.is_stale || self.trail_from > self.trail_start(target)
     }
 
     /// Does one piece of the work of moving the playhead to `target`: restores a kept state, or
@@ -150,8 +157,8 @@ impl Run {
         let target = self.reachable(target);
         let must_go_back = self.falls_short(target) || target < self.world.step;
         match self.starting_point(target).cloned() {
-            Some(kept) if must_go_back || kept.step > self.world.step => self.restore(kept),
-            None if must_go_back => self.restore(self.script.opening()),
+            Some(kept) if must_go_back || kept.0.step > self.world.step => self.restore(kept),
+            None if must_go_back => self.restore((self.script.opening(), Rides::default())),
             _ => self.step(),
         }
         self.is_at(target)
@@ -161,32 +168,32 @@ impl Run {
         while !self.approach(target) {}
     }
 
-    /// The latest kept state from which a replay arrives with a whole wake.
-    fn starting_point(&self, target: i64) -> Option<&World> {
-        let first = self.wake_start(target);
-        let has = |step| self.history.nearest(step).is_some_and(|kept| kept.step == step);
+    /// The latest kept state from which a replay arrives with a whole trail.
+    fn starting_point(&self, target: i64) -> Option<&(World, Rides)> {
+        let first = self.trail_start(target);
+        let has = |step| self.history.nearest(step).is_some_and(|kept| kept.0.step == step);
         self.history
             .nearest(target)
-            .filter(|kept| (first..kept.step).all(has))
+            .filter(|kept| (first..kept.0.step).all(has))
             .or_else(|| self.history.nearest(first))
     }
 
-    fn restore(&mut self, world: World) {
+    fn restore(&mut self, (world, rides): (World, Rides)) {
         let kept = |back| {
-            self.history.nearest(world.step - back).filter(|kept| kept.step == world.step - back)
+            self.history.nearest(world.step - back).filter(|kept| kept.0.step == world.step - back)
         };
-        let before: Vec<_> = (1..=self.wake.length as i64).map_while(kept).collect();
-        (self.wake, self.wake_from, self.is_stale) =
-            (Wake::new(self.wake.length), world.step - before.len() as i64, false);
-        before.into_iter().rev().for_each(|world| self.wake.push(world));
-        self.world = world;
+        let before: Vec<_> = (1..=self.trail.length as i64).map_while(kept).collect();
+        (self.trail, self.trail_from, self.is_stale) =
+            (TrailHistory::new(self.trail.length), world.step - before.len() as i64, false);
+        before.into_iter().rev().for_each(|(world, _)| self.trail.push(world));
+        (self.world, self.rides) = (world, rides);
         self.record();
     }
 
     fn step(&mut self) {
         let step = self.world.step;
-        self.wake.push(&self.world);
-        match self.script.advance(&mut self.world, self.cpu) {
+        self.trail.push(&self.world);
+        match self.script.advance(&mut self.world, &mut self.scratch) {
             Ok(()) => self.record(),
             Err(divergence) => {
                 (self.divergence, self.frontier, self.is_stale) = (Some(divergence), step, true);
@@ -198,9 +205,10 @@ impl Run {
     fn record(&mut self) {
         let step = self.world.step;
         self.frontier = self.frontier.max(step);
+        self.rides.follow(&self.world);
         // The end of the pre-roll is kept for the trails of the first frames.
         if step >= -i64::from(MAX_TRAIL) {
-            self.history.record(&self.world);
+            self.history.record(&self.world, &self.rides);
         }
         if step >= 0 && step % CHECKPOINT_SPACING == 0 {
             self.script.checkpoints.entry(step).or_insert_with(|| self.world.hash());
@@ -208,7 +216,7 @@ impl Run {
         let probes = Some(self.series.lock())
             .filter(|series| series.is_due(step))
             .map(|series| series.probes.clone());
-        if let Some(sample) = probes.map(|probes| probes.sample(&self.world, self.cpu)) {
+        if let Some(sample) = probes.map(|probes| probes.sample(&self.world, self.scratch.cpu())) {
             self.series.lock().push(sample);
         }
     }
@@ -222,17 +230,17 @@ impl Run {
         script.take(document, self.frontier.max(0))
     }
 
-    pub fn keep_wake(&mut self, steps: usize) {
-        if std::mem::replace(&mut self.least_wake, steps) != steps {
+    pub fn keep_trail(&mut self, steps: usize) {
+        if std::mem::replace(&mut self.least_trail, steps) != steps {
             self.watch(&self.latest.0.clone());
         }
     }
 
-    /// Keeps the wake and the probes that a document asks for.
+    /// Keeps the trail and the probes that a document asks for.
     fn watch(&mut self, document: &Scene) {
         let (length, probes) =
-            (document.longest_trail().max(self.least_wake), Probes::of(document));
-        self.is_stale |= length != std::mem::replace(&mut self.wake.length, length);
+            (document.longest_trail().max(self.least_trail), Probes::of(document));
+        self.is_stale |= length != std::mem::replace(&mut self.trail.length, length);
         let mut series = self.series.lock();
         if series.probes.agree_with(&probes) {
             series.probes = probes;
@@ -273,13 +281,13 @@ impl Run {
         }
         if restarts {
             let (budget, ghost) = (self.budget(), self.ghost.take().filter(|_| keeps_time));
-            *self = Self::new(scene.clone(), self.cpu, budget);
+            *self = Self::new(scene.clone(), self.scratch.cpu(), budget);
             return self.set_ghost(ghost);
         }
 
         self.script.cut(step);
         let edit = (!self.world.model.scene.runs_like(scene))
-            .then(|| Arc::new(Model::new(scene.clone(), Some(&self.world.model))));
+            .then(|| compile(scene.clone(), Some(&self.world.model)));
         let hand =
             hands.grip.filter(|_| self.is_paused).map_or(Input::Grip(hands.grip), Input::Pose);
         let inputs = [

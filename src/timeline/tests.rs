@@ -6,7 +6,8 @@ use glam::{Vec3, vec3};
 
 use super::run::{Hands, Run};
 use crate::scene::Scene;
-use crate::sim::{Cpu, Grip, Identity, Random, Simulation};
+use crate::sim::{Cpu, Grip, Identity, Random};
+use crate::simulation::Simulation;
 
 const AMPLE: usize = 1 << 30;
 const TINY: usize = 100_000;
@@ -50,7 +51,7 @@ fn scrub(run: &mut Run) -> u64 {
 }
 
 #[test]
-fn t2_every_way_to_a_step_gives_one_hash() {
+fn every_way_to_a_step_gives_one_hash() {
     let scene = playground();
     let mut simulation = Simulation::new(&scene).unwrap();
     (0..600).for_each(|_| simulation.step().unwrap());
@@ -66,7 +67,7 @@ fn t2_every_way_to_a_step_gives_one_hash() {
 }
 
 #[test]
-fn t2_a_grab_and_an_edit_replay_to_one_hash() {
+fn a_grab_and_an_edit_replay_to_one_hash() {
     let (scene, mut untouched) = (playground(), run(&playground(), AMPLE));
     let faster = edited(&scene, "jet", "speed", "6");
     let [mut ample, mut tiny] = [AMPLE, TINY].map(|budget| {
@@ -89,7 +90,7 @@ fn t2_a_grab_and_an_edit_replay_to_one_hash() {
 }
 
 #[test]
-fn t3_stepping_back_past_a_landing_restores_the_fall() {
+fn stepping_back_past_a_landing_restores_the_fall() {
     let scene = scene(
         r#""p": Particles(rows: [(position: (0, 1, 0), elasticity: 0)]), "g": Gravity(), "plane": Plane(), "floor": Obstacle(shape: "plane")"#,
     );
@@ -137,7 +138,7 @@ fn each_class_of_edit_does_what_it_says() {
 }
 
 #[test]
-fn e1_a_source_that_is_teleported_leaves_nothing_in_between() {
+fn a_source_that_is_teleported_leaves_nothing_in_between() {
     let scene = scene(
         r#""point": Point(), "frame": Frame(), "source": Source(shape: "point", frame: "frame", rate: 1000, speed: 0, inherit: 1)"#,
     );
@@ -215,7 +216,7 @@ fn rewinding_mends_a_tear() {
     let mut run = run(&Arc::new(Scene::built_in("tear").unwrap()), AMPLE);
     let faces = [0, 200, 10].map(|step| {
         run.seek(step);
-        run.world.groups[0].fabric.as_ref().unwrap().triangles.len()
+        run.world.groups[0].topology.as_ref().unwrap().triangles.len()
     });
     assert!(faces[1] < faces[0] && faces[2] == faces[0]);
 }
@@ -226,7 +227,7 @@ fn a_trail_is_the_same_after_any_rewind() {
     let trail = |budget, steps: &[i64]| {
         let mut run = run(&scene, budget);
         steps.iter().for_each(|&step| run.seek(step));
-        run.wake.worlds().map(|world| world.groups[0].points()).collect::<Vec<_>>()
+        run.trail.worlds().map(|world| world.groups[0].points()).collect::<Vec<_>>()
     };
     let straight = trail(AMPLE, &[100]);
     assert!(

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::run::{Hands, Mark, Run};
 use super::series::SharedSeries;
 use crate::scene::Scene;
-use crate::sim::{self, Cpu, Divergence};
+use crate::sim::{Cpu, Divergence};
 
 /// Memory for history, in bytes.
 pub const DEFAULT_BUDGET: usize = 512 << 20;
@@ -43,11 +43,11 @@ pub enum Command {
 /// What the interface knows of the run.
 #[derive(Clone, Default)]
 pub struct Status {
-    pub now: sim::Instant,
+    pub now: super::Instant,
     pub series: SharedSeries,
     pub marks: Arc<[Mark]>,
     /// The future that was left: its series, and its state if it has caught up with the playhead.
-    pub ghost: Option<(SharedSeries, Option<sim::Instant>)>,
+    pub ghost: Option<(SharedSeries, Option<super::Instant>)>,
     /// Whether the replay of a take has missed one of its hashes.
     pub departure: Option<String>,
     pub frontier: i64,
@@ -217,7 +217,7 @@ impl Worker {
         if !self.crashed {
             self.run.is_paused = self.due.is_none();
             self.run.act(&self.scene, self.hands);
-            self.run.keep_wake(self.looks_back.into());
+            self.run.keep_trail(self.looks_back.into());
         }
         let (started, step) = (Instant::now(), self.run.world.step);
         if let Some(target) = self.seeking.or((!self.run.is_at(step)).then_some(step.max(0))) {

@@ -6,7 +6,7 @@ use motes::{Scene, Simulation};
 use crate::lab::*;
 
 #[test]
-fn r1_a_hanging_rope_extends_by_the_same_length_with_any_number_of_links() {
+fn a_hanging_rope_extends_by_the_same_length_with_any_number_of_links() {
     for links in [10, 200] {
         let rope = format!(
             r#""rope": Rope(from: (0, 0, 0), to: (0, -1, 0), segments: {links}, density: 0.1, stretch: 50, damping: 1), "pin": Pin(target: "rope"),"#
@@ -16,7 +16,7 @@ fn r1_a_hanging_rope_extends_by_the_same_length_with_any_number_of_links() {
 }
 
 #[test]
-fn r2_a_slack_rope_hangs_as_a_catenary() {
+fn a_slack_rope_hangs_as_a_catenary() {
     // y = cosh x is 2·sinh 1 long between x = -1 and x = 1.
     let rope = r#""rope": Rope(from: (-1, 1.5430806, 0), to: (1, 1.5430806, 0), length: 2.3504024, segments: 40, damping: 0.5),
         "pins": Pin(target: "rope", points: Corners),"#;
@@ -26,7 +26,7 @@ fn r2_a_slack_rope_hangs_as_a_catenary() {
 }
 
 #[test]
-fn r5_a_pin_keeps_up_with_a_fast_frame() {
+fn a_pin_keeps_up_with_a_fast_frame() {
     let nodes = r#""ramp": Ramp(to: (20, 0, 0), endless: true), "frame": Frame(translate: "ramp"), "rope": Rope(), "pin": Pin(target: "rope", frame: "frame"),"#;
     let mut world = start("", &format!("{nodes} {GRAVITY}"));
     for _ in 0..120 {

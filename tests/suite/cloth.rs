@@ -90,7 +90,7 @@ fn crossings(triangles: &[Triangle]) -> usize {
 }
 
 #[test]
-fn r3_a_square_metre_weighs_the_same_on_any_grid() {
+fn a_square_metre_weighs_the_same_on_any_grid() {
     for side in [10, 37, 100] {
         // It hangs from two spring balances, each of 100 N/m.
         let nodes = format!(
@@ -115,7 +115,7 @@ fn r3_a_square_metre_weighs_the_same_on_any_grid() {
 }
 
 #[test]
-fn r3_scaling_mass_stiffness_and_damping_together_changes_no_motion() {
+fn scaling_mass_stiffness_and_damping_together_changes_no_motion() {
     let swing = |k: f32| {
         let fields = format!(
             "density: {}, stretch: {}, shear: {}, bend: {}, damping: {}",
@@ -152,7 +152,7 @@ fn an_elastic_sheet_stretches_as_its_stiffness_says_on_either_solver() {
 }
 
 #[test]
-fn r6_one_sheet_dropped_on_another_never_crosses_it() {
+fn one_sheet_dropped_on_another_never_crosses_it() {
     let upper = r#""upper": Cloth(centre: (0.0333, 1.2, 0.0333), across: (1, 0, 0), along: (0, 0, 1), columns: 16, rows: 16, collides: true),"#;
     let nodes = |collides| {
         format!(
@@ -204,7 +204,7 @@ fn the_curtain_swings_down_with_under_one_percent_of_stretch_on_every_frame() {
 }
 
 #[test]
-fn r7_no_obstacle_shows_through_a_coarse_cloth() {
+fn no_obstacle_shows_through_a_coarse_cloth() {
     type Case = (&'static str, fn(DVec3) -> bool);
     let cases: [Case; 4] = [
         ("Sphere(radius: 0.2)", |p| p.length() >= 0.2),

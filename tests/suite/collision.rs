@@ -13,7 +13,7 @@ fn framed(shape: &str, frame: &str) -> String {
 }
 
 #[test]
-fn c1_a_bullet_bounces_off_a_thin_slab() {
+fn a_bullet_bounces_off_a_thin_slab() {
     let slab = obstacle("Box(centre: (0, -0.0005, 0), size: (1, 0.001, 1))", "");
     for path in BOTH_PATHS {
         let mut world = start(
@@ -26,7 +26,7 @@ fn c1_a_bullet_bounces_off_a_thin_slab() {
 }
 
 #[test]
-fn c2_a_sink_absorbs_at_the_true_moment_at_any_step() {
+fn a_sink_absorbs_at_the_true_moment_at_any_step() {
     // A fixed marker is born at the death, and its age gives the moment.
     let nodes = r#""plane": Plane(), "sink": Sink(shape: "plane"), "point": Point(position: (0, 0, 0)),
         "marker": Source(shape: "point", trigger: "p", burst: 1, fixed: true),"#;
@@ -45,7 +45,7 @@ fn c2_a_sink_absorbs_at_the_true_moment_at_any_step() {
 }
 
 #[test]
-fn c3_a_moving_wall_gives_a_still_particle_its_push() {
+fn a_moving_wall_gives_a_still_particle_its_push() {
     for wall in ["Plane(normal: (1, 0, 0))", "Box()", "Circle(normal: (1, 0, 0))"] {
         for (elasticity, speed) in [(0.0, 2.0), (0.5, 3.0), (1.0, 4.0)] {
             let wall = format!(
@@ -59,7 +59,7 @@ fn c3_a_moving_wall_gives_a_still_particle_its_push() {
 }
 
 #[test]
-fn c4_a_fast_blade_hits_on_its_true_path() {
+fn a_fast_blade_hits_on_its_true_path() {
     let blade = "Box(centre: (0.75, 0, 0), size: (1.5, 0.00001, 0.2))";
     let nested = format!(
         r#""outer": Frame(spin: (0, 0, 1800)), {}"#,
@@ -74,7 +74,7 @@ fn c4_a_fast_blade_hits_on_its_true_path() {
 }
 
 #[test]
-fn c5_nothing_leaves_a_cube_of_triangles_by_its_corners_edges_or_diagonals() {
+fn nothing_leaves_a_cube_of_triangles_by_its_corners_edges_or_diagonals() {
     let (shape, _folder) = mesh(CUBE, "");
     let aims =
         (0..125).map(|i| vec3((i % 5) as f32, (i / 5 % 5) as f32, (i / 25) as f32) / 2.0 - 1.0);
@@ -110,7 +110,7 @@ fn floors() -> [String; 4] {
 }
 
 #[test]
-fn c6_bounces_end_on_time_and_then_nothing_moves() {
+fn bounces_end_on_time_and_then_nothing_moves() {
     let ball = one("position: (0, 1, 0), elasticity: 0.5") + GRAVITY;
     for (floor, path) in floors().iter().flat_map(|floor| BOTH_PATHS.map(|path| (floor, path))) {
         let mut world = start(path, &format!("{ball} {floor}"));
@@ -147,7 +147,7 @@ fn a_particle_lies_still_under_every_integrator() {
 }
 
 #[test]
-fn c7_friction_holds_on_a_slope_or_slows_the_slide() {
+fn friction_holds_on_a_slope_or_slows_the_slide() {
     for settings in
         ["", "integrator: Verlet", "integrator: Symplectic", "integrator: Rk4", "integrator: Euler"]
     {
@@ -176,7 +176,7 @@ fn c7_friction_holds_on_a_slope_or_slows_the_slide() {
 }
 
 #[test]
-fn c8_each_apex_is_the_last_times_the_square_of_the_elasticity() {
+fn each_apex_is_the_last_times_the_square_of_the_elasticity() {
     let apex = |world: &motes::Simulation| world.stats().total() / f64::from(G);
     for settings in ANY_STEP.into_iter().chain(BOTH_PATHS) {
         for (elasticity, bounces) in [(0.8, 5), (1.0, 1000)] {
@@ -201,7 +201,7 @@ fn c8_each_apex_is_the_last_times_the_square_of_the_elasticity() {
 }
 
 #[test]
-fn c9_an_ellipsoid_reflects_about_its_true_normal() {
+fn an_ellipsoid_reflects_about_its_true_normal() {
     let particle = one("position: (1, 2, 0), velocity: (0, -5, 0), elasticity: 1");
     let mut world = start("", &(particle + &framed("Sphere(radius: 1)", "scale: (2, 1, 1)")));
     assert_near(world.until(0.5).velocity(), [2.664_694, 4.230_769, 0.0]);
@@ -210,7 +210,7 @@ fn c9_an_ellipsoid_reflects_about_its_true_normal() {
 }
 
 #[test]
-fn c10_a_sink_counts_all_that_enter_it() {
+fn a_sink_counts_all_that_enter_it() {
     for shape in [
         "Sphere()",
         "Box()",

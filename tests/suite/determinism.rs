@@ -35,7 +35,7 @@ fn the_thread_count_and_the_instruction_set_change_nothing() {
 }
 
 #[test]
-fn t1_a_snapshot_in_mid_impact_goes_on_to_the_same_bytes() {
+fn a_snapshot_in_mid_impact_goes_on_to_the_same_bytes() {
     for name in ["paddle-wheel", "tear"] {
         let mut unbroken = Simulation::new(&Scene::built_in(name).unwrap()).unwrap();
         let mut snapshot = unbroken.advance(30).clone();

@@ -22,7 +22,7 @@ fn assert_spacing(points: &[Vec3], spacing: f32) {
 }
 
 #[test]
-fn e1_a_moving_source_leaves_an_even_trail_at_any_step() {
+fn a_moving_source_leaves_an_even_trail_at_any_step() {
     let frame =
         r#""ramp": Ramp(to: (10, 0, 0), endless: true), "frame": Frame(translate: "ramp"),"#;
     for step in ANY_STEP {
@@ -38,7 +38,7 @@ fn e1_a_moving_source_leaves_an_even_trail_at_any_step() {
 }
 
 #[test]
-fn e2_a_jet_is_evenly_spaced_and_as_long_as_its_lifetime() {
+fn a_jet_is_evenly_spaced_and_as_long_as_its_lifetime() {
     for step in ANY_STEP {
         let jet = source("rate: 4000, speed: 15, aim: Direction, cone: 0, lifetime: 0.1");
         let points = start(step, &format!("{POINT} {jet}")).until(1.0).positions();
@@ -48,7 +48,7 @@ fn e2_a_jet_is_evenly_spaced_and_as_long_as_its_lifetime() {
 }
 
 #[test]
-fn e3_a_fractional_rate_gives_the_same_births_at_any_step() {
+fn a_fractional_rate_gives_the_same_births_at_any_step() {
     let born = ANY_STEP.map(|step| {
         start(step, &format!("{POINT} {}", source("rate: 7.5"))).until(10.0).stats().born
     });
@@ -56,14 +56,14 @@ fn e3_a_fractional_rate_gives_the_same_births_at_any_step() {
 }
 
 #[test]
-fn e4_a_ball_and_a_sphere_are_filled_evenly() {
+fn a_ball_and_a_sphere_are_filled_evenly() {
     let sphere = r#""shape": Sphere(radius: 2),"#;
     assert_share(&cloud(sphere, "region: Volume"), 0.125, |p| p.length() < 1.0);
     assert_share(&cloud(sphere, ""), 0.25, |p| p.y > 1.0);
 }
 
 #[test]
-fn e5_a_mesh_emits_by_area() {
+fn a_mesh_emits_by_area() {
     let (shape, _folder) =
         mesh("v 0 0 0\nv -2 0 0\nv 0 1 0\nv 6 0 0\nv 0 3 0\nf 1 2 3\nf 1 4 5", "");
     assert_share(&cloud(&shape, ""), 0.1, |p| p.x < 0.0);

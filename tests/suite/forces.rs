@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3};
 use crate::lab::*;
 
 #[test]
-fn f1_linear_drag_decays_exponentially() {
+fn linear_drag_decays_exponentially() {
     for nodes in [
         one("velocity: (10, 0, 0), mass: 2, drag: 4"),
         one("velocity: (10, 0, 0), mass: 2") + r#""drag": Drag(linear: 4)"#,
@@ -89,7 +89,7 @@ fn a_sink_pulls_towards_its_closest_point_with_its_attenuation() {
 }
 
 #[test]
-fn f3_two_equal_masses_orbit_with_keplers_period() {
+fn two_equal_masses_orbit_with_keplers_period() {
     // With G·m = 4 and 2 m between them, each goes at 1 m/s round a circle of radius 1 m.
     let nodes = r#""p": Particles(rows: [(position: (1, 0, 0), velocity: (0, 0, 1), mass: 8),
         (position: (-1, 0, 0), velocity: (0, 0, -1), mass: 8)]), "attraction": Attraction(constant: 0.5)"#;

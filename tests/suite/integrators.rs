@@ -57,7 +57,7 @@ fn assert_order(integrator: &str, order: f64, error: impl Fn(f64) -> f64) {
 }
 
 #[test]
-fn f1_the_error_under_drag_falls_at_each_integrators_order() {
+fn the_error_under_drag_falls_at_each_integrators_order() {
     for (integrator, order) in ORDERS {
         assert_order(integrator, order, |step| {
             (f64::from(decay(integrator, step, 2.0).until(1.0).velocity().x)
@@ -105,7 +105,7 @@ fn adaptive_is_of_fifth_order_and_meets_its_tolerance_at_any_step() {
 }
 
 #[test]
-fn f2_an_undamped_spring_has_the_textbook_energy_factors() {
+fn an_undamped_spring_has_the_textbook_energy_factors() {
     let z2 = TAU * TAU / 3600.0;
     for (integrator, factor) in [
         ("Euler", 1.0 + z2),

@@ -69,7 +69,7 @@ const RED: &str = r#""red": Look(colour: (0, 0, 0), glow: (1, 0, 0), size: 0.4, 
 
 #[test]
 #[ignore = "needs OpenGL"]
-fn t4_a_gif_has_the_right_frames_and_delays() {
+fn a_gif_has_the_right_frames_and_delays() {
     let folder = Folder::with(&[]);
     for (fps, frames, delays, note) in
         [("--fps 30", 90, 3..=4, false), ("--fps 60", 150, 2..=2, true), ("", 75, 4..=4, false)]
@@ -88,7 +88,7 @@ fn t4_a_gif_has_the_right_frames_and_delays() {
 
 #[test]
 #[ignore = "needs OpenGL"]
-fn t5_one_turn_of_a_wheel_makes_a_loop() {
+fn one_turn_of_a_wheel_makes_a_loop() {
     let wheel = r#""axle": Frame(spin: (0, 0, 180)), "ball": Sphere(centre: (1.2, 0, 0), radius: 0.2), "rim": Obstacle(shape: "ball", frame: "axle", look: "red"),"#;
     let folder = Folder::with(&[("a.ron", &scene_text("", &format!("{wheel} {RED} {CAMERA}")))]);
     folder.motes("render a.ron -o a.gif --size 160x160 --seconds 2 --fps 25", 0);
@@ -105,7 +105,7 @@ fn t5_one_turn_of_a_wheel_makes_a_loop() {
 
 #[test]
 #[ignore = "needs OpenGL"]
-fn t6_the_nearer_box_is_seen_in_either_order() {
+fn the_nearer_box_is_seen_in_either_order() {
     assert!(
         [true, false]
             .into_iter()

@@ -128,7 +128,7 @@ fn a_scene_is_wired_played_grabbed_rewound_saved_reopened_and_exported() {
 
 #[test]
 #[ignore = "needs a virtual display"]
-fn t6_the_window_shows_the_nearer_box_in_either_order_and_orbits_to_the_other() {
+fn the_window_shows_the_nearer_box_in_either_order_and_orbits_to_the_other() {
     for order in [true, false] {
         let folder = Folder::with(&[("a.ron", &red_before_blue(order))]);
         let desktop = Desktop::open(&folder, &["a.ron"]);

@@ -70,7 +70,7 @@ fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
     if let Some(group) = model.group_of(node.id) {
         let solver = if model.is_constrained(group) {
             "constraints".into()
-        } else if model.is_mired(group) {
+        } else if model.runs_as_mud(group) {
             "forces, with Symplectic as mud needs".into()
         } else {
             format!("forces, with {}", theme::words(&format!("{:?}", model.settings.integrator)))
@@ -188,7 +188,7 @@ fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
         let known = ui.data(|data| data.get_temp::<(Weak<Model>, Option<(f64, NodeId)>)>(ui.id()));
         let limit = known
             .filter(|known| known.0.as_ptr() == Arc::as_ptr(&world.model))
-            .map_or_else(|| world.stable_step(), |known| known.1);
+            .map_or_else(|| crate::sim::stable_step(world), |known| known.1);
         ui.data_mut(|data| data.insert_temp(ui.id(), (Arc::downgrade(&world.model), limit)));
         let is_risky = |stable| {
             settings.integrator.amplifies()

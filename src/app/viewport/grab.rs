@@ -143,9 +143,9 @@ fn nearest(world: &World, pointer: Pos2, lens: &Lens) -> Option<Identity> {
             turns.iter().all(|&turn| turn > 0.0) || turns.iter().all(|&turn| turn < 0.0)
         };
         let corners = group
-            .fabric
+            .topology
             .iter()
-            .flat_map(|fabric| &fabric.triangles)
+            .flat_map(|topology| &topology.triangles)
             .filter(is_under)
             .flatten()
             .map(|&corner| corner as usize);

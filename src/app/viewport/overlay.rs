@@ -128,7 +128,7 @@ impl Overlay<'_> {
     /// Each particle's velocity, or else the net force that changed it in the last step.
     pub fn arrows(&self, of_force: bool) {
         let (world, before) =
-            (self.session.world(), self.session.player.status.now.wake.worlds().next());
+            (self.session.world(), self.session.player.status.now.trail.worlds().next());
         let stride = world.alive().div_ceil(MOST_ARROWS).next_power_of_two() as u64;
         let mut arrows = Vec::new();
         for (model, group) in world.model.groups.iter().zip(&world.groups) {

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use super::{Heap, Times, cloth, crowds, fountain, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Circle, Gravity, Pin, Rope, Source};
-use crate::sim::{Cpu, Instant, Simulation};
-use crate::timeline::{DEFAULT_BUDGET, Run};
+use crate::sim::Cpu;
+use crate::simulation::Simulation;
+use crate::timeline::{DEFAULT_BUDGET, Instant, Run};
 
 /// A run as the editor keeps it, and the last state that was handed over to be drawn.
 struct Recorder(Run, Instant);

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::{mean, mean_height, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Cloth, Gravity, Obstacle, Pin, Plane};
-use crate::sim::{Cpu, Simulation};
+use crate::sim::Cpu;
+use crate::simulation::Simulation;
 
 /// Runs a square metre of cloth, and adds the strain of its threads to the result.
 fn measure(

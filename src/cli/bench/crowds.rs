@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::{mean, mean_height, scene_of, starts, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Body, Cuboid, Flock, Gravity, Mud, Obstacle, Particle};
-use crate::sim::{Cpu, Simulation};
+use crate::sim::Cpu;
+use crate::simulation::Simulation;
 
 pub const MUD: usize = 32_768;
 pub const BOIDS: usize = 50_000;

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::{mean_height, scene_of, starts, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Gravity, Obstacle, Particle, Plane, Sphere};
-use crate::sim::{Cpu, Simulation};
+use crate::sim::Cpu;
+use crate::simulation::Simulation;
 
 pub const COUNT: usize = 1_000_000;
 const FRAMES: usize = 240;

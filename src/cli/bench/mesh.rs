@@ -12,7 +12,8 @@ use crate::formats::obj;
 use crate::geometry::Mesh;
 use crate::scene::Scene;
 use crate::scene::kinds::{Gravity, MeshFile, Obstacle, Particle};
-use crate::sim::{Cpu, Simulation};
+use crate::sim::Cpu;
+use crate::simulation::Simulation;
 
 const COUNT: usize = 100_000;
 const CELLS: u32 = 200;

@@ -19,7 +19,8 @@ use super::Heap;
 use super::options::Machine;
 use crate::scene::Scene;
 use crate::scene::kinds::{Particle, Particles};
-use crate::sim::{Random, Simulation};
+use crate::sim::Random;
+use crate::simulation::Simulation;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Workload {

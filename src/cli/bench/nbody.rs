@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::{mean, scene_of, starts, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Attraction, Particle};
-use crate::sim::{Cpu, Simulation};
+use crate::sim::Cpu;
+use crate::simulation::Simulation;
 
 pub const COUNT: usize = 50_000;
 const SOFTENING: f32 = 0.01;

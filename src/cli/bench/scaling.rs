@@ -8,7 +8,8 @@ use super::application::in_use;
 use super::{Heap, Times, crowds, fountain, mesh, nbody, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Obstacle, Sphere};
-use crate::sim::{Cpu, Simulation};
+use crate::sim::Cpu;
+use crate::simulation::Simulation;
 
 const FACTOR: usize = 10;
 

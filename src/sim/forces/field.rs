@@ -3,40 +3,15 @@
 use glam::{DAffine3, DVec3, Vec3};
 
 use crate::geometry::Shape;
-use crate::scene::Node;
-use crate::scene::kinds::{Drag, Gravity, Sink, Turbulence, Vortex, Wind, Wires};
-use crate::sim::contact::Role;
-use crate::sim::lanes::*;
-use crate::sim::noise::CurlNoise;
-use crate::sim::signal::{Driven, Signals};
-use crate::sim::world::World;
-
-#[derive(Debug)]
-pub enum Force {
-    Gravity(Driven<Gravity>),
-    Drag(Driven<Drag>),
-    Wind(Driven<Wind>),
-    Vortex(Driven<Vortex>),
-    Turbulence(Driven<Turbulence>),
-}
-
-impl Force {
-    /// The force and its targets, if the node is one.
-    pub fn new(node: &Node, signals: &Signals) -> Option<(Self, Wires)> {
-        let force = None
-            .or_else(|| signals.drive(node).map(Self::Gravity))
-            .or_else(|| signals.drive(node).map(Self::Drag))
-            .or_else(|| signals.drive(node).map(Self::Wind))
-            .or_else(|| signals.drive(node).map(Self::Vortex))
-            .or_else(|| signals.drive(node).map(Self::Turbulence))?;
-        // Every force is declared with its targets first.
-        Some((force, node.values[0].wired().into()))
-    }
-}
+use crate::scene::kinds::{Sink, Turbulence, Vortex};
+use crate::sim::math::CurlNoise;
+use crate::sim::math::lanes::*;
+use crate::sim::model::{Force, Role};
+use crate::sim::state::Poses;
 
 /// A sink's pull.
-struct Pull<'a> {
-    shape: &'a Shape,
+struct SinkPull {
+    shape: Shape,
     world_from_local: DAffine3,
     local_from_world: DAffine3,
     sink: Sink,
@@ -44,42 +19,48 @@ struct Pull<'a> {
 
 /// All that acts on one group during a step. Signals and frames are read half-way through it.
 #[derive(Default)]
-pub struct Field<'a> {
+pub struct Field {
     /// m/s².
     pub gravity: Vec3,
     /// m/s.
     pub wind: Vec3,
     /// Whether any wind, vortex or turbulence acts on the group.
     pub has_flow: bool,
-    /// 1/s: the strongest of the flows'.
+    /// The greatest coupling of those flows, in 1/s.
     coupling: f32,
-    /// kg/s and kg/m.
+    /// The coefficients of drag, in kg/s and kg/m.
     linear: f32,
     quadratic: f32,
     vortices: Vec<Vortex>,
     eddies: Vec<CurlNoise>,
-    pulls: Vec<Pull<'a>>,
+    pulls: Vec<SinkPull>,
 }
 
-/// The acceleration of eight particles, and how steeply drag makes it fall with velocity, in 1/s.
-pub struct Response<S: Simd> {
+/// What a field does to eight particles.
+pub struct FieldResponse<S: Simd> {
     pub acceleration: Lanes3<S>,
+    /// How fast that acceleration falls as velocity rises, in 1/s.
     pub drag: Lanes<S>,
     /// The velocity of the air there.
     pub air: Lanes3<S>,
 }
 
-impl<'a> Field<'a> {
-    pub fn of_each_group(world: &'a World) -> Vec<Self> {
-        (0..world.model.groups.len()).map(|group| Self::new(world, group)).collect()
+impl Field {
+    pub fn new(poses: Poses, group: usize) -> Self {
+        Self::default().updated(poses, group)
     }
 
-    fn new(world: &'a World, group: usize) -> Self {
-        let (model, mut field) = (&world.model, Self::default());
-        let time = world.time() + model.settings.step / 2.0;
+    /// The field on a group during the coming step, in the memory of this one.
+    pub fn updated(mut self, poses: Poses, group: usize) -> Self {
+        self.vortices.clear();
+        self.eddies.clear();
+        self.pulls.clear();
+        let Self { vortices, eddies, pulls, .. } = self;
+        let (model, mut field) = (poses.model, Self { vortices, eddies, pulls, ..Self::default() });
+        let time = poses.time + model.settings.step / 2.0;
         for (force, _) in model.forces.iter().filter(|(_, targets)| targets.includes(group)) {
             let coupling = match force {
-                // A boid holds itself up.
+                // Boids fly, so gravity does not act on them.
                 Force::Gravity(_) if model.is_flocking(group) => 0.0,
                 Force::Gravity(gravity) => {
                     field.gravity += gravity.at(time).acceleration;
@@ -101,7 +82,7 @@ impl<'a> Field<'a> {
                     let Turbulence { speed, size, period, seed, coupling, .. } =
                         turbulence.at(time);
                     let seeds = [model.settings.seed, seed].map(u64::from);
-                    field.eddies.push(CurlNoise::new(seeds, speed, size, period, world.time()));
+                    field.eddies.push(CurlNoise::new(seeds, speed, size, period, poses.time));
                     coupling
                 }
             };
@@ -111,10 +92,10 @@ impl<'a> Field<'a> {
         for collider in model.colliders.iter().filter(|collider| collider.targets.includes(group)) {
             let Role::Sink(sink) = &collider.role else { continue };
             let (sink, pose) =
-                (sink.at(time), world.pose(collider.place.frame, model.settings.step / 2.0));
+                (sink.at(time), poses.at(collider.place.frame, model.settings.step / 2.0));
             if sink.strength != 0.0 && pose.inverse().is_finite() {
-                let shape = &collider.place.shape;
-                field.pulls.push(Pull {
+                let shape = collider.place.shape.clone();
+                field.pulls.push(SinkPull {
                     shape,
                     world_from_local: pose,
                     local_from_world: pose.inverse(),
@@ -170,10 +151,10 @@ impl<'a> Field<'a> {
         elapsed: f32,
         inverse_mass: Lanes<S>,
         drag_rate: Lanes<S>,
-    ) -> Response<S> {
+    ) -> FieldResponse<S> {
         let air = self.air(simd, position, elapsed);
         let wind = air - velocity;
-        let mut response = Response {
+        let mut response = FieldResponse {
             acceleration: Lanes3::splat(simd, self.gravity) + wind * drag_rate,
             drag: drag_rate,
             air,
@@ -182,7 +163,8 @@ impl<'a> Field<'a> {
             let per_speed = inverse_mass * self.quadratic;
             let rate = wind.dot(wind).sqrt() * per_speed;
             response.acceleration = response.acceleration + wind * rate;
-            // The slope is twice the rate, and it is about to be at least that of a steady fall.
+            // The derivative of quadratic drag is twice its rate. A particle that starts from rest
+            // soon falls at its terminal speed, so the rate is taken to be at least that one.
             let falling = (per_speed * self.gravity.length()).sqrt();
             response.drag += rate.simd_gt(falling).select(rate, falling) * 2.0;
         }
@@ -199,7 +181,7 @@ impl<'a> Field<'a> {
 
     /// The sinks' force in newtons.
     fn pull(&self, position: DVec3) -> DVec3 {
-        let pull = |Pull { shape, world_from_local, local_from_world, sink }: &Pull| {
+        let pull = |SinkPull { shape, world_from_local, local_from_world, sink }: &SinkPull| {
             let closest = shape.closest(local_from_world.transform_point3(position));
             let towards = world_from_local.matrix3 * closest.normal * -closest.distance;
             let (distance, [a, b, c]) =

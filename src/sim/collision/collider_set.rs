@@ -1,0 +1,152 @@
+//! The obstacles and sinks of one step, posed and arranged so that those near a path are found quickly.
+
+use std::sync::Arc;
+
+use glam::DQuat;
+
+use super::broad_phase::Proxy;
+use super::motion::Motion;
+use super::trajectory::SweptParticle;
+use super::wide::Primitive;
+use crate::geometry::{Aabb, Bvh};
+use crate::sim::math::lanes::*;
+use crate::sim::math::{first_n, refill};
+use crate::sim::model::{Collider, Model};
+use crate::sim::state::{FrameState, Poses};
+
+/// Up to this many bounded colliders each get a proxy. More share one, and are found in the tree.
+const MAX_PROXIES: usize = 12;
+
+/// A collider, and where it is during the step.
+#[derive(Default)]
+pub struct PosedCollider {
+    /// Its index in the model.
+    pub collider: usize,
+    pub motion: Motion,
+}
+
+/// The static colliders, or the kinematic ones.
+#[derive(Default)]
+struct ColliderTree {
+    posed: Vec<PosedCollider>,
+    /// The indices in `posed` of the planes, which have no bounds, and of the rest.
+    planes: Vec<usize>,
+    boxes: Vec<(usize, Aabb)>,
+    tree: Bvh,
+    proxies: Vec<(Proxy, Option<Primitive>)>,
+}
+
+impl ColliderTree {
+    fn rebuild(&mut self, poses: Poses, kinematic: bool) {
+        self.planes.clear();
+        self.boxes.clear();
+        self.proxies.clear();
+        for (index, collider) in poses.model.colliders.iter().enumerate() {
+            if poses.moves(collider.place.frame) != kinematic || !collider.is_tangible() {
+                continue;
+            }
+            let count = self.planes.len() + self.boxes.len();
+            let posed = &mut first_n(&mut self.posed, count + 1)[count];
+            posed.collider = index;
+            if !posed.motion.update(poses, &collider.place) {
+                continue;
+            }
+            let bounds = posed
+                .motion
+                .swept_bounds(poses, &collider.place)
+                .map(|bounds| bounds.grown(collider.reach));
+            let exact = Proxy::exact(&collider.place.shape, collider.side, &posed.motion, bounds);
+            let proxy = exact.or(bounds.map(Proxy::around)).unwrap_or(Proxy::Everywhere).widened();
+            let proxy = (proxy, exact.and_then(|shape| Primitive::new(index, collider, shape)));
+            if let Some(bounds) = bounds {
+                self.boxes.push((count, bounds));
+                self.proxies.push(proxy);
+            } else {
+                self.proxies.insert(self.planes.len(), proxy);
+                self.planes.push(count);
+            }
+        }
+        self.tree.rebuild(&mut self.boxes);
+        if self.boxes.len() > MAX_PROXIES {
+            self.proxies.truncate(self.planes.len());
+            self.proxies.push((Proxy::around(self.tree.bounds()).widened(), None));
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct ColliderSet {
+    pub(super) model: Arc<Model>,
+    /// When the step began, in seconds.
+    pub(super) time: f64,
+    /// The static colliders, and then the kinematic ones.
+    trees: [ColliderTree; 2],
+    /// The spin of each frame that was at rest when the static tree was built.
+    static_frames: Vec<Option<DQuat>>,
+    pub proxies: Vec<Proxy>,
+    /// For each proxy: its collider, if eight particles at a time can be swept against that.
+    pub primitives: Vec<Option<Primitive>>,
+}
+
+impl ColliderSet {
+    /// Poses the colliders for the coming step. The static ones are kept unless they have changed.
+    pub fn update(&mut self, poses: Poses) {
+        let at_rest = |(index, frame): (usize, &FrameState)| {
+            (!poses.moves(Some(index))).then_some(frame.spun)
+        };
+        let static_frames = poses.frames.iter().enumerate().map(at_rest);
+        if !Arc::ptr_eq(&self.model, poses.model)
+            || !static_frames.clone().eq(self.static_frames.iter().copied())
+        {
+            refill(&mut self.static_frames, static_frames);
+            self.trees[0].rebuild(poses, false);
+        }
+        self.trees[1].rebuild(poses, true);
+        (self.model, self.time) = (poses.model.clone(), poses.time);
+        let proxies = self.trees.iter().flat_map(|tree| &tree.proxies);
+        refill(&mut self.proxies, proxies.clone().map(|proxy| proxy.0));
+        refill(&mut self.primitives, proxies.map(|proxy| proxy.1));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.proxies.is_empty()
+    }
+
+    /// A bit for each of eight balls that may meet something on its way. See [`Proxy::path_box`].
+    #[inline(always)]
+    pub fn near<S: Simd>(
+        &self,
+        simd: S,
+        from: Lanes3<S>,
+        to: Lanes3<S>,
+        bulge: Lanes3<S>,
+        radius: Lanes<S>,
+    ) -> u64 {
+        let (middle, reach) = Proxy::path_box(from, to, bulge, radius);
+        let mut near = 0;
+        for proxy in &self.proxies {
+            near |= proxy.near(simd, middle, reach);
+        }
+        near
+    }
+
+    /// Calls `visit` with each collider that may reach into `bounds`, and that `particle` can meet.
+    #[inline]
+    pub fn overlapping<'a>(
+        &'a self,
+        bounds: &Aabb,
+        particle: &SweptParticle,
+        mut visit: impl FnMut(&'a PosedCollider, &'a Collider),
+    ) {
+        for ColliderTree { posed, planes, tree, .. } in &self.trees {
+            let mut consider = |index: usize| {
+                let collider = &self.model.colliders[posed[index].collider];
+                if particle.can_meet(collider) {
+                    visit(&posed[index], collider);
+                }
+            };
+            planes.iter().for_each(|&index| consider(index));
+            tree.overlapping(bounds, consider);
+        }
+    }
+}

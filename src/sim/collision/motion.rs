@@ -1,0 +1,135 @@
+//! A collider's pose at every instant of a step, in a form that is cheap to evaluate.
+
+use glam::{DAffine3, DMat3, DMat4, DVec3};
+
+use crate::geometry::{Aabb, Ball};
+use crate::sim::math::{MAX_SLICES, POSE_ERROR, refill};
+use crate::sim::model::Place;
+use crate::sim::state::Poses;
+
+/// Holds `local_from_world`.
+#[derive(Debug, Default)]
+pub enum Motion {
+    /// The shape is in the world's own frame.
+    #[default]
+    Unframed,
+    Static(DAffine3),
+    /// True poses at the start, middle and end of equal slices of the step, with a parabola
+    /// through each three. So the motion is continuous within a step and from step to step.
+    Moving {
+        knots: Vec<DAffine3>,
+        slice: f64,
+    },
+}
+
+impl Motion {
+    /// Becomes the motion of `place` during the coming step. False if its frame has collapsed.
+    pub fn update(&mut self, poses: Poses, place: &Place) -> bool {
+        let pose = |elapsed| poses.at(place.frame, elapsed);
+        if !poses.moves(place.frame) {
+            *self = place.frame.map_or(Self::Unframed, |_| Self::Static(pose(0.0).inverse()));
+            return self.at(0.0).is_finite();
+        }
+        let size = place
+            .shape
+            .bounds()
+            .map_or(1.0, |bounds| bounds.low.abs().max(bounds.high.abs()).length().max(1e-3));
+        let mut slices = 1;
+        loop {
+            let slice = poses.model.settings.step / slices as f64;
+            let mut knots = if let Self::Moving { knots, .. } = std::mem::take(self) {
+                knots
+            } else {
+                Vec::new()
+            };
+            refill(
+                &mut knots,
+                (0..=2 * slices).map(|knot| pose(knot as f64 * slice / 2.0).inverse()),
+            );
+            let is_finite = knots.iter().all(DAffine3::is_finite);
+            *self = Self::Moving { knots, slice };
+            // A parabola through three points of a cubic strays most this far from either end.
+            let mut probes =
+                (0..slices).flat_map(|index| [0.2113, 0.7887].map(|s| (index as f64 + s) * slice));
+            let is_accurate = |elapsed| {
+                let error = self.at(elapsed) * pose(elapsed);
+                error.matrix3.abs_diff_eq(DMat3::IDENTITY, POSE_ERROR)
+                    && error.translation.length() < POSE_ERROR * size
+            };
+            if !is_finite || slices == MAX_SLICES || probes.all(is_accurate) {
+                return is_finite;
+            }
+            slices *= 2;
+        }
+    }
+
+    /// A box that holds `place` throughout the step. `None` for a plane.
+    pub fn swept_bounds(&self, poses: Poses, place: &Place) -> Option<Aabb> {
+        let local = place.shape.bounds()?;
+        let at = |elapsed| local.transformed(&poses.at(place.frame, elapsed));
+        let Self::Moving { knots, slice } = self else {
+            return Some(place.frame.map_or(local, |_| at(0.0)));
+        };
+        let first = at(0.0);
+        let (mut all, mut last, mut furthest) = (first, first, 0.0_f64);
+        for next in (1..knots.len()).map(|knot| at(knot as f64 * slice / 2.0)) {
+            furthest = furthest.max(last.low.distance(next.low) + last.high.distance(next.high));
+            (all, last) = (all.union(next), next);
+        }
+        // Between two knots it moves along an arc, which may leave the box around both.
+        Some(all.grown(furthest / 4.0 + first.size().length() * 1e-3))
+    }
+
+    /// The length of a slice in seconds, if it moves.
+    #[inline]
+    pub fn slice(&self) -> Option<f64> {
+        if let Self::Moving { slice, .. } = self { Some(*slice) } else { None }
+    }
+
+    /// Sums the three knots around `elapsed`, with weights that depend on the place in the slice.
+    fn blend(
+        knots: &[DAffine3],
+        slice: f64,
+        elapsed: f64,
+        weights: impl Fn(f64) -> [f64; 3],
+    ) -> DAffine3 {
+        let index = ((elapsed / slice) as usize).min(knots.len() / 2 - 1);
+        let [a, b, c] = weights(elapsed / slice - index as f64);
+        let knot = |offset: usize| DMat4::from(knots[2 * index + offset]);
+        DAffine3::from_mat4(knot(0) * a + knot(1) * b + knot(2) * c)
+    }
+
+    #[inline]
+    pub fn at(&self, elapsed: f64) -> DAffine3 {
+        match self {
+            Self::Unframed => DAffine3::IDENTITY,
+            Self::Static(pose) => *pose,
+            Self::Moving { knots, slice } => Self::blend(knots, *slice, elapsed, |s| {
+                [(1.0 - s) * (1.0 - 2.0 * s), 4.0 * s * (1.0 - s), s * (2.0 * s - 1.0)]
+            }),
+        }
+    }
+
+    /// A point of the world, and a ball there, in the shape's frame.
+    #[inline]
+    pub fn to_local(&self, elapsed: f64, point: DVec3, ball: &Ball) -> (DVec3, Ball) {
+        if matches!(self, Self::Unframed) {
+            return (point, Ball { world_from_normal: None, ..*ball });
+        }
+        let pose = self.at(elapsed);
+        (
+            pose.transform_point3(point),
+            Ball { world_from_normal: Some(pose.matrix3.transpose()), ..*ball },
+        )
+    }
+
+    /// The velocity of the part of the shape that is at `point` of the world.
+    #[inline]
+    pub fn velocity(&self, elapsed: f64, point: DVec3) -> DVec3 {
+        let Self::Moving { knots, slice } = self else { return DVec3::ZERO };
+        // That part's local place L·x is constant, so L′·x + L·x′ = 0.
+        let rate =
+            Self::blend(knots, *slice, elapsed, |s| [4.0 * s - 3.0, 4.0 - 8.0 * s, 4.0 * s - 1.0]);
+        self.at(elapsed).matrix3.inverse() * rate.transform_point3(point) / -slice
+    }
+}

@@ -1,0 +1,103 @@
+//! A particle's free path between two contacts.
+
+use glam::DVec3;
+
+use crate::geometry::Parabola;
+use crate::sim::math::{Decay, SKIN};
+use crate::sim::model::{Collider, Role};
+use crate::sim::state::{Attribute, Attributes};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Trajectory {
+    pub position: DVec3,
+    pub velocity: DVec3,
+    /// The acceleration that it would have at rest, in m/s².
+    pub applied: DVec3,
+    /// The rate at which drag takes its velocity, in 1/s.
+    pub drag: f64,
+    /// What an integrator adds to the exact solution in each second, in m/s and m/s². With these,
+    /// a particle that slides along a floor still moves as the chosen integrator says.
+    pub drift: DVec3,
+    pub surge: DVec3,
+}
+
+impl Trajectory {
+    pub fn straight(position: DVec3, velocity: DVec3) -> Self {
+        Self::new(position, velocity, DVec3::ZERO, 0.0)
+    }
+
+    #[inline]
+    pub fn new(position: DVec3, velocity: DVec3, applied: DVec3, drag: f64) -> Self {
+        Self { position, velocity, applied, drag, drift: DVec3::ZERO, surge: DVec3::ZERO }
+    }
+
+    /// The same start, steered so that it has this position and velocity after `h` seconds.
+    pub fn ending(self, position: DVec3, velocity: DVec3, h: f64) -> Self {
+        let drift = (position - self.path(h).at(1.0)) / h;
+        Self { drift, surge: (velocity - self.velocity_after(h)) / h, ..self }
+    }
+
+    #[inline]
+    pub fn acceleration(&self) -> DVec3 {
+        self.applied - self.velocity * self.drag
+    }
+
+    #[inline]
+    pub fn velocity_after(&self, h: f64) -> DVec3 {
+        self.velocity + self.acceleration() * Decay::new(self.drag, h).first + self.surge * h
+    }
+
+    /// The position and velocity after `h` seconds.
+    pub fn after(&self, h: f64) -> (DVec3, DVec3) {
+        (self.path(h).at(1.0), self.velocity_after(h))
+    }
+
+    /// The next `h` seconds. It ends exactly, and between its ends it is exact with no drag.
+    #[inline]
+    pub fn path(&self, h: f64) -> Parabola {
+        let fall = self.acceleration() * Decay::new(self.drag, h).second;
+        // Strong drag ends the motion early, where a full parabola would overshoot and come back.
+        let curved = if self.drag * h > 1.0 { 1.0 / (self.drag * h) } else { 1.0 };
+        let velocity = (self.velocity + self.drift) * h + fall * (1.0 - curved);
+        Parabola { start: self.position, velocity, bend: fall * curved }
+    }
+}
+
+/// What contact needs to know of a particle.
+#[derive(Clone, Copy, Debug)]
+pub struct SweptParticle {
+    pub group: usize,
+    pub birth: u64,
+    pub radius: f64,
+    pub elasticity: f64,
+    pub friction: f64,
+    pub absorbable: bool,
+}
+
+impl SweptParticle {
+    #[inline]
+    pub fn of(group: usize, index: usize, births: &[u64], matter: &Attributes) -> Self {
+        let of = |attribute: &Attribute| f64::from(attribute.get(index));
+        let (radius, elasticity, friction) =
+            (of(&matter.radius), of(&matter.elasticity), of(&matter.friction));
+        Self { group, birth: births[index], radius, elasticity, friction, absorbable: true }
+    }
+
+    #[inline]
+    pub(super) fn can_meet(&self, collider: &Collider) -> bool {
+        collider.carrier != Some((self.group, self.birth))
+            && (matches!(collider.role, Role::Obstacle(_))
+                || self.absorbable && collider.targets.includes(self.group))
+    }
+
+    /// The same particle when something else moves it: it neither bounces nor is absorbed.
+    pub fn dragged(self) -> Self {
+        Self { elasticity: 0.0, absorbable: false, ..self }
+    }
+}
+
+/// The contact margin for a path, in metres.
+#[inline]
+pub(super) fn skin(path: &Parabola) -> f64 {
+    SKIN * (1.0 + path.start.abs().max(path.at(1.0).abs()).max_element())
+}

@@ -1,0 +1,6 @@
+//! What every stage of a step reads: the posed colliders, the fields and the kinematic targets.
+
+mod kinematic;
+mod prepared;
+
+pub use prepared::{Context, Landing};

@@ -1,0 +1,90 @@
+//! All that is worked out once at the start of a step, and then only read.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::kinematic::KinematicTargets;
+use crate::sim::collision::{ColliderSet, Outcome, Report, SweptParticle, Trajectory};
+use crate::sim::forces::Field;
+use crate::sim::math::first_n;
+use crate::sim::math::lanes::Cpu;
+use crate::sim::model::Model;
+use crate::sim::state::{FrameState, Poses, World, is_bounded};
+
+#[derive(Default)]
+pub struct Context {
+    pub cpu: Cpu,
+    /// Whether to report the hits of all loose particles, and not only those that set off a source.
+    pub reports_all_hits: bool,
+    pub model: Arc<Model>,
+    /// The number of the step, when it begins and how long it is, in seconds.
+    pub step: i64,
+    pub time: f64,
+    pub dt: f64,
+    frames: Vec<FrameState>,
+    pub colliders: ColliderSet,
+    /// For each group.
+    pub fields: Vec<Field>,
+    pub kinematic: KinematicTargets,
+}
+
+/// Where contact left a particle.
+pub struct Landing {
+    pub position: DVec3,
+    pub velocity: DVec3,
+    pub absorbed: bool,
+}
+
+impl Context {
+    /// Poses the colliders, and evaluates the fields and the targets, for the step after `world`.
+    pub fn update(&mut self, world: &World) {
+        (self.model, self.step) = (world.model.clone(), world.step);
+        (self.time, self.dt) = (world.time(), world.model.settings.step);
+        self.frames.clone_from(&world.frames);
+        self.colliders.update(world.poses());
+        for (group, field) in first_n(&mut self.fields, world.groups.len()).iter_mut().enumerate() {
+            *field = std::mem::take(field).updated(world.poses(), group);
+        }
+        self.kinematic.update(world, &self.colliders);
+    }
+
+    pub fn poses(&self) -> Poses<'_> {
+        Poses { model: &self.model, frames: &self.frames, time: self.time }
+    }
+
+    #[inline]
+    pub fn reports_hits(&self, group: usize) -> bool {
+        self.model.hit_triggers[group]
+            || self.reports_all_hits && !self.model.groups[group].is_body()
+    }
+
+    /// Sweeps a particle against the colliders between two times, and reports what it meets.
+    /// `None` if that is nothing.
+    #[inline]
+    pub fn sweep(
+        &self,
+        particle: &SweptParticle,
+        trajectory: Trajectory,
+        [from, to]: [f64; 2],
+        report: &mut Report,
+    ) -> Option<Landing> {
+        let on_hit =
+            &mut |hit| report.hits.extend(self.reports_hits(particle.group).then_some(hit));
+        match self.colliders.sweep(particle, trajectory, from, to, on_hit) {
+            Outcome::Clear => None,
+            Outcome::Deflected { position, velocity } => {
+                report.diverged |= !is_bounded(position.as_vec3(), velocity.as_vec3());
+                Some(Landing { position, velocity, absorbed: false })
+            }
+            Outcome::Absorbed(event) => {
+                report.absorbed.push(event);
+                Some(Landing {
+                    position: event.position.into(),
+                    velocity: DVec3::ZERO,
+                    absorbed: true,
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! The ten integrators, for particles and Hooke springs that no constraint acts on.
+
+mod ballistic;
+mod divergence;
+mod explicit;
+mod free;
+mod implicit;
+mod mud;
+mod phase;
+mod stability;
+mod substeps;
+mod system;
+
+pub use divergence::{Divergence, Remedy};
+pub use free::FreeParticles;
+pub use stability::stable_step;
+pub use substeps::Integration;

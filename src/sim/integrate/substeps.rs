@@ -1,0 +1,219 @@
+//! Takes a system through a step: substeps of the chosen integrator, each followed by collision.
+
+use glam::DVec3;
+
+use super::explicit::{EULER, MIDPOINT, RK4, Substep};
+use super::implicit::{BACKWARD_EULER, IMPLICIT_MIDPOINT, Newton, TRAPEZOIDAL};
+use super::mud::MudForces;
+use super::phase::{Phase, axes, axes_mut};
+use super::system::{System, SystemPart};
+use crate::scene::kinds::Integrator;
+use crate::sim::collision::{Report, SweptParticle, Trajectory};
+use crate::sim::context::{Context, Landing};
+use crate::sim::math::lanes::*;
+use crate::sim::math::{RUNAWAY, first_n, parallel_for_each, refill};
+use crate::sim::state::{GroupSlice, GroupSliceMut, LiveSpring, is_bounded};
+
+/// Particles that one thread sweeps at a time.
+const BATCH: usize = 128;
+
+/// A system with its state, and all the buffers that stepping it takes.
+#[derive(Default)]
+pub struct Integration {
+    system: System,
+    phase: Phase,
+    substep: Substep,
+    newton: Newton,
+    mud: MudForces,
+    /// The slots that the broad phase could not clear, and what the sweep of each batch of them found.
+    candidates: Vec<usize>,
+    batches: Vec<(Vec<(usize, Landing)>, Report)>,
+    /// For each part of the system.
+    reports: Vec<Report>,
+}
+
+impl Integration {
+    /// Moves copies of these slices of groups through the step. [`Self::write_back`] gives the result.
+    pub fn run<'a>(
+        &mut self,
+        context: &Context,
+        members: impl Iterator<Item = (usize, GroupSlice<'a>)> + Clone,
+        springs: impl Iterator<Item = LiveSpring<'a>>,
+    ) {
+        let settings = &context.model.settings;
+        self.system.gather(context, members.clone(), springs, &mut self.phase);
+        first_n(&mut self.reports, self.system.parts.len()).iter_mut().for_each(Report::clear);
+        let has_mud = self.mud.begin(context, &self.system);
+        let is_automatic = has_mud || settings.integrator == Integrator::Auto;
+        let needed =
+            if is_automatic { self.system.stable_substeps(context, &self.phase) } else { 1 };
+        self.mud.substeps = settings.substeps.max(needed);
+        let longest = context.dt / f64::from(self.mud.substeps);
+        let (mut elapsed, mut proposal) = (0.0, longest);
+        while context.dt - elapsed > 1e-9 * context.dt {
+            self.substep.begin(context, &mut self.system, &self.phase, elapsed);
+            if has_mud {
+                self.substep.h = self.mud.apply(context, &self.system, &mut self.substep);
+                self.substep.symplectic(context.cpu, &mut self.phase);
+                // Diverged particles would bounce without end, or share one cell and so all be neighbours.
+                if !self.phase.v.iter().fold(true, |bounded, v| bounded & (v.abs() < RUNAWAY)) {
+                    break;
+                }
+            } else {
+                self.substep.h = proposal.min(context.dt - elapsed);
+                proposal = self.integrate(context).unwrap_or(longest).min(longest);
+            }
+            elapsed += self.substep.h;
+            if !context.colliders.is_empty() {
+                members
+                    .clone()
+                    .enumerate()
+                    .for_each(|(part, (_, slice))| self.collide(context, part, &slice));
+            }
+        }
+    }
+
+    /// The last substep in seconds if the system has mud, and otherwise 0.
+    pub fn mud_substep(&self, context: &Context) -> f32 {
+        let has_mud =
+            self.system.parts.iter().any(|part| self.mud.of_group(context, part.group).is_some());
+        if has_mud { self.substep.h as f32 } else { 0.0 }
+    }
+
+    /// Copies the result for the slice that was given as number `part`, and adds to its report.
+    pub fn write_back(
+        &mut self,
+        context: &Context,
+        part: usize,
+        mut slice: GroupSliceMut,
+        report: &mut Report,
+    ) {
+        let own @ SystemPart { group, slots, .. } = &self.system.parts[part];
+        for axis in 0..3 {
+            slice.positions[axis].copy_from_slice(&axes(&self.phase.x)[axis][slots.clone()]);
+            slice.velocities[axis].copy_from_slice(&axes(&self.phase.v)[axis][slots.clone()]);
+        }
+        for target in
+            context.kinematic.of_group(*group).filter(|target| own.slot(target.index).is_some())
+        {
+            set(&mut slice.positions, target.index - slice.first, target.to);
+        }
+        report.append(&mut self.reports[part]);
+        report.evaluations += self.system.evaluations * slice.len() as u64;
+        report.diverged |= !(0..slice.len())
+            .all(|index| is_bounded(get(&slice.positions, index), get(&slice.velocities, index)));
+    }
+
+    /// Advances by one substep. `Adaptive` may shorten it, and proposes the length of the next.
+    fn integrate(&mut self, context: &Context) -> Option<f64> {
+        let Self { system, phase, substep, newton, .. } = self;
+        match context.model.settings.integrator {
+            Integrator::Auto => substep.verlet(context, system, true, phase),
+            Integrator::Verlet => substep.verlet(context, system, false, phase),
+            Integrator::Symplectic => substep.symplectic(context.cpu, phase),
+            Integrator::Euler => substep.runge_kutta(context, system, &EULER, phase),
+            Integrator::Midpoint => substep.runge_kutta(context, system, &MIDPOINT, phase),
+            Integrator::Rk4 => substep.runge_kutta(context, system, &RK4, phase),
+            Integrator::BackwardEuler => {
+                newton.advance(&BACKWARD_EULER, context, system, substep, phase)
+            }
+            Integrator::Trapezoidal => {
+                newton.advance(&TRAPEZOIDAL, context, system, substep, phase)
+            }
+            Integrator::ImplicitMidpoint => {
+                newton.advance(&IMPLICIT_MIDPOINT, context, system, substep, phase)
+            }
+            Integrator::Adaptive => return Some(substep.adaptive(context, system, phase)),
+        }
+        None
+    }
+
+    /// Sweeps the paths that one part took in the substep against the colliders.
+    fn collide(&mut self, context: &Context, part: usize, slice: &GroupSlice) {
+        vectorised!(context.cpu, simd => self.find_candidates(simd, context, part, slice));
+        let Self { system, phase, substep, candidates, batches, .. } = self;
+        let (group, first) = (system.parts[part].group, system.parts[part].slots.start);
+        let mud = self.mud.of_group(context, group);
+        let sweep = |slot: usize, report: &mut Report| {
+            let own =
+                SweptParticle::of(group, slice.first + slot - first, slice.births, slice.matter);
+            let mut particle = SweptParticle { absorbable: slice.topology.is_none(), ..own };
+            let at = |flat: &[f32]| get(&axes(flat), slot).as_dvec3();
+            let trajectory = if let Some(mud) = mud {
+                (particle.elasticity, particle.friction) =
+                    (mud.elasticity.into(), mud.friction.into());
+                Trajectory::straight(at(&substep.start.x), at(&phase.v))
+            } else {
+                let (velocity, drag) = (at(&substep.start.v), f64::from(substep.drag[slot]));
+                let exact = Trajectory::new(
+                    at(&substep.start.x),
+                    velocity,
+                    at(&substep.acceleration) + velocity * drag,
+                    drag,
+                );
+                let fitted = exact.ending(at(&phase.x), at(&phase.v), substep.h);
+                // Auto's position is the exact trajectory's, so all that differs is rounding.
+                let is_exact = context.model.settings.integrator == Integrator::Auto;
+                Trajectory { drift: if is_exact { DVec3::ZERO } else { fitted.drift }, ..fitted }
+            };
+            let is_finite = (trajectory.path(substep.h).at(1.0) + trajectory.surge).is_finite();
+            let span = [substep.elapsed, substep.elapsed + substep.h];
+            is_finite.then(|| context.sweep(&particle, trajectory, span, report))?
+        };
+        let batches = first_n(batches, candidates.len().div_ceil(BATCH));
+        parallel_for_each(
+            true,
+            candidates.chunks(BATCH).zip(batches.iter_mut()),
+            |(slots, (landings, report))| {
+                refill(
+                    landings,
+                    slots.iter().filter_map(|&slot| Some((slot, sweep(slot, report)?))),
+                );
+            },
+        );
+        for (landings, report) in batches {
+            for (slot, end) in landings {
+                set(&mut axes_mut(&mut phase.x), *slot, end.position.as_vec3());
+                set(&mut axes_mut(&mut phase.v), *slot, end.velocity.as_vec3());
+                if end.absorbed {
+                    system.retire(*slot);
+                }
+            }
+            self.reports[part].append(report);
+        }
+    }
+
+    /// The broad phase: lists the slots of a part whose paths come near a collider.
+    #[inline(always)]
+    fn find_candidates<S: Simd>(
+        &mut self,
+        simd: S,
+        context: &Context,
+        part: usize,
+        slice: &GroupSlice,
+    ) {
+        let Self { system, phase, substep, candidates, .. } = self;
+        let (slots, h) = (system.parts[part].slots.clone(), substep.h as f32);
+        candidates.clear();
+        for at in slots.clone().step_by(LANES) {
+            let (from, to) = (
+                Lanes3::load(simd, &axes(&substep.start.x), at),
+                Lanes3::load(simd, &axes(&phase.x), at),
+            );
+            // A parabola strays at most a·h²/8 from its chord, and no further than drag lets it travel.
+            let curve = Lanes3::load(simd, &axes(&substep.acceleration), at).abs() * (h * h / 8.0);
+            let travel =
+                Lanes3::load(simd, &axes(&substep.start.v), at).abs() * h + (to - from).abs();
+            let radius = slice.matter.radius.lanes(simd, slice.first + at - slots.start);
+            let near = context.colliders.near(
+                simd,
+                from,
+                to,
+                each_axis!(curve, travel => curve.min(travel)),
+                radius,
+            );
+            let mobile = load(simd, &system.inverse_mass, at).simd_gt(0.0).to_bitmask();
+            candidates.extend(each_lane(near & mobile).map(|lane| at + lane));
+        }
+    }
+}

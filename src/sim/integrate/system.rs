@@ -1,0 +1,267 @@
+//! Particles gathered into one system of equations, whose forces are all evaluated together.
+//!
+//! A particle's index in the system is its *slot*.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::phase::{Phase, axes, axes_mut};
+use super::stability::StiffnessBounds;
+use crate::scene::kinds::Attraction;
+use crate::sim::context::Context;
+use crate::sim::forces::NBody;
+use crate::sim::math::lanes::*;
+use crate::sim::math::{MAX_SUBSTEPS, STABILITY_MARGIN, refill, reset};
+use crate::sim::model::{Material, Spring, Topology, enclosed_volume};
+use crate::sim::state::{GroupSlice, LiveSpring};
+
+/// The slots of one group. They start on a whole vector, and the rest of their last one is empty.
+pub struct SystemPart {
+    pub group: usize,
+    /// The index in the group of the particle in the first slot.
+    pub first: usize,
+    pub slots: Range<usize>,
+    /// If it is a body made of springs.
+    body: Option<(Arc<Topology>, Material)>,
+}
+
+impl SystemPart {
+    /// The slot of the particle with this index in the group, if it is in the system.
+    pub fn slot(&self, index: usize) -> Option<usize> {
+        self.slots.clone().nth(index.checked_sub(self.first)?)
+    }
+}
+
+#[derive(Default)]
+pub struct System {
+    pub parts: Vec<SystemPart>,
+    /// Between slots.
+    pub springs: Vec<Spring>,
+    /// For each slot. Both are zero in an empty one, and the second for a fixed or kinematic particle.
+    pub mass: Vec<f32>,
+    pub inverse_mass: Vec<f32>,
+    drag_rate: Vec<f32>,
+    /// How many times its forces, or their Jacobian, have been evaluated.
+    pub evaluations: u64,
+    n_body: NBody,
+    volume_gradient: Vec<Vec3>,
+    stiffness: StiffnessBounds,
+}
+
+impl System {
+    /// Becomes the system of these slices of groups, and writes their state into `phase`.
+    pub fn gather<'a>(
+        &mut self,
+        context: &Context,
+        members: impl Iterator<Item = (usize, GroupSlice<'a>)> + Clone,
+        springs: impl Iterator<Item = LiveSpring<'a>>,
+        phase: &mut Phase,
+    ) {
+        let slots = members.clone().map(|(_, slice)| slice.len().next_multiple_of(LANES)).sum();
+        for column in [&mut self.mass, &mut self.inverse_mass, &mut self.drag_rate] {
+            reset(column, slots);
+        }
+        phase.reset(slots);
+        self.parts.clear();
+        self.evaluations = 0;
+        for (group, slice) in members {
+            self.add_part(context, group, &slice, phase);
+        }
+        let slot = |(group, index)| self.parts.iter().find(|part| part.group == group)?.slot(index);
+        refill(
+            &mut self.springs,
+            springs.filter_map(|spring| {
+                Some(spring.between([slot(spring.ends[0])?, slot(spring.ends[1])?]))
+            }),
+        );
+        for SystemPart { slots, body, .. } in &self.parts {
+            let own = body.iter().flat_map(|(topology, material)| topology.springs(*material));
+            let acting = own.filter(|spring| spring.stiffness + spring.damping > 0.0);
+            self.springs.extend(acting.map(|spring| Spring {
+                points: spring.points.map(|point| slots.start + point),
+                ..spring
+            }));
+        }
+    }
+
+    fn add_part(&mut self, context: &Context, group: usize, slice: &GroupSlice, phase: &mut Phase) {
+        let start = self.parts.last().map_or(0, |last| last.slots.end.next_multiple_of(LANES));
+        let slots = start..start + slice.len();
+        for axis in 0..3 {
+            axes_mut(&mut phase.x)[axis][slots.clone()].copy_from_slice(slice.positions[axis]);
+            axes_mut(&mut phase.v)[axis][slots.clone()].copy_from_slice(slice.velocities[axis]);
+        }
+        for (index, slot) in (slice.first..).zip(slots.clone()) {
+            let mass = slice.matter.mass.get(index);
+            self.mass[slot] = mass;
+            self.inverse_mass[slot] = slice.matter.mobility.get(index) / mass;
+            self.drag_rate[slot] =
+                context.fields[group].drag_rate(slice.matter.drag.get(index), mass);
+        }
+        let body = slice.topology.cloned().zip(context.model.groups[group].material(context.time));
+        let part = self.parts.push_mut(SystemPart { group, first: slice.first, slots, body });
+        for target in context.kinematic.of_group(group) {
+            if let Some(slot) = part.slot(target.index) {
+                self.inverse_mass[slot] = 0.0;
+                let velocity = (target.to - get(&axes(&phase.x), slot)) / context.dt as f32;
+                set(&mut axes_mut(&mut phase.v), slot, velocity);
+            }
+        }
+    }
+
+    pub fn slots(&self) -> usize {
+        self.mass.len()
+    }
+
+    /// Takes an absorbed particle out of the equations.
+    pub fn retire(&mut self, slot: usize) {
+        (self.mass[slot], self.inverse_mass[slot]) = (0.0, 0.0);
+        self.springs.retain(|spring| !spring.points.contains(&slot));
+    }
+
+    /// Writes each slot's acceleration, `elapsed` seconds into the step, and its rate of drag in 1/s.
+    pub fn accelerate(
+        &mut self,
+        context: &Context,
+        phase: &Phase,
+        elapsed: f64,
+        acceleration: &mut [f32],
+        drag: &mut [f32],
+    ) {
+        self.evaluations += 1;
+        let (x, v, mut out) = (axes(&phase.x), axes(&phase.v), axes_mut(acceleration));
+        vectorised!(context.cpu, simd => self.apply_fields(simd, context, [&x, &v], elapsed as f32, &mut out, drag));
+        for &Spring { points: [p, q], rest, stiffness, damping } in &self.springs {
+            let (along, length) = direction(get(&x, q) - get(&x, p));
+            let force = along
+                * (stiffness * (length - rest) + damping * (get(&v, q) - get(&v, p)).dot(along));
+            add(&mut out, p, force * self.inverse_mass[p]);
+            add(&mut out, q, force * -self.inverse_mass[q]);
+        }
+        self.apply_bending_and_volume(&x, &mut out);
+        for (attraction, slots) in attractions(context, &self.parts) {
+            let bodies = slots.clone().map(|slot| (get(&x, slot), self.mass[slot]));
+            for (slot, field) in slots.zip(self.n_body.solve(context.cpu, &attraction, bodies)) {
+                if self.inverse_mass[slot] > 0.0 {
+                    add(&mut out, slot, field.acceleration);
+                }
+            }
+        }
+    }
+
+    fn apply_bending_and_volume(&mut self, x: &[&[f32]; 3], out: &mut [&mut [f32]; 3]) {
+        for SystemPart { slots, body, .. } in &self.parts {
+            let Some((topology, material)) = body else { continue };
+            let position = |point: usize| get(x, slots.start + point);
+            let mut apply = |point: usize, force: Vec3| {
+                add(out, slots.start + point, force * self.inverse_mass[slots.start + point])
+            };
+            for bend in &topology.bend.constraints {
+                let [a, b, c] = bend.points.map(position);
+                let force = ((a - b) + (c - b)) * (bend.weight * material.bend);
+                bend.points
+                    .into_iter()
+                    .zip([-1.0, 2.0, -1.0])
+                    .for_each(|(point, sign)| apply(point, force * sign));
+            }
+            if let Some((rest, slope)) = topology.volume {
+                let gradient = &mut self.volume_gradient;
+                let volume = enclosed_volume(&topology.triangles, slots.len(), position, gradient);
+                // Dividing by a gradient that has grown keeps a body that is pulled far out of shape stable.
+                let steepness = gradient
+                    .iter()
+                    .map(|part| part.length_squared())
+                    .sum::<f32>()
+                    .max(slope * slope);
+                let pressure = material.volume_stiffness() * (rest - volume) / steepness;
+                gradient
+                    .iter()
+                    .enumerate()
+                    .for_each(|(point, slope)| apply(point, slope * pressure));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn apply_fields<S: Simd>(
+        &self,
+        simd: S,
+        context: &Context,
+        [x, v]: [&[&[f32]; 3]; 2],
+        elapsed: f32,
+        out: &mut [&mut [f32]; 3],
+        drag: &mut [f32],
+    ) {
+        let zero = Lanes::splat(simd, 0.0);
+        for part in &self.parts {
+            let field = &context.fields[part.group];
+            for at in part.slots.clone().step_by(LANES) {
+                let (state, inverse_mass) = (
+                    [Lanes3::load(simd, x, at), Lanes3::load(simd, v, at)],
+                    load(simd, &self.inverse_mass, at),
+                );
+                let response = field.respond(
+                    simd,
+                    state,
+                    elapsed,
+                    inverse_mass,
+                    load(simd, &self.drag_rate, at),
+                );
+                let (mobile, acceleration) = (inverse_mass.simd_gt(0.0), response.acceleration);
+                each_axis!(acceleration => mobile.select(acceleration, zero)).store(out, at);
+                store(mobile.select(response.drag, zero), drag, at);
+            }
+        }
+    }
+
+    /// How many substeps `Auto` needs. Drag needs none, since it is integrated exactly.
+    pub fn stable_substeps(&mut self, context: &Context, phase: &Phase) -> u32 {
+        let mut stable = f64::INFINITY;
+        if !self.springs.is_empty() {
+            self.stiffness.reset(self.mass.len());
+            self.springs.iter().for_each(|spring| self.stiffness.add_spring(spring));
+            for SystemPart { slots, body, .. } in &self.parts {
+                body.iter().for_each(|(topology, material)| {
+                    self.stiffness.add_bending_and_volume(slots.start, topology, material)
+                });
+            }
+            let limit = |(slot, &inverse_mass): (usize, &f32)| {
+                self.stiffness.stable_step(slot, inverse_mass.into(), 0.0)
+            };
+            stable = self.inverse_mass.iter().enumerate().map(limit).fold(stable, f64::min);
+        }
+        let (x, v) = (axes(&phase.x), axes(&phase.v));
+        let encounters = attractions(context, &self.parts).map(|(attraction, slots)| {
+            NBody::encounter_substeps(
+                &attraction,
+                context.dt,
+                slots.map(|slot| ((get(&x, slot), self.mass[slot]), get(&v, slot))),
+            )
+        });
+        encounters
+            .fold((context.dt / (STABILITY_MARGIN * stable)).ceil() as u32, u32::max)
+            .clamp(1, MAX_SUBSTEPS)
+    }
+}
+
+/// Each attraction that joins at least two particles of a system, with their slots.
+fn attractions<'a>(
+    context: &'a Context,
+    parts: &'a [SystemPart],
+) -> impl Iterator<Item = (Attraction, impl Iterator<Item = usize> + Clone)> {
+    context.model.attractions.iter().filter_map(|(attraction, targets)| {
+        let joined =
+            parts.iter().filter(|part| targets.includes(part.group) && part.body.is_none());
+        let slots = joined.flat_map(|part| part.slots.clone());
+        slots.clone().nth(1).map(|_| (attraction.at(context.time + context.dt / 2.0), slots))
+    })
+}
+
+/// The unit vector and the length. A spring of no length has no direction, and so no force.
+#[inline]
+pub fn direction(offset: Vec3) -> (Vec3, f32) {
+    let length = offset.length();
+    (if length > 0.0 { offset / length } else { Vec3::ZERO }, length)
+}

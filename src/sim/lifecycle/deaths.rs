@@ -1,0 +1,138 @@
+//! Removes the particles that expired, were absorbed, or left their bounds during a step.
+
+use std::sync::Arc;
+
+use glam::DAffine3;
+
+use crate::scene::kinds::Leaving;
+use crate::sim::collision::Event;
+use crate::sim::context::Context;
+use crate::sim::math::lanes::*;
+use crate::sim::math::{CHUNK, first_n, parallel_for_each, refill};
+use crate::sim::model::{BoundsModel, Model, Origin};
+use crate::sim::state::{Group, energy_of, initial_group};
+
+/// Of two fates that one particle meets in a step, the first in this order counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    Absorbed,
+    Expired,
+    Respawned,
+}
+
+/// Whether a particle's life is over by `time`. A lifetime is an `f32`, and 0.1 s as one of those
+/// is a little more than six steps of 1/60 s, so it is shortened by its own rounding.
+pub fn has_expired(born_at: f64, lifetime: f32, time: f64) -> bool {
+    lifetime > 0.0 && time - born_at >= f64::from(lifetime.next_down())
+}
+
+/// The deaths in one group.
+#[derive(Default)]
+pub struct Deaths {
+    /// One for each particle that was removed.
+    pub events: Vec<Event>,
+    /// How many of them its source must replace.
+    pub respawns: usize,
+    /// An index in the group, its fate, and where a sink took it.
+    fates: Vec<(usize, Fate, Option<Event>)>,
+    dead: Vec<usize>,
+    /// For each chunk: the indices that are out of bounds.
+    outside: Vec<Vec<usize>>,
+    /// The group as it starts, to respawn from, with the model and the pose that it was built for.
+    initial: Option<(Arc<Model>, DAffine3, Group)>,
+}
+
+impl Deaths {
+    pub fn remove(
+        &mut self,
+        context: &Context,
+        index: usize,
+        group: &mut Group,
+        absorbed: &[Event],
+    ) {
+        let model = &context.model.groups[index];
+        self.fates.clear();
+        if !model.is_body() {
+            self.find_fates(context, index, group, absorbed);
+        }
+        if !matches!(model.origin, Origin::Source(..)) {
+            self.put_back(context, &model.origin, group);
+        }
+        let count = |wanted| self.fates.iter().filter(|(_, fate, _)| *fate == wanted).count();
+        self.respawns = count(Fate::Respawned);
+        group.absorbed += count(Fate::Absorbed) as u64;
+        group.expired += (self.fates.len() - count(Fate::Absorbed)) as u64;
+        let last_seen = |at| {
+            Event::expiry(group.births[at], context.dt, group.position(at), group.velocity(at))
+        };
+        refill(
+            &mut self.events,
+            self.fates.iter().map(|&(at, _, event)| event.unwrap_or_else(|| last_seen(at))),
+        );
+        refill(&mut self.dead, self.fates.iter().map(|&(at, ..)| at));
+        let energy = |(&at, end): (&usize, &Event)| {
+            energy_of(
+                group.matter.mass.get(at),
+                end.position,
+                end.velocity,
+                context.fields[index].gravity,
+            )
+        };
+        group.removed += self.dead.iter().zip(&self.events).map(energy).sum::<f64>();
+        group.remove(&self.dead);
+    }
+
+    fn find_fates(&mut self, context: &Context, index: usize, group: &Group, absorbed: &[Event]) {
+        let (fates, end) = (&mut self.fates, context.time + context.dt);
+        let expired =
+            |at: usize, time| has_expired(group.born_at[at], group.matter.lifetime.get(at), time);
+        // With one lifetime for all, only the oldest can have expired.
+        let oldest = group.matter.lifetime.same().map_or(group.len(), |lifetime| {
+            group.born_at.partition_point(|&born| has_expired(born, lifetime, end))
+        });
+        fates
+            .extend((0..oldest).filter(|&at| expired(at, end)).map(|at| (at, Fate::Expired, None)));
+        fates.extend(absorbed.iter().filter_map(|&event| {
+            let at = group
+                .index_of(event.birth)
+                .filter(|&at| !expired(at, context.time + event.elapsed))?;
+            Some((at, Fate::Absorbed, Some(event)))
+        }));
+        for BoundsModel { place, action, .. } in
+            context.model.bounds.iter().filter(|bounds| bounds.targets.includes(index))
+        {
+            let local_from_world = context.poses().at(place.frame, context.dt).inverse();
+            let is_outside = |&at: &usize| {
+                !place.shape.encloses(local_from_world.transform_point3(group.position(at).into()))
+            };
+            let chunks = first_n(&mut self.outside, group.len().div_ceil(CHUNK));
+            parallel_for_each(true, chunks.iter_mut().enumerate(), |(chunk, outside)| {
+                refill(outside, (chunk * CHUNK..group.len()).take(CHUNK).filter(is_outside));
+            });
+            let fate = if *action == Leaving::Respawn { Fate::Respawned } else { Fate::Expired };
+            fates.extend(chunks.iter().flatten().map(|&at| (at, fate, None)));
+        }
+        fates.sort_unstable_by_key(|&(at, fate, _)| (at, fate));
+        fates.dedup_by_key(|&mut (at, ..)| at);
+    }
+
+    /// With no source to emit new ones, particles respawn in their places in their node.
+    fn put_back(&mut self, context: &Context, origin: &Origin, group: &mut Group) {
+        if !self.fates.iter().any(|(_, fate, _)| *fate == Fate::Respawned) {
+            return;
+        }
+        let pose = context
+            .poses()
+            .at(if let Origin::Fill(_, place) = origin { place.frame } else { None }, 0.0);
+        self.initial.take_if(|(model, old, _)| !Arc::ptr_eq(model, &context.model) || *old != pose);
+        let (.., initial) = self.initial.get_or_insert_with(|| {
+            (context.model.clone(), pose, initial_group(context.poses(), origin))
+        });
+        let mut slice = group.as_mut_slice();
+        for (at, ..) in self.fates.extract_if(.., |(_, fate, _)| *fate == Fate::Respawned) {
+            let birth = slice.births[at] as usize;
+            set(&mut slice.positions, at, initial.position(birth));
+            set(&mut slice.velocities, at, initial.velocity(birth));
+        }
+    }
+}

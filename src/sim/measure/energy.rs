@@ -1,0 +1,211 @@
+//! Counts and energies, summed in `f64` and in a fixed order.
+
+use glam::DVec3;
+
+use crate::scene::kinds::Attraction;
+use crate::sim::forces::{Field, NBody};
+use crate::sim::math::lanes::*;
+use crate::sim::math::{CHUNK, parallel_for_each};
+use crate::sim::model::{Constraint, Driven, Form, Spring, Targets, enclosed_volume};
+use crate::sim::state::{Attribute, Group, World};
+
+/// The counts and energies of one instant.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Seconds since time 0.
+    pub time: f64,
+    /// Particles that there are now.
+    pub alive: u64,
+    /// Particles that there have ever been.
+    pub born: u64,
+    /// Those that outlived their lifetime or left their bounds.
+    pub expired: u64,
+    /// Those that met a sink.
+    pub absorbed: u64,
+    /// Joules of motion.
+    pub kinetic: f64,
+    /// Joules in gravity, which is zero at the origin, and in attraction, which is zero far apart.
+    pub gravitational: f64,
+    /// Joules in springs, rope and cloth.
+    pub elastic: f64,
+    /// Joules of motion and of gravity that sources have brought in, since the start of the pre-roll.
+    pub supplied: f64,
+    /// The same, that deaths have taken out.
+    pub removed: f64,
+    /// kg·m/s.
+    pub momentum: [f64; 3],
+    /// About the origin, in kg·m²/s.
+    pub angular_momentum: [f64; 3],
+}
+
+impl Stats {
+    /// The sum of the three energies, in joules.
+    pub fn total(&self) -> f64 {
+        self.kinetic + self.gravitational + self.elastic
+    }
+
+    /// The total, had nothing been born and nothing died.
+    pub(crate) fn balance(&self) -> f64 {
+        self.total() - self.supplied + self.removed
+    }
+}
+
+/// Σ m·x, Σ m·v, Σ m·x × v and Σ m·v², over the chunk that starts at `first`.
+#[inline(always)]
+fn sums(group: &Group, first: usize) -> [f64; 10] {
+    // Each sum is kept as this many running ones, which the compiler can hold in a vector.
+    const WIDE: usize = 4;
+    let mut sums = [[0.0; WIDE]; 10];
+    let mut add = |lane: usize, [x, y, z, u, v, w, mass]: [f64; 7]| {
+        let [p, q, r] = [mass * u, mass * v, mass * w];
+        let terms = [
+            mass * x,
+            mass * y,
+            mass * z,
+            p,
+            q,
+            r,
+            y * r - z * q,
+            z * p - x * r,
+            x * q - y * p,
+            p * u + q * v + r * w,
+        ];
+        for term in 0..10 {
+            sums[term][lane] += terms[term];
+        }
+    };
+
+    let (end, same) =
+        (group.len().min(first + CHUNK), [group.matter.mass.same().unwrap_or(0.0); CHUNK]);
+    let masses = if let Attribute::Each(masses) = &group.matter.mass {
+        &masses[first..end]
+    } else {
+        &same[..end - first]
+    };
+    let [[x, y, z], [u, v, w]] = [group.position_columns(), group.velocity_columns()]
+        .map(|columns| columns.map(|column| &column[first..end]));
+    let [x, y, z, u, v, w, m] = [x, y, z, u, v, w, masses].map(<[f32]>::as_chunks::<WIDE>);
+    for at in 0..m.0.len() {
+        let [x, y, z, u, v, w, m] = [x.0[at], y.0[at], z.0[at], u.0[at], v.0[at], w.0[at], m.0[at]];
+        for lane in 0..WIDE {
+            add(
+                lane,
+                [
+                    x[lane].into(),
+                    y[lane].into(),
+                    z[lane].into(),
+                    u[lane].into(),
+                    v[lane].into(),
+                    w[lane].into(),
+                    m[lane].into(),
+                ],
+            );
+        }
+    }
+    (0..m.1.len())
+        .for_each(|lane| add(lane, [x, y, z, u, v, w, m].map(|column| column.1[lane].into())));
+    sums.map(|lanes| lanes.iter().sum())
+}
+
+pub fn measure(world: &World, cpu: Cpu) -> Stats {
+    let mut stats = Stats { time: world.time(), alive: world.alive() as u64, ..Stats::default() };
+    for (index, group) in world.groups.iter().enumerate() {
+        let field = Field::new(world.poses(), index);
+        stats.born += group.born;
+        stats.expired += group.expired;
+        stats.absorbed += group.absorbed;
+        stats.supplied += group.supplied;
+        stats.removed += group.removed;
+        let mut chunks = vec![[0.0; 10]; group.len().div_ceil(CHUNK)];
+        parallel_for_each(true, chunks.iter_mut().enumerate(), |(chunk, out)| {
+            *out = vectorised!(cpu, _ => sums(group, chunk * CHUNK))
+        });
+        for sums in chunks {
+            stats.kinetic += sums[9] / 2.0;
+            stats.gravitational -= DVec3::from_slice(&sums).dot(field.gravity.into());
+            stats.momentum = (DVec3::from(stats.momentum) + DVec3::from_slice(&sums[3..])).into();
+            stats.angular_momentum =
+                (DVec3::from(stats.angular_momentum) + DVec3::from_slice(&sums[6..])).into();
+        }
+        stats.elastic += elastic_energy(world, index);
+    }
+    for spring in world.live_springs() {
+        let [a, b] =
+            spring.ends.map(|(group, index)| world.groups[group].position(index).as_dvec3());
+        let stretch = a.distance(b) - f64::from(spring.link.rest);
+        stats.elastic += 0.5 * f64::from(spring.link.stiffness) * stretch * stretch;
+    }
+    stats.gravitational += attraction_energy(world, cpu);
+    stats
+}
+
+/// The joules stored in a body. One pass of XPBD acts as the true spring in series with one of
+/// stiffness m/h², so that softer stiffness is counted. The true one would turn the solver's small
+/// errors into large energies.
+fn elastic_energy(world: &World, index: usize) -> f64 {
+    let group = &world.groups[index];
+    let (Some(material), Some(topology)) = (world.material(index), &group.topology) else {
+        return 0.0;
+    };
+    let (points, substep) =
+        (group.points(), if world.model.is_constrained(index) { group.substep } else { 0.0 });
+    let softness = |point: usize| substep * substep / group.matter.mass.get(point);
+    let stored = |stiffness: f32, error: f32, softness: f32| {
+        0.5 * f64::from(stiffness / (1.0 + stiffness * softness))
+            * f64::from(error)
+            * f64::from(error)
+    };
+    let springs =
+        topology.springs(material).map(|Spring { points: [a, b], rest, stiffness, .. }| {
+            let stretch = points[a].distance(points[b]) - rest;
+            // A rope's chain is exact while it pulls, but not while it buckles.
+            let exact = topology.form == Form::Rope && stretch > 0.0;
+            stored(stiffness, stretch, if exact { 0.0 } else { softness(a) + softness(b) })
+        });
+    let bends = topology.bend.constraints.iter().map(
+        |&Constraint { points: [a, b, c], weight, .. }| {
+            stored(
+                material.bend * weight,
+                ((points[a] - points[b]) + (points[c] - points[b])).length(),
+                6.0 * softness(b),
+            )
+        },
+    );
+    let swelling = topology.volume.map(|(rest, slope)| {
+        stored(
+            material.volume_stiffness(),
+            (enclosed_volume(&topology.triangles, points.len(), |at| points[at], &mut Vec::new())
+                - rest)
+                / slope,
+            0.0,
+        )
+    });
+    springs.chain(bends).chain(swelling).sum()
+}
+
+/// The potential energy of all attraction, in joules.
+fn attraction_energy(world: &World, cpu: Cpu) -> f64 {
+    let (model, mut n_body) = (&world.model, NBody::default());
+    let of = |(attraction, targets): &(Driven<Attraction>, Targets)| {
+        let attracts = |index| {
+            targets.includes(index)
+                && !model.is_constrained(index)
+                && !model.groups[index].is_body()
+        };
+        let groups = (0..world.groups.len())
+            .filter(|&index| attracts(index))
+            .map(|index| &world.groups[index]);
+        let bodies = groups.flat_map(|group| {
+            (0..group.len()).map(|index| (group.position(index), group.matter.mass.get(index)))
+        });
+        let fields = n_body.solve(cpu, &attraction.at(world.time()), bodies.clone());
+        // Each pair is in the potential of both its bodies.
+        fields
+            .iter()
+            .zip(bodies)
+            .map(|(field, body)| 0.5 * f64::from(field.potential) * f64::from(body.1))
+            .sum::<f64>()
+    };
+    model.attractions.iter().map(of).sum()
+}

@@ -1,0 +1,7 @@
+//! Counts, energies and probes. Measuring changes no state.
+
+mod energy;
+mod probe;
+
+pub use energy::{Stats, measure};
+pub use probe::{Probes, Sample};

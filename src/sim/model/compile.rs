@@ -1,0 +1,247 @@
+//! Builds a [`Model`] from a scene, node by node. A node that cannot work is left out, with the reason.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::coupling::find_couplings;
+use super::definition::{Model, Problem};
+use super::frames::FrameModel;
+use super::groups::{GroupModel, Origin, Recipe, check_fill};
+use super::influences::{
+    BoundsModel, Collider, FlockModel, Force, MudModel, PinModel, Role, SpringsModel, Targets,
+};
+use super::shapes::{MeshFiles, Place, build_shape};
+use super::signal::Signals;
+use super::soft_body::check_soft_body;
+use crate::geometry::{Mesh, Shape, Side};
+use crate::scene::kinds::{
+    Attraction, Body, Bounds, Cloth, Fill, Flock, Frame, Mud, Obstacle, Pin, Points, Rope, Sink,
+    SoftBody, Source, Springs, Trigger, Wire,
+};
+use crate::scene::{Class, Node, NodeId, Scene, Socket};
+use crate::sim::math::MAX_SIGNAL_COST;
+
+impl Model {
+    /// `kept` has the shapes that need not be built again, and `files` what the other meshes need.
+    pub fn new(scene: Arc<Scene>, kept: BTreeMap<NodeId, Shape>, files: &MeshFiles) -> Self {
+        let mut model = Self {
+            scene: scene.clone(),
+            settings: scene.settings(),
+            shapes: kept,
+            ..Self::default()
+        };
+        let signals = Signals::new(&scene);
+        for &node in &signals.too_costly {
+            let message = format!("it depends on more than the limit of {MAX_SIGNAL_COST} signals");
+            model.problems.push(Problem { node, message });
+        }
+        let ordered = scene.in_dependency_order();
+        // Each pass needs what the ones before it found.
+        model.pass(ordered.iter().copied(), |model, node| model.add_place(node, &signals, files));
+        model.pass(scene.nodes(), |model, node| model.add_group(node, &signals));
+        model.pass(scene.nodes(), |model, node| model.add_influence(node, &signals));
+        model.birth_order = ordered.iter().filter_map(|node| model.group_of(node.id)).collect();
+        model.couplings = find_couplings(&model);
+        let mut hit_triggers = vec![false; model.groups.len()];
+        for (group, on) in model.groups.iter().filter_map(|group| model.trigger(&group.origin)) {
+            hit_triggers[group] |= on == Trigger::Hit;
+        }
+        model.hit_triggers = hit_triggers;
+        model
+    }
+
+    fn pass<'a>(
+        &mut self,
+        nodes: impl IntoIterator<Item = &'a Arc<Node>>,
+        add: impl Fn(&mut Self, &Arc<Node>) -> Result<(), String>,
+    ) {
+        for node in nodes.into_iter().filter(|node| !node.muted) {
+            if let Err(message) = add(self, node) {
+                self.problems.push(Problem { node: node.id, message });
+            }
+        }
+    }
+
+    fn add_place(
+        &mut self,
+        node: &Arc<Node>,
+        signals: &Signals,
+        files: &MeshFiles,
+    ) -> Result<(), String> {
+        if self.shapes.contains_key(&node.id) {
+            return Ok(());
+        }
+        if let Some(shape) = build_shape(node, files) {
+            self.shapes.insert(node.id, shape?);
+        } else if let Some(frame) = signals.drive::<Frame>(node) {
+            let parent = self.frame_of(frame.base.parent).map(|index| (index, &self.frames[index]));
+            self.frames.push(FrameModel::new(node.id, &frame, parent));
+        }
+        Ok(())
+    }
+
+    fn add_collider(&mut self, node: NodeId, place: Place, targets: Targets, role: Role) {
+        let (side, reach) = match &role {
+            Role::Obstacle(obstacle) if obstacle.base.body == Body::Solid => (Side::Outside, 0.0),
+            Role::Obstacle(obstacle) => {
+                (Side::Either { inside: obstacle.base.body == Body::Container }, 0.0)
+            }
+            Role::Sink(_) if place.shape.has_area() => (Side::Either { inside: false }, 0.0),
+            Role::Sink(sink) => (Side::Outside, sink.base.reach.into()),
+        };
+        let root = std::iter::successors(place.frame, |&frame| self.frames[frame].parent).last();
+        let carrier = root.and_then(|frame| self.frames[frame].carrier);
+        let carrier =
+            carrier.and_then(|particle| Some((self.group_of(particle.node)?, particle.birth)));
+        self.colliders.push(Collider { node, place, role, targets, side, reach, carrier });
+    }
+
+    fn add_group(&mut self, node: &Arc<Node>, signals: &Signals) -> Result<(), String> {
+        let bounded = |place: Place| match place.shape.bounds() {
+            Some(_) => Ok(place),
+            None => Err("a plane has no end: wire a circle or a box to it instead"),
+        };
+        let origin = if let Some(source) = signals.drive::<Source>(node) {
+            let place = bounded(self.place(source.base.shape, source.base.frame)?)?;
+            Origin::Source(source, place)
+        } else if let Some(fill) = node.read::<Fill>() {
+            let place = bounded(self.place(fill.shape, fill.frame)?)?;
+            check_fill(&fill, &place.shape, self.settings.particle_limit)?;
+            Origin::Fill(fill, place)
+        } else if let Some(list) = node.read() {
+            Origin::List(list)
+        } else if let Some(rope) = signals.drive::<Rope>(node) {
+            if rope.base.path().all(|point| point == rope.base.from) && rope.base.length == 0.0 {
+                return Err("it has no length: move its ends apart".into());
+            }
+            Origin::Rope(rope)
+        } else if let Some(cloth) = signals.drive::<Cloth>(node) {
+            let mesh = cloth.base.shape.map(|_| self.mesh(cloth.base.shape)).transpose()?;
+            if mesh.is_none() && cloth.base.across.cross(cloth.base.along).length() < 1e-12 {
+                return Err("it has no area: point `across` and `along` different ways".into());
+            }
+            Origin::Cloth(cloth, mesh)
+        } else if let Some(body) = signals.drive::<SoftBody>(node) {
+            let mesh = self.mesh(body.base.shape)?;
+            check_soft_body(&body.base, &mesh)?;
+            Origin::Soft(body, mesh)
+        } else {
+            return Ok(());
+        };
+        self.groups.push(GroupModel { recipe: self.recipe(node), origin });
+        Ok(())
+    }
+
+    fn add_influence(&mut self, node: &Arc<Node>, signals: &Signals) -> Result<(), String> {
+        if let Some(obstacle) = signals.drive::<Obstacle>(node) {
+            let place = self.place(obstacle.base.shape, obstacle.base.frame)?;
+            self.add_collider(node.id, place, Targets::default(), Role::Obstacle(obstacle));
+        } else if let Some(sink) = signals.drive::<Sink>(node) {
+            let (place, targets) =
+                (self.place(sink.base.shape, sink.base.frame)?, self.targets(&sink.base.targets));
+            self.add_collider(node.id, place, targets, Role::Sink(sink));
+        } else if let Some(Bounds { shape, frame, targets, action }) = node.read() {
+            let place = self.enclosure(shape, frame)?;
+            self.bounds.push(BoundsModel { place, targets: self.targets(&targets), action });
+        } else if let Some(Springs { from, to, links, .. }) = node.read() {
+            let ends = [self.wired_group(from)?, self.wired_group(to.or(from))?];
+            for link in links.iter() {
+                self.check_point(ends[0], link.a).and(self.check_point(ends[1], link.b))?;
+            }
+            self.springs.push(SpringsModel { node: node.id, ends, links: links.iter().collect() });
+        } else if let Some(pin) = node.read::<Pin>() {
+            if pin.points == Points::Inside {
+                self.place(pin.region, None)?;
+            }
+            let (group, frame) = (self.wired_group(pin.target)?, self.frame_of(pin.frame));
+            let is_grid = matches!(self.groups[group].origin, Origin::Cloth(_, None));
+            match pin.points {
+                Points::Edge | Points::Side if !is_grid => {
+                    return Err(
+                        "only a cloth that is a grid has rows and columns: use Listed or Inside"
+                            .into(),
+                    );
+                }
+                Points::Listed => {
+                    pin.indices.iter().try_for_each(|&point| self.check_point(group, point))?
+                }
+                _ => {}
+            }
+            self.pins.push(PinModel { recipe: self.recipe(node), pin, group, frame });
+        } else if let Some(attraction) = signals.drive::<Attraction>(node) {
+            let targets = self.targets(&attraction.base.targets);
+            self.attractions.push((attraction, targets));
+        } else if let Some(flock) = signals.drive::<Flock>(node) {
+            let bounds =
+                flock.base.bounds.map(|shape| self.enclosure(Some(shape), None)).transpose()?;
+            self.flocks.push(FlockModel { groups: self.loose(&flock.base.targets), flock, bounds });
+        } else if let Some(mud) = signals.drive::<Mud>(node) {
+            self.muds.push(MudModel { groups: self.loose(&mud.base.targets), mud });
+        } else if let Some((force, targets)) = Force::new(node, signals) {
+            self.forces.push((force, self.targets(&targets)));
+        }
+        Ok(())
+    }
+
+    fn place(&self, shape: Wire, frame: Wire) -> Result<Place, String> {
+        let id = shape.ok_or("wire a shape to it")?;
+        let shape = self.shapes.get(&id).ok_or_else(|| self.idle(id))?.clone();
+        Ok(Place { shape, frame: self.frame_of(frame) })
+    }
+
+    fn enclosure(&self, shape: Wire, frame: Wire) -> Result<Place, String> {
+        let place = Some(self.place(shape, frame)?).filter(|place| place.shape.has_volume());
+        place
+            .ok_or_else(|| "its bounds have no inside: wire a box or a sphere to it instead".into())
+    }
+
+    /// The triangles of a shape that a body is made from.
+    fn mesh(&self, shape: Wire) -> Result<Arc<Mesh>, String> {
+        let mesh = match self.place(shape, None)?.shape {
+            Shape::Mesh(mesh) => mesh,
+            shape => Arc::new(shape.tessellate(0.0).welded()),
+        };
+        let has_area = |index| matches!(mesh.triangle(index), [a, b, c] if (b - a).cross(c - a).length() > 1e-12);
+        (0..mesh.triangles.len())
+            .any(has_area)
+            .then_some(mesh)
+            .ok_or_else(|| "its shape has no area: wire a mesh to it instead".into())
+    }
+
+    /// The group that a wire comes from, or why there is none.
+    pub fn wired_group(&self, wire: Wire) -> Result<usize, String> {
+        let id = wire.ok_or("wire particles to it")?;
+        self.group_of(id).ok_or_else(|| self.idle(id))
+    }
+
+    /// An error if the group will never have a point with this number.
+    fn check_point(&self, group: usize, point: u32) -> Result<(), String> {
+        let count = match &self.groups[group].origin {
+            Origin::List(list) => list.rows.iter().len() as u32,
+            Origin::Rope(rope) => rope.base.segments + 1,
+            Origin::Cloth(cloth, None) => cloth.base.columns * cloth.base.rows,
+            _ => u32::MAX,
+        };
+        let name = &self.groups[group].recipe.node().name;
+        if point < count {
+            Ok(())
+        } else {
+            Err(format!("it names point {point} of `{name}`, which has {count}, counted from 0"))
+        }
+    }
+
+    fn idle(&self, input: NodeId) -> String {
+        format!("it waits for `{}`, which is muted or has a problem", self.name(input))
+    }
+
+    fn recipe(&self, node: &Arc<Node>) -> Recipe {
+        let built_on = node.fields().filter(|(field, _)| {
+            // A pin's frame carries it, where any other's only places it at the start.
+            let places = field.socket == Some(Socket::Frame) && !node.is::<Pin>();
+            field.class == Class::Structural && (field.socket == Some(Socket::Shape) || places)
+        });
+        let shapes =
+            built_on.flat_map(|(_, value)| value.wired()).filter_map(|&id| self.scene.node(id));
+        Recipe([node].into_iter().chain(shapes).cloned().collect())
+    }
+}

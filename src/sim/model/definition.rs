@@ -1,0 +1,139 @@
+//! The compiled form of a scene, and the questions that a step asks of it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::frames::FrameModel;
+use super::groups::{GroupModel, Origin};
+use super::influences::{
+    BoundsModel, Collider, FlockModel, Force, MudModel, PinModel, SpringsModel, Targets,
+};
+use super::signal::Driven;
+use crate::geometry::Shape;
+use crate::scene::kinds::{Attraction, Mud, Settings, Trigger, Wire, Wires};
+use crate::scene::{Declared, NodeId, Scene};
+
+/// Something that keeps a node from working, in words that say what to do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Problem {
+    pub node: NodeId,
+    pub message: String,
+}
+
+/// All that stays the same from step to step. Nodes that are muted or cannot work are left out.
+#[derive(Debug, Default)]
+pub struct Model {
+    pub scene: Arc<Scene>,
+    pub settings: Settings,
+    pub problems: Vec<Problem>,
+    pub shapes: BTreeMap<NodeId, Shape>,
+    /// Each after its parent.
+    pub frames: Vec<FrameModel>,
+    /// In the order of the scene.
+    pub groups: Vec<GroupModel>,
+    pub springs: Vec<SpringsModel>,
+    pub colliders: Vec<Collider>,
+    pub flocks: Vec<FlockModel>,
+    pub muds: Vec<MudModel>,
+    pub pins: Vec<PinModel>,
+    pub bounds: Vec<BoundsModel>,
+    pub forces: Vec<(Force, Targets)>,
+    pub attractions: Vec<(Driven<Attraction>, Targets)>,
+    pub couplings: Vec<Coupling>,
+    /// Indices of the groups, each after the one that triggers it.
+    pub birth_order: Vec<usize>,
+    /// For each group: whether a source bursts wherever one of its particles hits something.
+    pub hit_triggers: Vec<bool>,
+}
+
+/// Groups that springs, attraction or mud join for the whole run. All its particles have one solver.
+#[derive(Debug)]
+pub struct Coupling {
+    /// In rising order.
+    pub groups: Vec<usize>,
+    /// Whether it runs on constraints, which it does if any of its bodies asks to.
+    pub constrained: bool,
+    /// False for a lone group whose particles do not affect each other.
+    pub coupled: bool,
+}
+
+impl Model {
+    pub fn group_of(&self, node: NodeId) -> Option<usize> {
+        self.groups.iter().position(|group| group.recipe.node().id == node)
+    }
+
+    /// A muted frame is no frame.
+    pub fn frame_of(&self, wire: Wire) -> Option<usize> {
+        let node = wire?;
+        self.frames.iter().rposition(|frame| frame.node == node)
+    }
+
+    pub fn name(&self, node: NodeId) -> &str {
+        self.scene.node(node).map_or("", |node| &node.name)
+    }
+
+    pub(super) fn targets(&self, wires: &Wires) -> Targets {
+        Targets(
+            (!wires.is_empty()).then(|| wires.iter().filter_map(|&id| self.group_of(id)).collect()),
+        )
+    }
+
+    /// The groups among these targets that are not bodies.
+    pub fn loose(&self, wires: &Wires) -> Vec<usize> {
+        let targets = self.targets(wires);
+        (0..self.groups.len())
+            .filter(|&group| targets.includes(group) && !self.groups[group].is_body())
+            .collect()
+    }
+
+    pub fn is_flocking(&self, group: usize) -> bool {
+        self.flocks.iter().any(|flock| flock.groups.contains(&group))
+    }
+
+    pub fn mud_of(&self, group: usize) -> Option<&Mud> {
+        self.muds.iter().find(|mud| mud.groups.contains(&group)).map(|mud| &mud.mud.base)
+    }
+
+    /// Each problem, after the name of its node.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.problems
+            .iter()
+            .map(|problem| format!("`{}` is skipped: {}", self.name(problem.node), problem.message))
+    }
+
+    /// How many nodes of a kind the scene has in use.
+    pub fn count<T: Declared>(&self) -> usize {
+        self.scene
+            .active::<T>()
+            .filter(|(node, _)| self.problems.iter().all(|problem| problem.node != node.id))
+            .count()
+    }
+
+    /// A length of time, rounded to whole steps.
+    pub fn steps_in(&self, seconds: f64) -> i64 {
+        (seconds / self.settings.step).round() as i64
+    }
+
+    /// The group whose events set off this source, and which of its events.
+    pub fn trigger(&self, origin: &Origin) -> Option<(usize, Trigger)> {
+        let Origin::Source(source, _) = origin else { return None };
+        Some((self.group_of(source.base.trigger?)?, source.base.on))
+    }
+
+    pub fn coupling_of(&self, group: usize) -> Option<&Coupling> {
+        self.couplings.iter().find(|coupling| coupling.groups.contains(&group))
+    }
+
+    /// Whether the group runs on constraints, rather than on the chosen integrator.
+    pub fn is_constrained(&self, group: usize) -> bool {
+        self.coupling_of(group).is_some_and(|coupling| coupling.constrained)
+    }
+
+    /// Whether the group is mud or is coupled to some, and so runs on symplectic Euler.
+    pub fn runs_as_mud(&self, group: usize) -> bool {
+        let coupling = self.coupling_of(group).filter(|coupling| !coupling.constrained);
+        coupling.is_some_and(|coupling| {
+            coupling.groups.iter().any(|&other| self.mud_of(other).is_some())
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! The nodes that make particles. The particles of one such node are a *group*.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::shapes::Place;
+use super::signal::Driven;
+use crate::geometry::{Mesh, Shape};
+use crate::scene::kinds::{Cloth, Fill, Frame, Particles, Pattern, Rope, SoftBody, Solver, Source};
+use crate::scene::{Class, Node};
+
+/// The nodes that the initial state of a group or a pin is built from: its own, then its shapes
+/// and its frame. An edit rebuilds that state only if it changes their structural fields.
+#[derive(Debug)]
+pub struct Recipe(pub(super) Vec<Arc<Node>>);
+
+impl Recipe {
+    pub fn node(&self) -> &Arc<Node> {
+        &self.0[0]
+    }
+
+    /// Whether both would build the same initial state.
+    pub fn matches(&self, other: &Self) -> bool {
+        let placing = |node: &Node| {
+            node.read::<Frame>().map(|frame| [frame.translate, frame.rotate, frame.scale])
+        };
+        let same = |(a, b): (&Arc<Node>, &Arc<Node>)| {
+            Arc::ptr_eq(a, b)
+                || (a.id == b.id && a.agrees_with(b, Class::Structural) && placing(a) == placing(b))
+        };
+        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(same)
+    }
+}
+
+/// Where a group's particles come from.
+#[derive(Debug)]
+pub enum Origin {
+    Source(Driven<Source>, Place),
+    Fill(Fill, Place),
+    List(Particles),
+    Rope(Driven<Rope>),
+    /// With its mesh, unless it is a grid.
+    Cloth(Driven<Cloth>, Option<Arc<Mesh>>),
+    Soft(Driven<SoftBody>, Arc<Mesh>),
+}
+
+#[derive(Debug)]
+pub struct GroupModel {
+    pub recipe: Recipe,
+    pub origin: Origin,
+}
+
+impl GroupModel {
+    pub fn is_body(&self) -> bool {
+        self.body().is_some()
+    }
+
+    /// For a rope, a cloth or a soft body: its solver, and whether it collides with bodies.
+    pub fn body(&self) -> Option<(Solver, bool)> {
+        match &self.origin {
+            Origin::Rope(rope) => Some((rope.base.solver, rope.base.collides)),
+            Origin::Cloth(cloth, _) => Some((cloth.base.solver, cloth.base.collides)),
+            Origin::Soft(body, _) => Some((body.base.solver, false)),
+            _ => None,
+        }
+    }
+}
+
+/// The points on each axis of a lattice that is centred in the shape's bounds.
+pub fn lattice_size(fill: &Fill, shape: &Shape) -> DVec3 {
+    let size = shape.bounds().map_or(DVec3::ZERO, |bounds| bounds.size());
+    (size / f64::from(fill.spacing) + 1e-3).floor().max(DVec3::ONE)
+}
+
+/// Says why a fill cannot be made.
+pub fn check_fill(fill: &Fill, shape: &Shape, limit: u32) -> Result<(), String> {
+    let count = match fill.pattern {
+        Pattern::Lattice if !shape.has_volume() => {
+            return Err("a lattice needs a shape with an inside: use a cloud".into());
+        }
+        Pattern::Lattice => lattice_size(fill, shape).element_product(),
+        Pattern::Cloud => fill.count.into(),
+    };
+    if count > f64::from(limit) {
+        return Err(format!(
+            "it would try {count:.0} particles, more than the scene's particle limit of {limit}"
+        ));
+    }
+    Ok(())
+}

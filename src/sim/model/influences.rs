@@ -1,0 +1,110 @@
+//! The nodes that act on particles: forces, colliders, springs, pins, bounds, flocks and mud.
+
+use super::groups::Recipe;
+use super::shapes::Place;
+use super::signal::{Driven, Signals};
+use crate::geometry::Side;
+use crate::scene::kinds::{
+    Drag, Flock, Gravity, Leaving, Link, Mud, Obstacle, Pin, Sink, Turbulence, Vortex, Wind, Wires,
+};
+use crate::scene::{Node, NodeId};
+
+/// The groups that a node acts on. `None` is all of them.
+#[derive(Clone, Debug, Default)]
+pub struct Targets(pub(super) Option<Vec<usize>>);
+
+impl Targets {
+    #[inline]
+    pub fn includes(&self, group: usize) -> bool {
+        self.0.as_ref().is_none_or(|groups| groups.contains(&group))
+    }
+}
+
+#[derive(Debug)]
+pub struct SpringsModel {
+    pub node: NodeId,
+    /// The groups at the two ends.
+    pub ends: [usize; 2],
+    pub links: Vec<Link>,
+}
+
+#[derive(Debug)]
+pub struct PinModel {
+    pub recipe: Recipe,
+    pub pin: Pin,
+    pub group: usize,
+    pub frame: Option<usize>,
+}
+
+#[derive(Debug)]
+pub struct BoundsModel {
+    pub place: Place,
+    pub targets: Targets,
+    pub action: Leaving,
+}
+
+#[derive(Debug)]
+pub struct FlockModel {
+    pub flock: Driven<Flock>,
+    pub groups: Vec<usize>,
+    pub bounds: Option<Place>,
+}
+
+#[derive(Debug)]
+pub struct MudModel {
+    pub mud: Driven<Mud>,
+    pub groups: Vec<usize>,
+}
+
+#[derive(Debug)]
+pub enum Force {
+    Gravity(Driven<Gravity>),
+    Drag(Driven<Drag>),
+    Wind(Driven<Wind>),
+    Vortex(Driven<Vortex>),
+    Turbulence(Driven<Turbulence>),
+}
+
+impl Force {
+    /// The force and its targets, if the node is one.
+    pub fn new(node: &Node, signals: &Signals) -> Option<(Self, Wires)> {
+        let force = None
+            .or_else(|| signals.drive(node).map(Self::Gravity))
+            .or_else(|| signals.drive(node).map(Self::Drag))
+            .or_else(|| signals.drive(node).map(Self::Wind))
+            .or_else(|| signals.drive(node).map(Self::Vortex))
+            .or_else(|| signals.drive(node).map(Self::Turbulence))?;
+        // Every force is declared with its targets first.
+        Some((force, node.values[0].wired().into()))
+    }
+}
+
+#[derive(Debug)]
+pub enum Role {
+    Obstacle(Driven<Obstacle>),
+    Sink(Driven<Sink>),
+}
+
+/// An obstacle or a sink. Colliders are static or kinematic: no particle can push one.
+#[derive(Debug)]
+pub struct Collider {
+    pub node: NodeId,
+    pub place: Place,
+    pub role: Role,
+    pub targets: Targets,
+    pub side: Side,
+    /// Metres that it extends beyond its shape.
+    pub reach: f64,
+    /// The group and birth number of the particle that carries it, which it cannot hit.
+    pub carrier: Option<(usize, u64)>,
+}
+
+impl Collider {
+    /// False for an obstacle that is only drawn, and for a sink that only pulls.
+    pub fn is_tangible(&self) -> bool {
+        match &self.role {
+            Role::Obstacle(_) => self.place.shape.has_area(),
+            Role::Sink(sink) => sink.base.absorbs,
+        }
+    }
+}

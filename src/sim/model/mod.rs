@@ -1,0 +1,27 @@
+//! Compiles a scene and its meshes into a [`Model`]: all that a step reads and never changes.
+
+mod cloth;
+mod colouring;
+mod compile;
+mod coupling;
+mod definition;
+mod frames;
+mod groups;
+mod influences;
+mod material;
+mod rope;
+mod shapes;
+mod signal;
+mod soft_body;
+mod topology;
+
+pub use colouring::{Batch, Constraint, SlotIndices};
+pub use definition::{Coupling, Model, Problem};
+pub use frames::FrameModel;
+pub use groups::{GroupModel, Origin, lattice_size};
+pub use influences::{BoundsModel, Collider, FlockModel, Force, PinModel, Role, Targets};
+pub use material::{Material, Spring};
+pub use shapes::{MeshFiles, Place};
+pub use signal::{Driven, Signals};
+pub use soft_body::enclosed_volume;
+pub use topology::{Form, Topology, sides};

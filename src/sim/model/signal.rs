@@ -1,0 +1,151 @@
+//! Evaluates signals, and the fields that they drive.
+
+use std::collections::BTreeMap;
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use crate::scene::kinds::{Constant, Expression, Key, Keyframes, Level, Noise, Ramp, Wave};
+use crate::scene::{Declared, Formula, Node, NodeId, Record, Scene, Value};
+use crate::sim::math::{MAX_SIGNAL_COST, wander};
+
+/// A node's fields, some of which may change with time.
+#[derive(Debug)]
+pub struct Driven<T> {
+    /// Driven fields have their defaults here.
+    pub base: T,
+    drives: Vec<(usize, Arc<Signal>)>,
+}
+
+impl<T: Record> Driven<T> {
+    /// The fields at `time` seconds.
+    pub fn at(&self, time: f64) -> T {
+        let mut fields = self.base.clone();
+        for (field, signal) in &self.drives {
+            fields.set(*field, T::fields()[*field].driven_value(signal.at(time).as_vec3()));
+        }
+        fields
+    }
+
+    pub fn is_steady(&self) -> bool {
+        self.drives.is_empty()
+    }
+
+    /// The signal that drives the field called `name`.
+    pub fn signal(&self, name: &str) -> Option<Arc<Signal>> {
+        self.drives
+            .iter()
+            .find(|(field, _)| T::fields()[*field].name == name)
+            .map(|drive| drive.1.clone())
+    }
+}
+
+#[derive(Debug)]
+pub enum Signal {
+    Constant(Driven<Constant>),
+    Ramp(Driven<Ramp>),
+    Wave(Driven<Wave>),
+    /// With its keys in order of time.
+    Keyframes(Keyframes, Vec<Key>),
+    /// With the scene's seed.
+    Noise(Driven<Noise>, u32),
+    Expression(Formula),
+}
+
+fn wide(level: Level) -> DVec3 {
+    level.0.as_dvec3()
+}
+
+impl Signal {
+    pub fn at(&self, time: f64) -> DVec3 {
+        match self {
+            Self::Constant(constant) => wide(constant.at(time).value),
+            Self::Ramp(ramp) => {
+                let ramp = ramp.at(time);
+                let along = (time - f64::from(ramp.start)) / f64::from(ramp.duration);
+                wide(ramp.from)
+                    .lerp(wide(ramp.to), if ramp.endless { along } else { along.clamp(0.0, 1.0) })
+            }
+            Self::Wave(wave) => {
+                let wave = wave.at(time);
+                let turns = time / f64::from(wave.period) + f64::from(wave.phase) / 360.0;
+                wide(wave.offset) + wide(wave.amplitude) * libm::sin(TAU * turns)
+            }
+            Self::Keyframes(options, keys) => between_keys(options, keys, time),
+            Self::Noise(noise, seed) => {
+                let noise = noise.at(time);
+                let path =
+                    wander([*seed, noise.seed].map(u64::from), time / f64::from(noise.period));
+                wide(noise.offset) + wide(noise.amplitude) * path
+            }
+            Self::Expression(formula) => formula.at(time),
+        }
+    }
+}
+
+fn between_keys(options: &Keyframes, keys: &[Key], mut time: f64) -> DVec3 {
+    let when = |key: &Key| f64::from(key.time);
+    let (Some(first), Some(last)) = (keys.first(), keys.last()) else { return DVec3::ZERO };
+    if options.repeat && last.time > first.time {
+        time = when(first) + (time - when(first)).rem_euclid(when(last) - when(first));
+    }
+    match keys.partition_point(|key| when(key) <= time) {
+        0 => wide(first.value),
+        next if next == keys.len() => wide(last.value),
+        next => {
+            let (a, b) = (&keys[next - 1], &keys[next]);
+            let s = (time - when(a)) / (when(b) - when(a));
+            wide(a.value)
+                .lerp(wide(b.value), if options.smooth { s * s * (3.0 - 2.0 * s) } else { s })
+        }
+    }
+}
+
+/// The signals of a scene, ready to evaluate.
+#[derive(Debug, Default)]
+pub struct Signals {
+    /// Each with the number of signals that evaluating it passes through.
+    compiled: BTreeMap<NodeId, (Arc<Signal>, usize)>,
+    /// Those that were left out for costing too much.
+    pub too_costly: Vec<NodeId>,
+}
+
+impl Signals {
+    pub fn new(scene: &Scene) -> Self {
+        let mut signals = Self::default();
+        for node in scene.in_dependency_order().into_iter().filter(|node| !node.muted) {
+            let Some(signal) = signals.compile(node, scene) else { continue };
+            let inputs = node.inputs().filter_map(|(_, id)| signals.compiled.get(&id));
+            match 1 + inputs.map(|input| input.1).sum::<usize>() {
+                cost if cost > MAX_SIGNAL_COST => signals.too_costly.push(node.id),
+                cost => drop(signals.compiled.insert(node.id, (Arc::new(signal), cost))),
+            }
+        }
+        signals
+    }
+
+    fn compile(&self, node: &Node, scene: &Scene) -> Option<Signal> {
+        let keyframes = |options: Keyframes| {
+            let mut keys: Vec<_> = options.keys.iter().collect();
+            keys.sort_by(|a, b| a.time.total_cmp(&b.time));
+            Signal::Keyframes(options, keys)
+        };
+        let formula = |node: Expression| Formula::parse(&node.formula.0).ok();
+        None.or_else(|| self.drive(node).map(Signal::Constant))
+            .or_else(|| self.drive(node).map(Signal::Ramp))
+            .or_else(|| self.drive(node).map(Signal::Wave))
+            .or_else(|| self.drive(node).map(|noise| Signal::Noise(noise, scene.settings().seed)))
+            .or_else(|| node.read().map(keyframes))
+            .or_else(|| node.read().and_then(formula).map(Signal::Expression))
+    }
+
+    /// The node's fields, if it is of this kind. A muted signal leaves its field at the default.
+    pub fn drive<T: Declared>(&self, node: &Node) -> Option<Driven<T>> {
+        let drives = node.values.iter().enumerate().filter_map(|(field, value)| match value {
+            Value::Signal(id) => Some((field, self.compiled.get(id)?.0.clone())),
+            _ => None,
+        });
+        Some(Driven { base: node.read()?, drives: drives.collect() })
+    }
+}

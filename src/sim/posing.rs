@@ -1,0 +1,37 @@
+//! Dragging while paused: moves the gripped particle, and what it is joined to, with no time passing.
+
+use super::forces::Field;
+use super::math::POSING_STEPS;
+use super::state::World;
+use super::step::{Scratch, move_couplings};
+
+/// Draws the gripped particle towards the pointer. No velocity changes.
+pub fn pose_grip(world: &mut World) {
+    let Some((gripped, _)) = world.grip.and_then(|grip| world.find(grip.particle)) else { return };
+    let Some(coupling) = world.model.coupling_of(gripped) else { return };
+    let (mut posed, mut scratch) = (world.clone(), Scratch::default());
+    for _ in 0..POSING_STEPS {
+        for &group in &coupling.groups {
+            posed.groups[group]
+                .as_mut_slice()
+                .velocities
+                .into_iter()
+                .for_each(|column| column.fill(0.0));
+        }
+        // A step with no fields, in which the pins stand still.
+        scratch.context.update(&posed);
+        scratch.context.fields.fill_with(Field::default);
+        for pin in &mut scratch.context.kinematic.pinned {
+            pin.to = posed.groups[pin.group].position(pin.index);
+        }
+        if move_couplings(std::slice::from_ref(coupling), &mut posed.groups, &mut scratch).is_err()
+        {
+            return;
+        }
+    }
+    world
+        .groups
+        .iter_mut()
+        .zip(posed.groups)
+        .for_each(|(group, posed)| group.positions = posed.positions);
+}

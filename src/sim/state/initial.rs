@@ -1,0 +1,90 @@
+//! The particles that a node has before its first step.
+
+use std::f64::consts::PI;
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+
+use super::group::{Group, Newborn};
+use super::poses::Poses;
+use crate::geometry::within_cone;
+use crate::scene::kinds::{Fill, Matter, Pattern};
+use crate::sim::math::Random;
+use crate::sim::model::{Origin, Place, Topology, lattice_size};
+
+pub fn initial_group(poses: Poses, origin: &Origin) -> Group {
+    // Half a particle is owed, so that births fall between the moments at which they are counted.
+    let mut group = Group { owed: 0.5, ..Group::default() };
+    let mut body = |(topology, points): (Topology, Vec<Vec3>)| {
+        group.topology = Some(Arc::new(topology));
+        // The rest of its matter follows its fields, step by step.
+        let matter = Matter {
+            mass: 1.0,
+            drag: 0.0,
+            elasticity: 0.0,
+            friction: 0.0,
+            radius: 0.0,
+            lifetime: 0.0,
+            fixed: false,
+        };
+        points.into_iter().map(|point| (point, Vec3::ZERO, matter)).collect()
+    };
+    let pose = |frame| poses.at(poses.model.frame_of(frame), 0.0);
+    let particles: Vec<_> = match origin {
+        Origin::Source(..) => Vec::new(),
+        Origin::List(list) => {
+            list.rows.iter().map(|row| (row.position, row.velocity, row.matter())).collect()
+        }
+        Origin::Fill(fill, place) => filled(poses, fill, place),
+        Origin::Rope(rope) => body(Topology::rope(&rope.base, &pose(rope.base.frame))),
+        Origin::Cloth(cloth, None) => body(Topology::cloth(&cloth.base, &pose(cloth.base.frame))),
+        Origin::Cloth(cloth, Some(mesh)) => body(Topology::cloth_of(mesh, &pose(cloth.base.frame))),
+        Origin::Soft(soft, mesh) => body(Topology::soft(&soft.base, mesh, &pose(soft.base.frame))),
+    };
+    let newborn = |((position, velocity, matter), birth)| Newborn {
+        birth,
+        born_at: poses.time,
+        position,
+        velocity,
+        matter,
+    };
+    group.extend(&particles.into_iter().zip(0..).map(newborn).collect::<Vec<_>>());
+    group.born = group.len() as u64;
+    group
+}
+
+fn filled(poses: Poses, fill: &Fill, Place { shape, frame }: &Place) -> Vec<(Vec3, Vec3, Matter)> {
+    let pose = poses.at(*frame, 0.0);
+    let mut random = Random::of(&[poses.model.settings.seed, fill.seed].map(u64::from));
+    let points: Vec<_> = match fill.pattern {
+        Pattern::Cloud => {
+            (0..fill.count).map(|_| shape.sample_volume(&mut || random.unit()).point).collect()
+        }
+        Pattern::Lattice => {
+            let (size, centre) = (
+                lattice_size(fill, shape),
+                shape.bounds().map_or(DVec3::ZERO, |bounds| bounds.centre()),
+            );
+            let [across, _, deep] = size.as_u64vec3().to_array();
+            let point = |i: u64| {
+                let cell =
+                    glam::u64vec3(i % across, i / (across * deep), i / across % deep).as_dvec3();
+                centre + (cell - (size - 1.0) / 2.0) * f64::from(fill.spacing)
+            };
+            (0..size.element_product() as u64)
+                .map(point)
+                .filter(|&point| shape.contains(point))
+                .collect()
+        }
+    };
+    let particle = |point| {
+        let scatter =
+            within_cone(DVec3::Y, PI, random.unit(), random.unit()) * libm::cbrt(random.unit());
+        (
+            pose.transform_point3(point).as_vec3(),
+            fill.velocity + scatter.as_vec3() * fill.scatter,
+            fill.matter(),
+        )
+    };
+    points.into_iter().map(particle).collect()
+}

@@ -1,0 +1,20 @@
+//! All that a step changes, as plain columns, and how it carries over to an edited model.
+
+mod carry_over;
+mod column;
+mod group;
+mod hash;
+mod initial;
+mod particles;
+mod pins;
+mod poses;
+mod springs;
+mod world;
+
+pub use column::Attribute;
+pub use group::{Attributes, Group, GroupSlice, GroupSliceMut, Newborn, energy_of, is_bounded};
+pub use initial::initial_group;
+pub use particles::Particle;
+pub use poses::{FrameState, Poses};
+pub use springs::{LiveSpring, springs_among};
+pub use world::World;

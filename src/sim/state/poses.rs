@@ -1,0 +1,114 @@
+//! The pose of each frame at any instant of a step, and what frames remember between steps.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+
+use crate::sim::math::GLIDE_STEPS;
+use crate::sim::model::{FrameModel, Model};
+
+/// A smaller scale counts as this, so that a flattened shape is thin and still has an inverse.
+const THINNEST: f64 = 1e-6;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FrameState {
+    /// All its spin so far, so that a change of rate keeps the phase.
+    pub spun: DQuat,
+    /// Where it is, if it follows a particle and has found it.
+    pub carried: Option<DVec3>,
+    /// Its velocity during the coming step, which aims at where that particle is going. The frame
+    /// never jumps to the particle, since an obstacle that jumps leaks.
+    pub carried_velocity: DVec3,
+    carrier_velocity: DVec3,
+    /// While it glides to where it was dragged: the steps to go, and how far its translation, its
+    /// rotation (as a scaled axis) and its scale still are from what its fields say.
+    lag: Option<(u32, [DVec3; 3])>,
+}
+
+impl FrameState {
+    /// [`FrameModel::transform`] with the lag of a glide, `steps_on` steps after this state.
+    fn transform(&self, model: &FrameModel, time: f64, steps_on: f64) -> (DVec3, DQuat, DVec3) {
+        let (translate, rotation, scale) = model.transform(time);
+        self.lag.map_or((translate, rotation, scale), |(steps, lag)| {
+            let [moved, turned, scaled] =
+                lag.map(|part| part * (1.0 - steps_on / f64::from(steps)));
+            (translate + moved, DQuat::from_scaled_axis(turned) * rotation, scale + scaled)
+        })
+    }
+
+    /// Starts to glide from the transform that it had in `old`, or from none if it is new.
+    pub(super) fn glide_from(&mut self, model: &FrameModel, old: Poses) {
+        let was = old
+            .model
+            .frame_of(Some(model.node))
+            .map(|index| old.frames[index].transform(&old.model.frames[index], old.time, 0.0));
+        let (was, is) =
+            (was.unwrap_or((DVec3::ZERO, DQuat::IDENTITY, DVec3::ONE)), model.transform(old.time));
+        let turn = was.1 * is.1.inverse();
+        let turn = if turn.w < 0.0 { -turn } else { turn };
+        self.lag =
+            (was != is).then(|| (GLIDE_STEPS, [was.0 - is.0, turn.to_scaled_axis(), was.2 - is.2]));
+    }
+
+    /// Goes on by a step of `dt` seconds from `time`.
+    pub(super) fn advance(&mut self, model: &FrameModel, time: f64, dt: f64) {
+        if model.moves {
+            self.spun = (model.turn(time, dt) * self.spun).normalize();
+        }
+        self.carried = self.carried.map(|at| at + self.carried_velocity * dt);
+        self.lag = self
+            .lag
+            .filter(|lag| lag.0 > 1)
+            .map(|(steps, lag)| (steps - 1, lag.map(|part| part * (1.0 - 1.0 / f64::from(steps)))));
+    }
+
+    /// Aims at where a particle with this position and velocity will be after `dt` seconds.
+    pub(super) fn aim_at(&mut self, carrier: Option<[DVec3; 2]>, dt: f64) {
+        self.carried_velocity = DVec3::ZERO;
+        let Some([position, velocity]) = carrier else { return };
+        // A change of velocity that is small beside the speed is taken to go on. A bounce is not.
+        let change = self.carried.map_or(DVec3::ZERO, |_| velocity - self.carrier_velocity);
+        let change = if change.length() < velocity.length() / 2.0 { change } else { DVec3::ZERO };
+        let from = *self.carried.get_or_insert(position);
+        self.carried_velocity = (position - from) / dt + velocity + change / 2.0;
+        self.carrier_velocity = velocity;
+    }
+}
+
+/// The frames of a model, from the start of one step.
+#[derive(Clone, Copy)]
+pub struct Poses<'a> {
+    pub model: &'a Arc<Model>,
+    pub frames: &'a [FrameState],
+    /// When the step begins, in seconds.
+    pub time: f64,
+}
+
+impl Poses<'_> {
+    /// `world_from_local` of a frame, `elapsed` seconds into the step. No frame is the world's.
+    pub fn at(&self, mut frame: Option<usize>, elapsed: f64) -> DAffine3 {
+        let mut pose = DAffine3::IDENTITY;
+        while let Some(index) = frame {
+            let (model, state) = (&self.model.frames[index], &self.frames[index]);
+            let (translate, rotation, scale) =
+                state.transform(model, self.time + elapsed, elapsed / self.model.settings.step);
+            let rotation = rotation * model.turn(self.time, elapsed) * state.spun;
+            let scale = scale.map(|s| s.abs().max(THINNEST).copysign(s));
+            let matrix = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale) * model.matrix;
+            pose = DAffine3::from_mat3_translation(matrix, translate) * pose;
+            if model.carrier.is_some() {
+                pose.translation +=
+                    state.carried.unwrap_or_default() + state.carried_velocity * elapsed;
+            }
+            frame = model.parent;
+        }
+        pose
+    }
+
+    /// Whether a frame changes during the step.
+    pub fn moves(&self, frame: Option<usize>) -> bool {
+        let mut chain = std::iter::successors(frame, |&frame| self.model.frames[frame].parent);
+        frame.is_some_and(|frame| self.model.frames[frame].moves)
+            || chain.any(|frame| self.frames[frame].lag.is_some())
+    }
+}

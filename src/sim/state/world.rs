@@ -1,0 +1,160 @@
+//! One instant of a run: a model, and all that a step changes.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3, Vec3};
+
+use super::column::Attribute;
+use super::group::Group;
+use super::pins::Pinned;
+use super::poses::{FrameState, Poses};
+use super::springs::{LiveSpring, springs_among};
+use crate::scene::{Grip, Identity, NodeId};
+use crate::sim::model::{Material, Model};
+
+/// Cloning is cheap, since clones share their model, and their columns until those change.
+#[derive(Clone, Debug, Default)]
+pub struct World {
+    pub model: Arc<Model>,
+    /// Steps since time 0. It is negative during the pre-roll.
+    pub step: i64,
+    /// These three have an entry for each of the model's.
+    pub groups: Vec<Group>,
+    pub(in crate::sim) frames: Vec<FrameState>,
+    pub(in crate::sim) pins: Vec<Arc<[Pinned]>>,
+    pub grip: Option<Grip>,
+    /// Where the user is leading the flocks.
+    pub lure: Option<Vec3>,
+    /// Whether the particle limit has ever stopped a source.
+    pub at_limit: bool,
+    /// How many times the forces on a particle have been evaluated, in all.
+    pub evaluations: u64,
+    /// The [`Group::serial`] of the next group to be added.
+    pub(super) next_serial: u64,
+}
+
+impl World {
+    /// Seconds since time 0.
+    pub fn time(&self) -> f64 {
+        self.step as f64 * self.model.settings.step
+    }
+
+    pub fn alive(&self) -> usize {
+        self.groups.iter().map(Group::len).sum()
+    }
+
+    /// The group and the index of a particle, if it is alive.
+    pub fn find(&self, particle: Identity) -> Option<(usize, usize)> {
+        let group = self.model.group_of(particle.node)?;
+        Some((group, self.groups[group].index_of(particle.birth)?))
+    }
+
+    pub fn poses(&self) -> Poses<'_> {
+        Poses { model: &self.model, frames: &self.frames, time: self.time() }
+    }
+
+    /// `world_from_local` of a frame, `elapsed` seconds after this state.
+    pub fn pose(&self, frame: Option<usize>, elapsed: f64) -> DAffine3 {
+        self.poses().at(frame, elapsed)
+    }
+
+    /// `None` for loose particles.
+    pub fn material(&self, group: usize) -> Option<Material> {
+        self.model.groups[group].material(self.time())
+    }
+
+    pub fn live_springs(&self) -> impl Iterator<Item = LiveSpring<'_>> {
+        springs_among(&self.model, |group| self.groups.get(group))
+    }
+
+    /// The group and index of each pinned particle.
+    pub fn pinned(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.model.pins.iter().zip(&self.pins).flat_map(|(pin, points)| {
+            points.iter().filter_map(|point| {
+                Some((pin.group, self.groups[pin.group].index_of(point.birth)?))
+            })
+        })
+    }
+
+    /// Each pin node that holds points of a node, with the birth numbers of those points.
+    pub fn pins_on(&self, node: NodeId) -> impl Iterator<Item = (NodeId, Vec<u64>)> {
+        let own = self
+            .model
+            .pins
+            .iter()
+            .zip(&self.pins)
+            .filter(move |(pin, _)| pin.pin.target == Some(node));
+        own.map(|(pin, points)| {
+            (pin.recipe.node().id, points.iter().map(|point| point.birth).collect())
+        })
+    }
+
+    pub fn limit_warning(&self) -> Option<String> {
+        let limit = self.model.settings.particle_limit;
+        self.at_limit.then(|| format!("sources stopped at the limit of {limit} particles: give them a lifetime, or raise `particle_limit`"))
+    }
+
+    /// Ends a step: advances the clock and the frames.
+    pub(in crate::sim) fn advance_time(&mut self) {
+        let (time, dt) = (self.time(), self.model.settings.step);
+        for (model, frame) in self.model.frames.iter().zip(&mut self.frames) {
+            frame.advance(model, time, dt);
+        }
+        self.step += 1;
+        self.aim_carried_frames();
+        self.update_materials();
+    }
+
+    /// Aims each frame that follows a particle at where that will be after the next step.
+    pub(super) fn aim_carried_frames(&mut self) {
+        for index in 0..self.frames.len() {
+            let carrier = self.model.frames[index].carrier.and_then(|identity| self.find(identity));
+            let state = carrier.map(|(group, at)| {
+                [self.groups[group].position(at), self.groups[group].velocity(at)].map(DVec3::from)
+            });
+            self.frames[index].aim_at(state, self.model.settings.step);
+        }
+    }
+
+    /// Brings the points of each body up to date with its fields, which may have changed.
+    pub(super) fn update_materials(&mut self) {
+        for index in 0..self.groups.len() {
+            let (material, group) = (self.material(index), &mut self.groups[index]);
+            let (Some(material), Some(topology)) = (material, &group.topology) else { continue };
+            for (attribute, per_unit) in [
+                (&mut group.matter.mass, material.density),
+                (&mut group.matter.drag, material.damping),
+            ] {
+                if attribute.same().is_some() || attribute.get(0) != topology.share[0] * per_unit {
+                    *attribute = Attribute::Each(Arc::new(
+                        topology.share.iter().map(|share| share * per_unit).collect(),
+                    ));
+                }
+            }
+            group.matter.radius = Attribute::Same(material.thickness / 2.0);
+            group.matter.friction = Attribute::Same(material.friction);
+            group.matter.elasticity = Attribute::Same(material.elasticity);
+        }
+    }
+
+    /// Becomes a copy of `other` in its own buffers. Unlike a clone it shares no column, so the next
+    /// step of `other` need not allocate new ones.
+    pub fn copy_from(&mut self, other: &Self) {
+        let Self { mut groups, mut frames, mut pins, .. } =
+            std::mem::replace(self, other.with_lists(Vec::new(), Vec::new(), Vec::new()));
+        groups.resize_with(other.groups.len(), Group::default);
+        groups.iter_mut().zip(&other.groups).for_each(|(own, other)| own.copy_from(other));
+        frames.clone_from(&other.frames);
+        pins.clone_from(&other.pins);
+        *self = other.with_lists(groups, frames, pins);
+    }
+
+    pub(super) fn with_lists(
+        &self,
+        groups: Vec<Group>,
+        frames: Vec<FrameState>,
+        pins: Vec<Arc<[Pinned]>>,
+    ) -> Self {
+        Self { model: self.model.clone(), groups, frames, pins, ..*self }
+    }
+}

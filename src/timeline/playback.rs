@@ -1,0 +1,62 @@
+//! Plays a script forwards for an export, and keeps no history.
+
+use super::instant::Instant;
+use super::rides::Rides;
+use super::script::Script;
+use super::trail::TrailHistory;
+use crate::sim::{self, Cpu, Divergence, Scratch, World};
+
+pub struct Playback<'a> {
+    script: &'a Script,
+    scratch: Scratch,
+    world: World,
+    rides: Rides,
+    trail: TrailHistory,
+}
+
+impl Script {
+    /// `trail` is the number of earlier steps that each instant comes with.
+    pub fn play(&self, cpu: Cpu, trail: usize) -> Playback<'_> {
+        let Instant { world, rides, .. } = Instant::at(&self.opening());
+        Playback {
+            script: self,
+            scratch: Scratch::new(cpu),
+            world,
+            rides,
+            trail: TrailHistory::new(trail),
+        }
+    }
+}
+
+impl Playback<'_> {
+    /// The run at `time` seconds, which is no earlier than the last time asked for.
+    ///
+    /// `wanted` is asked before each step, and the result is `None` once it says no.
+    pub fn at(
+        &mut self,
+        time: f64,
+        wanted: impl Fn() -> bool,
+    ) -> Result<Option<Instant>, Divergence> {
+        let steps = time / self.world.model.settings.step;
+        // A time that is on a step, but for rounding, needs no interpolation.
+        let whole = (steps + 1e-6).floor();
+        while self.world.step < whole as i64 {
+            if !wanted() {
+                return Ok(None);
+            }
+            self.trail.push(&self.world);
+            self.script.advance(&mut self.world, &mut self.scratch)?;
+            self.rides.follow(&self.world);
+        }
+        let mut trail = self.trail.clone();
+        let instant = if steps - whole < 1e-6 {
+            Instant::at(&self.world)
+        } else {
+            trail.push(&self.world);
+            let mut after = self.world.clone();
+            sim::step(&mut after, &mut self.scratch)?;
+            Instant::between(&self.world, &after, time - self.world.time())
+        };
+        Ok(Some(Instant { trail, rides: self.rides.clone(), ..instant }))
+    }
+}
