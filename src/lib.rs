@@ -42,13 +42,13 @@ mod files;
 mod formats;
 mod geometry;
 mod looks;
-#[cfg(all(test, feature = "app"))]
-mod ordeals;
 mod progress;
 #[cfg(feature = "app")]
 mod render;
 mod scene;
 mod sim;
+#[cfg(all(test, feature = "app"))]
+mod stress;
 mod timeline;
 
 pub use files::FileError;

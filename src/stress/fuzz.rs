@@ -3,16 +3,16 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::{EVERYTHING, below, length, pick};
+use super::{EVERYTHING, below, pick, short_or_long};
 use crate::assets;
 use crate::formats::mud::Config;
 use crate::scene::{Formula, Scene};
 use crate::sim::Random;
 
-const ODDITIES: &str = "0 -1 1e39 -0 1e-46 nan inf 4294967296 18446744073709551616 9223372036854775807 -9223372036854775808 \
+const DICTIONARY: &str = "0 -1 1e39 -0 1e-46 nan inf 4294967296 18446744073709551616 9223372036854775807 -9223372036854775808 \
     1,5 1/0 0x1f // / \\ # ( ) [ ] { } \" ' , : - . e é \u{feff} \0 \r \n \t Some None true r#\" /* %04d ((((((((";
 
-fn damage(text: &mut Vec<u8>, random: &mut Random) {
+fn mutate(text: &mut Vec<u8>, random: &mut Random) {
     let start = below(random, text.len() + 1);
     let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte);
     let word = start - text[..start].iter().rev().take_while(is_part).count()
@@ -24,7 +24,9 @@ fn damage(text: &mut Vec<u8>, random: &mut Random) {
         .chain([&b"1"[..]])
         .collect();
     let (place, with) = match below(random, 12) {
-        0..=2 => (word, pick(random, &ODDITIES.split(' ').collect::<Vec<_>>()).as_bytes().to_vec()),
+        0..=2 => {
+            (word, pick(random, &DICTIONARY.split(' ').collect::<Vec<_>>()).as_bytes().to_vec())
+        }
         3..=6 => (word, pick(random, &words).to_vec()),
         7 => (start..start, vec![below(random, 256) as u8]),
         8 => (stretch, Vec::new()),
@@ -46,7 +48,7 @@ fn fuzz(
 ) {
     let (folder, mut random, started) =
         (tempfile::tempdir().unwrap(), Random::of(&[2]), Instant::now());
-    let (path, mut kept, mut refusals) =
+    let (path, mut corpus, mut refusals) =
         (folder.path().join(name), vec![clean.as_bytes().to_vec()], 0_u64);
     std::fs::create_dir(folder.path().join("parts")).unwrap();
     for (part, text) in [
@@ -57,17 +59,18 @@ fn fuzz(
     }
     std::fs::write(&path, clean).unwrap();
     read(&path).unwrap();
-    for round in (0..).take_while(|&round| length(round < 1000, started.elapsed().as_secs() < 600))
+    for round in
+        (0..).take_while(|&round| short_or_long(round < 1000, started.elapsed().as_secs() < 600))
     {
-        let mut text = pick(&mut random, &kept).clone();
-        (0..=below(&mut random, 3)).for_each(|_| damage(&mut text, &mut random));
+        let mut text = pick(&mut random, &corpus).clone();
+        (0..=below(&mut random, 3)).for_each(|_| mutate(&mut text, &mut random));
         std::fs::remove_file(&path).and_then(|()| std::fs::write(&path, &text)).unwrap();
         match std::panic::catch_unwind(|| read(&path)) {
             Err(_) => panic!("round {round}: {:?}", String::from_utf8_lossy(&text)),
             Ok(Err(message)) => refusals += u64::from(!message.is_empty()),
             // What still reads is damaged further, until a fresh start.
-            Ok(Ok(())) if kept.len() < 200 && text.len() < 20_000 => kept.push(text),
-            Ok(Ok(())) => kept.truncate(1),
+            Ok(Ok(())) if corpus.len() < 200 && text.len() < 20_000 => corpus.push(text),
+            Ok(Ok(())) => corpus.truncate(1),
         }
     }
     println!("{name}: {refusals} refusals");

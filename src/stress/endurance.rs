@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{below, everything, length, pick, stage};
+use super::{below, build_draw_list, everything, pick, short_or_long};
 use crate::scene::{Document, Edit, Grip, Identity, Node, Scene, Value, kinds};
 use crate::sim::{Cpu, Random, Simulation};
 use crate::timeline::{Hands, Run};
@@ -12,9 +12,10 @@ use crate::timeline::{Hands, Run};
 #[test]
 fn every_built_in_scene_stays_finite_and_stops_growing() {
     for name in Scene::built_in_names() {
-        let (budget, scene) = (length(1, 64) << 20, Arc::new(Scene::built_in(name).unwrap()));
+        let (budget, scene) =
+            (short_or_long(1, 64) << 20, Arc::new(Scene::built_in(name).unwrap()));
         let mut run = Run::new(scene.clone(), Cpu::new(true), budget);
-        let (steps, mut most) = (run.world.model.steps_in(length(0.5, 600.0)), [0; 2]);
+        let (steps, mut most) = (run.world.model.steps_in(short_or_long(0.5, 600.0)), [0; 2]);
         for step in 0..steps {
             run.seek(step);
             let half = &mut most[usize::from(2 * step > steps)];
@@ -28,7 +29,7 @@ fn every_built_in_scene_stays_finite_and_stops_growing() {
             "{name}"
         );
         // A short run is still filling up.
-        assert!(length(true, most[1] <= most[0] + most[0] / 10), "{name}");
+        assert!(short_or_long(true, most[1] <= most[0] + most[0] / 10), "{name}");
     }
 }
 
@@ -61,7 +62,7 @@ fn any_edits_grabs_seeks_undos_and_saves_make_a_take_that_replays() {
         (Document::new(everything()), Random::of(&[3]), Hands::default());
     let (mut run, folder) =
         (Run::new(document.scene().clone(), Cpu::new(true), 4 << 20), tempfile::tempdir().unwrap());
-    let (path, count) = (folder.path().join("take.ron"), length(400, 10_000));
+    let (path, count) = (folder.path().join("take.ron"), short_or_long(400, 10_000));
     for done in 1..=count {
         let target = Vec3::from_array([(); 3].map(|()| 2.0 * random.unit() as f32));
         match below(&mut random, 20) {
@@ -91,7 +92,7 @@ fn any_edits_grabs_seeks_undos_and_saves_make_a_take_that_replays() {
         run.act(document.scene(), hands);
         if done % (count / 10) == 0 {
             run.seek(run.world.step);
-            stage(document.scene(), &run.instant());
+            build_draw_list(document.scene(), &run.instant());
             run.take(document.scene()).save(&path).unwrap();
             let take = Scene::open(&path).unwrap().0;
             let mut replay = Simulation::new(&take).unwrap();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::{everything, length, pick, stage};
+use super::{build_draw_list, everything, pick, short_or_long};
 use crate::scene::{Edit, Field, Scene, Type, Value};
 use crate::sim::{Cpu, Instant, Probes, Random, Script};
 
@@ -72,7 +72,7 @@ fn survives(scene: Scene) -> bool {
         let mut world = Script::new(Arc::new(scene.clone())).opening();
         for _ in 0..2 {
             Probes::of(&scene).sample(&world, cpu);
-            stage(&scene, &Instant::at(&world));
+            build_draw_list(&scene, &Instant::at(&world));
             if world.advance(cpu).is_err() {
                 break;
             }
@@ -101,6 +101,7 @@ fn no_one_value_panics() {
 fn no_mixture_of_values_panics() {
     let (scene, mut random) = (everything(), Random::of(&[1]));
     let edits = edits(&scene);
-    let cases = (0..length(30, 1000)).map(|_| (0..8).map(|_| pick(&mut random, &edits)).collect());
+    let cases =
+        (0..short_or_long(30, 1000)).map(|_| (0..8).map(|_| pick(&mut random, &edits)).collect());
     assert_eq!(failures(&scene, cases.collect()), [""; 0]);
 }

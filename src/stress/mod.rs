@@ -1,6 +1,6 @@
 //! Tests that try to break the whole library, with extreme values, damaged files and long runs.
 //!
-//! Each is seeded and short. With `ORDEAL=long` in the environment it takes its long form.
+//! Each is seeded and short. With `MOTES_STRESS=long` in the environment it takes its long form.
 
 mod endurance;
 mod extremes;
@@ -17,8 +17,8 @@ fn everything() -> Scene {
     Scene::from_ron(EVERYTHING, "a.ron").unwrap()
 }
 
-fn length<T>(short: T, long: T) -> T {
-    if std::env::var("ORDEAL").is_ok_and(|form| form == "long") { long } else { short }
+fn short_or_long<T>(short: T, long: T) -> T {
+    if std::env::var("MOTES_STRESS").is_ok_and(|form| form == "long") { long } else { short }
 }
 
 fn below(random: &mut Random, count: usize) -> usize {
@@ -30,7 +30,7 @@ fn pick<'a, T>(random: &mut Random, items: &'a [T]) -> &'a T {
 }
 
 /// Does all that drawing does before OpenGL.
-fn stage(scene: &Scene, instant: &Instant) {
+fn build_draw_list(scene: &Scene, instant: &Instant) {
     let view = View::of_camera(scene, None, instant).unwrap_or_default().framing(scene, instant);
     Stage::new(scene, instant, None, view, Shown { edges: true, ..Shown::default() });
 }
