@@ -12,7 +12,8 @@ use super::job::Job;
 use super::session::Session;
 use super::viewport::Viewport;
 use crate::export::{
-    DATA_EXTENSIONS, DEFAULT_FPS, ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Photographer, Shot,
+    DATA_EXTENSIONS, DEFAULT_FPS, ExportError, ExportSettings, Exporter, MAX_GIF_FPS, MAX_SIDE,
+    RenderFn,
 };
 use crate::files::Pattern;
 use crate::progress::Progress;
@@ -40,9 +41,9 @@ pub struct Export {
     asking: bool,
     /// An index into `FORMATS`.
     format: usize,
-    shot: Shot,
+    settings: ExportSettings,
     /// The format and the shot that the estimate is of, and what it says.
-    estimated: Option<(usize, Shot)>,
+    estimated: Option<(usize, ExportSettings)>,
     estimate: String,
     estimating: Option<Job<u64>>,
     /// Gives the file, once it is chosen.
@@ -52,7 +53,7 @@ pub struct Export {
 
 impl Default for Export {
     fn default() -> Self {
-        let shot = Shot {
+        let settings = ExportSettings {
             span: [0.0; 2],
             fps: DEFAULT_FPS,
             size: [480, 360],
@@ -64,7 +65,7 @@ impl Default for Export {
         Self {
             asking: false,
             format: 0,
-            shot,
+            settings,
             estimated: None,
             estimate: String::new(),
             estimating: None,
@@ -78,7 +79,7 @@ impl Export {
     pub fn ask(&mut self, session: &mut Session) {
         session.player.send(Command::Play(false));
         (self.asking, self.estimated) = (true, None);
-        self.shot.camera.take_if(|camera| session.scene().node(*camera).is_none());
+        self.settings.camera.take_if(|camera| session.scene().node(*camera).is_none());
     }
 
     pub fn progress(&self) -> Option<&Progress> {
@@ -113,24 +114,25 @@ impl Export {
             ui.add_space(6.0);
             ui.horizontal(|ui| ["Export…", "Cancel"].map(|label| ui.button(label).clicked())).inner
         });
-        self.shot.span =
+        self.settings.span =
             if self.is_still() { [session.world().time().max(0.0); 2] } else { session.span() };
-        (self.shot.view, self.shot.shown) =
-            (viewport.own_view().filter(|_| self.shot.camera.is_none()), viewport.shown());
+        (self.settings.view, self.settings.shown) =
+            (viewport.own_view().filter(|_| self.settings.camera.is_none()), viewport.shown());
 
         let go =
             modal.inner[0] || (!was_typing && ctx.input(|input| input.key_pressed(Key::Enter)));
         self.asking = !(go || modal.inner[1] || modal.should_close());
         let (options, (_, extensions, suffix)) =
-            (Some((self.format, self.shot)), FORMATS[self.format]);
+            (Some((self.format, self.settings)), FORMATS[self.format]);
         if !self.asking {
             self.estimating = None;
         } else if self.estimated != options && !ctx.input(|input| input.pointer.any_down()) {
             let name = format!("estimate{suffix}.{}", extensions[0]);
             (self.estimated, self.estimate) = (options, "measuring…".into());
-            self.estimating = Some(self.film(ctx, session, move |film, photographer, progress| {
-                film.estimate(Path::new(&name), photographer, progress)
-            }));
+            self.estimating =
+                Some(self.exporter(ctx, session, move |exporter, render, progress| {
+                    exporter.estimate(Path::new(&name), render, progress)
+                }));
         }
         if go {
             let (sender, target) = mpsc::channel();
@@ -183,11 +185,14 @@ impl Export {
         row("Frame rate", moves, &mut |ui| {
             let most = if extension == "gif" { MAX_GIF_FPS } else { 240.0 };
             ui.add(
-                DragValue::new(&mut self.shot.fps).range(1.0..=most).max_decimals(0).suffix(" /s"),
+                DragValue::new(&mut self.settings.fps)
+                    .range(1.0..=most)
+                    .max_decimals(0)
+                    .suffix(" /s"),
             );
         });
         row("Size", is_picture, &mut |ui| {
-            for side in &mut self.shot.size {
+            for side in &mut self.settings.size {
                 ui.add(
                     DragValue::new(side)
                         .range(16..=MAX_SIDE)
@@ -197,7 +202,7 @@ impl Export {
             }
             ui.add_enabled(
                 extension == "png",
-                egui::Checkbox::new(&mut self.shot.transparent, "No background"),
+                egui::Checkbox::new(&mut self.settings.transparent, "No background"),
             );
         });
         row("Camera", is_picture, &mut |ui| {
@@ -208,37 +213,37 @@ impl Export {
             };
             ComboBox::from_id_salt("camera")
                 .width(200.0)
-                .selected_text(name(self.shot.camera))
+                .selected_text(name(self.settings.camera))
                 .show_ui(ui, |ui| {
                     for camera in [None]
                         .into_iter()
                         .chain(session.scene().active::<Camera>().map(|(node, _)| Some(node.id)))
                     {
-                        ui.selectable_value(&mut self.shot.camera, camera, name(camera));
+                        ui.selectable_value(&mut self.settings.camera, camera, name(camera));
                     }
                 });
         });
         row("File size", true, &mut |ui| drop(ui.add(egui::Label::new(&self.estimate).truncate())));
     }
 
-    fn film<T: Send + 'static>(
+    fn exporter<T: Send + 'static>(
         &self,
         ctx: &Context,
         session: &mut Session,
-        work: impl FnOnce(Film, &mut Photographer, &Progress) -> Result<T, ExportError> + Send + 'static,
+        work: impl FnOnce(Exporter, &mut RenderFn, &Progress) -> Result<T, ExportError> + Send + 'static,
     ) -> Job<T> {
-        let (take, shot) = (session.take(), self.shot);
-        Job::new(ctx, move |photographer, progress| {
+        let (take, settings) = (session.take(), self.settings);
+        Job::new(ctx, move |render, progress| {
             let document = Arc::new(take.recv().map_err(|error| error.to_string())?);
             work(
-                Film {
+                Exporter {
                     script: Script::new(document.clone()),
                     document,
-                    shot,
+                    settings,
                     cpu: Cpu::new(true),
                     at_limit: Default::default(),
                 },
-                photographer,
+                render,
                 progress,
             )
             .map_err(|error| error.to_string())
@@ -249,8 +254,8 @@ impl Export {
     pub fn serve(&mut self, ctx: &Context, session: &mut Session, viewport: &Viewport) {
         if let Some(path) = self.target.as_ref().and_then(|target| target.try_recv().ok()) {
             session.notice = None;
-            self.job = Some(self.film(ctx, session, |film, photographer, progress| {
-                film.export(&path, photographer, progress).map(|()| path)
+            self.job = Some(self.exporter(ctx, session, |exporter, render, progress| {
+                exporter.export(&path, render, progress).map(|()| path)
             }));
         }
         if let Some(estimate) = Job::serve(&mut self.estimating, ctx, viewport) {

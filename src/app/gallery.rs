@@ -10,9 +10,9 @@ use egui::{
 use super::job::Job;
 use super::theme;
 use super::viewport::Viewport;
-use crate::export::Photographer;
+use crate::export::RenderFn;
 use crate::progress::Progress;
-use crate::render::{Shown, Stage, View};
+use crate::render::{DrawList, Shown, View};
 use crate::scene::{Scene, gallery};
 use crate::sim::{Cpu, Script};
 
@@ -56,10 +56,10 @@ impl Gallery {
             && self.cards.iter().any(|card| card.picture.get().is_none())
         {
             let (cards, painter) = (self.cards.clone(), ctx.clone());
-            self.job = Some(Job::new(ctx, move |photographer, progress| {
+            self.job = Some(Job::new(ctx, move |render, progress| {
                 let mut blank = cards.iter().filter(|card| card.picture.get().is_none());
                 blank
-                    .try_for_each(|card| card.draw(&painter, photographer, progress))
+                    .try_for_each(|card| card.draw(&painter, render, progress))
                     .ok_or_else(String::new)
             }));
         }
@@ -87,12 +87,7 @@ impl Gallery {
 }
 
 impl Card {
-    fn draw(
-        &self,
-        ctx: &Context,
-        photographer: &mut Photographer,
-        progress: &Progress,
-    ) -> Option<()> {
+    fn draw(&self, ctx: &Context, render: &mut RenderFn, progress: &Progress) -> Option<()> {
         let scene = Arc::new(Scene::built_in(self.name)?);
         let script = Script::new(scene.clone());
         let instant = script
@@ -102,8 +97,7 @@ impl Card {
         let view = View::of_camera(&scene, None, &instant)
             .unwrap_or_else(|| View::default().framing(&scene, &instant));
         let size = SIZE.map(|side| (side as f32 * ctx.pixels_per_point()) as u32);
-        let picture =
-            photographer(Stage::new(&scene, &instant, None, view, Shown::default()), size)?;
+        let picture = render(DrawList::new(&scene, &instant, None, view, Shown::default()), size)?;
         let picture = ColorImage::from_rgba_unmultiplied(size.map(|side| side as usize), &picture);
         self.picture.set(ctx.load_texture(self.name, picture, TextureOptions::LINEAR)).ok()
     }

@@ -11,14 +11,14 @@ use egui::Context;
 use image::RgbaImage;
 
 use super::viewport::Viewport;
-use crate::export::Photographer;
+use crate::export::RenderFn;
 use crate::progress::Progress;
-use crate::render::Stage;
+use crate::render::DrawList;
 
 /// Dropping it stops the work, and waits for any unfinished file to be removed.
 pub struct Job<T> {
     pub progress: Arc<Progress>,
-    stages: Receiver<(Stage, [u32; 2])>,
+    draw_lists: Receiver<(DrawList, [u32; 2])>,
     pictures: Option<Sender<Option<RgbaImage>>>,
     thread: Option<JoinHandle<Result<T, String>>>,
 }
@@ -26,20 +26,20 @@ pub struct Job<T> {
 impl<T: Send + 'static> Job<T> {
     pub fn new(
         ctx: &Context,
-        work: impl FnOnce(&mut Photographer, &Progress) -> Result<T, String> + Send + 'static,
+        work: impl FnOnce(&mut RenderFn, &Progress) -> Result<T, String> + Send + 'static,
     ) -> Self {
-        let ((asker, stages), (pictures, drawn), progress) =
+        let ((asker, draw_lists), (pictures, drawn), progress) =
             (mpsc::channel(), mpsc::channel(), Arc::<Progress>::default());
         let (ctx, shared) = (ctx.clone(), progress.clone());
         let thread = std::thread::spawn(move || {
-            let mut photographer = |stage, size| {
-                asker.send((stage, size)).ok()?;
+            let mut render = |draw_list, size| {
+                asker.send((draw_list, size)).ok()?;
                 ctx.request_repaint();
                 drawn.recv().ok()?
             };
-            work(&mut photographer, &shared)
+            work(&mut render, &shared)
         });
-        Self { progress, stages, pictures: Some(pictures), thread: Some(thread) }
+        Self { progress, draw_lists, pictures: Some(pictures), thread: Some(thread) }
     }
 
     /// Draws the picture that a job waits for. Once it has ended, takes it away and gives its result.
@@ -50,8 +50,8 @@ impl<T: Send + 'static> Job<T> {
     ) -> Option<Result<T, String>> {
         let job = slot.as_mut()?;
         ctx.request_repaint_after_secs(0.1);
-        if let Ok((stage, size)) = job.stages.try_recv() {
-            job.pictures.as_ref()?.send(viewport.photograph(&stage, size)).ok();
+        if let Ok((draw_list, size)) = job.draw_lists.try_recv() {
+            job.pictures.as_ref()?.send(viewport.render_image(&draw_list, size)).ok();
         }
         let result = job.thread.take_if(|thread| thread.is_finished())?.join();
         *slot = None;

@@ -80,7 +80,7 @@ fn join_gltf(path: &Path, bytes: &[u8]) -> Result<Polygons, Box<dyn Error>> {
                 face.iter()
                     .map(|&corner| uvs.get((corner - first) as usize).copied())
                     .collect::<Option<Vec<_>>>()
-                    .inspect(|uvs| mesh.paint(uvs));
+                    .inspect(|uvs| mesh.set_uvs(uvs));
             }
         }
     }

@@ -20,7 +20,7 @@ use twox_hash::XxHash3_64;
 use crate::files::{self, FileError};
 use crate::geometry::Mesh;
 pub use particles::particles;
-pub use sequence::{Still, series, still};
+pub use sequence::{SequenceFrame, sequence_frame, series};
 #[cfg(feature = "app")]
 pub use texture::texture;
 pub use words::Words;

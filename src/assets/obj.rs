@@ -45,7 +45,7 @@ pub fn read(path: &Path, text: &str) -> Result<Polygons, FileError> {
                     })
                     .copied()
                 };
-                fields.iter().map(uv).collect::<Option<Vec<_>>>().inspect(|uvs| mesh.paint(uvs));
+                fields.iter().map(uv).collect::<Option<Vec<_>>>().inspect(|uvs| mesh.set_uvs(uvs));
             }
             _ => {}
         }

@@ -31,7 +31,7 @@ impl Polygons {
     }
 
     /// Gives texture coordinates to the corners of the face that was added last.
-    pub fn paint(&mut self, uvs: &[Vec2]) {
+    pub fn set_uvs(&mut self, uvs: &[Vec2]) {
         self.uvs.resize(self.triangles.len() - uvs.len().saturating_sub(2), [Vec2::ZERO; 3]);
         self.uvs.extend(uvs.windows(2).skip(1).map(|pair| [uvs[0], pair[0], pair[1]]));
     }

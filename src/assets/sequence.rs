@@ -9,7 +9,7 @@ use super::MESH_EXTENSIONS;
 use crate::files::{self, FileError, Pattern};
 use crate::geometry::Mesh;
 
-pub enum Still {
+pub enum SequenceFrame {
     Mesh(Arc<Mesh>),
     /// Positions and velocities.
     Particles(Vec<[Vec3; 2]>),
@@ -21,12 +21,12 @@ pub fn series(path: &Path) -> Result<Vec<(u64, PathBuf)>, FileError> {
 }
 
 /// The last file of a series whose number is at most `frame` more than the first's.
-pub fn still(path: &Path, frame: u64) -> Result<Still, FileError> {
+pub fn sequence_frame(path: &Path, frame: u64) -> Result<SequenceFrame, FileError> {
     let files = series(path)?;
     let (_, file) = &files[files.partition_point(|(number, _)| number - files[0].0 <= frame) - 1];
     if MESH_EXTENSIONS.contains(&files::extension(file).as_str()) {
-        super::mesh(file).map(Still::Mesh)
+        super::mesh(file).map(SequenceFrame::Mesh)
     } else {
-        super::particles(file).map(Still::Particles)
+        super::particles(file).map(SequenceFrame::Particles)
     }
 }

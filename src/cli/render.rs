@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 
 use super::options::{Options, within};
-use crate::export::{ExportError, Film, Format, MAX_GIF_FPS, MAX_SIDE, Shot};
+use crate::export::{ExportError, ExportSettings, Exporter, Format, MAX_GIF_FPS, MAX_SIDE};
 use crate::progress::Progress;
 use crate::render::{Headless, Shown, asset_problem};
 use crate::scene::kinds::Camera;
@@ -69,7 +69,7 @@ impl Render {
                 .map(|node| node.id)
                 .with_context(|| format!("--camera: the scene has no camera called `{name}`"))
         });
-        let shot = Shot {
+        let settings = ExportSettings {
             span: [self.from, seconds],
             fps: self.options.fps,
             size: self.size,
@@ -79,32 +79,35 @@ impl Render {
             transparent: self.transparent,
         };
         let document = Arc::new(scene);
-        let film = Film {
+        let exporter = Exporter {
             script: Script::new(document.clone()),
             document,
-            shot,
+            settings,
             cpu: self.options.machine.start()?,
             at_limit: Default::default(),
         };
         super::warn(
-            film.script
+            exporter
+                .script
                 .start
                 .warnings()
-                .chain(film.document.nodes().iter().filter_map(|node| asset_problem(node))),
+                .chain(exporter.document.nodes().iter().filter_map(|node| asset_problem(node))),
         );
 
         let mut headless = Headless::new().map_err(|cause| anyhow!(cause))?;
         let (progress, bar) = (Progress::default(), super::progress_bar(1000));
-        let mut photographer = |stage, size| {
+        let mut render = |draw_list, size| {
             bar.set_position((1000.0 * progress.fraction()) as u64);
-            Some(headless.renderer.photograph(&stage, size))
+            Some(headless.renderer.render_image(&draw_list, size))
         };
         let estimate = if self.estimate {
-            film.estimate(&self.output, &mut photographer, &progress).map(Some)
+            exporter.estimate(&self.output, &mut render, &progress).map(Some)
         } else {
-            film.export(&self.output, &mut photographer, &progress).map(|()| None)
+            exporter.export(&self.output, &mut render, &progress).map(|()| None)
         };
-        super::warn(film.script.departure().into_iter().chain(film.at_limit.get().cloned()));
+        super::warn(
+            exporter.script.departure().into_iter().chain(exporter.at_limit.get().cloned()),
+        );
         match estimate {
             Err(ExportError::Diverged(divergence)) => Err(divergence.into()),
             estimate => estimate?.map_or(Ok(()), super::print),

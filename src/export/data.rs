@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::files::{self, Draft, FileError, Pattern};
 use crate::formats::{obj, pc2, ply};
 use crate::geometry::{Mesh, blobs};
-use crate::looks::Wardrobe;
+use crate::looks::Materials;
 use crate::scene::Scene;
 use crate::scene::kinds::Draw;
 use crate::sim::{Cpu, Instant, World};
@@ -85,17 +85,17 @@ impl<'a> DataExport<'a> {
 
     /// Writes the frame that is due.
     pub fn write(&mut self, instant: &Instant) -> Result<(), FileError> {
-        let (wardrobe, number, frames) =
-            (Wardrobe::new(self.document, instant), self.written, self.frames());
+        let (materials, number, frames) =
+            (Materials::new(self.document, instant), self.written, self.frames());
         self.written += 1;
         match &mut self.output {
             Output::Particles(pattern) => files::write_whole(&pattern.path(number), |file| {
-                ply::write_particles(file, &wardrobe)
+                ply::write_particles(file, &materials)
             }),
             Output::Surfaces(pattern) => {
                 let meshes: Vec<_> = bodies(&instant.world, &instant.world)
                     .flatten()
-                    .chain(skins(&wardrobe))
+                    .chain(skins(&materials))
                     .collect();
                 files::write_whole(&pattern.path(number), |file| {
                     obj::write(file, meshes.iter().map(|(name, mesh)| (*name, mesh)))
@@ -152,11 +152,11 @@ fn bodies<'w>(
 }
 
 /// The particles that are drawn as a surface.
-fn skins<'w>(wardrobe: &'w Wardrobe) -> impl Iterator<Item = (&'w str, Mesh)> {
-    let world = &wardrobe.instant.world;
+fn skins<'w>(materials: &'w Materials) -> impl Iterator<Item = (&'w str, Mesh)> {
+    let world = &materials.instant.world;
     world.model.groups.iter().zip(&world.groups).enumerate().filter_map(
         |(index, (model, group))| {
-            let look = Some(wardrobe.look_of_group(index))
+            let look = Some(materials.look_of_group(index))
                 .filter(|look| look.draw == Draw::Surface && look.size > 0.0 && !model.is_body())?;
             Some((&*model.recipe.node().name, blobs(group.points(), look.size / 2.0)))
         },

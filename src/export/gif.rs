@@ -20,9 +20,9 @@ const BAYER: [[i16; 4]; 4] = [[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15,
 
 /// Colours that a film has.
 #[derive(Default)]
-pub struct Swatch(Vec<Srgb<u8>>);
+pub struct PaletteSamples(Vec<Srgb<u8>>);
 
-impl Swatch {
+impl PaletteSamples {
     pub fn add(&mut self, picture: &RgbaImage) {
         // An odd stride does not fall on the same columns in every row.
         let pixels = picture.pixels().step_by((picture.pixels().len() / SAMPLES) | 1);
@@ -56,9 +56,9 @@ impl<W: Write> Writer<W> {
         file: W,
         [width, height]: [u32; 2],
         fps: f64,
-        swatch: &Swatch,
+        colours: &PaletteSamples,
     ) -> Result<Self, EncodingError> {
-        let palette = swatch.palette();
+        let palette = colours.palette();
         let mut table = palette.clone();
         table.resize(256, [0; 3]);
         let mut encoder = Encoder::new(file, width as u16, height as u16, table.as_flattened())?;

@@ -2,11 +2,11 @@
 
 mod data;
 #[cfg(feature = "app")]
-mod film;
+mod encoder;
+#[cfg(feature = "app")]
+mod exporter;
 #[cfg(feature = "app")]
 mod gif;
-#[cfg(feature = "app")]
-mod reel;
 #[cfg(feature = "app")]
 mod video;
 
@@ -14,8 +14,8 @@ mod video;
 pub use data::DATA_EXTENSIONS;
 pub use data::DataExport;
 #[cfg(feature = "app")]
-pub use film::{ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Photographer, Shot};
+pub use encoder::{Format, write_still};
 #[cfg(feature = "app")]
-pub use reel::{Format, write_still};
+pub use exporter::{ExportError, ExportSettings, Exporter, MAX_GIF_FPS, MAX_SIDE, RenderFn};
 
 pub const DEFAULT_FPS: f64 = 25.0;

@@ -13,13 +13,13 @@ const FILTERS: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt70
 
 pub struct Encoder {
     ffmpeg: Child,
-    complaints: File,
+    stderr: File,
 }
 
 impl Encoder {
     pub fn new(path: &Path, [width, height]: [u32; 2], fps: f64) -> io::Result<Self> {
         // The prefix keeps any name from being read as an option or as a protocol.
-        let (complaints, mut target) = (tempfile::tempfile()?, OsString::from("file:"));
+        let (stderr, mut target) = (tempfile::tempfile()?, OsString::from("file:"));
         target.push(path);
         let input = format!(
             "-loglevel error -y -f rawvideo -pixel_format rgba -video_size {width}x{height} -framerate {fps} -i -"
@@ -30,10 +30,10 @@ impl Encoder {
         match command
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
-            .stderr(complaints.try_clone()?)
+            .stderr(stderr.try_clone()?)
             .spawn()
         {
-            Ok(ffmpeg) => Ok(Self { ffmpeg, complaints }),
+            Ok(ffmpeg) => Ok(Self { ffmpeg, stderr }),
             Err(error) => Err(io::Error::other(format!(
                 "an MP4 needs ffmpeg, which could not be run ({error}). Install it, or export a GIF or PNG frames"
             ))),
@@ -51,7 +51,7 @@ impl Encoder {
             return Ok(());
         }
         let mut said = Vec::new();
-        self.complaints.rewind().and_then(|()| self.complaints.read_to_end(&mut said))?;
+        self.stderr.rewind().and_then(|()| self.stderr.read_to_end(&mut said))?;
         Err(io::Error::other(format!("ffmpeg failed: {}", String::from_utf8_lossy(&said).trim())))
     }
 }

@@ -41,7 +41,7 @@ impl Scene {
 }
 
 fn playing(path: &Path) -> Result<Scene, FileError> {
-    assets::still(path, 0)?;
+    assets::sequence_frame(path, 0)?;
     let (files, mut scene) = (assets::series(path)?, Scene::default());
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let sequence = Sequence {

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use crate::looks::Wardrobe;
+use crate::looks::Materials;
 use crate::sim::{Instant, Particle};
 
-pub fn write_particles(file: &mut impl Write, wardrobe: &Wardrobe) -> io::Result<()> {
-    let Instant { world, elapsed, .. } = wardrobe.instant;
+pub fn write_particles(file: &mut impl Write, materials: &Materials) -> io::Result<()> {
+    let Instant { world, elapsed, .. } = materials.instant;
     writeln!(file, "ply\nformat ascii 1.0\nelement vertex {}", world.alive())?;
     ["x", "y", "z", "vx", "vy", "vz", "age"]
         .iter()
@@ -20,9 +20,11 @@ pub fn write_particles(file: &mut impl Write, wardrobe: &Wardrobe) -> io::Result
 
     let colours = world.groups.iter().zip(&world.model.groups).enumerate().flat_map(
         |(index, (group, model))| {
-            let outfit = wardrobe.outfit(wardrobe.look_of_group(index), group, Some(&model.origin));
-            (0..group.len())
-                .map(move |index| (outfit.colour(index) * 255.0).round().as_u8vec4().to_array())
+            let group_material =
+                materials.of_group(materials.look_of_group(index), group, Some(&model.origin));
+            (0..group.len()).map(move |index| {
+                (group_material.colour(index) * 255.0).round().as_u8vec4().to_array()
+            })
         },
     );
     world.particles(*elapsed).zip(colours).try_for_each(|(particle, [red, green, blue, alpha])| {

@@ -3,11 +3,11 @@
 //! Looks come from the document as it is now, so that a cosmetic edit shows at every step of the
 //! run. All else comes from the world.
 
-mod outfit;
+mod group_material;
 
 use glam::{Vec3, vec3};
 
-pub use outfit::{Outfit, Worn};
+pub use group_material::{GroupMaterial, MaterialSample};
 
 use crate::scene::kinds::{Colour, Draw, Look};
 use crate::scene::{Node, NodeId, Scene, Socket};
@@ -26,13 +26,13 @@ pub fn plain(colour: Vec3, opacity: f32) -> Look {
 }
 
 /// Reads cosmetic fields at one instant.
-pub struct Wardrobe<'a> {
+pub struct Materials<'a> {
     pub document: &'a Scene,
     pub signals: Signals,
     pub instant: &'a Instant,
 }
 
-impl<'a> Wardrobe<'a> {
+impl<'a> Materials<'a> {
     pub fn new(document: &'a Scene, instant: &'a Instant) -> Self {
         Self { document, signals: Signals::new(document), instant }
     }

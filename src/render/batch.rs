@@ -3,8 +3,8 @@
 use glam::Vec3;
 use rayon::slice::ParallelSliceMut;
 
+use super::material::Material;
 use super::meshes::Geometry;
-use super::paint::Paint;
 use crate::scene::kinds::Blend;
 
 /// Batches that are seen through each other are cut into this many layers of depth, and take turns.
@@ -12,7 +12,7 @@ const LAYERS: usize = 8;
 
 /// What each instance is, and what the columns after its place and its tint hold.
 #[derive(Clone)]
-pub enum Figure {
+pub enum Primitive {
     Ball,
     Point,
     Halo,
@@ -25,13 +25,13 @@ pub enum Figure {
     /// It has a quaternion, and the phase of its beat.
     Model {
         geometry: Geometry,
-        fitting: glam::Mat4,
-        gait: Gait,
+        unit_from_mesh: glam::Mat4,
+        animation: Animation,
     },
 }
 
 #[derive(Clone, Copy)]
-pub enum Gait {
+pub enum Animation {
     Rigid,
     Flapping,
     Swimming,
@@ -39,8 +39,8 @@ pub enum Gait {
 
 #[derive(Clone)]
 pub struct Batch {
-    pub figure: Figure,
-    pub paint: Paint,
+    pub primitive: Primitive,
+    pub material: Material,
     /// The first has a position, and a width in metres or else minus a multiple of the standard
     /// dot's. The second multiplies the paint's colour, glow and opacity.
     pub columns: Vec<Vec<[f32; 4]>>,
@@ -48,15 +48,15 @@ pub struct Batch {
 
 impl Batch {
     pub fn of<const N: usize>(
-        figure: Figure,
-        paint: Paint,
+        primitive: Primitive,
+        material: Material,
         rows: impl Iterator<Item = [glam::Vec4; N]>,
     ) -> Self {
         let mut columns = [(); N].map(|()| Vec::with_capacity(rows.size_hint().1.unwrap_or(0)));
         rows.for_each(|row| {
             columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell.to_array()))
         });
-        Self { figure, paint, columns: columns.into() }
+        Self { primitive, material, columns: columns.into() }
     }
 
     pub fn len(&self) -> usize {
@@ -79,8 +79,8 @@ impl Batch {
             picks.iter().map(|&(_, index)| column[index as usize]).collect()
         };
         Self {
-            figure: self.figure.clone(),
-            paint: self.paint.clone(),
+            primitive: self.primitive.clone(),
+            material: self.material.clone(),
             columns: self.columns.iter().map(pick).collect(),
         }
     }
@@ -90,9 +90,9 @@ impl Batch {
 pub fn in_drawing_order(mut batches: Vec<Batch>, ahead: Vec3) -> Vec<Batch> {
     batches.retain(|batch| batch.len() > 0);
     let (mut ordered, blended): (Vec<_>, Vec<_>) =
-        batches.into_iter().partition(|batch| batch.paint.is_opaque());
+        batches.into_iter().partition(|batch| batch.material.is_opaque());
     // Light adds up to the same in any order.
-    if blended.iter().all(|batch| batch.paint.blend == Blend::Additive) {
+    if blended.iter().all(|batch| batch.material.blend == Blend::Additive) {
         ordered.extend(blended);
         return ordered;
     }

@@ -19,7 +19,7 @@ pub enum Geometry {
     Soft { mesh: Arc<Mesh>, strains: Vec<f32>, faceted: bool },
 }
 
-pub struct Uploaded {
+pub struct GpuMesh {
     pub positions: VertexBuffer<[f32; 3]>,
     pub normals: VertexBuffer<[f32; 3]>,
     /// Two texture coordinates, and a strain.
@@ -30,7 +30,7 @@ pub struct Uploaded {
 #[derive(Default)]
 pub struct Meshes {
     /// The shape is kept so that no other mesh can take the address in its key.
-    rigid: BTreeMap<String, (Shape, Arc<Uploaded>)>,
+    rigid: BTreeMap<String, (Shape, Arc<GpuMesh>)>,
 }
 
 impl Meshes {
@@ -39,7 +39,7 @@ impl Meshes {
         &mut self,
         gl: &Context,
         all: impl Iterator<Item = &'a Geometry>,
-    ) -> Vec<Arc<Uploaded>> {
+    ) -> Vec<Arc<GpuMesh>> {
         let mut old = std::mem::take(&mut self.rigid);
         let upload = |geometry: &Geometry| match geometry {
             Geometry::Soft { mesh, strains, faceted } => {
@@ -48,7 +48,7 @@ impl Meshes {
                 } else {
                     vertex_areas(&mesh.positions, &mesh.triangles)
                 };
-                Uploaded::new(gl, mesh, &normals, strains)
+                GpuMesh::new(gl, mesh, &normals, strains)
             }
             Geometry::Rigid(shape, extent) => {
                 let key = match shape {
@@ -57,7 +57,7 @@ impl Meshes {
                 };
                 let build = || {
                     let (mesh, normals) = creased(&shape.tessellate(f64::from(*extent)));
-                    (shape.clone(), Uploaded::new(gl, &mesh, &normals, &[]))
+                    (shape.clone(), GpuMesh::new(gl, &mesh, &normals, &[]))
                 };
                 self.rigid
                     .entry(key)
@@ -70,7 +70,7 @@ impl Meshes {
     }
 }
 
-impl Uploaded {
+impl GpuMesh {
     /// `normals` and `strains` are for each vertex. With no normals, each triangle has its own.
     fn new(gl: &Context, mesh: &Mesh, normals: &[Vec3], strains: &[f32]) -> Arc<Self> {
         let strain = |vertex: usize| strains.get(vertex).copied().unwrap_or(0.0);

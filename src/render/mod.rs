@@ -3,19 +3,19 @@
 //! A [`Stage`] is all that is in a picture, and needs no OpenGL. A [`Renderer`] draws one.
 
 mod batch;
+mod draw_list;
 mod headless;
-mod lamps;
+mod lights;
+mod material;
 mod meshes;
-mod paint;
 mod particles;
 mod programs;
 mod renderer;
-mod stage;
 mod textures;
 mod view;
 
+pub use draw_list::{DrawList, Shown};
 pub use headless::Headless;
-pub use paint::asset_problem;
-pub use renderer::{Picture, Renderer};
-pub use stage::{Shown, Stage};
+pub use material::asset_problem;
+pub use renderer::{Framebuffer, Renderer};
 pub use view::View;

@@ -7,12 +7,12 @@ use std::sync::{Arc, LazyLock};
 use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::batch::{Batch, Figure, Gait};
+use super::batch::{Animation, Batch, Primitive};
+use super::material::Material;
 use super::meshes::Geometry;
-use super::paint::Paint;
 use crate::assets;
 use crate::geometry::{Mesh, Shape};
-use crate::looks::{Outfit, Worn};
+use crate::looks::{GroupMaterial, MaterialSample};
 use crate::scene::NodeId;
 use crate::scene::kinds::{Axis, Blend, Draw, Look};
 use crate::sim::{Instant, Random};
@@ -29,75 +29,83 @@ static BIRD: LazyLock<Arc<Mesh>> = LazyLock::new(|| built_in("motes:bird.obj"));
 static FISH: LazyLock<Arc<Mesh>> = LazyLock::new(|| built_in("motes:fish.obj"));
 
 /// The particles of a group that have one material.
-struct Wearers<'a> {
-    outfit: &'a Outfit<'a>,
-    material: &'a Look,
-    worn: &'a [Worn],
+struct BatchBuilder<'a> {
+    group_material: &'a GroupMaterial<'a>,
+    slice_look: &'a Look,
+    samples: &'a [MaterialSample],
     slice: usize,
 }
 
 /// `node` is the one that made the particles, by which their earlier places are found.
-pub fn batches(outfit: &Outfit, instant: &Instant, node: NodeId) -> Vec<Batch> {
-    let look = &outfit.look;
-    let worn: Vec<_> = (0..outfit.group.len())
+pub fn batches(group_material: &GroupMaterial, instant: &Instant, node: NodeId) -> Vec<Batch> {
+    let look = &group_material.look;
+    let samples: Vec<_> = (0..group_material.group.len())
         .into_par_iter()
         .with_min_len(4096)
-        .map(|index| outfit.worn(index))
+        .map(|index| group_material.sample(index))
         .collect();
     let mut batches = Vec::new();
-    for (slice, material) in outfit.materials.iter().enumerate() {
-        let wearers = Wearers { outfit, material, worn: &worn, slice };
+    for (slice, slice_look) in group_material.materials.iter().enumerate() {
+        let builder = BatchBuilder { group_material, slice_look, samples: &samples, slice };
         let shapes = look.shapes.iter().filter_map(|id| instant.world.model.shapes.get(id));
         let shapes: Vec<_> =
             shapes.filter(|shape| shape.bounds().is_some() && shape.has_area()).cloned().collect();
         match look.draw {
             Draw::Surface => {}
-            Draw::Points => batches.push(wearers.dots(Figure::Point)),
-            Draw::Streaks => batches.push(wearers.streaks()),
-            Draw::Sprites => batches.push(wearers.sprites()),
-            Draw::Birds => batches.extend(wearers.models(
+            Draw::Points => batches.push(builder.dots(Primitive::Point)),
+            Draw::Streaks => batches.push(builder.streaks()),
+            Draw::Sprites => batches.push(builder.sprites()),
+            Draw::Birds => batches.extend(builder.models(
                 &[Shape::Mesh(BIRD.clone())],
                 Axis::Z,
-                Gait::Flapping,
+                Animation::Flapping,
             )),
-            Draw::Fish => batches.extend(wearers.models(
+            Draw::Fish => batches.extend(builder.models(
                 &[Shape::Mesh(FISH.clone())],
                 Axis::Z,
-                Gait::Swimming,
+                Animation::Swimming,
             )),
             Draw::Shapes if !shapes.is_empty() => {
-                batches.extend(wearers.models(&shapes, look.forward, Gait::Rigid))
+                batches.extend(builder.models(&shapes, look.forward, Animation::Rigid))
             }
-            Draw::Balls | Draw::Shapes => batches.push(wearers.dots(Figure::Ball)),
+            Draw::Balls | Draw::Shapes => batches.push(builder.dots(Primitive::Ball)),
         }
-        batches.extend((look.trail > 0).then(|| wearers.trails(instant, node)));
-        batches.extend((look.halo > 0.0).then(|| wearers.halos()));
+        batches.extend((look.trail > 0).then(|| builder.trails(instant, node)));
+        batches.extend((look.halo > 0.0).then(|| builder.halos()));
     }
     batches
 }
 
-impl Wearers<'_> {
-    fn each(&self) -> impl Iterator<Item = (usize, &Worn)> {
-        self.worn.iter().enumerate().filter(|(_, worn)| self.outfit.slice(worn) == self.slice)
+impl BatchBuilder<'_> {
+    fn each(&self) -> impl Iterator<Item = (usize, &MaterialSample)> {
+        self.samples
+            .iter()
+            .enumerate()
+            .filter(|(_, sample)| self.group_material.slice(sample) == self.slice)
     }
 
-    fn paint(&self, fades: bool) -> Paint {
-        Paint::new(self.material, self.outfit.look.blend, fades || self.outfit.fades())
+    fn material(&self, fades: bool) -> Material {
+        Material::new(
+            self.slice_look,
+            self.group_material.look.blend,
+            fades || self.group_material.fades(),
+        )
     }
 
-    fn width(&self, worn: &Worn) -> f32 {
-        worn.size * if self.outfit.look.size > 0.0 { self.outfit.look.size } else { -1.0 }
+    fn width(&self, sample: &MaterialSample) -> f32 {
+        sample.size
+            * if self.group_material.look.size > 0.0 { self.group_material.look.size } else { -1.0 }
     }
 
-    fn place(&self, index: usize, worn: &Worn) -> Vec4 {
-        self.outfit.group.position(index).extend(self.width(worn))
+    fn place(&self, index: usize, sample: &MaterialSample) -> Vec4 {
+        self.group_material.group.position(index).extend(self.width(sample))
     }
 
     /// A particle's angle of spin, and its place in its beat from 0 to 1.
-    fn phases(&self, index: usize, worn: &Worn) -> (f32, f32) {
+    fn phases(&self, index: usize, sample: &MaterialSample) -> (f32, f32) {
         let (look, mut random) =
-            (&self.outfit.look, Random::of(&[self.outfit.group.births[index]]));
-        let (start, sense, age) = (random.unit(), random.signed(), f64::from(worn.age));
+            (&self.group_material.look, Random::of(&[self.group_material.group.births[index]]));
+        let (start, sense, age) = (random.unit(), random.signed(), f64::from(sample.age));
         let turns = if look.spin > 0.0 {
             random.unit() + sense.signum() * age * f64::from(look.spin) / 360.0
         } else {
@@ -106,55 +114,61 @@ impl Wearers<'_> {
         (TAU * turns.fract() as f32, (start + age * f64::from(look.beat)).rem_euclid(1.0) as f32)
     }
 
-    fn dots(&self, figure: Figure) -> Batch {
+    fn dots(&self, primitive: Primitive) -> Batch {
         Batch::of(
-            figure,
-            self.paint(false),
-            self.each().map(|(index, worn)| [self.place(index, worn), worn.tint]),
+            primitive,
+            self.material(false),
+            self.each().map(|(index, sample)| [self.place(index, sample), sample.tint]),
         )
     }
 
     fn halos(&self) -> Batch {
-        let (wider, fainter) = (Vec4::ONE.with_w(HALO), Vec4::ONE.with_w(self.outfit.look.halo));
-        let rows =
-            self.each().map(|(index, worn)| [self.place(index, worn) * wider, worn.tint * fainter]);
-        Batch::of(Figure::Halo, Paint { blend: Blend::Additive, ..self.paint(true) }, rows)
+        let (wider, fainter) =
+            (Vec4::ONE.with_w(HALO), Vec4::ONE.with_w(self.group_material.look.halo));
+        let rows = self
+            .each()
+            .map(|(index, sample)| [self.place(index, sample) * wider, sample.tint * fainter]);
+        Batch::of(Primitive::Halo, Material { blend: Blend::Additive, ..self.material(true) }, rows)
     }
 
     fn sprites(&self) -> Batch {
-        let Look { columns, rows, .. } = self.outfit.look;
-        let sprite = |(index, worn): (usize, &Worn)| {
-            let picture = (worn.round * (columns * rows) as f32).floor();
+        let Look { columns, rows, .. } = self.group_material.look;
+        let sprite = |(index, sample): (usize, &MaterialSample)| {
+            let picture = (sample.cycle * (columns * rows) as f32).floor();
             [
-                self.place(index, worn),
-                worn.tint,
-                Vec4::new(self.phases(index, worn).0, picture, 0.0, 0.0),
+                self.place(index, sample),
+                sample.tint,
+                Vec4::new(self.phases(index, sample).0, picture, 0.0, 0.0),
             ]
         };
-        Batch::of(Figure::Sprite([columns, rows]), self.paint(true), self.each().map(sprite))
+        Batch::of(Primitive::Sprite([columns, rows]), self.material(true), self.each().map(sprite))
     }
 
     /// Each fades towards where it was when the shutter opened, or where it was born.
     fn streaks(&self) -> Batch {
-        let streak = |(index, worn): (usize, &Worn)| {
-            let (head, shutter) = (self.place(index, worn), self.outfit.look.shutter);
-            let open = if self.outfit.group.matter.lifetime.get(index) > 0.0 {
-                shutter.min(worn.age)
+        let streak = |(index, sample): (usize, &MaterialSample)| {
+            let (head, shutter) = (self.place(index, sample), self.group_material.look.shutter);
+            let open = if self.group_material.group.matter.lifetime.get(index) > 0.0 {
+                shutter.min(sample.age)
             } else {
                 shutter
             };
             [
                 head,
-                worn.tint,
-                head - (self.outfit.group.velocity(index) * open).extend(0.0),
-                worn.tint * Vec4::ONE.with_w(0.2),
+                sample.tint,
+                head - (self.group_material.group.velocity(index) * open).extend(0.0),
+                sample.tint * Vec4::ONE.with_w(0.2),
             ]
         };
-        Batch::of(Figure::Ribbon { round_ends: true }, self.paint(true), self.each().map(streak))
+        Batch::of(
+            Primitive::Ribbon { round_ends: true },
+            self.material(true),
+            self.each().map(streak),
+        )
     }
 
     fn trails(&self, instant: &Instant, node: NodeId) -> Batch {
-        let (steps, now) = (self.outfit.look.trail as usize, instant.time());
+        let (steps, now) = (self.group_material.look.trail as usize, instant.time());
         let lasting = steps as f64 * instant.world.model.settings.step;
         let earlier = instant.wake.worlds().filter(|world| world.time() < now).take(steps);
         let past: Vec<_> = earlier
@@ -165,12 +179,12 @@ impl Wearers<'_> {
                 ))
             })
             .collect();
-        let trail = |(index, worn): (usize, &Worn)| {
-            let (group, worn) = (self.outfit.group, *worn);
+        let trail = |(index, sample): (usize, &MaterialSample)| {
+            let (group, sample) = (self.group_material.group, *sample);
             let point = move |position: Vec3, left: f32| {
                 [
-                    position.extend(self.width(&worn) * TRAIL * (0.4 + 0.6 * left)),
-                    worn.tint * Vec4::ONE.with_w(left),
+                    position.extend(self.width(&sample) * TRAIL * (0.4 + 0.6 * left)),
+                    sample.tint * Vec4::ONE.with_w(left),
                 ]
             };
             // A node that was built afresh has other particles under the same numbers.
@@ -185,37 +199,40 @@ impl Wearers<'_> {
                 Some([head[0], head[1], tail[0], tail[1]])
             })
         };
-        let mut paint = self.paint(true);
-        paint.blend = if paint.is_opaque() { Blend::Alpha } else { paint.blend };
-        Batch::of(Figure::Ribbon { round_ends: false }, paint, self.each().flat_map(trail))
+        let mut material = self.material(true);
+        material.blend = if material.is_opaque() { Blend::Alpha } else { material.blend };
+        Batch::of(Primitive::Ribbon { round_ends: false }, material, self.each().flat_map(trail))
     }
 
     /// A batch for each shape. All are fitted as the first is, so that they keep their proportions.
-    fn models(&self, shapes: &[Shape], forward: Axis, gait: Gait) -> Vec<Batch> {
+    fn models(&self, shapes: &[Shape], forward: Axis, animation: Animation) -> Vec<Batch> {
         let Some(bounds) = shapes[0].bounds() else { return Vec::new() };
         let to_z = Quat::from_rotation_arc(Vec3::AXES[forward as usize], Vec3::Z);
-        let fitting = Mat4::from_scale_rotation_translation(
+        let unit_from_mesh = Mat4::from_scale_rotation_translation(
             Vec3::splat(1.0 / (bounds.size().max_element() as f32).max(1e-30)),
             to_z,
             Vec3::ZERO,
         ) * Mat4::from_translation(-bounds.centre().as_vec3());
         let batch = |(number, shape): (usize, &Shape)| {
-            let model = |(index, worn): (usize, &Worn)| {
-                let (spin, beat) = self.phases(index, worn);
+            let model = |(index, sample): (usize, &MaterialSample)| {
+                let (spin, beat) = self.phases(index, sample);
                 ((beat * shapes.len() as f32) as usize % shapes.len() == number).then(|| {
-                    let ahead = self.outfit.group.velocity(index).normalize_or(Vec3::Z);
+                    let ahead = self.group_material.group.velocity(index).normalize_or(Vec3::Z);
                     let left = Vec3::Y.cross(ahead).normalize_or(Vec3::X);
                     let roll = Quat::from_rotation_z(
-                        spin + libm::atanf(self.outfit.group.matter.bank.get(index)),
+                        spin + libm::atanf(self.group_material.group.matter.bank.get(index)),
                     );
                     let turn =
                         Quat::from_mat3(&Mat3::from_cols(left, ahead.cross(left), ahead)) * roll;
-                    [self.place(index, worn), worn.tint, turn.into(), Vec4::X * TAU * beat]
+                    [self.place(index, sample), sample.tint, turn.into(), Vec4::X * TAU * beat]
                 })
             };
-            let figure =
-                Figure::Model { geometry: Geometry::Rigid(shape.clone(), 0.0), fitting, gait };
-            Batch::of(figure, self.paint(false), self.each().filter_map(model))
+            let primitive = Primitive::Model {
+                geometry: Geometry::Rigid(shape.clone(), 0.0),
+                unit_from_mesh,
+                animation,
+            };
+            Batch::of(primitive, self.material(false), self.each().filter_map(model))
         };
         shapes.iter().enumerate().map(batch).collect()
     }

@@ -7,18 +7,18 @@ use three_d::{
 };
 
 use super::View;
-use super::batch::{Batch, Figure};
-use super::lamps::Lamp;
-use super::meshes::Uploaded;
-use super::paint::Paint;
-use super::stage::{DOT_SHARE, Stage, Surface};
+use super::batch::{Batch, Primitive};
+use super::draw_list::{DOT_SHARE, DrawList, Surface};
+use super::lights::ShaderLight;
+use super::material::Material;
+use super::meshes::GpuMesh;
 use super::textures::Textures;
 
 /// A batch, on the graphics card.
 pub struct Instances<'a> {
     pub batch: &'a Batch,
     pub columns: Vec<InstanceBuffer<[f32; 4]>>,
-    pub mesh: Option<&'a Uploaded>,
+    pub mesh: Option<&'a GpuMesh>,
 }
 
 /// Each kind of thing as the eye sees it and, if it can, as it casts a shadow.
@@ -36,15 +36,15 @@ pub struct Programs {
 impl Programs {
     pub fn new(gl: &Context) -> Result<Self, CoreError> {
         let program = |source: &str, options: &str| {
-            let stage = |stage: &str| {
+            let shader = |kind: &str| {
                 let defines: String = options
                     .split(' ')
-                    .chain([stage])
+                    .chain([kind])
                     .map(|name| format!("#define {name}\n"))
                     .collect();
                 [&defines, include_str!("shaders/light.glsl"), source].concat()
             };
-            Program::from_source(gl, &stage("VERTEX"), &stage("FRAGMENT"))
+            Program::from_source(gl, &shader("VERTEX"), &shader("FRAGMENT"))
         };
         let both =
             |source| Ok::<_, CoreError>([program(source, "LIT")?, program(source, "SHADOW")?]);
@@ -66,7 +66,7 @@ impl Programs {
 pub struct Pass<'a> {
     pub programs: &'a Programs,
     pub textures: &'a Textures,
-    pub stage: &'a Stage,
+    pub draw_list: &'a DrawList,
     pub view: View,
     pub clip_from_world: Mat4,
     pub viewport: Viewport,
@@ -105,15 +105,16 @@ fn matrix(matrix: Mat4) -> three_d::Mat4 {
 impl Batch {
     /// Whether it tests depth by itself, in a target that has none, so that it can fade against it.
     pub fn is_soft(&self) -> bool {
-        matches!(self.figure, Figure::Sprite(_) | Figure::Halo) && !self.paint.is_opaque()
+        matches!(self.primitive, Primitive::Sprite(_) | Primitive::Halo)
+            && !self.material.is_opaque()
     }
 }
 
 impl Pass<'_> {
-    fn prepare(&self, program: &Program, paint: &Paint) {
-        let ([right, up, _], eye) = (self.view.axes(), &self.stage.view);
+    fn prepare(&self, program: &Program, material: &Material) {
+        let ([right, up, _], eye) = (self.view.axes(), &self.draw_list.view);
         let least = self.lighting.as_ref().map_or(0.0, |_| {
-            1.5 * eye.pixel(Vec2::new(self.viewport.width as f32, self.viewport.height as f32))
+            1.5 * eye.pixel_size(Vec2::new(self.viewport.width as f32, self.viewport.height as f32))
         });
         uniforms!(program;
             clip_from_world = matrix(self.clip_from_world),
@@ -121,41 +122,46 @@ impl Pass<'_> {
             right = three(right),
             up = three(up),
             ahead = three(eye.axes()[2]),
-            fixed_depth = eye.remoteness(0.0),
-            widths = three_d::vec2(least, DOT_SHARE * eye.pixel(Vec2::ONE)),
+            fixed_depth = eye.perspective_divisor(0.0),
+            widths = three_d::vec2(least, DOT_SHARE * eye.pixel_size(Vec2::ONE)),
         );
         let Some(lighting) = &self.lighting else { return };
 
-        let column = |name, part: fn(&Lamp) -> Vec4| {
+        let column = |name, part: fn(&ShaderLight) -> Vec4| {
             if program.requires_uniform(name) {
                 program.use_uniform_array(
                     name,
-                    &self.stage.lamps.iter().map(|lamp| four(part(lamp))).collect::<Vec<_>>(),
+                    &self
+                        .draw_list
+                        .lights
+                        .iter()
+                        .map(|light| four(part(light)))
+                        .collect::<Vec<_>>(),
                 );
             }
         };
-        column("lamp_place", |lamp| lamp.place);
-        column("lamp_colour", |lamp| lamp.colour);
-        column("lamp_cone", |lamp| lamp.cone);
-        column("lamp_fading", |lamp| lamp.fading);
+        column("light_position", |light| light.position);
+        column("light_colour", |light| light.colour);
+        column("light_cone", |light| light.cone);
+        column("light_attenuation", |light| light.attenuation);
         uniforms!(program;
-            lamp_count = self.stage.lamps.len() as i32,
-            ambient = three(self.stage.ambient),
+            light_count = self.draw_list.lights.len() as i32,
+            ambient = three(self.draw_list.ambient),
             shadow_from_world = matrix(lighting.shadow_from_world),
             shadow_texel = lighting.shadow_width / lighting.shadow_map.width() as f32,
-            colour = four(paint.colour),
-            glow = three(paint.glow),
-            shine = paint.shine,
-            gloss = paint.gloss,
-            blend = paint.blend as i32,
-            repeats = paint.repeats,
-            textured = i32::from(paint.texture.is_some()),
+            colour = four(material.colour),
+            glow = three(material.glow),
+            shine = material.shine,
+            gloss = material.gloss,
+            blend = material.blend as i32,
+            repeats = material.repeats,
+            textured = i32::from(material.texture.is_some()),
         );
         if program.requires_uniform("shadow_map") {
             program.use_depth_texture("shadow_map", lighting.shadow_map);
         }
         if program.requires_uniform("pattern") {
-            program.use_texture("pattern", self.textures.of(paint));
+            program.use_texture("pattern", self.textures.of(material));
         }
     }
 
@@ -163,14 +169,14 @@ impl Pass<'_> {
         &programs[usize::from(self.lighting.is_none())]
     }
 
-    pub fn draw_surface(&self, surface: &Surface, mesh: &Uploaded, cull: Cull) {
+    pub fn draw_surface(&self, surface: &Surface, mesh: &GpuMesh, cull: Cull) {
         let (program, linear) = (self.pick(&self.programs.surface), Mat3::from_mat4(surface.pose));
-        self.prepare(program, &surface.paint);
+        self.prepare(program, &surface.material);
         uniforms!(program;
             world_from_local = matrix(surface.pose),
             world_from_normal = matrix(Mat4::from_mat3(linear.inverse().transpose() * linear.determinant().signum())),
             ground = four(surface.ground.map_or(Vec4::ZERO, |(middle, half)| middle.extend(half))),
-            background = four(self.stage.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0))),
+            background = four(self.draw_list.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0))),
         );
         use_mesh(program, mesh);
         // A mirroring pose turns the triangles inside out.
@@ -180,32 +186,32 @@ impl Pass<'_> {
             _ => cull,
         };
         program.draw_elements(
-            RenderStates { cull, ..states(&surface.paint) },
+            RenderStates { cull, ..states(&surface.material) },
             self.viewport,
             &mesh.corners,
         );
     }
 
     pub fn draw_batch(&self, Instances { batch, columns, mesh }: &Instances) {
-        let (program, corners) = match batch.figure {
-            Figure::Ball => (self.pick(&self.programs.ball), 3),
-            Figure::Model { .. } => (self.pick(&self.programs.model), 0),
+        let (program, corners) = match batch.primitive {
+            Primitive::Ball => (self.pick(&self.programs.ball), 3),
+            Primitive::Model { .. } => (self.pick(&self.programs.model), 0),
             _ if self.lighting.is_none() => return,
-            Figure::Point => (&self.programs.point, 3),
-            Figure::Halo => (&self.programs.halo, 6),
-            Figure::Sprite(_) => (&self.programs.sprite, 6),
-            Figure::Ribbon { .. } => (&self.programs.ribbon, 6),
+            Primitive::Point => (&self.programs.point, 3),
+            Primitive::Halo => (&self.programs.halo, 6),
+            Primitive::Sprite(_) => (&self.programs.sprite, 6),
+            Primitive::Ribbon { .. } => (&self.programs.ribbon, 6),
         };
-        self.prepare(program, &batch.paint);
-        match batch.figure {
-            Figure::Sprite([columns, rows]) => {
+        self.prepare(program, &batch.material);
+        match batch.primitive {
+            Primitive::Sprite([columns, rows]) => {
                 program.use_uniform("flipbook", three_d::vec2(columns as f32, rows as f32))
             }
-            Figure::Ribbon { round_ends } => {
+            Primitive::Ribbon { round_ends } => {
                 program.use_uniform("round_ends", f32::from(round_ends))
             }
-            Figure::Model { fitting, gait, .. } => {
-                uniforms!(program; fitting = matrix(fitting), gait = gait as i32);
+            Primitive::Model { unit_from_mesh, animation, .. } => {
+                uniforms!(program; unit_from_mesh = matrix(unit_from_mesh), animation = animation as i32);
             }
             _ => {}
         }
@@ -225,7 +231,7 @@ impl Pass<'_> {
             }
         }
 
-        let (states, count) = (states(&batch.paint), batch.len() as u32);
+        let (states, count) = (states(&batch.material), batch.len() as u32);
         if let Some(mesh) = mesh {
             use_mesh(program, mesh);
             program.draw_elements_instanced(states, self.viewport, &mesh.corners, count);
@@ -235,7 +241,7 @@ impl Pass<'_> {
     }
 }
 
-fn use_mesh(program: &Program, mesh: &Uploaded) {
+fn use_mesh(program: &Program, mesh: &GpuMesh) {
     for (name, buffer) in
         [("position", &mesh.positions), ("normal", &mesh.normals), ("detail", &mesh.details)]
     {
@@ -245,7 +251,7 @@ fn use_mesh(program: &Program, mesh: &Uploaded) {
     }
 }
 
-fn states(paint: &Paint) -> RenderStates {
+fn states(material: &Material) -> RenderStates {
     use BlendMultiplierType::{One, OneMinusSrcAlpha};
     // Colours come multiplied by their opacity, so light that is only added has an alpha of 0.
     let over = three_d::Blend::Enabled {
@@ -256,7 +262,7 @@ fn states(paint: &Paint) -> RenderStates {
         rgb_equation: BlendEquationType::Add,
         alpha_equation: BlendEquationType::Add,
     };
-    let (write_mask, blend) = if paint.is_opaque() {
+    let (write_mask, blend) = if material.is_opaque() {
         (WriteMask::COLOR_AND_DEPTH, three_d::Blend::Disabled)
     } else {
         (WriteMask::COLOR, over)

@@ -9,22 +9,22 @@ use three_d::{
     RenderStates, RenderTarget, Texture2D, VertexBuffer, Viewport, Wrapping, WriteMask,
 };
 
-use super::batch::Figure;
-use super::meshes::{Geometry, Meshes, Uploaded};
+use super::batch::Primitive;
+use super::draw_list::{DrawList, Surface};
+use super::meshes::{Geometry, GpuMesh, Meshes};
 use super::programs::{Instances, Lighting, Pass, Programs};
-use super::stage::{Stage, Surface};
 use super::textures::Textures;
 
 /// An export is drawn this many times as wide and as high, and scaled down, to smooth its edges.
 const SUPERSAMPLING: u32 = 2;
 
 /// A drawn picture, on the graphics card.
-pub struct Picture {
+pub struct Framebuffer {
     colour: Texture2D,
     depth: DepthTexture2D,
 }
 
-impl Picture {
+impl Framebuffer {
     pub fn size(&self) -> [u32; 2] {
         [self.colour.width(), self.colour.height()]
     }
@@ -38,7 +38,7 @@ pub struct Renderer {
     gl: Context,
     programs: Programs,
     /// A triangle that covers the viewport.
-    cover: VertexBuffer<[f32; 2]>,
+    fullscreen_triangle: VertexBuffer<[f32; 2]>,
     meshes: Meshes,
     textures: Textures,
     shadow_map: DepthTexture2D,
@@ -60,7 +60,10 @@ impl Renderer {
     pub fn new(gl: Context) -> Result<Self, CoreError> {
         Ok(Self {
             programs: Programs::new(&gl)?,
-            cover: VertexBuffer::new_with_data(&gl, &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]]),
+            fullscreen_triangle: VertexBuffer::new_with_data(
+                &gl,
+                &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]],
+            ),
             meshes: Meshes::default(),
             textures: Textures::new(&gl),
             shadow_map: depth_texture(&gl, [1, 1]),
@@ -68,9 +71,9 @@ impl Renderer {
         })
     }
 
-    pub fn blank(&self, size @ [width, height]: [u32; 2]) -> Picture {
+    pub fn new_framebuffer(&self, size @ [width, height]: [u32; 2]) -> Framebuffer {
         let (filter, edge) = (Interpolation::Linear, Wrapping::ClampToEdge);
-        Picture {
+        Framebuffer {
             colour: Texture2D::new_empty::<[u8; 4]>(
                 &self.gl, width, height, filter, filter, None, edge, edge,
             ),
@@ -78,25 +81,26 @@ impl Renderer {
         }
     }
 
-    pub fn draw(&mut self, stage: &Stage, picture: &Picture) {
-        let [width, height] = picture.size();
-        let paints = stage
+    pub fn draw(&mut self, draw_list: &DrawList, framebuffer: &Framebuffer) {
+        let [width, height] = framebuffer.size();
+        let materials = draw_list
             .surfaces
             .iter()
-            .map(|surface| &surface.paint)
-            .chain(stage.batches.iter().map(|batch| &batch.paint));
-        self.textures.keep(&self.gl, paints);
-        let models = stage.batches.iter().filter_map(|batch| geometry_of(&batch.figure));
-        let meshes = self
-            .meshes
-            .upload(&self.gl, stage.surfaces.iter().map(|surface| &surface.geometry).chain(models));
+            .map(|surface| &surface.material)
+            .chain(draw_list.batches.iter().map(|batch| &batch.material));
+        self.textures.keep(&self.gl, materials);
+        let models = draw_list.batches.iter().filter_map(|batch| geometry_of(&batch.primitive));
+        let meshes = self.meshes.upload(
+            &self.gl,
+            draw_list.surfaces.iter().map(|surface| &surface.geometry).chain(models),
+        );
         let side = width.max(height).next_power_of_two().clamp(256, 4096);
         if self.shadow_map.width() != side {
             self.shadow_map = depth_texture(&self.gl, [side, side]);
         }
 
         let mut meshes = meshes.iter().map(|mesh| &**mesh);
-        let mut surfaces: Vec<_> = stage
+        let mut surfaces: Vec<_> = draw_list
             .surfaces
             .iter()
             .zip(&mut meshes)
@@ -104,45 +108,47 @@ impl Renderer {
             .collect();
         // Ground comes last of the solid things, when most of it is hidden already.
         surfaces.sort_by_key(|(surface, _)| surface.ground.is_some());
-        let (solid, mut clear): (Vec<_>, Vec<_>) =
-            surfaces.into_iter().partition(|(surface, _)| surface.paint.is_opaque());
+        let (solid, mut transparent): (Vec<_>, Vec<_>) =
+            surfaces.into_iter().partition(|(surface, _)| surface.material.is_opaque());
         let depth = |surface: &Surface| {
-            surface.middle().map_or(f32::INFINITY, |middle| stage.view.depth(middle))
+            surface.middle().map_or(f32::INFINITY, |middle| draw_list.view.depth(middle))
         };
-        clear.sort_by(|a, b| depth(b.0).total_cmp(&depth(a.0)));
-        let instances = stage.batches.iter().map(|batch| Instances {
+        transparent.sort_by(|a, b| depth(b.0).total_cmp(&depth(a.0)));
+        let instances = draw_list.batches.iter().map(|batch| Instances {
             batch,
             columns: batch
                 .columns
                 .iter()
                 .map(|column| InstanceBuffer::new_with_data(&self.gl, column))
                 .collect(),
-            mesh: geometry_of(&batch.figure).and_then(|_| meshes.next()),
+            mesh: geometry_of(&batch.primitive).and_then(|_| meshes.next()),
         });
         let (opaque, blended): (Vec<_>, Vec<_>) =
-            instances.partition(|instances| instances.batch.paint.is_opaque());
+            instances.partition(|instances| instances.batch.material.is_opaque());
 
         let (shadow_from_world, shadow_width) =
-            self.cast_shadows(stage, &solid, &opaque).unwrap_or((Mat4::IDENTITY, 0.0));
+            self.cast_shadows(draw_list, &solid, &opaque).unwrap_or((Mat4::IDENTITY, 0.0));
         let pass = Pass {
             programs: &self.programs,
             textures: &self.textures,
-            stage,
-            view: stage.view,
-            clip_from_world: stage.view.clip_from_world(Vec2::new(width as f32, height as f32)),
+            draw_list,
+            view: draw_list.view,
+            clip_from_world: draw_list.view.clip_from_world(Vec2::new(width as f32, height as f32)),
             viewport: Viewport::new_at_origo(width, height),
             lighting: Some(Lighting {
                 shadow_map: &self.shadow_map,
                 shadow_from_world,
                 shadow_width,
-                depths: &picture.depth,
+                depths: &framebuffer.depth,
             }),
         };
-        let (target, colour_only) = (picture.target(), picture.colour.as_color_target(None));
+        let (target, colour_only) =
+            (framebuffer.target(), framebuffer.colour.as_color_target(None));
         let [red, green, blue, alpha] =
-            stage.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0)).to_array();
-        let draw_clear =
-            |cull| clear.iter().for_each(|(surface, mesh)| pass.draw_surface(surface, mesh, cull));
+            draw_list.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0)).to_array();
+        let draw_transparent = |cull| {
+            transparent.iter().for_each(|(surface, mesh)| pass.draw_surface(surface, mesh, cull))
+        };
         draw_into(&target, ClearState::color_and_depth(red, green, blue, alpha, 1.0), || {
             opaque.iter().for_each(|instances| pass.draw_batch(instances));
             for (surface, mesh) in &solid {
@@ -153,7 +159,7 @@ impl Renderer {
                 );
             }
             // Far sides, then what may be inside, then near sides.
-            draw_clear(Cull::Front);
+            draw_transparent(Cull::Front);
         });
         for run in blended.chunk_by(|a, b| a.batch.is_soft() == b.batch.is_soft()) {
             let draw = || {
@@ -166,22 +172,22 @@ impl Renderer {
                 target.write(draw).map(drop)
             };
         }
-        draw_into(&target, ClearState::none(), || draw_clear(Cull::Back));
+        draw_into(&target, ClearState::none(), || draw_transparent(Cull::Back));
     }
 
     /// Draws the shadow map, and gives its view and its width in metres.
     fn cast_shadows(
         &self,
-        stage: &Stage,
-        surfaces: &[(&Surface, &Uploaded)],
+        draw_list: &DrawList,
+        surfaces: &[(&Surface, &GpuMesh)],
         batches: &[Instances],
     ) -> Option<(Mat4, f32)> {
-        let (view, clip_from_world, width) = stage.lamps[0].shadow_view(&stage.view)?;
+        let (view, clip_from_world, width) = draw_list.lights[0].shadow_view(&draw_list.view)?;
         let viewport = Viewport::new_at_origo(self.shadow_map.width(), self.shadow_map.width());
         let pass = Pass {
             programs: &self.programs,
             textures: &self.textures,
-            stage,
+            draw_list,
             view,
             clip_from_world,
             viewport,
@@ -203,10 +209,10 @@ impl Renderer {
     }
 
     /// Copies a picture into the target that is bound, scaled to fit.
-    pub fn show(&self, picture: &Picture, viewport: Viewport) {
+    pub fn show(&self, framebuffer: &Framebuffer, viewport: Viewport) {
         let copy = &self.programs.copy;
-        copy.use_texture("picture", &picture.colour);
-        copy.use_vertex_attribute("corner", &self.cover);
+        copy.use_texture("picture", &framebuffer.colour);
+        copy.use_vertex_attribute("corner", &self.fullscreen_triangle);
         let states = RenderStates {
             write_mask: WriteMask::COLOR,
             depth_test: DepthTest::Always,
@@ -216,24 +222,31 @@ impl Renderer {
     }
 
     /// Draws a stage at the best quality, and reads it back.
-    pub fn photograph(&mut self, stage: &Stage, size @ [width, height]: [u32; 2]) -> RgbaImage {
-        let (large, small) = (self.blank(size.map(|side| side * SUPERSAMPLING)), self.blank(size));
-        self.draw(stage, &large);
+    pub fn render_image(
+        &mut self,
+        draw_list: &DrawList,
+        size @ [width, height]: [u32; 2],
+    ) -> RgbaImage {
+        let (large, small) = (
+            self.new_framebuffer(size.map(|side| side * SUPERSAMPLING)),
+            self.new_framebuffer(size),
+        );
+        self.draw(draw_list, &large);
         let target = small.target();
         draw_into(&target, ClearState::default(), || {
             self.show(&large, Viewport::new_at_origo(width, height))
         });
-        let pixels = target.read_color::<[u8; 4]>().into_iter().flat_map(unmultiplied);
+        let pixels = target.read_color::<[u8; 4]>().into_iter().flat_map(unpremultiplied);
         RgbaImage::from_vec(width, height, pixels.collect()).expect("the target has that size")
     }
 }
 
-fn geometry_of(figure: &Figure) -> Option<&Geometry> {
-    if let Figure::Model { geometry, .. } = figure { Some(geometry) } else { None }
+fn geometry_of(primitive: &Primitive) -> Option<&Geometry> {
+    if let Primitive::Model { geometry, .. } = primitive { Some(geometry) } else { None }
 }
 
 /// Files keep a colour apart from its alpha. Added light has none, so it gets as much as it needs.
-fn unmultiplied(pixel: [u8; 4]) -> [u8; 4] {
+fn unpremultiplied(pixel: [u8; 4]) -> [u8; 4] {
     let alpha = pixel.into_iter().fold(0, u8::max);
     let [red, green, blue, _] =
         pixel.map(|value| (u16::from(value) * 255 / u16::from(alpha.max(1))) as u8);

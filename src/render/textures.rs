@@ -5,7 +5,7 @@ use std::sync::Arc;
 use image::RgbaImage;
 use three_d::{Context, CpuTexture, Texture2D, TextureData};
 
-use super::paint::Paint;
+use super::material::Material;
 
 pub struct Textures {
     white: Texture2D,
@@ -33,8 +33,8 @@ impl Textures {
         }
     }
 
-    pub fn keep<'a>(&mut self, gl: &Context, paints: impl Iterator<Item = &'a Paint>) {
-        let wanted: Vec<_> = paints.filter_map(|paint| paint.texture.as_ref()).collect();
+    pub fn keep<'a>(&mut self, gl: &Context, materials: impl Iterator<Item = &'a Material>) {
+        let wanted: Vec<_> = materials.filter_map(|material| material.texture.as_ref()).collect();
         self.uploaded.retain(|(picture, _)| wanted.iter().any(|other| Arc::ptr_eq(picture, other)));
         for picture in wanted {
             if self.find(picture).is_none() {
@@ -50,7 +50,7 @@ impl Textures {
             .map(|(_, texture)| texture)
     }
 
-    pub fn of(&self, paint: &Paint) -> &Texture2D {
-        paint.texture.as_ref().and_then(|picture| self.find(picture)).unwrap_or(&self.white)
+    pub fn of(&self, material: &Material) -> &Texture2D {
+        material.texture.as_ref().and_then(|picture| self.find(picture)).unwrap_or(&self.white)
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Mat4, Vec2, Vec3};
 
-use crate::assets::{self, Still};
+use crate::assets::{self, SequenceFrame};
 use crate::geometry::Aabb;
 use crate::scene::kinds::{Camera, Sequence};
 use crate::scene::{NodeId, Scene};
@@ -81,11 +81,13 @@ impl View {
         let particles =
             Aabb::of(world.particles(0.0).map(|particle| Vec3::from(particle.position).as_dvec3()));
         let played = document.active::<Sequence>().flat_map(|(_, sequence)| {
-            [0, u64::MAX].map(|frame| assets::still(&sequence.files, frame))
+            [0, u64::MAX].map(|frame| assets::sequence_frame(&sequence.files, frame))
         });
         let played = played.flatten().map(|still| match still {
-            Still::Mesh(mesh) => Aabb::of(mesh.positions.iter().map(|&point| point.into())),
-            Still::Particles(states) => Aabb::of(states.iter().map(|state| state[0].into())),
+            SequenceFrame::Mesh(mesh) => Aabb::of(mesh.positions.iter().map(|&point| point.into())),
+            SequenceFrame::Particles(states) => {
+                Aabb::of(states.iter().map(|state| state[0].into()))
+            }
         });
         self.around(shapes.chain(played).fold(particles, Aabb::union))
     }
@@ -117,7 +119,7 @@ impl View {
     }
 
     /// The metres that a pixel covers, one metre ahead, in a picture of this size.
-    pub fn pixel(&self, size: Vec2) -> f32 {
+    pub fn pixel_size(&self, size: Vec2) -> f32 {
         2.0 * libm::tanf(self.field_of_view / 2.0) / size.min_element()
     }
 
@@ -128,19 +130,22 @@ impl View {
     /// The pixel that shows a point, from the top left. `None` if it is behind the eye.
     pub fn project(&self, point: Vec3, size: Vec2) -> Option<Vec2> {
         let [right, up, depth] = self.axes().map(|axis| (point - self.eye).dot(axis));
-        let depth = self.remoteness(depth);
-        (depth > 0.0).then(|| size / 2.0 + Vec2::new(right, -up) / (depth * self.pixel(size)))
+        let depth = self.perspective_divisor(depth);
+        (depth > 0.0).then(|| size / 2.0 + Vec2::new(right, -up) / (depth * self.pixel_size(size)))
     }
 
     /// The distance that sets the size of a thing at this depth.
-    pub fn remoteness(&self, depth: f32) -> f32 {
+    pub fn perspective_divisor(&self, depth: f32) -> f32 {
         if self.orthographic { self.distance() } else { depth }
     }
 
     /// The point that a pixel shows, at this depth.
     pub fn unproject(&self, pixel: Vec2, depth: f32, size: Vec2) -> Vec3 {
-        let ([right, up, ahead], offset) = (self.axes(), (pixel - size / 2.0) * self.pixel(size));
-        self.eye + ahead * depth + (right * offset.x - up * offset.y) * self.remoteness(depth)
+        let ([right, up, ahead], offset) =
+            (self.axes(), (pixel - size / 2.0) * self.pixel_size(size));
+        self.eye
+            + ahead * depth
+            + (right * offset.x - up * offset.y) * self.perspective_divisor(depth)
     }
 
     /// The depths of the nearest and the furthest things that are drawn.
@@ -152,8 +157,8 @@ impl View {
     pub(super) fn clip_from_world(&self, size: Vec2) -> Mat4 {
         use glam::camera::rh::{proj::opengl, view::look_to_mat4};
         let ([_, up, ahead], [near, far]) = (self.axes(), self.depths());
-        let half = size / 2.0 * self.pixel(size) * self.remoteness(near);
-        let lens = if self.orthographic { opengl::orthographic } else { opengl::frustum };
-        lens(-half.x, half.x, -half.y, half.y, near, far) * look_to_mat4(self.eye, ahead, up)
+        let half = size / 2.0 * self.pixel_size(size) * self.perspective_divisor(near);
+        let projection = if self.orthographic { opengl::orthographic } else { opengl::frustum };
+        projection(-half.x, half.x, -half.y, half.y, near, far) * look_to_mat4(self.eye, ahead, up)
     }
 }

@@ -6,7 +6,7 @@ mod endurance;
 mod extremes;
 mod fuzz;
 
-use crate::render::{Shown, Stage, View};
+use crate::render::{DrawList, Shown, View};
 use crate::scene::Scene;
 use crate::sim::{Instant, Random};
 
@@ -32,5 +32,5 @@ fn pick<'a, T>(random: &mut Random, items: &'a [T]) -> &'a T {
 /// Does all that drawing does before OpenGL.
 fn build_draw_list(scene: &Scene, instant: &Instant) {
     let view = View::of_camera(scene, None, instant).unwrap_or_default().framing(scene, instant);
-    Stage::new(scene, instant, None, view, Shown { edges: true, ..Shown::default() });
+    DrawList::new(scene, instant, None, view, Shown { edges: true, ..Shown::default() });
 }

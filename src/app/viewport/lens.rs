@@ -34,7 +34,7 @@ impl Lens {
 
     /// The metres that a point of the screen covers, at a place.
     pub fn scale(&self, at: Vec3) -> f32 {
-        self.view.pixel(self.size()) * self.view.remoteness(self.view.depth(at))
+        self.view.pixel_size(self.size()) * self.view.perspective_divisor(self.view.depth(at))
     }
 
     /// How a vector points on the screen, at its own length.

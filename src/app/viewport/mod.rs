@@ -18,7 +18,7 @@ use image::RgbaImage;
 use super::session::Session;
 use crate::export::MAX_SIDE;
 use crate::geometry::Aabb;
-use crate::render::{Shown, Stage, View};
+use crate::render::{DrawList, Shown, View};
 use crate::scene::{NodeId, Scene};
 use crate::timeline::Command;
 use grab::Hand;
@@ -150,13 +150,13 @@ impl Viewport {
         self.screen.is_some()
     }
 
-    pub fn photograph(&self, stage: &Stage, size: [u32; 2]) -> Option<RgbaImage> {
-        Some(self.screen.as_ref()?.photograph(stage, size))
+    pub fn render_image(&self, draw_list: &DrawList, size: [u32; 2]) -> Option<RgbaImage> {
+        Some(self.screen.as_ref()?.render_image(draw_list, size))
     }
 
     pub fn snapshot(&self, session: &Session) -> Option<RgbaImage> {
-        self.photograph(
-            &stage(session, self.view, self.shown()),
+        self.render_image(
+            &draw_list(session, self.view, self.shown()),
             [self.pixels.x, self.pixels.y].map(|side| (side as u32).clamp(1, MAX_SIDE)),
         )
     }
@@ -241,9 +241,9 @@ impl Viewport {
             };
             let mut problem = None;
             screen.ui(ui, rect, !self.drawn.as_ref().is_some_and(same), || {
-                let mut stage = stage(session, view, shown).with_grid();
-                problem = stage.problem.take();
-                stage
+                let mut draw_list = draw_list(session, view, shown).with_grid();
+                problem = draw_list.problem.take();
+                draw_list
             });
             problem.inspect(|problem| session.warn(problem));
             self.drawn = Some((session.scene().clone(), view, pixels));
@@ -275,9 +275,9 @@ impl Viewport {
     }
 }
 
-fn stage(session: &Session, view: View, shown: Shown) -> Stage {
+fn draw_list(session: &Session, view: View, shown: Shown) -> DrawList {
     let status = &session.player.status;
-    Stage::new(
+    DrawList::new(
         session.scene(),
         &status.now,
         status.ghost.as_ref().and_then(|ghost| ghost.1.as_ref()),

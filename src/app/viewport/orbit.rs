@@ -31,7 +31,7 @@ pub fn moved(response: &Response, view: View) -> Option<View> {
         || (shift && response.dragged_by(PointerButton::Primary))
     {
         let size = Vec2::new(response.rect.width(), response.rect.height());
-        target += (up * drag.y - right * drag.x) * view.pixel(size) * view.distance();
+        target += (up * drag.y - right * drag.x) * view.pixel_size(size) * view.distance();
     } else if response.dragged_by(PointerButton::Primary) {
         let from_pole = ahead.angle_between(pole);
         let tilt = (from_pole + drag.y * TURN).clamp(0.02, std::f32::consts::PI - 0.02) - from_pole;

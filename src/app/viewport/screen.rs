@@ -7,7 +7,7 @@ use egui::{PaintCallback, Rect, Ui};
 use image::RgbaImage;
 
 use crate::export::MAX_SIDE;
-use crate::render::{Picture, Renderer, Stage};
+use crate::render::{DrawList, Framebuffer, Renderer};
 
 /// Pixels drawn for each pixel of the screen, along one side. A picture at rest gets the finest.
 const SCALES: [f32; 6] = [0.375, 0.5, 0.75, 1.0, 1.5, 2.0];
@@ -23,13 +23,13 @@ const PATIENCE: i32 = 8;
 const REST: f64 = 0.3;
 
 /// Shared with the paint callback, which egui runs later in the frame, on this same thread.
-struct Easel {
+struct RenderState {
     renderer: Renderer,
-    picture: Picture,
+    framebuffer: Framebuffer,
 }
 
 pub struct Screen {
-    easel: Arc<Mutex<Easel>>,
+    state: Arc<Mutex<RenderState>>,
     /// An index into `SCALES`, for while things move.
     moving_scale: usize,
     /// Quick frames in a row, or minus the slow ones.
@@ -39,40 +39,46 @@ pub struct Screen {
     is_fine: bool,
 }
 
-fn lock(easel: &Mutex<Easel>) -> MutexGuard<'_, Easel> {
-    easel.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(state: &Mutex<RenderState>) -> MutexGuard<'_, RenderState> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Screen {
     pub fn new(gl: Arc<eframe::glow::Context>) -> Result<Self, three_d::CoreError> {
         let renderer = Renderer::new(three_d::Context::from_gl_context(gl)?)?;
-        let easel = Arc::new(Mutex::new(Easel { picture: renderer.blank([1, 1]), renderer }));
-        Ok(Self { easel, moving_scale: 3, streak: 0, changed_at: 0.0, is_fine: false })
+        let state = Arc::new(Mutex::new(RenderState {
+            framebuffer: renderer.new_framebuffer([1, 1]),
+            renderer,
+        }));
+        Ok(Self { state, moving_scale: 3, streak: 0, changed_at: 0.0, is_fine: false })
     }
 
-    pub fn photograph(&self, stage: &Stage, size: [u32; 2]) -> RgbaImage {
-        lock(&self.easel).renderer.photograph(stage, size)
+    pub fn render_image(&self, draw_list: &DrawList, size: [u32; 2]) -> RgbaImage {
+        lock(&self.state).renderer.render_image(draw_list, size)
     }
 
-    pub fn ui(&mut self, ui: &Ui, rect: Rect, changed: bool, stage: impl FnOnce() -> Stage) {
+    pub fn ui(&mut self, ui: &Ui, rect: Rect, changed: bool, draw_list: impl FnOnce() -> DrawList) {
         let now = ui.input(|input| input.time);
         if changed {
             self.pace(now - self.changed_at);
             (self.changed_at, self.is_fine) = (now, false);
-            self.draw(&stage(), rect.size() * ui.pixels_per_point() * SCALES[self.moving_scale]);
+            self.draw(
+                &draw_list(),
+                rect.size() * ui.pixels_per_point() * SCALES[self.moving_scale],
+            );
         } else if !self.is_fine && now - self.changed_at >= REST {
             self.is_fine = true;
-            self.draw(&stage(), rect.size() * ui.pixels_per_point() * SCALES[SCALES.len() - 1]);
+            self.draw(&draw_list(), rect.size() * ui.pixels_per_point() * SCALES[SCALES.len() - 1]);
         }
         if !self.is_fine {
             ui.ctx().request_repaint_after_secs(REST as f32);
         }
-        let easel = Arc::downgrade(&self.easel);
+        let state = Arc::downgrade(&self.state);
         let show = CallbackFn::new(move |info, _| {
-            let (Some(easel), area) = (easel.upgrade(), info.viewport_in_pixels()) else { return };
-            let Easel { renderer, picture } = &*lock(&easel);
+            let (Some(state), area) = (state.upgrade(), info.viewport_in_pixels()) else { return };
+            let RenderState { renderer, framebuffer } = &*lock(&state);
             renderer.show(
-                picture,
+                framebuffer,
                 three_d::Viewport {
                     x: area.left_px,
                     y: area.from_bottom_px,
@@ -100,13 +106,13 @@ impl Screen {
         }
     }
 
-    fn draw(&self, stage: &Stage, pixels: egui::Vec2) {
-        let Easel { renderer, picture } = &mut *lock(&self.easel);
+    fn draw(&self, draw_list: &DrawList, pixels: egui::Vec2) {
+        let RenderState { renderer, framebuffer } = &mut *lock(&self.state);
         let pixels = pixels * (MAX_SIDE as f32 / pixels.max_elem()).min(1.0);
         let size = [pixels.x, pixels.y].map(|side| (side.round() as u32).max(1));
-        if picture.size() != size {
-            *picture = renderer.blank(size);
+        if framebuffer.size() != size {
+            *framebuffer = renderer.new_framebuffer(size);
         }
-        renderer.draw(stage, picture);
+        renderer.draw(draw_list, framebuffer);
     }
 }

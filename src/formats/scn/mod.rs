@@ -1,8 +1,8 @@
 //! Reads the `.scn` scenes of Princeton's COS 426, with its particle commands.
 
+mod appearance;
 mod particles;
-mod scenery;
-mod stage;
+mod shapes;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::assets::Words;
 use crate::files::{self, FileError};
 use crate::scene::kinds::{Camera, Gravity, Link, Particle, Settings, Wire};
 use crate::scene::{Declared, Edit, NodeId, Record, Scene};
-use stage::Material;
+use appearance::Material;
 
 /// The deepest that files may include each other, and the most that one scene may include.
 const MAX_INCLUDE_DEPTH: usize = 32;
@@ -28,7 +28,7 @@ const COMMANDS: &[(&[&str], Command)] = &[
     (&["particle_sink"], Import::sink),
     (&["particle_spring"], Import::spring),
     (&["particle_gravity"], Import::gravity),
-    (&["tri", "box", "sphere", "line", "cylinder", "cone", "mesh"], Import::scenery),
+    (&["tri", "box", "sphere", "line", "cylinder", "cone", "mesh"], Import::obstacle),
     (&["begin"], Import::begin),
     (&["end"], Import::end),
     (&["include"], Import::include),
@@ -112,7 +112,7 @@ impl Input<'_> {
 pub fn read(path: &Path) -> Result<(Scene, Vec<String>)> {
     let mut import = Import {
         materials: vec![Material::default()],
-        settings: stage::default_settings(),
+        settings: appearance::default_settings(),
         ..Import::default()
     };
     import.gravity.acceleration = Vec3::ZERO;

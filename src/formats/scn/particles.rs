@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::stage::unlit_dots;
+use super::appearance::unlit_dots;
 use super::{Import, Input, Result};
 use crate::scene::EditError;
 use crate::scene::kinds::{Colour, Link, Particle, Particles, Sink, Source, Springs};

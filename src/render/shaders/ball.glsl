@@ -1,10 +1,10 @@
 // Balls: one triangle each, which faces the viewer and is cut and shaded as a ball.
 
-passed vec2 disc;
+VARYING vec2 disc;
 #ifdef LIT
-flat passed vec3 centre;
-flat passed vec4 shading;
-flat passed float sun;
+flat VARYING vec3 centre;
+flat VARYING vec4 shading;
+flat VARYING float visibility;
 #endif
 
 #ifdef VERTEX
@@ -18,8 +18,8 @@ void main() {
 #ifdef LIT
     centre = place.xyz;
     shading = tint;
-    sun = dappled(centre, radius);
-    gl_Position = slid(corner, 1.5 * radius);
+    visibility = particle_shadow(centre, radius);
+    gl_Position = depth_biased(corner, 1.5 * radius);
 #else
     gl_Position = clip_from_world * vec4(corner, 1.0);
 #endif
@@ -30,7 +30,7 @@ void main() {
     if (squared > 1.0) discard;
 #ifdef LIT
     vec3 normal = right * disc.x + up * disc.y - ahead * sqrt(1.0 - squared);
-    pixel = blended(shade(centre, normal, colour.rgb * shading.rgb, glow * shading.rgb, sun), colour.a * shading.a);
+    pixel = blended(shade(centre, normal, colour.rgb * shading.rgb, glow * shading.rgb, visibility), colour.a * shading.a);
 #else
     pixel = vec4(0.0);
 #endif

@@ -1,6 +1,6 @@
 // A picture, over the whole viewport.
 
-passed vec2 place;
+VARYING vec2 place;
 
 #ifdef VERTEX
 in vec2 corner;

@@ -2,9 +2,9 @@
 // FRAGMENT shader, and for a LIT or a SHADOW pass.
 
 #ifdef VERTEX
-#define passed out
+#define VARYING out
 #else
-#define passed in
+#define VARYING in
 layout(location = 0) out vec4 pixel;
 #endif
 
@@ -32,22 +32,22 @@ float radius_of(vec4 place) {
 }
 
 // Sliding towards the eye changes only a thing's depth, and keeps a floor from cutting it in half.
-vec4 slid(vec3 point, float metres) {
+vec4 depth_biased(vec3 point, float metres) {
     float most = fixed_depth > 0.0 ? metres : 0.5 * distance(point, eye);
     return clip_from_world * vec4(point + towards_eye(point) * min(metres, most), 1.0);
 }
 
 #ifdef LIT
-const int MAX_LAMPS = 8;
+const int MAX_LIGHTS = 8;
 const float GAMMA = 2.2;
 const int OPAQUE = 0;
 const int ADDITIVE = 2;
 
-uniform int lamp_count;
-uniform vec4 lamp_place[MAX_LAMPS];
-uniform vec4 lamp_colour[MAX_LAMPS];
-uniform vec4 lamp_cone[MAX_LAMPS];
-uniform vec4 lamp_fading[MAX_LAMPS];
+uniform int light_count;
+uniform vec4 light_position[MAX_LIGHTS];
+uniform vec4 light_colour[MAX_LIGHTS];
+uniform vec4 light_cone[MAX_LIGHTS];
+uniform vec4 light_attenuation[MAX_LIGHTS];
 uniform vec3 ambient;
 uniform mat4 shadow_from_world;
 uniform float shadow_texel; // Metres, or 0 if no lamp casts a shadow.
@@ -62,14 +62,14 @@ uniform int textured;
 uniform float repeats;
 uniform sampler2D pattern;
 
-float reached(ivec2 texel, float depth) {
+float shadow_test(ivec2 texel, float depth) {
     return step(depth, texelFetch(shadow_map, texel, 0).r);
 }
 
 // The part of the first lamp's light that reaches a point, filtered over four texels. It is looked
 // up from `lift` metres nearer the lamp, which keeps a thing from shading itself.
-float sunlight(vec3 point, float lift) {
-    point += normalize(lamp_place[0].xyz - point * lamp_place[0].w) * lift;
+float shadow_factor(vec3 point, float lift) {
+    point += normalize(light_position[0].xyz - point * light_position[0].w) * lift;
     vec4 seen = shadow_from_world * vec4(point, 1.0);
     vec3 at = seen.xyz / seen.w * 0.5 + 0.5;
     vec3 inside = min(at, 1.0 - at);
@@ -78,57 +78,57 @@ float sunlight(vec3 point, float lift) {
     vec2 place = at.xy * vec2(textureSize(shadow_map, 0)) - 0.5;
     ivec2 texel = ivec2(place);
     vec2 along = fract(place);
-    float low = mix(reached(texel, at.z), reached(texel + ivec2(1, 0), at.z), along.x);
-    float high = mix(reached(texel + ivec2(0, 1), at.z), reached(texel + ivec2(1, 1), at.z), along.x);
+    float low = mix(shadow_test(texel, at.z), shadow_test(texel + ivec2(1, 0), at.z), along.x);
+    float high = mix(shadow_test(texel + ivec2(0, 1), at.z), shadow_test(texel + ivec2(1, 1), at.z), along.x);
     return mix(1.0, mix(low, high, along.y), min(edge * 20.0, 1.0));
 }
 
 // Light is scattered through a cloud of small things, so their shadows are never full.
-float dappled(vec3 point, float radius) {
-    return 0.35 + 0.65 * sunlight(point, 1.5 * radius + 2.0 * shadow_texel);
+float particle_shadow(vec3 point, float radius) {
+    return 0.35 + 0.65 * shadow_factor(point, 1.5 * radius + 2.0 * shadow_texel);
 }
 
-vec3 encoded(vec3 light) {
+vec3 to_srgb(vec3 light) {
     return pow(min(light, 1.0), vec3(1.0 / GAMMA));
 }
 
 // Lambert and Blinn, under a sky that is brighter than the ground. With no normal, light is
 // scattered evenly, as by smoke. The result is in sRGB.
-vec3 shade(vec3 point, vec3 normal, vec3 albedo, vec3 own_light, float sun) {
+vec3 shade(vec3 point, vec3 normal, vec3 albedo, vec3 own_light, float visibility) {
     vec3 to_eye = towards_eye(point);
     vec3 diffuse = ambient * (0.8 + 0.3 * normal.y);
     vec3 specular = vec3(0.0);
     float scattered = normal == vec3(0.0) ? 0.7 : 0.0;
-    for (int i = 0; i < lamp_count; i++) {
-        vec3 to_lamp = lamp_place[i].xyz;
-        vec3 light = lamp_colour[i].rgb * (i == 0 ? sun : 1.0);
-        if (lamp_place[i].w > 0.0) {
+    for (int i = 0; i < light_count; i++) {
+        vec3 to_light = light_position[i].xyz;
+        vec3 light = light_colour[i].rgb * (i == 0 ? visibility : 1.0);
+        if (light_position[i].w > 0.0) {
             // A disc shines from a point of it that is about the nearest.
-            vec3 axis = lamp_cone[i].xyz;
-            vec3 offset = point - to_lamp;
+            vec3 axis = light_cone[i].xyz;
+            vec3 offset = point - to_light;
             vec3 aside = offset - axis * dot(offset, axis);
-            offset -= aside * lamp_colour[i].w / (length(aside) + lamp_colour[i].w + 1e-9);
+            offset -= aside * light_colour[i].w / (length(aside) + light_colour[i].w + 1e-9);
             float d = length(offset);
-            to_lamp = -offset / d;
-            float on_axis = -dot(to_lamp, axis);
-            light *= smoothstep(lamp_cone[i].w - 0.002, lamp_cone[i].w + 0.002, on_axis) * pow(max(on_axis, 1e-4), lamp_fading[i].w);
-            light /= max(dot(lamp_fading[i].xyz, vec3(1.0, d, d * d)), 1e-6);
+            to_light = -offset / d;
+            float on_axis = -dot(to_light, axis);
+            light *= smoothstep(light_cone[i].w - 0.002, light_cone[i].w + 0.002, on_axis) * pow(max(on_axis, 1e-4), light_attenuation[i].w);
+            light /= max(dot(light_attenuation[i].xyz, vec3(1.0, d, d * d)), 1e-6);
         }
-        light *= max(dot(normal, to_lamp), scattered);
-        float highlight = max(dot(normal, normalize(to_lamp + to_eye)), 0.0);
+        light *= max(dot(normal, to_light), scattered);
+        float highlight = max(dot(normal, normalize(to_light + to_eye)), 0.0);
         diffuse += light;
         // Schlick's stand-in for a power, taken twice for a shorter tail.
         highlight /= 0.5 * gloss * (1.0 - highlight) + highlight;
         specular += light * highlight * highlight;
     }
-    return encoded(albedo * diffuse + shine * specular + own_light);
+    return to_srgb(albedo * diffuse + shine * specular + own_light);
 }
 
 // The colour and the opacity of a flat thing. One that adds light needs no lamp.
 vec4 flat_shade(vec4 place, vec4 tint, bool unlit) {
     vec3 lit = unlit || blend == ADDITIVE
-        ? encoded((colour.rgb + glow) * tint.rgb)
-        : shade(place.xyz, vec3(0.0), colour.rgb * tint.rgb, glow * tint.rgb, dappled(place.xyz, radius_of(place)));
+        ? to_srgb((colour.rgb + glow) * tint.rgb)
+        : shade(place.xyz, vec3(0.0), colour.rgb * tint.rgb, glow * tint.rgb, particle_shadow(place.xyz, radius_of(place)));
     return vec4(lit, colour.a * tint.a);
 }
 

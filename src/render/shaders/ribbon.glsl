@@ -2,9 +2,9 @@
 
 uniform float round_ends;
 // Along it and across it, in half widths, and its length in those.
-passed vec2 strip;
-flat passed float reach;
-passed vec4 shading;
+VARYING vec2 strip;
+flat VARYING float reach;
+VARYING vec4 shading;
 
 #ifdef VERTEX
 in vec4 place;
@@ -27,7 +27,7 @@ void main() {
     shading = flat_shade(end, is_head ? tint : fourth, false);
     // One that is too short to be a streak is a whole dot.
     shading.a = mix(colour.a * tint.a, shading.a, round_ends > 0.0 ? min(0.5 * reach, 1.0) : 1.0);
-    gl_Position = slid(end.xyz + (along * corner.x * round_ends + cross(to_eye, along) * corner.y) * radius, 2.0 * radius);
+    gl_Position = depth_biased(end.xyz + (along * corner.x * round_ends + cross(to_eye, along) * corner.y) * radius, 2.0 * radius);
 }
 #else
 void main() {

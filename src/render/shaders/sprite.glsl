@@ -1,11 +1,11 @@
 // Flat things that face the viewer: a POINT of plain colour, a HALO, or a textured SPRITE.
 
-passed vec2 disc;
-flat passed vec4 shading;
+VARYING vec2 disc;
+flat VARYING vec4 shading;
 // Its depth, and the metres before a solid over which it fades.
-flat passed vec2 softness;
+flat VARYING vec2 softness;
 #ifdef SPRITE
-passed vec2 texel;
+VARYING vec2 texel;
 #endif
 
 #ifdef VERTEX
@@ -32,13 +32,13 @@ void main() {
 #endif
     // One that lies on a solid is in front of it by enough to be whole at its middle.
     softness = vec2(dot(place.xyz - eye, ahead) - radius, radius);
-    gl_Position = slid(place.xyz + (right * offset.x + up * offset.y) * radius, radius);
+    gl_Position = depth_biased(place.xyz + (right * offset.x + up * offset.y) * radius, radius);
 }
 #else
 uniform sampler2D solid_depths;
 uniform vec2 depth_range;
 
-float clear_of_solids() {
+float soft_fade() {
     float stored = texelFetch(solid_depths, ivec2(gl_FragCoord.xy), 0).r;
     float solid = fixed_depth > 0.0
         ? mix(depth_range.x, depth_range.y, stored)
@@ -53,11 +53,11 @@ void main() {
     pixel = blended(shading.rgb, shading.a);
 #elif defined(HALO)
     inside = max(inside, 0.0);
-    pixel = blended(shading.rgb, shading.a * inside * inside / (13.0 - 12.0 * inside) * clear_of_solids());
+    pixel = blended(shading.rgb, shading.a * inside * inside / (13.0 - 12.0 * inside) * soft_fade());
 #else
     vec4 picture = textured == 1 ? texture(pattern, texel) : vec4(1.0, 1.0, 1.0, smoothstep(0.0, 1.0, inside));
     if (blend == OPAQUE && picture.a < 0.5) discard;
-    pixel = blended(shading.rgb * picture.rgb, shading.a * picture.a * clear_of_solids());
+    pixel = blended(shading.rgb * picture.rgb, shading.a * picture.a * soft_fade());
 #endif
 }
 #endif

@@ -3,10 +3,10 @@
 #ifdef LIT
 uniform vec4 ground; // The middle and half the side of a plane, or zero.
 uniform vec4 background;
-passed vec3 point;
-passed vec3 facing;
-passed vec3 from_middle;
-passed vec3 marks; // Two texture coordinates, and the strain as a part of its limit.
+VARYING vec3 point;
+VARYING vec3 facing;
+VARYING vec3 from_middle;
+VARYING vec3 marks; // Two texture coordinates, and the strain as a part of its limit.
 #endif
 
 #ifdef VERTEX
@@ -46,20 +46,20 @@ float grid(vec3 cells) {
 
 void main() {
     vec3 normal = normalize(gl_FrontFacing ? facing : -facing);
-    float sun = sunlight(point + normal * 1.8 * shadow_texel, shadow_texel);
+    float visibility = shadow_factor(point + normal * 1.8 * shadow_texel, shadow_texel);
     vec4 picture = textured == 1 ? texture(pattern, marks.xy * repeats) : vec4(1.0);
     vec3 albedo = colour.rgb * picture.rgb * picture.rgb * (0.8 + 0.2 * picture.rgb);
     if (ground.w == 0.0) {
         vec3 heat = mix(vec3(1.0, 0.7, 0.05), vec3(0.9, 0.03, 0.02), smoothstep(0.5, 1.0, marks.z));
         albedo = mix(albedo, heat, smoothstep(0.0, 0.35, marks.z));
-        pixel = blended(shade(point, normal, albedo, glow, sun), colour.a * picture.a);
+        pixel = blended(shade(point, normal, albedo, glow, visibility), colour.a * picture.a);
         return;
     }
 
     float spacing = pow(10.0, floor(log(ground.w * 0.45) / log(10.0)));
     float line = grid(from_middle / spacing) * float(1 - textured);
     float fade = 1.0 - smoothstep(0.35, 1.0, length(from_middle) / ground.w);
-    vec3 lit = shade(point, normal, albedo * (1.0 + 0.45 * line), glow, sun);
+    vec3 lit = shade(point, normal, albedo * (1.0 + 0.45 * line), glow, visibility);
     pixel = blend == OPAQUE ? mix(background, vec4(lit, 1.0), fade) : blended(lit, max(colour.a, 0.35 * line) * fade);
 }
 #endif

@@ -9,7 +9,7 @@ use crate::scene::kinds::{
 };
 
 impl Import {
-    pub(super) fn scenery(&mut self, input: &mut Input, keyword: &str) -> Result {
+    pub(super) fn obstacle(&mut self, input: &mut Input, keyword: &str) -> Result {
         let material = input.material()?;
         let (shape, look) = (self.shape(input, keyword)?, self.surface_look(input, material)?);
         // The course's scenery is surfaces, so a particle that starts inside one stays inside.

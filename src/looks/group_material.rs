@@ -2,29 +2,29 @@
 
 use glam::{DAffine3, DVec3, Vec3, Vec4};
 
-use super::{GAMMA, Wardrobe, linear};
+use super::{GAMMA, Materials, linear};
 use crate::geometry::Shape;
 use crate::scene::kinds::{Look, Over, Stop};
 use crate::sim::{Group, Origin};
 
 /// A gradient is sampled at this many places, and each particle takes the nearest.
-const SHADES: usize = 256;
+const GRADIENT_SAMPLES: usize = 256;
 
-pub struct Outfit<'a> {
+pub struct GroupMaterial<'a> {
     pub look: Look,
     /// One for each slice of a life. With no others wired to it, the look is its own material.
     pub materials: Vec<Look>,
     pub group: &'a Group,
     /// The tint and the size, evenly spaced along the gradient.
-    shades: Vec<(Vec4, f32)>,
+    gradient: Vec<(Vec4, f32)>,
     /// The tints of a list's particles.
-    own: Vec<Vec4>,
+    tints: Vec<Vec4>,
     obstacles: Vec<(&'a Shape, DAffine3, DAffine3)>,
     time: f64,
 }
 
 #[derive(Clone, Copy)]
-pub struct Worn {
+pub struct MaterialSample {
     /// Multiplies the material's colour, glow and opacity, in linear light.
     pub tint: Vec4,
     /// Multiplies the look's size.
@@ -32,14 +32,19 @@ pub struct Worn {
     /// Seconds.
     pub age: f32,
     /// How far it is through a round of its materials or of its flipbook, from 0 to 1.
-    pub round: f32,
+    pub cycle: f32,
 }
 
-impl<'a> Wardrobe<'a> {
-    pub fn outfit(&self, look: Look, group: &'a Group, origin: Option<&Origin>) -> Outfit<'a> {
+impl<'a> Materials<'a> {
+    pub fn of_group(
+        &self,
+        look: Look,
+        group: &'a Group,
+        origin: Option<&Origin>,
+    ) -> GroupMaterial<'a> {
         let mut materials: Vec<_> = look.materials.iter().filter_map(|&id| self.read(id)).collect();
         materials.extend(materials.is_empty().then(|| look.clone()));
-        let own = match origin {
+        let tints = match origin {
             Some(Origin::List(list)) => {
                 list.rows.iter().map(|row| linear(row.tint).extend(1.0)).collect()
             }
@@ -48,31 +53,31 @@ impl<'a> Wardrobe<'a> {
         let obstacles =
             if look.over == Over::Distance { self.instant.obstacles() } else { Vec::new() };
         let stops = Stop::sorted(&look.gradient);
-        let count = if stops.is_empty() { 1 } else { SHADES };
+        let count = if stops.is_empty() { 1 } else { GRADIENT_SAMPLES };
         let shade = |index: usize| {
-            let stop = Stop::blend(&stops, index as f32 / (SHADES - 1) as f32);
+            let stop = Stop::blend(&stops, index as f32 / (GRADIENT_SAMPLES - 1) as f32);
             (linear(stop.colour).extend(stop.opacity), stop.size)
         };
-        Outfit {
+        GroupMaterial {
             look,
             materials,
             group,
-            shades: (0..count).map(shade).collect(),
-            own,
+            gradient: (0..count).map(shade).collect(),
+            tints,
             obstacles,
             time: self.instant.time(),
         }
     }
 }
 
-impl Outfit<'_> {
+impl GroupMaterial<'_> {
     /// Whether the gradient ever lets a particle be seen through.
     pub fn fades(&self) -> bool {
-        self.shades.iter().any(|(tint, _)| tint.w < 1.0)
+        self.gradient.iter().any(|(tint, _)| tint.w < 1.0)
     }
 
     #[inline]
-    pub fn worn(&self, index: usize) -> Worn {
+    pub fn sample(&self, index: usize) -> MaterialSample {
         let (group, look) = (self.group, &self.look);
         let (age, lifetime) =
             ((self.time - group.born_at[index]) as f32, group.matter.lifetime.get(index));
@@ -81,31 +86,31 @@ impl Outfit<'_> {
             Over::Life => life,
             Over::Age => age / look.span,
             Over::Speed => group.velocity(index).length() / look.span,
-            Over::Distance => self.clearance(group.position(index).into()) / look.span,
+            Over::Distance => self.obstacle_distance(group.position(index).into()) / look.span,
         };
-        let (tint, size) =
-            self.shades[(along.clamp(0.0, 1.0) * (self.shades.len() - 1) as f32 + 0.5) as usize];
-        let rounds = life.max(0.0) * look.repeats;
-        Worn {
-            tint: self.own.get(group.births[index] as usize).map_or(tint, |own| tint * own),
+        let (tint, size) = self.gradient
+            [(along.clamp(0.0, 1.0) * (self.gradient.len() - 1) as f32 + 0.5) as usize];
+        let cycles = life.max(0.0) * look.repeats;
+        MaterialSample {
+            tint: self.tints.get(group.births[index] as usize).map_or(tint, |own| tint * own),
             size,
             age,
-            round: (rounds - (rounds as u64) as f32).min(1.0_f32.next_down()),
+            cycle: (cycles - (cycles as u64) as f32).min(1.0_f32.next_down()),
         }
     }
 
     /// The index of the material that it has.
     #[inline]
-    pub fn slice(&self, worn: &Worn) -> usize {
-        ((worn.round * self.materials.len() as f32) as usize).min(self.materials.len() - 1)
+    pub fn slice(&self, sample: &MaterialSample) -> usize {
+        ((sample.cycle * self.materials.len() as f32) as usize).min(self.materials.len() - 1)
     }
 
     /// A particle's colour in white light, in sRGB, and its opacity.
     pub fn colour(&self, index: usize) -> Vec4 {
-        let worn = self.worn(index);
-        let material = &self.materials[self.slice(&worn)];
-        let colour =
-            (linear(material.colour) + linear(material.glow)).extend(material.opacity) * worn.tint;
+        let sample = self.sample(index);
+        let material = &self.materials[self.slice(&sample)];
+        let colour = (linear(material.colour) + linear(material.glow)).extend(material.opacity)
+            * sample.tint;
         colour
             .truncate()
             .min(Vec3::ONE)
@@ -114,7 +119,7 @@ impl Outfit<'_> {
     }
 
     /// Metres to the nearest obstacle, as far as the end of the gradient.
-    fn clearance(&self, point: DVec3) -> f32 {
+    fn obstacle_distance(&self, point: DVec3) -> f32 {
         self.obstacles.iter().fold(
             f64::from(self.look.span),
             |least, (shape, world_from_local, local_from_world)| {

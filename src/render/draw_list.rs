@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use glam::{DVec3, Mat4, Vec3, Vec4, vec3};
 
-use super::batch::{Batch, Figure, in_drawing_order};
-use super::lamps::{self, Lamp};
+use super::batch::{Batch, Primitive, in_drawing_order};
+use super::lights::{self, ShaderLight};
+use super::material::Material;
 use super::meshes::Geometry;
-use super::paint::Paint;
 use super::{View, particles};
-use crate::assets::{self, Still};
+use crate::assets::{self, SequenceFrame};
 use crate::files::FileError;
 use crate::geometry::{Mesh, Shape, blobs, tube};
-use crate::looks::{Outfit, Wardrobe, linear, plain};
+use crate::looks::{GroupMaterial, Materials, linear, plain};
 use crate::scene::kinds::{Blend, Body, Colour, Draw, Look, Plane, Sequence, Source};
 use crate::scene::{Node, NodeId, Scene, Socket};
 use crate::sim::{Collider, Form, Group, Instant, Origin, Place, Role};
@@ -24,7 +24,7 @@ pub const DOT_SHARE: f32 = 0.011;
 pub struct Surface {
     pub geometry: Geometry,
     pub pose: Mat4,
-    pub paint: Paint,
+    pub material: Material,
     /// Whether its near side is left out, so that what is inside shows.
     pub open: bool,
     /// The middle and half the side of a plane, which has a grid and fades out towards its edge.
@@ -59,14 +59,14 @@ impl Default for Shown {
     }
 }
 
-pub struct Stage {
+pub struct DrawList {
     pub view: View,
     /// A file of a sequence that could not be read.
     pub problem: Option<FileError>,
     /// In sRGB. With none, the picture can be seen through where nothing is drawn.
     pub background: Option<Vec3>,
     pub(super) ambient: Vec3,
-    pub(super) lamps: Vec<Lamp>,
+    pub(super) lights: Vec<ShaderLight>,
     pub(super) surfaces: Vec<Surface>,
     pub(super) batches: Vec<Batch>,
     shown: Shown,
@@ -74,7 +74,7 @@ pub struct Stage {
     is_ghost: bool,
 }
 
-impl Stage {
+impl DrawList {
     /// `ghost` is the same instant in a future that was left, which is drawn faintly.
     pub fn new(
         document: &Scene,
@@ -83,13 +83,13 @@ impl Stage {
         view: View,
         shown: Shown,
     ) -> Self {
-        let (wardrobe, settings) = (Wardrobe::new(document, instant), document.settings());
-        let mut stage = Self {
+        let (materials, settings) = (Materials::new(document, instant), document.settings());
+        let mut draw_list = Self {
             view,
             problem: None,
             background: Some(settings.background.0),
             ambient: linear(settings.ambient),
-            lamps: lamps::of(&wardrobe),
+            lights: lights::of(&materials),
             surfaces: Vec::new(),
             batches: Vec::new(),
             shown,
@@ -100,24 +100,24 @@ impl Stage {
             .model
             .colliders
             .iter()
-            .for_each(|collider| stage.add_collider(&wardrobe, collider));
-        stage.add_groups(&wardrobe);
-        stage.problem = stage.add_sequences(&wardrobe).err();
+            .for_each(|collider| draw_list.add_collider(&materials, collider));
+        draw_list.add_groups(&materials);
+        draw_list.problem = draw_list.add_sequences(&materials).err();
         if let Some(ghost) = ghost {
-            stage.add_ghost(&Wardrobe::new(document, ghost), instant);
+            draw_list.add_ghost(&Materials::new(document, ghost), instant);
         }
-        stage.batches = in_drawing_order(stage.batches, view.axes()[2]);
-        stage
+        draw_list.batches = in_drawing_order(draw_list.batches, view.axes()[2]);
+        draw_list
     }
 
     /// Adds a grid a hair below y = 0, for a scene that has no ground or room of its own.
     pub fn with_grid(mut self) -> Self {
         if self.surfaces.iter().all(|surface| surface.ground.is_none() && !surface.open) {
             let half = libm::exp2f(libm::log2f(self.view.distance()).ceil());
-            let paint = Paint {
+            let material = Material {
                 glow: Vec3::splat(0.25),
                 shine: 0.0,
-                ..Paint::from(&plain(Vec3::ZERO, 0.0))
+                ..Material::from(&plain(Vec3::ZERO, 0.0))
             };
             let plane =
                 Shape::Plane { point: DVec3::NEG_Y * f64::from(half) * 1e-3, normal: DVec3::Y };
@@ -125,7 +125,7 @@ impl Stage {
             self.surfaces.push(Surface {
                 geometry,
                 pose: Mat4::IDENTITY,
-                paint,
+                material,
                 open: false,
                 ground: Some((Vec3::ZERO, half)),
             });
@@ -135,10 +135,10 @@ impl Stage {
 
     /// The width in metres of a dot of size 0, at the distance of the view's target.
     fn dot_width(&self) -> f32 {
-        self.view.pixel(glam::Vec2::ONE) * self.view.distance() * DOT_SHARE
+        self.view.pixel_size(glam::Vec2::ONE) * self.view.distance() * DOT_SHARE
     }
 
-    fn add_ghost(&mut self, wardrobe: &Wardrobe, present: &Instant) {
+    fn add_ghost(&mut self, materials: &Materials, present: &Instant) {
         let placed = |instant: &Instant, collider: &Collider| {
             (
                 collider.node,
@@ -154,16 +154,16 @@ impl Stage {
             .map(|collider| placed(present, collider))
             .collect();
         (self.is_ghost, self.shown.sources, self.shown.edges) = (true, false, false);
-        for collider in &wardrobe.instant.world.model.colliders {
-            if !kept.contains(&placed(wardrobe.instant, collider)) {
-                self.add_collider(wardrobe, collider);
+        for collider in &materials.instant.world.model.colliders {
+            if !kept.contains(&placed(materials.instant, collider)) {
+                self.add_collider(materials, collider);
             }
         }
-        self.add_groups(wardrobe);
+        self.add_groups(materials);
     }
 
     /// A ghost keeps only the form and the size of its look.
-    fn haunted(&self, look: Look) -> Look {
+    fn ghosted(&self, look: Look) -> Look {
         if !self.is_ghost {
             return look;
         }
@@ -186,14 +186,14 @@ impl Stage {
         if self.shown.edges && surface.ground.is_none() {
             self.batches.push(edges(&surface));
         }
-        if self.shown.faces && (surface.paint.colour.w > 0.0 || surface.paint.is_opaque()) {
+        if self.shown.faces && (surface.material.colour.w > 0.0 || surface.material.is_opaque()) {
             self.surfaces.push(surface);
         }
     }
 
     fn add_shape(
         &mut self,
-        wardrobe: &Wardrobe,
+        materials: &Materials,
         node: NodeId,
         place: &Place,
         look: Look,
@@ -201,9 +201,9 @@ impl Stage {
     ) {
         let (extent, ground) = match place.shape {
             Shape::Plane { point, .. } => {
-                let plane = wardrobe
+                let plane = materials
                     .input(node, Socket::Shape)
-                    .and_then(|shape| wardrobe.node(shape)?.read::<Plane>());
+                    .and_then(|shape| materials.node(shape)?.read::<Plane>());
                 let extent = plane.unwrap_or_default().extent;
                 (extent, Some((point.as_vec3(), extent / 2.0)))
             }
@@ -212,15 +212,15 @@ impl Stage {
             _ => (0.0, None),
         };
         let pose = Mat4::from(
-            wardrobe.instant.world.pose(place.frame, wardrobe.instant.elapsed).as_affine3(),
+            materials.instant.world.pose(place.frame, materials.instant.elapsed).as_affine3(),
         );
-        let (geometry, paint) =
-            (Geometry::Rigid(place.shape.clone(), extent), Paint::from(&self.haunted(look)));
+        let (geometry, material) =
+            (Geometry::Rigid(place.shape.clone(), extent), Material::from(&self.ghosted(look)));
         self.add_surface(Surface {
             geometry,
             pose,
-            open: is_container && paint.is_opaque(),
-            paint,
+            open: is_container && material.is_opaque(),
+            material,
             ground,
         });
     }
@@ -230,13 +230,17 @@ impl Stage {
         self.add_surface(Surface {
             geometry,
             pose: Mat4::IDENTITY,
-            paint: look.into(),
+            material: look.into(),
             open: false,
             ground: None,
         });
     }
 
-    fn add_collider(&mut self, wardrobe: &Wardrobe, Collider { node, place, role, .. }: &Collider) {
+    fn add_collider(
+        &mut self,
+        materials: &Materials,
+        Collider { node, place, role, .. }: &Collider,
+    ) {
         let (usual, is_container) = match role {
             Role::Obstacle(_) if matches!(place.shape, Shape::Plane { .. }) => {
                 (plain(vec3(0.27, 0.29, 0.33), 1.0), false)
@@ -247,14 +251,20 @@ impl Stage {
             Role::Sink(_) if self.shown.sources => (plain(vec3(0.95, 0.25, 0.2), 0.55), false),
             Role::Sink(_) => return,
         };
-        self.add_shape(wardrobe, *node, place, wardrobe.look(*node).unwrap_or(usual), is_container);
+        self.add_shape(
+            materials,
+            *node,
+            place,
+            materials.look(*node).unwrap_or(usual),
+            is_container,
+        );
     }
 
-    fn add_groups(&mut self, wardrobe: &Wardrobe) {
-        let world = &wardrobe.instant.world;
+    fn add_groups(&mut self, materials: &Materials) {
+        let world = &materials.instant.world;
         for (index, (model, group)) in world.model.groups.iter().zip(&world.groups).enumerate() {
             let (node, look) =
-                (model.recipe.node().id, self.haunted(wardrobe.look_of_group(index)));
+                (model.recipe.node().id, self.ghosted(materials.look_of_group(index)));
             if let Some((fabric, material)) = group.fabric.as_ref().zip(world.material(index)) {
                 let points = group.points();
                 let strains = (look.strain > 0.0 && fabric.form != Form::Rope)
@@ -268,33 +278,33 @@ impl Stage {
                 );
             } else {
                 self.add_particles(
-                    wardrobe,
+                    materials,
                     node,
-                    &wardrobe.outfit(look, group, Some(&model.origin)),
+                    &materials.of_group(look, group, Some(&model.origin)),
                 );
             }
 
             let source =
-                wardrobe.node(node).and_then(Node::read::<Source>).filter(|_| self.shown.sources);
+                materials.node(node).and_then(Node::read::<Source>).filter(|_| self.shown.sources);
             if let Origin::Source(_, place) = &model.origin
                 && source.is_some_and(|source| source.shown && source.trigger.is_none())
             {
-                self.add_shape(wardrobe, node, place, plain(vec3(0.3, 0.85, 0.45), 0.55), false);
+                self.add_shape(materials, node, place, plain(vec3(0.3, 0.85, 0.45), 0.55), false);
             }
         }
         if self.shown.springs {
-            self.add_springs(wardrobe);
+            self.add_springs(materials);
         }
     }
 
     fn add_particles(
         &mut self,
-        wardrobe: &Wardrobe,
+        materials: &Materials,
         node: NodeId,
-        outfit @ Outfit { look, group, .. }: &Outfit,
+        group_material @ GroupMaterial { look, group, .. }: &GroupMaterial,
     ) {
         if self.shown.particles {
-            self.batches.extend(particles::batches(outfit, wardrobe.instant, node));
+            self.batches.extend(particles::batches(group_material, materials.instant, node));
         }
         if self.shown.particles && look.draw == Draw::Surface {
             let width = if look.size > 0.0 { look.size } else { self.dot_width() };
@@ -302,12 +312,12 @@ impl Stage {
         }
     }
 
-    fn add_springs(&mut self, wardrobe: &Wardrobe) {
-        let world = &wardrobe.instant.world;
+    fn add_springs(&mut self, materials: &Materials) {
+        let world = &materials.instant.world;
         let springs: Vec<_> = world.live_springs().collect();
         for springs in springs.chunk_by(|a, b| a.node == b.node) {
-            let look = self.haunted(
-                wardrobe
+            let look = self.ghosted(
+                materials
                     .look(springs[0].node)
                     .unwrap_or(Look { size: 0.0, ..plain(vec3(0.75, 0.77, 0.8), 1.0) }),
             );
@@ -319,23 +329,26 @@ impl Stage {
         }
     }
 
-    fn add_sequences(&mut self, wardrobe: &Wardrobe) -> Result<(), FileError> {
-        for (node, sequence) in wardrobe
+    fn add_sequences(&mut self, materials: &Materials) -> Result<(), FileError> {
+        for (node, sequence) in materials
             .document
             .active::<Sequence>()
             .filter(|(node, _)| super::asset_problem(node).is_none())
         {
-            let look = wardrobe.look(node.id).unwrap_or(Look {
+            let look = materials.look(node.id).unwrap_or(Look {
                 size: 0.0,
                 shine: 0.5,
                 ..plain(vec3(0.62, 0.45, 0.3), 1.0)
             });
-            match assets::still(&sequence.files, sequence.frame_at(wardrobe.instant.time()))? {
-                Still::Mesh(mesh) => self.add_soft(mesh, Vec::new(), &look),
-                Still::Particles(states) => self.add_particles(
-                    wardrobe,
+            match assets::sequence_frame(
+                &sequence.files,
+                sequence.frame_at(materials.instant.time()),
+            )? {
+                SequenceFrame::Mesh(mesh) => self.add_soft(mesh, Vec::new(), &look),
+                SequenceFrame::Particles(states) => self.add_particles(
+                    materials,
                     node.id,
-                    &wardrobe.outfit(look, &Group::of(&states), None),
+                    &materials.of_group(look, &Group::of(&states), None),
                 ),
             }
         }
@@ -356,14 +369,14 @@ fn edges(Surface { geometry, pose, .. }: &Surface) -> Batch {
         .map(|[a, b]| [a.min(b), a.max(b)])
         .collect();
     let end = |corner: u32| pose.transform_point3(mesh.positions[corner as usize]).extend(-0.15);
-    let paint = Paint::from(&Look {
+    let material = Material::from(&Look {
         glow: Colour(Vec3::splat(0.9)),
         blend: Blend::Opaque,
         ..plain(Vec3::ZERO, 1.0)
     });
     Batch::of(
-        Figure::Ribbon { round_ends: false },
-        paint,
+        Primitive::Ribbon { round_ends: false },
+        material,
         sides.into_iter().map(|[a, b]| [end(a), Vec4::ONE, end(b), Vec4::ONE]),
     )
 }

@@ -44,21 +44,21 @@ enum Writer {
     Stills(u64),
 }
 
-pub struct Reel<'a> {
+pub struct Encoder<'a> {
     path: &'a Path,
     writer: Writer,
 }
 
-impl<'a> Reel<'a> {
+impl<'a> Encoder<'a> {
     /// A GIF takes its colours from the swatch.
     pub fn new(
         path: &'a Path,
         size: [u32; 2],
         fps: f64,
-        swatch: &gif::Swatch,
+        colours: &gif::PaletteSamples,
     ) -> Result<Self, FileError> {
         let writer = match Format::of(path)? {
-            Format::Gif => gif::Writer::new(Draft::new(path)?, size, fps, swatch)
+            Format::Gif => gif::Writer::new(Draft::new(path)?, size, fps, colours)
                 .map(Writer::Gif)
                 .map_err(io::Error::other),
             Format::Mp4 => {

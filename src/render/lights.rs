@@ -4,27 +4,27 @@ use glam::camera::rh::{proj::opengl, view::look_to_mat4};
 use glam::{Mat4, Vec3, Vec4, vec3};
 
 use super::View;
-use crate::looks::{Wardrobe, linear};
+use crate::looks::{Materials, linear};
 use crate::scene::kinds::{self, Colour, Light};
 
 /// The shaders have room for this many. It is also the limit of the course's viewer.
-const MAX_LAMPS: usize = 8;
+const MAX_LIGHTS: usize = 8;
 
 #[derive(Clone, Copy)]
-pub struct Lamp {
+pub struct ShaderLight {
     /// A position and 1, or the direction towards a distant lamp and 0.
-    pub place: Vec4,
+    pub position: Vec4,
     /// With the radius of its disc last.
     pub colour: Vec4,
     /// The way that it shines, and the cosine of its cone.
     pub cone: Vec4,
     /// Its three terms of attenuation, and its falloff.
-    pub fading: Vec4,
+    pub attenuation: Vec4,
     shadows: bool,
 }
 
 /// One that casts shadows comes first. A scene with no lamp gets a warm key and a cool fill.
-pub fn of(Wardrobe { document, signals, instant }: &Wardrobe) -> Vec<Lamp> {
+pub fn of(Materials { document, signals, instant }: &Materials) -> Vec<ShaderLight> {
     let own = document
         .active::<Light>()
         .filter_map(|(node, _)| Some(signals.drive::<Light>(node)?.at(instant.time())));
@@ -40,7 +40,7 @@ pub fn of(Wardrobe { document, signals, instant }: &Wardrobe) -> Vec<Lamp> {
     }
     lights.sort_by_key(|light| !light.shadows);
 
-    let lamp = |light: Light| {
+    let for_shader = |light: Light| {
         let pose = instant.pose(light.frame).as_affine3();
         let direction = pose.transform_vector3(light.direction).normalize_or(Vec3::NEG_Y);
         let (cosine, falloff, radius) = match light.lamp {
@@ -49,41 +49,41 @@ pub fn of(Wardrobe { document, signals, instant }: &Wardrobe) -> Vec<Lamp> {
             kinds::Lamp::Area => (0.0, 1.0, light.radius),
             _ => (-2.0, 0.0, 0.0),
         };
-        Lamp {
-            place: match light.lamp {
+        ShaderLight {
+            position: match light.lamp {
                 kinds::Lamp::Directional => (-direction).extend(0.0),
                 _ => pose.transform_point3(light.position).extend(1.0),
             },
             colour: (linear(light.colour) * light.intensity).extend(radius),
             cone: direction.extend(cosine),
-            fading: light.attenuation.extend(falloff),
+            attenuation: light.attenuation.extend(falloff),
             shadows: light.shadows,
         }
     };
-    lights.into_iter().take(MAX_LAMPS).map(lamp).collect()
+    lights.into_iter().take(MAX_LIGHTS).map(for_shader).collect()
 }
 
-impl Lamp {
+impl ShaderLight {
     /// The lamp's view of the space around the target, and the width in metres of that there.
     ///
     /// It follows the view and not the scene, which one stray particle could make enormous.
     pub fn shadow_view(&self, view: &View) -> Option<(View, Mat4, f32)> {
         let (mut half, is_distant) =
-            (view.distance() * view.pixel(glam::Vec2::ONE) * 1.3, self.place.w == 0.0);
+            (view.distance() * view.pixel_size(glam::Vec2::ONE) * 1.3, self.position.w == 0.0);
         let eye = if is_distant {
-            view.target + self.place.truncate() * 4.0 * half
+            view.target + self.position.truncate() * 4.0 * half
         } else {
-            self.place.truncate()
+            self.position.truncate()
         };
-        let from_lamp = View { eye, up: Vec3::Y, orthographic: is_distant, ..*view };
-        let ([_, up, ahead], distance) = (from_lamp.axes(), from_lamp.distance());
-        let lens = if is_distant {
+        let from_light = View { eye, up: Vec3::Y, orthographic: is_distant, ..*view };
+        let ([_, up, ahead], distance) = (from_light.axes(), from_light.distance());
+        let projection = if is_distant {
             opengl::orthographic(-half, half, -half, half, 0.0, 8.0 * half)
         } else {
             half = half.min(2.0 * distance);
             let near = half / 10.0;
             opengl::frustum(-near, near, -near, near, distance / 10.0, distance + 4.0 * half)
         };
-        self.shadows.then(|| (from_lamp, lens * look_to_mat4(eye, ahead, up), 2.0 * half))
+        self.shadows.then(|| (from_light, projection * look_to_mat4(eye, ahead, up), 2.0 * half))
     }
 }

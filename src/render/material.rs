@@ -12,7 +12,7 @@ use crate::scene::kinds::{Blend, Look, Sequence};
 
 /// In linear light.
 #[derive(Clone)]
-pub struct Paint {
+pub struct Material {
     /// With the opacity last.
     pub colour: Vec4,
     pub glow: Vec3,
@@ -24,20 +24,20 @@ pub struct Paint {
     pub blend: Blend,
 }
 
-impl Paint {
+impl Material {
     /// `fades` says whether something other than the material's own opacity lets light through.
-    pub fn new(material: &Look, blend: Blend, fades: bool) -> Self {
-        let texture = (!material.texture.as_os_str().is_empty())
-            .then(|| assets::texture(&material.texture).ok())
+    pub fn new(look: &Look, blend: Blend, fades: bool) -> Self {
+        let texture = (!look.texture.as_os_str().is_empty())
+            .then(|| assets::texture(&look.texture).ok())
             .flatten();
-        let is_solid = blend == Blend::Alpha && material.opacity == 1.0 && !fades;
+        let is_solid = blend == Blend::Alpha && look.opacity == 1.0 && !fades;
         Self {
-            colour: linear(material.colour).extend(material.opacity),
-            glow: linear(material.glow),
-            shine: material.shine,
-            gloss: material.gloss,
+            colour: linear(look.colour).extend(look.opacity),
+            glow: linear(look.glow),
+            shine: look.shine,
+            gloss: look.gloss,
             texture,
-            repeats: material.repeats,
+            repeats: look.repeats,
             blend: if is_solid { Blend::Opaque } else { blend },
         }
     }
@@ -47,7 +47,7 @@ impl Paint {
     }
 }
 
-impl From<&Look> for Paint {
+impl From<&Look> for Material {
     fn from(look: &Look) -> Self {
         Self::new(look, look.blend, false)
     }

@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 use image::RgbaImage;
 
 use super::data::{DATA_EXTENSIONS, DataExport};
-use super::gif::Swatch;
-use super::reel::{Format, Reel};
+use super::encoder::{Encoder, Format};
+use super::gif::PaletteSamples;
 use crate::files::{self, Draft, FileError, Pattern};
 use crate::progress::Progress;
-use crate::render::{Shown, Stage, View};
+use crate::render::{DrawList, Shown, View};
 use crate::scene::{NodeId, Scene};
 use crate::sim::{Cpu, Divergence, Instant, Playback, Script};
 
@@ -36,7 +36,7 @@ pub enum ExportError {
 
 /// How to film a run.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Shot {
+pub struct ExportSettings {
     /// The in and out points, in seconds.
     pub span: [f64; 2],
     pub fps: f64,
@@ -50,60 +50,62 @@ pub struct Shot {
     pub transparent: bool,
 }
 
-pub struct Film {
+pub struct Exporter {
     pub script: Script,
     /// Gives the looks, lamps and cameras.
     pub document: Arc<Scene>,
-    pub shot: Shot,
+    pub settings: ExportSettings,
     pub cpu: Cpu,
     /// The warning, once a source has met the particle limit.
     pub at_limit: OnceLock<String>,
 }
 
 /// Turns a stage into pixels, wherever OpenGL is. `None` cancels the export.
-pub type Photographer<'a> = dyn FnMut(Stage, [u32; 2]) -> Option<RgbaImage> + 'a;
+pub type RenderFn<'a> = dyn FnMut(DrawList, [u32; 2]) -> Option<RgbaImage> + 'a;
 
 /// One pass over the run, from its start.
-struct Shoot<'a> {
-    film: &'a Film,
+struct ExportPass<'a> {
+    exporter: &'a Exporter,
     playback: Playback<'a>,
     progress: &'a Progress,
     /// The view for a scene with no camera.
     framed: View,
 }
 
-impl Film {
+impl Exporter {
     /// Writes a `.gif` or an `.mp4`; a `.png` or `.jpg` of the end, or one for each frame if the name
     /// has a pattern such as `%04d`; or files of data. A file is written whole or not at all.
     pub fn export(
         &self,
         path: &Path,
-        photographer: &mut Photographer,
+        render: &mut RenderFn,
         progress: &Progress,
     ) -> Result<(), ExportError> {
         if is_data(path) {
-            return self.export_data(path, self.shot.span, &mut self.shoot(progress)?);
+            return self.export_data(path, self.settings.span, &mut self.pass(progress)?);
         }
         let (format, (fps, frames)) = (Format::of(path)?, self.schedule(path)?);
         // A path that cannot be written is better found before a long run than after it.
         drop(Draft::new(path)?);
-        let (mut swatch, samples) =
-            (Swatch::default(), if format == Format::Gif { PALETTE_FRAMES.min(frames) } else { 0 });
+        let (mut colours, samples) = (
+            PaletteSamples::default(),
+            if format == Format::Gif { PALETTE_FRAMES.min(frames) } else { 0 },
+        );
         progress.plan(frames + samples);
 
         // A GIF is played twice: to choose one palette for all of it, and then to stream its frames.
         if samples > 0 {
-            let mut shoot = self.shoot(progress)?;
+            let mut pass = self.pass(progress)?;
             for frame in (0..samples).map(|sample| sample * (frames - 1) / (samples - 1).max(1)) {
-                swatch.add(&shoot.picture(path, self.time(path, frame, fps), photographer)?);
+                colours.add(&pass.picture(path, self.time(path, frame, fps), render)?);
             }
         }
-        let (mut reel, mut shoot) =
-            (Reel::new(path, self.shot.size, fps, &swatch)?, self.shoot(progress)?);
+        let (mut encoder, mut pass) =
+            (Encoder::new(path, self.settings.size, fps, &colours)?, self.pass(progress)?);
         for frame in 0..frames {
-            reel.add(&shoot.picture(path, self.time(path, frame, fps), photographer)?)?;
+            encoder.add(&pass.picture(path, self.time(path, frame, fps), render)?)?;
         }
-        Ok(reel.finish()?)
+        Ok(encoder.finish()?)
     }
 
     /// About how many bytes [`Self::export`] would write. Short clips are written to a scratch
@@ -111,34 +113,34 @@ impl Film {
     pub fn estimate(
         &self,
         path: &Path,
-        photographer: &mut Photographer,
+        render: &mut RenderFn,
         progress: &Progress,
     ) -> Result<u64, ExportError> {
         let (fps, frames) = self.schedule(path)?;
-        let (length, mut shoot, mut total) =
-            (CLIP_FRAMES.min(frames / CLIPS).max(1), self.shoot(progress)?, 0);
+        let (length, mut pass, mut total) =
+            (CLIP_FRAMES.min(frames / CLIPS).max(1), self.pass(progress)?, 0);
         let clips = CLIPS.min(frames);
         progress.plan(clips * length);
         for first in (0..clips).map(|clip| (2 * clip + 1) * frames / (2 * clips) - length / 2) {
-            let (times, mut swatch) = (
+            let (times, mut colours) = (
                 (first..first + length).map(|frame| self.time(path, frame, fps)),
-                Swatch::default(),
+                PaletteSamples::default(),
             );
             if is_data(path) {
                 let start = self.time(path, first, fps);
                 total += frames
-                    * bytes_written(path, |trial| self.export_data(trial, [start; 2], &mut shoot))?;
+                    * bytes_written(path, |trial| self.export_data(trial, [start; 2], &mut pass))?;
                 continue;
             }
             let pictures = times
-                .map(|time| shoot.picture(path, time, photographer))
+                .map(|time| pass.picture(path, time, render))
                 .collect::<Result<Vec<_>, _>>()?;
-            swatch.add(&pictures[0]);
+            colours.add(&pictures[0]);
             let [one, all] = [&pictures[..1], &pictures].map(|pictures| {
                 bytes_written(path, |trial| {
-                    let mut reel = Reel::new(trial, self.shot.size, fps, &swatch)?;
-                    pictures.iter().try_for_each(|picture| reel.add(picture))?;
-                    Ok(reel.finish()?)
+                    let mut encoder = Encoder::new(trial, self.settings.size, fps, &colours)?;
+                    pictures.iter().try_for_each(|picture| encoder.add(picture))?;
+                    Ok(encoder.finish()?)
                 })
             });
             let (one, all) = (one?, all?);
@@ -151,12 +153,12 @@ impl Film {
         &self,
         path: &Path,
         span: [f64; 2],
-        shoot: &mut Shoot,
+        pass: &mut ExportPass,
     ) -> Result<(), ExportError> {
-        let mut data = DataExport::new(path, &self.document, self.shot.fps, span)?;
-        shoot.progress.plan(data.frames());
+        let mut data = DataExport::new(path, &self.document, self.settings.fps, span)?;
+        pass.progress.plan(data.frames());
         while let Some(time) = data.due() {
-            data.write(&shoot.instant(time)?)?;
+            data.write(&pass.instant(time)?)?;
         }
         Ok(data.finish()?)
     }
@@ -164,7 +166,7 @@ impl Film {
     /// The frame rate and the number of frames. The last is one before the end, so that a motion
     /// that repeats makes a loop.
     fn schedule(&self, path: &Path) -> Result<(f64, u64), FileError> {
-        let Shot { span: [from, to], fps, .. } = self.shot;
+        let ExportSettings { span: [from, to], fps, .. } = self.settings;
         let fps = if !is_data(path) && Format::of(path)? == Format::Gif {
             fps.min(MAX_GIF_FPS)
         } else {
@@ -174,14 +176,18 @@ impl Film {
     }
 
     fn time(&self, path: &Path, frame: u64, fps: f64) -> f64 {
-        if is_still(path) { self.shot.span[1] } else { self.shot.span[0] + frame as f64 / fps }
+        if is_still(path) {
+            self.settings.span[1]
+        } else {
+            self.settings.span[0] + frame as f64 / fps
+        }
     }
 
-    fn shoot<'a>(&'a self, progress: &'a Progress) -> Result<Shoot<'a>, ExportError> {
+    fn pass<'a>(&'a self, progress: &'a Progress) -> Result<ExportPass<'a>, ExportError> {
         let mut playback = self.script.play(self.cpu, self.document.longest_trail());
         let opening = playback.at(0.0, || progress.is_wanted())?.ok_or(ExportError::Cancelled)?;
-        Ok(Shoot {
-            film: self,
+        Ok(ExportPass {
+            exporter: self,
             playback,
             progress,
             framed: View::default().framing(&self.document, &opening),
@@ -189,12 +195,12 @@ impl Film {
     }
 }
 
-impl Shoot<'_> {
+impl ExportPass<'_> {
     fn instant(&mut self, time: f64) -> Result<Instant, ExportError> {
         let instant = self.playback.at(time, || self.progress.is_wanted())?;
         self.progress.advance();
         if let Some(warning) = instant.as_ref().and_then(|instant| instant.world.limit_warning()) {
-            self.film.at_limit.get_or_init(|| warning);
+            self.exporter.at_limit.get_or_init(|| warning);
         }
         instant.filter(|_| self.progress.is_wanted()).ok_or(ExportError::Cancelled)
     }
@@ -203,17 +209,19 @@ impl Shoot<'_> {
         &mut self,
         path: &Path,
         time: f64,
-        photographer: &mut Photographer,
+        render: &mut RenderFn,
     ) -> Result<RgbaImage, ExportError> {
-        let (instant, Film { document, shot, .. }) = (self.instant(time)?, self.film);
-        let view = shot
+        let (instant, Exporter { document, settings, .. }) = (self.instant(time)?, self.exporter);
+        let view = settings
             .view
-            .or_else(|| View::of_camera(document, shot.camera, &instant))
+            .or_else(|| View::of_camera(document, settings.camera, &instant))
             .unwrap_or(self.framed);
-        let mut stage = Stage::new(document, &instant, None, view, shot.shown);
-        stage.problem.take().map_or(Ok(()), Err)?;
-        stage.background.take_if(|_| shot.transparent && Format::of(path) == Ok(Format::Png));
-        photographer(stage, shot.size).ok_or(ExportError::Cancelled)
+        let mut draw_list = DrawList::new(document, &instant, None, view, settings.shown);
+        draw_list.problem.take().map_or(Ok(()), Err)?;
+        draw_list
+            .background
+            .take_if(|_| settings.transparent && Format::of(path) == Ok(Format::Png));
+        render(draw_list, settings.size).ok_or(ExportError::Cancelled)
     }
 }
 
