@@ -10,12 +10,12 @@ use crate::scene::kinds::Integrator;
 use crate::sim::{Cpu, Model, World};
 
 /// Each integrator runs with the scene's own substeps, and with this many finer counts.
-const RUNGS: u32 = 4;
+const FINER_LEVELS: u32 = 4;
 /// The most times that the reference is refined.
 const REFINEMENTS: u32 = 6;
 /// Instants at which positions are compared, and at which the energy and the paths are noted.
-const CHECKS: i64 = 8;
-const NOTES: i64 = 400;
+const CHECKPOINTS: i64 = 8;
+const ENERGY_SAMPLES: i64 = 400;
 /// The most particles whose paths are kept.
 const PATHS: usize = 3;
 
@@ -41,7 +41,7 @@ pub struct Trial {
     /// Times, with the total energy then.
     pub energy: Vec<[f64; 2]>,
     pub paths: Vec<Vec<Vec3>>,
-    checks: Vec<World>,
+    checkpoints: Vec<World>,
 }
 
 struct Bench<'a> {
@@ -95,29 +95,29 @@ impl Comparison {
             world.stable_step().map_or(1.0, |(stable, _)| model.settings.step / stable).min(256.0)
                 as u32;
         let first = (2 * own).max(needed.next_power_of_two() / 2);
-        let ladder: Vec<_> = [own]
+        let levels: Vec<_> = [own]
             .into_iter()
-            .chain((0..RUNGS).map(|rung| first << rung))
+            .chain((0..FINER_LEVELS).map(|level| first << level))
             .filter(|&count| count <= 10_000)
             .collect();
-        progress.plan((ladder.len() * integrators.len()) as u64 + 1);
+        progress.plan((levels.len() * integrators.len()) as u64 + 1);
 
         let reference = bench.converged(3 * needed.max(1))?;
         let mut trials = Vec::new();
         for (&integrator, &substeps) in integrators
             .iter()
-            .flat_map(|integrator| ladder.iter().map(move |count| (integrator, count)))
+            .flat_map(|integrator| levels.iter().map(move |count| (integrator, count)))
         {
             progress.advance();
             tick();
             let trial = bench.run(integrator, substeps)?;
             trials.push(Trial {
                 error: bench.distance(&trial, &reference),
-                checks: Vec::new(),
+                checkpoints: Vec::new(),
                 ..trial
             });
         }
-        Ok(Self { reference: Trial { checks: Vec::new(), ..reference }, trials })
+        Ok(Self { reference: Trial { checkpoints: Vec::new(), ..reference }, trials })
     }
 }
 
@@ -169,13 +169,13 @@ impl Bench<'_> {
             elapsed: 0.0,
             energy: Vec::new(),
             paths,
-            checks: Vec::new(),
+            checkpoints: Vec::new(),
         };
         loop {
             let is_due = |times: i64| {
                 world.step >= 0 && (self.steps - world.step) % (self.steps / times).max(1) == 0
             };
-            if is_due(NOTES) {
+            if is_due(ENERGY_SAMPLES) {
                 trial.energy.push([world.time(), world.measure(self.cpu).total()]);
                 for (path, &(group, birth)) in trial.paths.iter_mut().zip(&self.followed) {
                     path.extend(
@@ -185,7 +185,7 @@ impl Bench<'_> {
                     );
                 }
             }
-            trial.checks.extend(is_due(CHECKS).then(|| world.clone()));
+            trial.checkpoints.extend(is_due(CHECKPOINTS).then(|| world.clone()));
             if !self.progress.is_wanted() {
                 return Err("the comparison was cancelled".into());
             }
@@ -225,7 +225,7 @@ impl Bench<'_> {
         };
         let are_whole = [a, b]
             .iter()
-            .all(|trial| trial.checks.last().is_some_and(|world| world.step == self.steps));
-        are_whole.then(|| a.checks.iter().zip(&b.checks).map(apart).fold(0.0, f64::max))
+            .all(|trial| trial.checkpoints.last().is_some_and(|world| world.step == self.steps));
+        are_whole.then(|| a.checkpoints.iter().zip(&b.checkpoints).map(apart).fold(0.0, f64::max))
     }
 }

@@ -9,7 +9,7 @@ use egui::{Context, ViewportCommand};
 use super::App;
 use super::bindings::Action;
 use super::chooser::Request;
-use super::filing::Departure;
+use super::file_actions::Destination;
 use super::viewport::Tool;
 use crate::export::write_still;
 use crate::files;
@@ -61,16 +61,18 @@ impl App {
         let (selection, scene, session) =
             (self.session.selection(), self.session.scene().clone(), &mut self.session);
         match action {
-            Action::New => self.filing.depart(Departure::New, session),
-            Action::Open => self.filing.depart(Departure::Open, session),
-            Action::OpenSequence => self.filing.depart(Departure::OpenSequence, session),
+            Action::New => self.file_actions.leave_scene(Destination::New, session),
+            Action::Open => self.file_actions.leave_scene(Destination::Open, session),
+            Action::OpenSequence => {
+                self.file_actions.leave_scene(Destination::OpenSequence, session)
+            }
             Action::Gallery => self.gallery.open(),
-            Action::Save => self.filing.save(session),
-            Action::SaveAs => self.filing.save_as(session),
+            Action::Save => self.file_actions.save(session),
+            Action::SaveAs => self.file_actions.save_as(session),
             Action::SaveTake => {
                 session.player.send(Command::Play(false));
                 let take = session.take();
-                self.filing.offer(
+                self.file_actions.offer(
                     Request::saving("Save the take", &["ron"], "-take", session),
                     move |path| {
                         take.recv().map_err(|error| files::write_error(path, error))?.save(path)
@@ -80,7 +82,7 @@ impl App {
             Action::Export => self.export.ask(session),
             Action::ExportCamera => {
                 let view = self.viewport.view;
-                self.filing.offer(
+                self.file_actions.offer(
                     Request::saving("Export the view", &["rib"], "-camera", session),
                     move |path| {
                         files::write_whole(path, |file| {
@@ -201,11 +203,11 @@ impl App {
     /// The eye, the direction, up, half the field of view, and the near and far distances.
     fn copy_camera(&mut self, ctx: &Context) {
         let (view, [_, up, ahead]) = (self.viewport.view, self.viewport.view.axes());
-        let lens =
+        let projection =
             glam::vec3(view.field_of_view / 2.0, 0.01 * view.distance(), 100.0 * view.distance());
         let line = format!(
             "camera {}",
-            [view.eye, ahead, up, lens]
+            [view.eye, ahead, up, projection]
                 .map(|part| part.to_array().map(format_number).join(" "))
                 .join("  ")
         );

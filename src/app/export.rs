@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use egui::{ComboBox, Context, DragValue, Grid, Id, Key, Modal, Ui};
 
 use super::chooser::Request;
-use super::filing::Filing;
+use super::file_actions::FileActions;
 use super::job::Job;
 use super::session::Session;
 use super::viewport::Viewport;
@@ -98,7 +98,7 @@ impl Export {
         &mut self,
         ctx: &Context,
         session: &mut Session,
-        filing: &mut Filing,
+        file_actions: &mut FileActions,
         viewport: &Viewport,
     ) {
         if !self.asking {
@@ -137,10 +137,13 @@ impl Export {
         if go {
             let (sender, target) = mpsc::channel();
             self.target = Some(target);
-            filing.ask(Request::saving("Export", extensions, suffix, session), move |path, _| {
-                sender.send(if suffix == NUMBERED { numbered(path) } else { path }).ok();
-                Ok(())
-            });
+            file_actions.ask(
+                Request::saving("Export", extensions, suffix, session),
+                move |path, _| {
+                    sender.send(if suffix == NUMBERED { numbered(path) } else { path }).ok();
+                    Ok(())
+                },
+            );
         }
     }
 
@@ -251,20 +254,20 @@ impl Export {
     }
 
     /// Starts the export once its file is chosen, keeps it going, and reports when it has ended.
-    pub fn serve(&mut self, ctx: &Context, session: &mut Session, viewport: &Viewport) {
+    pub fn poll(&mut self, ctx: &Context, session: &mut Session, viewport: &Viewport) {
         if let Some(path) = self.target.as_ref().and_then(|target| target.try_recv().ok()) {
             session.notice = None;
             self.job = Some(self.exporter(ctx, session, |exporter, render, progress| {
                 exporter.export(&path, render, progress).map(|()| path)
             }));
         }
-        if let Some(estimate) = Job::serve(&mut self.estimating, ctx, viewport) {
+        if let Some(estimate) = Job::poll(&mut self.estimating, ctx, viewport) {
             self.estimate = estimate.map_or_else(
                 |cause| format!("unknown: {cause}"),
                 |bytes| format!("about {}", indicatif::DecimalBytes(bytes)),
             );
         }
-        match Job::serve(&mut self.job, ctx, viewport) {
+        match Job::poll(&mut self.job, ctx, viewport) {
             Some(Ok(path)) => session.tell(format!("Exported {}", path.display())),
             Some(Err(cause)) => session.warn(format!("The export stopped: {cause}")),
             None => {}

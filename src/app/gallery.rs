@@ -63,7 +63,7 @@ impl Gallery {
                     .ok_or_else(String::new)
             }));
         }
-        Job::serve(&mut self.job, ctx, viewport);
+        Job::poll(&mut self.job, ctx, viewport);
 
         let room = ctx.content_rect().size() - vec2(70.0, 110.0);
         let across = ((room.x / (SIZE[0] as f32 + 10.0)) as usize).clamp(1, 6);

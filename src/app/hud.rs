@@ -61,7 +61,7 @@ impl App {
                 .show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
                     self.blow_up_ui(ui, divergence)
                 });
-        } else if let Some(joules) = false_gain(&self.session)
+        } else if let Some(joules) = spurious_energy_gain(&self.session)
             .filter(|_| !self.is_on(Action::Present) && !self.laboratory.is_open)
         {
             card.show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
@@ -135,7 +135,7 @@ impl App {
 }
 
 /// The joules that a run has gained, if they are a good part of its motion and its integrator is one that makes them up.
-fn false_gain(session: &Session) -> Option<f64> {
+fn spurious_energy_gain(session: &Session) -> Option<f64> {
     let (model, series) = (&session.world().model, session.player.status.series.lock());
     let (first, last) = (&series.samples().first()?.stats, &series.samples().last()?.stats);
     let swings = last.elastic > 0.0 || model.count::<Attraction>() > 0;

@@ -43,7 +43,7 @@ impl<T: Send + 'static> Job<T> {
     }
 
     /// Draws the picture that a job waits for. Once it has ended, takes it away and gives its result.
-    pub fn serve(
+    pub fn poll(
         slot: &mut Option<Self>,
         ctx: &Context,
         viewport: &Viewport,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Button, Color32, ComboBox, Context, DragValue, ProgressBar, RichText, Ui};
 use glam::Vec3;
 
-use super::filing::Filing;
+use super::file_actions::FileActions;
 use super::job::Job;
 use super::plots::{Figure, Trace};
 use super::session::Session;
@@ -88,8 +88,8 @@ impl Laboratory {
         }));
     }
 
-    pub fn serve(&mut self, ctx: &Context, session: &Session, viewport: &Viewport) {
-        self.result = Job::serve(&mut self.job, ctx, viewport).or(self.result.take());
+    pub fn poll(&mut self, ctx: &Context, session: &Session, viewport: &Viewport) {
+        self.result = Job::poll(&mut self.job, ctx, viewport).or(self.result.take());
         if self.subject.1 != session.generation {
             (self.job, self.result) = (None, None);
         }
@@ -119,7 +119,7 @@ impl Laboratory {
             .collect()
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session, filing: &mut Filing) {
+    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session, file_actions: &mut FileActions) {
         ui.add_space(6.0);
         ui.horizontal(|ui| {
             ui.heading("Compare integrators");
@@ -140,7 +140,7 @@ impl Laboratory {
         match &self.result {
             None => drop(ui.weak("Each integrator runs the scene at several steps, and is measured against RK4 refined until it stops improving.")),
             Some(Err(cause)) => drop(ui.colored_label(theme::WARNING, format!("{} {cause}", icon::WARNING))),
-            Some(Ok(_)) => self.result_ui(ui, session, filing),
+            Some(Ok(_)) => self.result_ui(ui, session, file_actions),
         }
     }
 
@@ -173,20 +173,20 @@ impl Laboratory {
         }
     }
 
-    fn result_ui(&mut self, ui: &mut Ui, session: &Session, filing: &mut Filing) {
+    fn result_ui(&mut self, ui: &mut Ui, session: &Session, file_actions: &mut FileActions) {
         let trials = self.comparison().map_or(&[][..], |comparison| &comparison.trials);
-        let ladder: Vec<_> = trials
+        let levels: Vec<_> = trials
             .iter()
             .take_while(|trial| trial.integrator == trials[0].integrator)
             .map(|trial| (trial.substeps, trial.dt))
             .collect();
         ui.horizontal(|ui| {
             ui.label("Paths and drift at a step of");
-            let mut rung = ladder.iter().position(|rung| rung.0 == self.substeps).unwrap_or(0);
-            ComboBox::from_id_salt("rung").show_index(ui, &mut rung, ladder.len(), |rung| {
-                format!("{} ms", theme::figure(1e3 * ladder[rung].1))
+            let mut level = levels.iter().position(|level| level.0 == self.substeps).unwrap_or(0);
+            ComboBox::from_id_salt("rung").show_index(ui, &mut level, levels.len(), |level| {
+                format!("{} ms", theme::figure(1e3 * levels[level].1))
             });
-            self.substeps = ladder[rung].0;
+            self.substeps = levels[level].0;
         });
         ui.horizontal_wrapped(|ui| {
             for trial in self.shown() {
@@ -207,7 +207,7 @@ impl Laboratory {
             ui.selectable_value(&mut self.shows_drift, true, "Energy drift");
         });
         if let Some(comparison) = self.comparison() {
-            self.figure(comparison).ui(ui, session, filing, || self.figure(comparison));
+            self.figure(comparison).ui(ui, session, file_actions, || self.figure(comparison));
         }
     }
 
@@ -227,11 +227,11 @@ impl Laboratory {
                 traces,
             };
         }
-        let ladders = trials.chunk_by(|a, b| a.integrator == b.integrator);
-        let traces = ladders.map(|ladder| {
+        let by_integrator = trials.chunk_by(|a, b| a.integrator == b.integrator);
+        let traces = by_integrator.map(|levels| {
             trace(
-                &ladder[0],
-                ladder.iter().filter_map(|trial| Some([trial.cost, trial.error?])).collect(),
+                &levels[0],
+                levels.iter().filter_map(|trial| Some([trial.cost, trial.error?])).collect(),
             )
         });
         let floor = [f64::min, f64::max].map(|most| {

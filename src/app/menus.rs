@@ -4,7 +4,7 @@ use egui::{Align, Button, Context, Grid, Layout, MenuBar, RichText, ScrollArea, 
 
 use super::App;
 use super::bindings::{self, Action, Binding, MENUS, MOUSE, OF_THE_VIEWPORT, Scope};
-use super::filing::Departure;
+use super::file_actions::Destination;
 use super::theme::icon;
 
 impl App {
@@ -71,7 +71,7 @@ impl App {
         for path in recent {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             if ui.button((icon::CLOCK, name)).on_hover_text(path.to_string_lossy()).clicked() {
-                self.filing.depart(Departure::File(path), &mut self.session);
+                self.file_actions.leave_scene(Destination::File(path), &mut self.session);
             }
         }
     }

@@ -5,7 +5,7 @@ mod bindings;
 mod canvas;
 mod chooser;
 mod export;
-mod filing;
+mod file_actions;
 mod gallery;
 mod hud;
 mod inspector;
@@ -16,8 +16,8 @@ mod plots;
 mod preferences;
 mod recovery;
 mod session;
-mod starter;
 mod status;
+mod templates;
 mod theme;
 mod transport;
 mod viewport;
@@ -30,7 +30,7 @@ use egui::{CentralPanel, Context, Event, Frame, Key, Panel, Ui, ViewportBuilder,
 use bindings::{Action, Scope};
 use canvas::Canvas;
 use export::Export;
-use filing::{Departure, Filing};
+use file_actions::{Destination, FileActions};
 use gallery::Gallery;
 use laboratory::Laboratory;
 use plots::Plots;
@@ -64,7 +64,7 @@ pub fn run(opened: Opened) -> eframe::Result {
 }
 
 /// The editor with no window. Each call lays out one frame, as far as the triangles that OpenGL would be given.
-pub fn rehearse(scene: crate::Scene) -> Result<impl FnMut(), three_d::CoreError> {
+pub fn headless_frames(scene: crate::Scene) -> Result<impl FnMut(), three_d::CoreError> {
     let (ctx, preferences) = (Context::default(), Preferences::default());
     let mut app = App::on(&ctx, None, preferences, Opened { scene, ..Opened::default() })?;
     app.session
@@ -85,7 +85,7 @@ struct App {
     plots: Plots,
     laboratory: Laboratory,
     gallery: Gallery,
-    filing: Filing,
+    file_actions: FileActions,
     export: Export,
     recovery: Recovery,
     shows_help: bool,
@@ -125,7 +125,7 @@ impl App {
             plots: Plots::default(),
             laboratory: Laboratory::default(),
             gallery: Gallery::default(),
-            filing: Filing::default(),
+            file_actions: FileActions::default(),
             export: Export::default(),
             recovery: Recovery::default(),
             shows_help: false,
@@ -142,7 +142,7 @@ impl App {
                 self.session.player.status.divergence.as_ref().map(|divergence| divergence.node);
             self.session.blame(culprit);
         }
-        self.obey_keys(&ctx);
+        self.handle_keys(&ctx);
         if self.session.preferences.is_presenting {
             Panel::bottom("presented")
                 .exact_size(150.0)
@@ -170,7 +170,7 @@ impl App {
         }
     }
 
-    fn obey_keys(&mut self, ctx: &Context) {
+    fn handle_keys(&mut self, ctx: &Context) {
         let (is_over, kind) = (self.viewport.is_under_pointer, self.selected_kind());
         let holds = |scope| match scope {
             Scope::Selected(wanted) => is_over && wanted == kind,
@@ -182,9 +182,13 @@ impl App {
         }
         for event in ctx.input(|input| input.events.clone()) {
             match event {
-                Event::Screenshot { user_data, image, .. } => {
-                    plots::offer_picture(ctx, &user_data, &image, &mut self.filing, &self.session)
-                }
+                Event::Screenshot { user_data, image, .. } => plots::offer_picture(
+                    ctx,
+                    &user_data,
+                    &image,
+                    &mut self.file_actions,
+                    &self.session,
+                ),
                 _ if bindings::is_typing(ctx) => {}
                 Event::Paste(text) => self.paste(&text),
                 Event::Key { key: Key::Escape, pressed: true, .. }
@@ -214,14 +218,14 @@ impl App {
             ui,
             &mut inspector,
             |ui| {
-                inspector::inspector_ui(ui, &mut self.session, &mut self.filing);
+                inspector::inspector_ui(ui, &mut self.session, &mut self.file_actions);
             },
         );
         if self.laboratory.is_open {
             Panel::left("laboratory").default_size(480.0).size_range(400.0..=1200.0).show(
                 ui,
                 |ui| {
-                    self.laboratory.ui(ui, &mut self.session, &mut self.filing);
+                    self.laboratory.ui(ui, &mut self.session, &mut self.file_actions);
                 },
             );
         } else {
@@ -241,12 +245,12 @@ impl App {
     }
 
     fn windows_ui(&mut self, ctx: &Context) {
-        self.plots.window_ui(ctx, &self.session, &mut self.filing);
+        self.plots.window_ui(ctx, &self.session, &mut self.file_actions);
         if let Some(name) = self.gallery.ui(ctx, &self.viewport) {
-            self.filing.depart(Departure::Example(name), &mut self.session);
+            self.file_actions.leave_scene(Destination::Example(name), &mut self.session);
         }
-        self.export.dialog_ui(ctx, &mut self.session, &mut self.filing, &self.viewport);
-        self.filing.ui(ctx, &mut self.session);
+        self.export.dialog_ui(ctx, &mut self.session, &mut self.file_actions, &self.viewport);
+        self.file_actions.ui(ctx, &mut self.session);
         self.recovery.offer_ui(ctx, &mut self.session);
         if self.shows_help {
             self.help_ui(ctx);
@@ -260,10 +264,10 @@ impl App {
 impl eframe::App for App {
     /// This runs also while the window is hidden, so that work goes on.
     fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
-        self.export.serve(ctx, &mut self.session, &self.viewport);
-        self.laboratory.serve(ctx, &self.session, &self.viewport);
+        self.export.poll(ctx, &mut self.session, &self.viewport);
+        self.laboratory.poll(ctx, &self.session, &self.viewport);
         self.session.follow_file();
-        self.recovery.serve(ctx, &mut self.session);
+        self.recovery.poll(ctx, &mut self.session);
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {

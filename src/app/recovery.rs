@@ -70,7 +70,7 @@ impl Recovery {
         Self { root: Some(root), orphans, ..Self::default() }
     }
 
-    pub fn serve(&mut self, ctx: &Context, session: &mut Session) {
+    pub fn poll(&mut self, ctx: &Context, session: &mut Session) {
         if let Some(Ok(Err(error))) =
             self.writer.take_if(|writer| writer.is_finished()).map(JoinHandle::join)
         {

@@ -7,7 +7,7 @@ use egui::{
 
 use super::Pin;
 use crate::app::session::Session;
-use crate::app::{starter, theme};
+use crate::app::{templates, theme};
 use crate::scene::{Edit, Kind, NODE_WIDTH, Node, NodeId, Socket, kinds};
 
 #[derive(Clone, Copy)]
@@ -173,7 +173,7 @@ impl Picker {
         } else {
             place
         };
-        let (add, id) = starter::add(session.scene(), kind, place, socket == Some(Socket::Shape));
+        let (add, id) = templates::add(session.scene(), kind, place, socket == Some(Socket::Shape));
         let wire = self.pin.and_then(|pin| match pin {
             Pin::Output(from) => {
                 Some(Edit::Connect { from, node: id, field: input_for(kind, socket)? })

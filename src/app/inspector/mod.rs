@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 use egui::{Align, Button, ComboBox, Label, Layout, RichText, ScrollArea, Sense, Ui, vec2};
 
 use super::chooser::Request;
-use super::filing::Filing;
+use super::file_actions::FileActions;
 use super::session::Session;
 use super::theme::{self, icon};
 use crate::scene::kinds::{Integrator, Look, Mud, Settings};
@@ -19,7 +19,7 @@ use crate::sim::Model;
 const LABEL_WIDTH: f32 = 96.0;
 const UNIT_WIDTH: f32 = 30.0;
 
-pub fn inspector_ui(ui: &mut Ui, session: &mut Session, filing: &mut Filing) {
+pub fn inspector_ui(ui: &mut Ui, session: &mut Session, file_actions: &mut FileActions) {
     let Some(node) = session.scene().node(session.selected).cloned() else { return };
     ui.add_space(6.0);
     ui.push_id(node.id, |ui| {
@@ -27,7 +27,7 @@ pub fn inspector_ui(ui: &mut Ui, session: &mut Session, filing: &mut Filing) {
         ui.separator();
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             for index in 0..node.values.len() {
-                ui.push_id(index, |ui| field_ui(ui, &node, index, session, filing));
+                ui.push_id(index, |ui| field_ui(ui, &node, index, session, file_actions));
                 if node.kind.fields[index].name == "step" {
                     step_note_ui(ui, &node, session);
                 }
@@ -88,7 +88,13 @@ fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
     }
 }
 
-fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filing: &mut Filing) {
+fn field_ui(
+    ui: &mut Ui,
+    node: &Node,
+    index: usize,
+    session: &mut Session,
+    file_actions: &mut FileActions,
+) {
     let (field, value) = (&node.kind.fields[index], &node.values[index]);
     let mut changed = Ok(None);
     ui.horizontal(|ui| {
@@ -130,7 +136,7 @@ fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filin
                     .clicked()
                 {
                     let node = node.id;
-                    filing.ask(
+                    file_actions.ask(
                         Request::opening("Choose a file", extensions, session),
                         move |path, session| {
                             session.edit(Edit::Set {

@@ -7,7 +7,7 @@ use egui_plot::{
 use image::RgbaImage;
 
 use crate::app::chooser::Request;
-use crate::app::filing::Filing;
+use crate::app::file_actions::FileActions;
 use crate::app::session::Session;
 use crate::app::theme::{self, icon};
 use crate::export::write_still;
@@ -38,7 +38,7 @@ impl Figure {
         &self,
         ui: &mut Ui,
         session: &Session,
-        filing: &mut Filing,
+        file_actions: &mut FileActions,
         whole: impl FnOnce() -> Self,
     ) {
         let [csv, png] = ui
@@ -50,7 +50,7 @@ impl Figure {
         let rect = ui.scope(|ui| self.plot_ui(ui)).response.rect;
         if csv {
             let figure = whole();
-            filing.offer(
+            file_actions.offer(
                 Request::saving("Export the plot", &["csv"], "-plot", session),
                 move |path| files::write_whole(path, |file| figure.write_csv(file)),
             );
@@ -134,7 +134,7 @@ pub fn offer_picture(
     ctx: &Context,
     asked: &UserData,
     window: &ColorImage,
-    filing: &mut Filing,
+    file_actions: &mut FileActions,
     session: &Session,
 ) {
     let Some(rect) = asked.data.as_ref().and_then(|data| data.downcast_ref::<Rect>()) else {
@@ -145,7 +145,8 @@ pub fn offer_picture(
     let picture = RgbaImage::from_fn(part.width() as u32, part.height() as u32, |x, y| {
         part[(x as usize, y as usize)].to_opaque().to_array().into()
     });
-    filing.offer(Request::saving("Export the plot", &["png"], "-plot", session), move |path| {
-        write_still(path, &picture)
-    });
+    file_actions
+        .offer(Request::saving("Export the plot", &["png"], "-plot", session), move |path| {
+            write_still(path, &picture)
+        });
 }

@@ -9,7 +9,7 @@ use egui::{
 };
 use egui_plot::{Line, Plot, PlotBounds};
 
-use super::filing::Filing;
+use super::file_actions::FileActions;
 use super::session::Session;
 use super::theme::{self, icon};
 use super::transport::Axis;
@@ -82,7 +82,7 @@ impl Plots {
         }
     }
 
-    pub fn window_ui(&mut self, ctx: &Context, session: &Session, filing: &mut Filing) {
+    pub fn window_ui(&mut self, ctx: &Context, session: &Session, file_actions: &mut FileActions) {
         let (Some(title), status, mut open) = (&self.enlarged, &session.player.status, true) else {
             return;
         };
@@ -117,7 +117,7 @@ impl Plots {
             .default_size([680.0, 400.0])
             .show(ctx, |ui| {
                 figure(ui.available_width() as usize)
-                    .ui(ui, session, filing, || figure(usize::MAX));
+                    .ui(ui, session, file_actions, || figure(usize::MAX));
             });
         self.enlarged.take_if(|_| !open);
     }

@@ -9,7 +9,7 @@ fn a_bad_file_says_why_and_leaves_the_open_scene_alone() {
     let (before, path) = (text(&editor), folder.path().join("bad.scn"));
     std::fs::write(&path, "\nsphere 3  0 0 0  1").unwrap();
     let app = editor.state_mut();
-    app.filing.depart(Departure::File(path), &mut app.session);
+    app.file_actions.leave_scene(Destination::File(path), &mut app.session);
     editor.run_steps(2);
     assert!(
         text(&editor) == before
@@ -33,7 +33,7 @@ fn changes_are_not_lost_without_a_question() {
 fn a_dropped_mesh_and_picture_become_a_textured_soft_body_over_a_floor() {
     let mut editor = editor("");
     let app = editor.state_mut();
-    app.filing
+    app.file_actions
         .take_dropped(vec!["motes:gingham.png".into(), "motes:jelly.obj".into()], &mut app.session);
     wait(&mut editor, |session| {
         session.world().alive() == 98 && session.world().model.problems.is_empty()
@@ -51,7 +51,7 @@ fn a_dropped_mesh_and_picture_become_a_textured_soft_body_over_a_floor() {
 fn opened(path: &std::path::Path) -> Editor {
     let mut editor = editor("");
     let app = editor.state_mut();
-    app.filing.depart(Departure::File(path.into()), &mut app.session);
+    app.file_actions.leave_scene(Destination::File(path.into()), &mut app.session);
     editor.run_steps(3);
     editor
 }

@@ -11,7 +11,7 @@ use egui::{Key, Modifiers, Pos2, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
-use super::filing::Departure;
+use super::file_actions::Destination;
 use super::{App, Opened, Session};
 use crate::scene::Scene;
 

@@ -69,7 +69,7 @@ fn a_take_opens_with_its_marks_and_replays_to_the_same_bytes() {
         (session(&editor).world().hash(), folder.path().join("take.ron"), editor.state_mut());
     app.session.take().recv().unwrap().save(&path).unwrap();
     app.session.open(Opened::default());
-    app.filing.depart(Departure::File(path), &mut app.session);
+    app.file_actions.leave_scene(Destination::File(path), &mut app.session);
     seek(&mut editor, 100);
     assert!(
         session(&editor).world().hash() == hash

@@ -3,24 +3,24 @@
 use egui::{CursorIcon, Painter, Pos2, Response, Stroke};
 use glam::Vec3;
 
-use super::lens::Lens;
+use super::projection::Projection;
 use crate::app::session::Session;
-use crate::app::{starter, theme};
+use crate::app::{templates, theme};
 
 use crate::scene::kinds::Source;
 use crate::sim::{Grip, Group, GroupModel, Identity, Origin, World};
 
 /// How near the pointer must be to a particle, in points of the screen.
-const REACH: f32 = 14.0;
+const PICK_RADIUS: f32 = 14.0;
 
 /// The same for a source's particles, so that most drags across a jet still turn the view.
-const JET_REACH: f32 = 2.5;
+const JET_PICK_RADIUS: f32 = 2.5;
 
 /// Of a larger group, only this many particles can be grabbed: looking at each takes time.
 const MOST_SEARCHED: usize = 300_000;
 
 #[derive(Default)]
-pub struct Hand {
+pub struct Grab {
     /// The particle that is held, or that a press would take.
     near: Option<Identity>,
     /// While one is held: its depth in metres.
@@ -31,13 +31,13 @@ fn position(world: &World, particle: Identity) -> Option<Vec3> {
     world.find(particle).map(|(group, index)| world.groups[group].position(index))
 }
 
-impl Hand {
+impl Grab {
     /// True while it holds something, and the pointer is not the camera's. It takes nothing new
     /// unless the pointer `is_free`.
-    pub fn reach(
+    pub fn interact(
         &mut self,
         response: &Response,
-        lens: &Lens,
+        projection: &Projection,
         is_free: bool,
         session: &mut Session,
     ) -> bool {
@@ -53,11 +53,11 @@ impl Hand {
                 .or(response.hover_pos().filter(|_| !response.is_pointer_button_down_on()));
             self.near = pointer
                 .filter(|_| is_free)
-                .and_then(|pointer| nearest(session.world(), pointer, lens));
+                .and_then(|pointer| nearest(session.world(), pointer, projection));
             let point = self.near.and_then(|particle| position(session.world(), particle));
             self.holding = point
                 .filter(|_| super::press(response).is_some())
-                .map(|point| lens.view.depth(point));
+                .map(|point| projection.view.depth(point));
         }
         match (&mut self.holding, self.near.zip(response.ctx.pointer_latest_pos())) {
             (Some(depth), Some((particle, pointer))) if down => {
@@ -66,7 +66,7 @@ impl Hand {
                 if !could_be_click {
                     session.hold(|hands| {
                         hands.grip =
-                            Some(Grip { particle, target: lens.unproject(pointer, *depth) })
+                            Some(Grip { particle, target: projection.unproject(pointer, *depth) })
                     });
                 }
             }
@@ -95,21 +95,21 @@ impl Hand {
         let Some(point) = self.near.filter(is_lasting) else { return false };
         if session.selected == point.node {
             let pins: Vec<_> = session.world().pins_on(point.node).collect();
-            session.edit(starter::toggle_pin(session.scene(), point, &pins));
+            session.edit(templates::toggle_pin(session.scene(), point, &pins));
         }
         session.select(point.node);
         true
     }
 
     /// Marks the pins, the particle under the pointer, the grip and the lure, also in a replay.
-    pub fn paint(&self, painter: &Painter, lens: &Lens, world: &World) {
-        let shown = |particle| lens.project(position(world, particle)?);
-        if let Some(at) = world.lure.and_then(|lure| lens.project(lure)) {
+    pub fn paint(&self, painter: &Painter, projection: &Projection, world: &World) {
+        let shown = |particle| projection.project(position(world, particle)?);
+        if let Some(at) = world.lure.and_then(|lure| projection.project(lure)) {
             painter.circle(at, 9.0, theme::ACCENT.gamma_multiply(0.3), (2.0, theme::ACCENT));
         }
         for at in world
             .pinned()
-            .filter_map(|(group, index)| lens.project(world.groups[group].position(index)))
+            .filter_map(|(group, index)| projection.project(world.groups[group].position(index)))
         {
             painter.circle(at, 3.0, theme::TEXT, (1.0, theme::CANVAS));
         }
@@ -117,7 +117,7 @@ impl Hand {
             painter.circle_stroke(at, 6.0, Stroke::new(2.0, theme::ACCENT));
         }
         if let Some((at, hand)) =
-            world.grip.and_then(|grip| shown(grip.particle).zip(lens.project(grip.target)))
+            world.grip.and_then(|grip| shown(grip.particle).zip(projection.project(grip.target)))
         {
             painter.line_segment([at, hand], Stroke::new(1.0, theme::ACCENT));
             painter.circle_filled(at, 5.0, theme::ACCENT);
@@ -127,13 +127,14 @@ impl Hand {
 
 /// The particle near the pointer, or the nearest corner of a face that is under it. Of several,
 /// one in front is preferred.
-fn nearest(world: &World, pointer: Pos2, lens: &Lens) -> Option<Identity> {
+fn nearest(world: &World, pointer: Pos2, projection: &Projection) -> Option<Identity> {
     let best_of = |(model, group): (&GroupModel, &Group)| {
         let from_pointer = |index: usize| {
-            lens.project(group.position(index)).map_or(egui::Vec2::NAN, |at| at - pointer)
+            projection.project(group.position(index)).map_or(egui::Vec2::NAN, |at| at - pointer)
         };
         let offsets: Vec<_> = (0..group.len().min(MOST_SEARCHED)).map(from_pointer).collect();
-        let reach = if matches!(model.origin, Origin::Source(..)) { JET_REACH } else { REACH };
+        let reach =
+            if matches!(model.origin, Origin::Source(..)) { JET_PICK_RADIUS } else { PICK_RADIUS };
         let near = (0..offsets.len()).filter(|&index| offsets[index].length() < reach);
         let is_under = |&&[a, b, c]: &&[u32; 3]| {
             let turn = |from: u32, to: u32| {
@@ -151,7 +152,7 @@ fn nearest(world: &World, pointer: Pos2, lens: &Lens) -> Option<Identity> {
             .map(|&corner| corner as usize);
         let cost = |index: usize| {
             offsets[index].length()
-                + 100.0 * lens.view.depth(group.position(index)) / lens.view.distance()
+                + 100.0 * projection.view.depth(group.position(index)) / projection.view.distance()
         };
         let index = near.chain(corners).min_by(|&a, &b| cost(a).total_cmp(&cost(b)))?;
         Some((cost(index), Identity { node: model.recipe.node().id, birth: group.births[index] }))

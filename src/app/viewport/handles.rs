@@ -5,21 +5,21 @@ use std::f32::consts::TAU;
 use egui::{CursorIcon, Painter, Pos2, Rect, Response, Stroke};
 use glam::{Affine3, EulerRot, Quat, Vec3};
 
-use super::lens::{Lens, arrow};
+use super::projection::{Projection, arrow};
 use super::{Tool, pick, press};
 use crate::app::session::Session;
-use crate::app::{starter, theme};
+use crate::app::{templates, theme};
 use crate::scene::kinds::Frame;
 use crate::scene::{Edit, Node, NodeId, Value};
 
 /// In points of the screen: the length of a handle, and how near the pointer must be to it.
 const LENGTH: f32 = 64.0;
-const REACH: f32 = 7.0;
-const PLACING: [&str; 3] = ["translate", "rotate", "scale"];
+const PICK_RADIUS: f32 = 7.0;
+const TRANSFORM_FIELDS: [&str; 3] = ["translate", "rotate", "scale"];
 
 /// The selected node, as its handles see it.
 #[derive(Clone)]
-struct Rig {
+struct Gizmo {
     node: NodeId,
     /// The frame to edit. Without one, the first drag makes it.
     frame: Option<NodeId>,
@@ -31,7 +31,7 @@ struct Rig {
 
 struct Drag {
     /// As it was at the start.
-    rig: Rig,
+    gizmo: Gizmo,
     /// With none, the thing itself is held.
     axis: Option<usize>,
     from: Pos2,
@@ -42,12 +42,12 @@ struct Drag {
 
 #[derive(Default)]
 pub struct Handles {
-    rig: Option<Rig>,
-    lit: Option<usize>,
+    gizmo: Option<Gizmo>,
+    highlighted: Option<usize>,
     drag: Option<Drag>,
 }
 
-impl Rig {
+impl Gizmo {
     fn of(session: &Session, tool: Tool) -> Option<Self> {
         let (scene, now, node) =
             (session.scene(), &session.player.status.now, session.scene().node(session.selected)?);
@@ -59,7 +59,7 @@ impl Rig {
         // A frame that signals place is left to them, and becomes the parent of a new one.
         let is_free = |frame: &&std::sync::Arc<Node>| {
             !frame.muted
-                && PLACING
+                && TRANSFORM_FIELDS
                     .iter()
                     .all(|name| frame.value(name).is_some_and(|value| value.wired().is_empty()))
         };
@@ -90,8 +90,9 @@ impl Rig {
     }
 
     /// A handle's line on the screen.
-    fn outline(&self, axis: usize, tool: Tool, lens: &Lens) -> Vec<Pos2> {
-        let arm = |turns: usize| self.axes[(axis + turns) % 3] * LENGTH * lens.scale(self.pivot);
+    fn outline(&self, axis: usize, tool: Tool, projection: &Projection) -> Vec<Pos2> {
+        let arm =
+            |turns: usize| self.axes[(axis + turns) % 3] * LENGTH * projection.scale(self.pivot);
         let round = |step: u8| {
             Quat::from_axis_angle(self.axes[axis], TAU * f32::from(step) / 48.0) * arm(1)
         };
@@ -100,35 +101,49 @@ impl Rig {
         } else {
             (2..=8).map(|step| arm(0) * step as f32 / 8.0).collect()
         };
-        let points: Vec<_> =
-            offsets.into_iter().filter_map(|offset| lens.project(self.pivot + offset)).collect();
+        let points: Vec<_> = offsets
+            .into_iter()
+            .filter_map(|offset| projection.project(self.pivot + offset))
+            .collect();
         // One that points at the eye cannot be dragged along.
-        if Rect::from_points(&points).size().length() < 2.0 * REACH { Vec::new() } else { points }
+        if Rect::from_points(&points).size().length() < 2.0 * PICK_RADIUS {
+            Vec::new()
+        } else {
+            points
+        }
     }
 }
 
 impl Drag {
     /// The frame's move, turn and scale, with the pointer where it now is.
-    fn placing(&mut self, pointer: Pos2, tool: Tool, lens: &Lens) -> Option<[Vec3; 3]> {
-        let Rig { pivot, fields: Frame { translate, rotate, scale, .. }, .. } = self.rig;
+    fn transform(
+        &mut self,
+        pointer: Pos2,
+        tool: Tool,
+        projection: &Projection,
+    ) -> Option<[Vec3; 3]> {
+        let Gizmo { pivot, fields: Frame { translate, rotate, scale, .. }, .. } = self.gizmo;
         let (parent_from_world, middle) =
-            (self.rig.world_from_parent.inverse(), lens.project(pivot)?);
+            (self.gizmo.world_from_parent.inverse(), projection.project(pivot)?);
         let (before, now) = (std::mem::replace(&mut self.last, pointer) - middle, pointer - middle);
         self.swept += libm::atan2f(before.x * now.y - before.y * now.x, before.dot(now));
         let Some(index) = self.axis else {
-            let shift = lens.raise(pointer - self.from) * lens.scale(pivot);
+            let shift =
+                projection.vector_from_screen(pointer - self.from) * projection.scale(pivot);
             return Some([translate + parent_from_world.transform_vector3(shift), rotate, scale]);
         };
-        let (axis, arm) = (self.rig.axes[index], LENGTH * lens.scale(pivot));
-        let (flat, local_axis) =
-            (lens.project(pivot + axis * arm)? - middle, parent_from_world.transform_vector3(axis));
+        let (axis, arm) = (self.gizmo.axes[index], LENGTH * projection.scale(pivot));
+        let (flat, local_axis) = (
+            projection.project(pivot + axis * arm)? - middle,
+            parent_from_world.transform_vector3(axis),
+        );
         let (arms, to_pivot) = (
             (pointer - self.from).dot(flat) / flat.length_sq(),
             parent_from_world.transform_point3(pivot) - translate,
         );
         Some(match tool {
             Tool::Rotate => {
-                let sense = (axis.dot(lens.view.axes()[2])
+                let sense = (axis.dot(projection.view.axes()[2])
                     * parent_from_world.matrix3.determinant())
                 .signum();
                 let (turn, [x, y, z]) = (
@@ -155,17 +170,17 @@ impl Drag {
         })
     }
 
-    fn apply(&mut self, placing: [Vec3; 3], session: &mut Session) {
-        if self.rig.frame.is_none() {
-            let Some((edit, frame)) = starter::frame(session.scene(), self.rig.node) else {
+    fn apply(&mut self, transform: [Vec3; 3], session: &mut Session) {
+        if self.gizmo.frame.is_none() {
+            let Some((edit, frame)) = templates::frame(session.scene(), self.gizmo.node) else {
                 return;
             };
             session.edit(edit);
-            self.rig.frame = Some(frame);
+            self.gizmo.frame = Some(frame);
         }
-        if let Some(frame) = self.rig.frame.and_then(|frame| session.scene().node(frame)) {
+        if let Some(frame) = self.gizmo.frame.and_then(|frame| session.scene().node(frame)) {
             // More figures than a hand can mean would only clutter the file.
-            let settings = PLACING.iter().zip(placing).map(|(name, value)| {
+            let settings = TRANSFORM_FIELDS.iter().zip(transform).map(|(name, value)| {
                 frame.setting(name, Value::Vector((value * 1e4).round() / 1e4 + 0.0))
             });
             session.edit(Edit::Many(settings.collect()));
@@ -175,59 +190,62 @@ impl Drag {
 
 impl Handles {
     /// True while the pointer is on a handle, or drags what is selected.
-    pub fn reach(
+    pub fn interact(
         &mut self,
         response: &Response,
-        lens: &Lens,
+        projection: &Projection,
         tool: Tool,
         session: &mut Session,
     ) -> bool {
-        self.rig = Rig::of(session, tool);
+        self.gizmo = Gizmo::of(session, tool);
         let pointer = press(response)
             .or(response.hover_pos().filter(|_| !response.is_pointer_button_down_on()));
-        let nearest = self.rig.as_ref().zip(pointer).and_then(|(rig, pointer)| {
+        let nearest = self.gizmo.as_ref().zip(pointer).and_then(|(gizmo, pointer)| {
             let points = (0..3).flat_map(|axis| {
-                rig.outline(axis, tool, lens)
+                gizmo
+                    .outline(axis, tool, projection)
                     .into_iter()
                     .map(move |at| (at.distance(pointer), axis))
             });
             points
-                .filter(|near| near.0 < REACH)
+                .filter(|near| near.0 < PICK_RADIUS)
                 .min_by(|a, b| a.0.total_cmp(&b.0))
                 .map(|near| near.1)
         });
-        if let Some((rig, from)) = self.rig.clone().zip(press(response)) {
-            let is_held = |thing: pick::Thing| {
-                thing.node == rig.node
-                    && !thing.is_surrounding
-                    && thing.depth_under(from, lens).is_some()
+        if let Some((gizmo, from)) = self.gizmo.clone().zip(press(response)) {
+            let is_held = |pickable: pick::Pickable| {
+                pickable.node == gizmo.node
+                    && !pickable.is_surrounding
+                    && pickable.depth_under(from, projection).is_some()
             };
-            self.drag = (nearest.is_some() || pick::things(session.world()).any(is_held))
-                .then_some(Drag { rig, axis: nearest, from, last: from, swept: 0.0 });
+            self.drag = (nearest.is_some() || pick::pickables(session.world()).any(is_held))
+                .then_some(Drag { gizmo, axis: nearest, from, last: from, swept: 0.0 });
         }
         self.drag.take_if(|_| !response.is_pointer_button_down_on());
         if let Some((drag, pointer)) = self.drag.as_mut().zip(response.interact_pointer_pos())
             && response.dragged()
             && pointer != drag.last
-            && let Some(placing) = drag.placing(pointer, tool, lens)
+            && let Some(transform) = drag.transform(pointer, tool, projection)
         {
-            drag.apply(placing, session);
+            drag.apply(transform, session);
         }
-        self.lit = self.drag.as_ref().map_or(nearest, |drag| drag.axis);
-        let is_active = self.lit.is_some() || self.drag.is_some();
+        self.highlighted = self.drag.as_ref().map_or(nearest, |drag| drag.axis);
+        let is_active = self.highlighted.is_some() || self.drag.is_some();
         if is_active {
             response.ctx.set_cursor_icon(CursorIcon::Move);
         }
         is_active
     }
 
-    pub fn paint(&self, painter: &Painter, lens: &Lens, tool: Tool) {
-        for (rig, axis) in self.rig.iter().flat_map(|rig| (0..3).map(move |axis| (rig, axis))) {
+    pub fn paint(&self, painter: &Painter, projection: &Projection, tool: Tool) {
+        for (gizmo, axis) in
+            self.gizmo.iter().flat_map(|gizmo| (0..3).map(move |axis| (gizmo, axis)))
+        {
             let stroke = Stroke::new(
                 2.5,
-                if self.lit == Some(axis) { theme::TEXT } else { theme::AXES[axis] },
+                if self.highlighted == Some(axis) { theme::TEXT } else { theme::AXES[axis] },
             );
-            match (tool, &rig.outline(axis, tool, lens)[..]) {
+            match (tool, &gizmo.outline(axis, tool, projection)[..]) {
                 (Tool::Move, &[from, .., to]) => arrow(painter, from, to, stroke),
                 (Tool::Scale, &[from, .., to]) => {
                     painter.line_segment([from, to], stroke);

@@ -2,10 +2,10 @@
 
 mod grab;
 mod handles;
-mod lens;
 mod orbit;
 mod overlay;
 mod pick;
+mod projection;
 mod screen;
 mod vectors;
 
@@ -21,10 +21,10 @@ use crate::geometry::Aabb;
 use crate::render::{DrawList, Shown, View};
 use crate::scene::{NodeId, Scene};
 use crate::timeline::Command;
-use grab::Hand;
+use grab::Grab;
 use handles::Handles;
-use lens::Lens;
 use overlay::Overlay;
+use projection::Projection;
 use screen::Screen;
 use vectors::Vectors;
 
@@ -69,7 +69,7 @@ pub struct Viewport {
     pub is_under_pointer: bool,
     /// A bit for each layer that is not as it was at first.
     toggled: u16,
-    hand: Hand,
+    grab: Grab,
     handles: Handles,
     vectors: Vectors,
     /// What the picture shows, unless the run has moved on.
@@ -189,29 +189,36 @@ impl Viewport {
     }
 
     /// Gives the pointer to the first that wants it.
-    fn obey(&mut self, response: &Response, lens: &Lens, session: &mut Session) {
+    fn handle_pointer(
+        &mut self,
+        response: &Response,
+        projection: &Projection,
+        session: &mut Session,
+    ) {
         let lure = response.interact_pointer_pos().filter(|_| {
             self.tool == Tool::Lead && response.ctx.input(|input| input.pointer.primary_down())
         });
         session.hold(|hands| {
-            hands.lure = lure.map(|pointer| lens.unproject(pointer, lens.view.distance()))
+            hands.lure =
+                lure.map(|pointer| projection.unproject(pointer, projection.view.distance()))
         });
-        let is_on_arrow = self.vectors.reach(response, lens, session);
-        let is_taken =
-            lure.is_some() || is_on_arrow || self.handles.reach(response, lens, self.tool, session);
-        if self.hand.reach(response, lens, !is_taken && self.tool != Tool::Lead, session) {
+        let is_on_arrow = self.vectors.interact(response, projection, session);
+        let is_taken = lure.is_some()
+            || is_on_arrow
+            || self.handles.interact(response, projection, self.tool, session);
+        if self.grab.interact(response, projection, !is_taken && self.tool != Tool::Lead, session) {
             return;
         }
         if !(is_taken && response.is_pointer_button_down_on()) {
-            self.own_view = orbit::moved(response, lens.view).or(self.own_view);
+            self.own_view = orbit::moved(response, projection.view).or(self.own_view);
         }
         if let Some(pointer) = response
             .interact_pointer_pos()
             .filter(|_| response.clicked() && !is_taken && self.tool != Tool::Lead)
         {
             session.select(
-                pick::under(session.world(), pointer, lens)
-                    .map_or(NodeId::SETTINGS, |thing| thing.node),
+                pick::under(session.world(), pointer, projection)
+                    .map_or(NodeId::SETTINGS, |pickable| pickable.node),
             );
         }
     }
@@ -231,7 +238,7 @@ impl Viewport {
             return response;
         }
         let view = self.follow(session);
-        self.obey(&response, &Lens { view, rect }, session);
+        self.handle_pointer(&response, &Projection { view, rect }, session);
         let (view, pixels, shown) =
             (self.own_view.unwrap_or(view), rect.size() * ui.pixels_per_point(), self.shown());
         (self.view, self.pixels) = (view, pixels);
@@ -249,7 +256,11 @@ impl Viewport {
             self.drawn = Some((session.scene().clone(), view, pixels));
         }
         self.paint(
-            &Overlay { painter: &ui.painter_at(rect), lens: &Lens { view, rect }, session },
+            &Overlay {
+                painter: &ui.painter_at(rect),
+                projection: &Projection { view, rect },
+                session,
+            },
             paths,
         );
         response
@@ -257,21 +268,21 @@ impl Viewport {
 
     fn paint(
         &self,
-        overlay @ Overlay { painter, lens, session }: &Overlay,
+        overlay @ Overlay { painter, projection, session }: &Overlay,
         paths: &[(Color32, &[Vec3])],
     ) {
-        paths
-            .iter()
-            .for_each(|&(colour, path)| lens.line(painter, path.iter().copied(), (1.5, colour)));
+        paths.iter().for_each(|&(colour, path)| {
+            projection.line(painter, path.iter().copied(), (1.5, colour))
+        });
         overlay.boxes(self.shows(Layer::Boxes));
         self.shows(Layer::Lights).then(|| overlay.lights());
         self.shows(Layer::Cameras).then(|| overlay.cameras());
         self.shows(Layer::Velocities).then(|| overlay.arrows(false));
         self.shows(Layer::Forces).then(|| overlay.arrows(true));
-        lens.view.orthographic.then(|| overlay.scale_bar());
-        self.hand.paint(painter, lens, session.world());
-        self.handles.paint(painter, lens, self.tool);
-        self.vectors.paint(painter, lens);
+        projection.view.orthographic.then(|| overlay.scale_bar());
+        self.grab.paint(painter, projection, session.world());
+        self.handles.paint(painter, projection, self.tool);
+        self.vectors.paint(painter, projection);
     }
 }
 

@@ -3,8 +3,8 @@
 use egui::{Align2, Color32, Painter, Stroke, vec2};
 use glam::{BVec3, DAffine3, DVec3, Vec3};
 
-use super::lens::{Lens, arrow};
 use super::pick;
+use super::projection::{Projection, arrow};
 use crate::app::session::Session;
 use crate::app::theme::{self, icon};
 use crate::geometry::Aabb;
@@ -19,7 +19,7 @@ const LONGEST_ARROW: f32 = 70.0;
 
 pub struct Overlay<'a> {
     pub painter: &'a Painter,
-    pub lens: &'a Lens,
+    pub projection: &'a Projection,
     pub session: &'a Session,
 }
 
@@ -37,7 +37,7 @@ impl Overlay<'_> {
             .flat_map(|from| [1, 2, 4].map(|along| (from, along)))
             .filter(|(from, along)| from & along == 0)
         {
-            self.lens.line(self.painter, [corner(from), corner(from | along)], (1.0, colour));
+            self.projection.line(self.painter, [corner(from), corner(from | along)], (1.0, colour));
         }
     }
 
@@ -47,9 +47,9 @@ impl Overlay<'_> {
         let colour = |node| {
             selection.contains(&node).then_some(theme::ACCENT).or(of_all.then_some(theme::FAINT))
         };
-        for thing in pick::things(world) {
-            colour(thing.node)
-                .inspect(|&colour| self.frame(thing.local_bounds(), thing.pose, colour));
+        for pickable in pick::pickables(world) {
+            colour(pickable.node)
+                .inspect(|&colour| self.frame(pickable.local_bounds(), pickable.pose, colour));
         }
         for node in world
             .model
@@ -67,11 +67,11 @@ impl Overlay<'_> {
     }
 
     fn badge(&self, symbol: &str, name: &str, at: Vec3, towards: Vec3) {
-        if let Some(at) = self.lens.project(at) {
+        if let Some(at) = self.projection.project(at) {
             arrow(
                 self.painter,
                 at,
-                at + self.lens.flatten(towards.normalize_or_zero()) * 44.0,
+                at + self.projection.vector_to_screen(towards.normalize_or_zero()) * 44.0,
                 Stroke::new(1.5, theme::AMBER),
             );
             self.painter.circle_filled(at, 10.0, theme::PANEL);
@@ -88,7 +88,7 @@ impl Overlay<'_> {
 
     pub fn lights(&self) {
         let (scene, now, view) =
-            (self.session.scene(), &self.session.player.status.now, self.lens.view);
+            (self.session.scene(), &self.session.player.status.now, self.projection.view);
         let signals = Signals::new(scene);
         for (node, light) in scene
             .active::<Light>()
@@ -103,7 +103,7 @@ impl Overlay<'_> {
                 Lamp::Directional => self.badge(
                     icon::SUN,
                     &node.name,
-                    view.target - towards * 180.0 * self.lens.scale(view.target),
+                    view.target - towards * 180.0 * self.projection.scale(view.target),
                     towards,
                 ),
                 Lamp::Point => self.badge(icon::LIGHTBULB, &node.name, at, Vec3::ZERO),
@@ -163,17 +163,19 @@ impl Overlay<'_> {
         } else {
             (Stroke::new(1.2, theme::GREEN), "m/s", 32.0)
         };
-        for (at, vector) in
-            arrows.into_iter().filter_map(|(at, vector)| Some((self.lens.project(at)?, vector)))
+        for (at, vector) in arrows
+            .into_iter()
+            .filter_map(|(at, vector)| Some((self.projection.project(at)?, vector)))
         {
             arrow(
                 self.painter,
                 at,
-                at + self.lens.flatten((vector / full).clamp_length_max(3.0)) * LONGEST_ARROW,
+                at + self.projection.vector_to_screen((vector / full).clamp_length_max(3.0))
+                    * LONGEST_ARROW,
                 stroke,
             );
         }
-        let key = self.lens.rect.left_bottom() + vec2(12.0, -row);
+        let key = self.projection.rect.left_bottom() + vec2(12.0, -row);
         arrow(self.painter, key, key + vec2(LONGEST_ARROW, 0.0), stroke);
         theme::write(
             self.painter,
@@ -186,10 +188,12 @@ impl Overlay<'_> {
 
     /// A bar of a round number of metres, for a view with no perspective.
     pub fn scale_bar(&self) {
-        let scale = self.lens.scale(self.lens.view.target);
+        let scale = self.projection.scale(self.projection.view.target);
         let metres = theme::round_up(f64::from(scale) * 60.0);
-        let (left, right) =
-            (self.lens.rect.left_bottom() + vec2(12.0, -12.0), vec2(metres as f32 / scale, 0.0));
+        let (left, right) = (
+            self.projection.rect.left_bottom() + vec2(12.0, -12.0),
+            vec2(metres as f32 / scale, 0.0),
+        );
         self.painter.line(
             vec![left - vec2(0.0, 6.0), left, left + right, left + right - vec2(0.0, 6.0)],
             Stroke::new(1.5, theme::TEXT),

@@ -3,18 +3,18 @@
 use egui::Pos2;
 use glam::{DAffine3, DVec3};
 
-use super::lens::Lens;
+use super::projection::Projection;
 use crate::geometry::{Aabb, Shape};
 use crate::scene::NodeId;
 use crate::scene::kinds::Body;
 use crate::sim::{Origin, Role, World};
 
 /// How near the pointer must be to a shape, in points of the screen.
-const REACH: f32 = 4.0;
-const MOST_STRIDES: usize = 300;
+const PICK_RADIUS: f32 = 4.0;
+const MAX_MARCH_STEPS: usize = 300;
 
 /// A source, a sink or an obstacle.
-pub struct Thing<'a> {
+pub struct Pickable<'a> {
     pub node: NodeId,
     pub shape: &'a Shape,
     pub pose: DAffine3,
@@ -22,7 +22,7 @@ pub struct Thing<'a> {
     pub is_surrounding: bool,
 }
 
-pub fn things(world: &World) -> impl Iterator<Item = Thing<'_>> {
+pub fn pickables(world: &World) -> impl Iterator<Item = Pickable<'_>> {
     let colliders = world.model.colliders.iter().map(|collider| {
         (collider.node, &collider.place, matches!(&collider.role, Role::Obstacle(obstacle) if obstacle.base.body == Body::Container))
     });
@@ -30,7 +30,7 @@ pub fn things(world: &World) -> impl Iterator<Item = Thing<'_>> {
         Origin::Source(_, place) => Some((group.recipe.node().id, place, false)),
         _ => None,
     });
-    colliders.chain(sources).map(|(node, place, is_container)| Thing {
+    colliders.chain(sources).map(|(node, place, is_container)| Pickable {
         node,
         shape: &place.shape,
         pose: world.pose(place.frame, 0.0),
@@ -40,9 +40,9 @@ pub fn things(world: &World) -> impl Iterator<Item = Thing<'_>> {
 
 /// The box around a node's shape, or else around its particles, or else at a frame's origin.
 pub fn bounds(world: &World, node: NodeId) -> Option<Aabb> {
-    let shaped = things(world)
-        .find(|thing| thing.node == node)
-        .map(|thing| thing.local_bounds().transformed(&thing.pose));
+    let shaped = pickables(world)
+        .find(|pickable| pickable.node == node)
+        .map(|pickable| pickable.local_bounds().transformed(&pickable.pose));
     let particles = || {
         Some(Aabb::of(
             world.groups[world.model.group_of(node)?].points().into_iter().map(DVec3::from),
@@ -53,13 +53,14 @@ pub fn bounds(world: &World, node: NodeId) -> Option<Aabb> {
     shaped.or_else(particles).or_else(origin).filter(|bounds| !bounds.is_empty())
 }
 
-pub fn under<'a>(world: &'a World, pointer: Pos2, lens: &Lens) -> Option<Thing<'a>> {
-    let hits = things(world).filter_map(|thing| Some((thing.depth_under(pointer, lens)?, thing)));
+pub fn under<'a>(world: &'a World, pointer: Pos2, projection: &Projection) -> Option<Pickable<'a>> {
+    let hits = pickables(world)
+        .filter_map(|pickable| Some((pickable.depth_under(pointer, projection)?, pickable)));
     hits.min_by(|a, b| a.1.is_surrounding.cmp(&b.1.is_surrounding).then(a.0.total_cmp(&b.0)))
-        .map(|(_, thing)| thing)
+        .map(|(_, pickable)| pickable)
 }
 
-impl Thing<'_> {
+impl Pickable<'_> {
     /// A plane counts as the point that it was placed by.
     pub fn local_bounds(&self) -> Aabb {
         match *self.shape {
@@ -69,15 +70,16 @@ impl Thing<'_> {
     }
 
     /// Walks along the pointer's ray by the distance to the shape, which serves for every shape.
-    pub fn depth_under(&self, pointer: Pos2, lens: &Lens) -> Option<f32> {
-        let (local_from_world, distance) = (self.pose.inverse(), lens.view.distance());
+    pub fn depth_under(&self, pointer: Pos2, projection: &Projection) -> Option<f32> {
+        let (local_from_world, distance) = (self.pose.inverse(), projection.view.distance());
         let local =
-            |depth| local_from_world.transform_point3(lens.unproject(pointer, depth).into());
+            |depth| local_from_world.transform_point3(projection.unproject(pointer, depth).into());
         let stretch = local(distance).distance(local(0.0)) as f32 / distance;
-        let mut depth = if lens.view.orthographic { -4.0 * distance } else { 0.02 * distance };
-        for _ in 0..MOST_STRIDES {
+        let mut depth =
+            if projection.view.orthographic { -4.0 * distance } else { 0.02 * distance };
+        for _ in 0..MAX_MARCH_STEPS {
             let gap = self.shape.closest(local(depth)).distance.abs() as f32 / stretch;
-            if gap < REACH * lens.scale(lens.unproject(pointer, depth)) {
+            if gap < PICK_RADIUS * projection.scale(projection.unproject(pointer, depth)) {
                 return Some(depth);
             }
             depth = Some(depth + gap).filter(|&depth| depth < 4.0 * distance)?;

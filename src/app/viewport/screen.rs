@@ -17,7 +17,7 @@ const SLOW: f64 = 1.0 / 17.0;
 const QUICK: f64 = 1.0 / 40.0;
 
 /// Frames in a row that must agree before it does.
-const PATIENCE: i32 = 8;
+const HYSTERESIS_FRAMES: i32 = 8;
 
 /// A picture that has not changed for this many seconds is at rest.
 const REST: f64 = 0.3;
@@ -97,7 +97,7 @@ impl Screen {
             seconds if (SLOW..REST).contains(&seconds) => self.streak.min(0) - 1,
             _ => 0,
         };
-        if self.streak.abs() == PATIENCE {
+        if self.streak.abs() == HYSTERESIS_FRAMES {
             self.moving_scale = self
                 .moving_scale
                 .saturating_add_signed(self.streak.signum() as isize)

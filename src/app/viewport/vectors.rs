@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Align2, CursorIcon, Painter, Pos2, Response, Stroke, vec2};
 use glam::{Mat3, Vec3};
 
-use super::lens::{Lens, arrow};
+use super::projection::{Projection, arrow};
 use super::{pick, press};
 use crate::app::session::Session;
 use crate::app::theme;
@@ -13,7 +13,7 @@ use crate::geometry::Shape;
 use crate::scene::kinds::{Aim, Gravity, Source};
 use crate::scene::{Edit, Node, Value};
 
-const REACH: f32 = 10.0;
+const PICK_RADIUS: f32 = 10.0;
 
 #[derive(Clone)]
 struct Arrow {
@@ -46,22 +46,22 @@ impl Arrow {
     }
 
     /// The selected one, or else the first.
-    fn of_gravity(session: &Session, lens: &Lens) -> Option<Self> {
+    fn of_gravity(session: &Session, projection: &Projection) -> Option<Self> {
         let (node, _) = session
             .scene()
             .active::<Gravity>()
             .min_by_key(|(node, _)| node.id != session.selected)?;
         let &Value::Vector(acceleration) = node.value("acceleration")? else { return None };
-        Some(Self::new(node, lens.rect.right_top() + vec2(-70.0, 78.0), acceleration, 60.0))
+        Some(Self::new(node, projection.rect.right_top() + vec2(-70.0, 78.0), acceleration, 60.0))
     }
 
-    fn of_source(session: &Session, lens: &Lens) -> Option<Self> {
+    fn of_source(session: &Session, projection: &Projection) -> Option<Self> {
         let node = session.scene().node(session.selected)?;
-        let (source, thing) = (
+        let (source, pickable) = (
             node.read::<Source>()?,
-            pick::things(session.world()).find(|thing| thing.node == node.id)?,
+            pick::pickables(session.world()).find(|pickable| pickable.node == node.id)?,
         );
-        let direction = match *thing.shape {
+        let direction = match *pickable.shape {
             _ if !["speed", "direction"]
                 .iter()
                 .all(|name| node.value(name).is_some_and(|value| value.wired().is_empty())) =>
@@ -74,11 +74,11 @@ impl Arrow {
             _ => None,
         };
         let (matrix, root) = (
-            thing.pose.matrix3.as_mat3(),
-            lens.project(pick::bounds(session.world(), node.id)?.centre().as_vec3())?,
+            pickable.pose.matrix3.as_mat3(),
+            projection.project(pick::bounds(session.world(), node.id)?.centre().as_vec3())?,
         );
         let vector = direction
-            .map_or(lens.raise(vec2(1.0, -1.0)), |direction| matrix * direction)
+            .map_or(projection.vector_from_screen(vec2(1.0, -1.0)), |direction| matrix * direction)
             .normalize_or(Vec3::Y)
             * source.speed;
         Some(Self {
@@ -87,8 +87,8 @@ impl Arrow {
         })
     }
 
-    fn tip(&self, lens: &Lens) -> Pos2 {
-        self.root + lens.flatten(self.vector) * self.scale
+    fn tip(&self, projection: &Projection) -> Pos2 {
+        self.root + projection.vector_to_screen(self.vector) * self.scale
     }
 
     fn edit(&self) -> Edit {
@@ -113,13 +113,19 @@ impl Arrow {
 
 impl Vectors {
     /// True while the pointer is on a tip.
-    pub fn reach(&mut self, response: &Response, lens: &Lens, session: &mut Session) -> bool {
-        self.arrows = [Arrow::of_gravity(session, lens), Arrow::of_source(session, lens)]
-            .into_iter()
-            .flatten()
-            .collect();
+    pub fn interact(
+        &mut self,
+        response: &Response,
+        projection: &Projection,
+        session: &mut Session,
+    ) -> bool {
+        self.arrows =
+            [Arrow::of_gravity(session, projection), Arrow::of_source(session, projection)]
+                .into_iter()
+                .flatten()
+                .collect();
         let under = |pointer: Pos2| {
-            self.arrows.iter().find(|arrow| arrow.tip(lens).distance(pointer) < REACH)
+            self.arrows.iter().find(|arrow| arrow.tip(projection).distance(pointer) < PICK_RADIUS)
         };
         self.held = press(response)
             .map_or(self.held.take(), |from| under(from).cloned())
@@ -136,7 +142,8 @@ impl Vectors {
             .zip(response.interact_pointer_pos())
             .filter(|_| response.drag_delta() != egui::Vec2::ZERO)
         {
-            arrow.vector += lens.raise(pointer - arrow.tip(lens)) / arrow.scale;
+            arrow.vector +=
+                projection.vector_from_screen(pointer - arrow.tip(projection)) / arrow.scale;
             session.edit(arrow.edit());
         }
         if is_active {
@@ -145,11 +152,11 @@ impl Vectors {
         is_active
     }
 
-    pub fn paint(&self, painter: &Painter, lens: &Lens) {
+    pub fn paint(&self, painter: &Painter, projection: &Projection) {
         for shown in &self.arrows {
             let shown =
                 self.held.as_ref().filter(|held| held.node.id == shown.node.id).unwrap_or(shown);
-            let (tip, size) = (shown.tip(lens), theme::figure(shown.vector.length().into()));
+            let (tip, size) = (shown.tip(projection), theme::figure(shown.vector.length().into()));
             let (colour, at, text) = if shown.node.is::<Gravity>() {
                 (
                     theme::FAINT,

@@ -125,7 +125,7 @@ pub fn interface() -> Result<Value> {
             &Source { shape, frame, look, rate: 10.0, lifetime: 1.0, ..Source::default() },
         )?;
     }
-    let (nodes, mut frame) = (scene.nodes().len(), crate::app::rehearse(scene)?);
+    let (nodes, mut frame) = (scene.nodes().len(), crate::app::headless_frames(scene)?);
     (0..600).for_each(|_| times.of(&mut frame));
     let mut result = times.summary();
     result["nodes"] = json!(nodes);

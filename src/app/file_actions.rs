@@ -7,13 +7,13 @@ use egui::{Context, Id, Modal, ViewportCommand};
 use super::chooser::{Choice, Chooser, Request};
 
 use super::session::{Opened, Session};
-use super::starter;
+use super::templates;
 use crate::assets::{MESH_EXTENSIONS, TEXTURE_EXTENSIONS};
 use crate::files::FileError;
 use crate::scene::Scene;
 
 /// A way of leaving the open scene.
-pub enum Departure {
+pub enum Destination {
     New,
     Open,
     OpenSequence,
@@ -22,32 +22,32 @@ pub enum Departure {
     Quit,
 }
 
-type Errand = Box<dyn FnOnce(PathBuf, &mut Session) -> Result<(), FileError>>;
+type OnChosen = Box<dyn FnOnce(PathBuf, &mut Session) -> Result<(), FileError>>;
 
 /// What a file is being chosen for.
 enum Purpose {
     Open,
     Save,
-    Other(Errand),
+    Other(OnChosen),
 }
 
 #[derive(Default)]
-pub struct Filing {
+pub struct FileActions {
     choosing: Option<(Purpose, Chooser)>,
     /// It waits for the user to save or to let the changes go.
-    departure: Option<Departure>,
+    destination: Option<Destination>,
     quitting: bool,
     error: Option<String>,
 }
 
-impl Filing {
+impl FileActions {
     /// Asks for a file, and then does something with it.
     pub fn ask(
         &mut self,
         request: Request,
-        errand: impl FnOnce(PathBuf, &mut Session) -> Result<(), FileError> + 'static,
+        on_chosen: impl FnOnce(PathBuf, &mut Session) -> Result<(), FileError> + 'static,
     ) {
-        self.choosing = Some((Purpose::Other(Box::new(errand)), Chooser::new(request)));
+        self.choosing = Some((Purpose::Other(Box::new(on_chosen)), Chooser::new(request)));
     }
 
     /// Asks where to write a file.
@@ -76,24 +76,24 @@ impl Filing {
     }
 
     fn write(&mut self, path: PathBuf, session: &mut Session) {
-        match (session.save(path), self.departure.take()) {
-            (Ok(()), Some(departure)) => self.go(departure, session),
+        match (session.save(path), self.destination.take()) {
+            (Ok(()), Some(destination)) => self.go(destination, session),
             (result, _) => self.error = result.err().map(|error| error.to_string()),
         }
     }
 
-    pub fn depart(&mut self, departure: Departure, session: &mut Session) {
+    pub fn leave_scene(&mut self, destination: Destination, session: &mut Session) {
         if session.is_modified() {
-            self.departure = Some(departure)
+            self.destination = Some(destination)
         } else {
-            self.go(departure, session)
+            self.go(destination, session)
         }
     }
 
-    fn go(&mut self, departure: Departure, session: &mut Session) {
-        match departure {
-            Departure::New => session.open(Opened::default()),
-            Departure::Open => {
+    fn go(&mut self, destination: Destination, session: &mut Session) {
+        match destination {
+            Destination::New => session.open(Opened::default()),
+            Destination::Open => {
                 self.choosing = Some((
                     Purpose::Open,
                     Chooser::new(Request::opening(
@@ -103,7 +103,7 @@ impl Filing {
                     )),
                 ))
             }
-            Departure::OpenSequence => {
+            Destination::OpenSequence => {
                 self.choosing = Some((
                     Purpose::Open,
                     Chooser::new(Request::opening(
@@ -113,18 +113,18 @@ impl Filing {
                     )),
                 ))
             }
-            Departure::File(path) => match Scene::open(&path) {
+            Destination::File(path) => match Scene::open(&path) {
                 Ok((scene, warnings)) => session.open(Opened { scene, path, warnings }),
                 Err(error) => self.error = Some(error.to_string()),
             },
-            Departure::Example(name) => {
+            Destination::Example(name) => {
                 session.open(Opened {
                     scene: Scene::built_in(name).unwrap_or_default(),
                     path: name.into(),
                     warnings: Vec::new(),
                 });
             }
-            Departure::Quit => self.quitting = true,
+            Destination::Quit => self.quitting = true,
         }
     }
 
@@ -136,12 +136,13 @@ impl Filing {
         paths.sort_by_key(|path| is(path, TEXTURE_EXTENSIONS));
         for path in paths {
             if is(&path, MESH_EXTENSIONS) {
-                let (edit, body) = starter::soft_body(session.scene(), &path);
+                let (edit, body) = templates::soft_body(session.scene(), &path);
                 session.edit(edit);
                 session.select(body);
             } else if !is(&path, TEXTURE_EXTENSIONS) {
-                self.depart(Departure::File(path), session);
-            } else if let Some(edit) = starter::texture(session.scene(), session.selected, &path) {
+                self.leave_scene(Destination::File(path), session);
+            } else if let Some(edit) = templates::texture(session.scene(), session.selected, &path)
+            {
                 session.edit(edit);
             } else {
                 session.warn("Select a cloth, a soft body or a look, and then drop the picture on the window");
@@ -155,7 +156,7 @@ impl Filing {
             && !self.quitting
         {
             ctx.send_viewport_cmd(ViewportCommand::CancelClose);
-            self.departure = Some(Departure::Quit);
+            self.destination = Some(Destination::Quit);
         }
         let dropped = ctx
             .input(|input| input.raw.dropped_files.iter().map(|file| file.path().into()).collect());
@@ -163,17 +164,17 @@ impl Filing {
         if let Some((purpose, mut chooser)) = self.choosing.take() {
             match chooser.ui(ctx) {
                 Choice::Pending => self.choosing = Some((purpose, chooser)),
-                Choice::Cancelled => self.departure = None,
+                Choice::Cancelled => self.destination = None,
                 Choice::Chosen(path) => match (purpose, chooser.complete(path)) {
-                    (_, Err(error)) => (self.error, self.departure) = (Some(error), None),
-                    (Purpose::Open, Ok(path)) => self.go(Departure::File(path), session),
+                    (_, Err(error)) => (self.error, self.destination) = (Some(error), None),
+                    (Purpose::Open, Ok(path)) => self.go(Destination::File(path), session),
                     (Purpose::Save, Ok(path)) => self.write(path, session),
-                    (Purpose::Other(errand), Ok(path)) => {
-                        self.error = errand(path, session).err().map(|error| error.to_string())
+                    (Purpose::Other(on_chosen), Ok(path)) => {
+                        self.error = on_chosen(path, session).err().map(|error| error.to_string())
                     }
                 },
             }
-        } else if self.departure.is_some() {
+        } else if self.destination.is_some() {
             self.question_ui(ctx, session);
         }
         self.error_ui(ctx);
@@ -194,12 +195,12 @@ impl Filing {
         let [save, discard, cancel] = modal.inner;
         if save {
             self.save(session);
-        } else if let Some(departure) = self
-            .departure
+        } else if let Some(destination) = self
+            .destination
             .take_if(|_| discard || cancel || modal.should_close())
             .filter(|_| discard)
         {
-            self.go(departure, session);
+            self.go(destination, session);
         }
     }
 

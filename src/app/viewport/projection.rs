@@ -6,12 +6,12 @@ use glam::{Vec2, Vec3};
 use crate::render::View;
 
 #[derive(Clone, Copy)]
-pub struct Lens {
+pub struct Projection {
     pub view: View,
     pub rect: Rect,
 }
 
-impl Lens {
+impl Projection {
     fn size(&self) -> Vec2 {
         Vec2::new(self.rect.width(), self.rect.height())
     }
@@ -38,13 +38,13 @@ impl Lens {
     }
 
     /// How a vector points on the screen, at its own length.
-    pub fn flatten(&self, vector: Vec3) -> egui::Vec2 {
+    pub fn vector_to_screen(&self, vector: Vec3) -> egui::Vec2 {
         let [right, up, _] = self.view.axes();
         egui::vec2(vector.dot(right), -vector.dot(up))
     }
 
     /// The vector across the view that points this way on the screen.
-    pub fn raise(&self, flat: egui::Vec2) -> Vec3 {
+    pub fn vector_from_screen(&self, flat: egui::Vec2) -> Vec3 {
         let [right, up, _] = self.view.axes();
         right * flat.x - up * flat.y
     }

@@ -24,13 +24,13 @@ pub fn add(scene: &Scene, kind: &'static Kind, place: Vec2, bare: bool) -> (Edit
     {
         node.values[field] = Value::Wire(Some(builder.add(shape, place - COLUMN)));
     }
-    builder.bring_company(&mut node, place - COLUMN);
+    builder.add_companions(&mut node, place - COLUMN);
     let (is_body, id) = (node.is::<Rope>() || node.is::<Cloth>(), builder.add(node, place));
     if is_body {
         builder.add(Node::of("", &Pin { target: Some(id), ..Pin::default() }), place + COLUMN);
     }
     if kind.output == Some(Socket::Particles) || kind == Mud::kind() {
-        builder.bring_gravity(scene, place);
+        builder.add_gravity(scene, place);
     }
     (Edit::Many(builder.edits), id)
 }
@@ -43,8 +43,8 @@ pub fn soft_body(scene: &Scene, file: &Path) -> (Edit, NodeId) {
             .add(Node::of("", &MeshFile { file: file.into(), ..MeshFile::default() }), Vec2::ZERO),
     );
     let body = builder.add(Node::of("", &SoftBody { shape, ..SoftBody::default() }), COLUMN);
-    builder.bring_floor(Vec2::ZERO);
-    builder.bring_gravity(scene, COLUMN);
+    builder.add_floor(Vec2::ZERO);
+    builder.add_gravity(scene, COLUMN);
     (Edit::Many(builder.edits), body)
 }
 
@@ -139,7 +139,7 @@ struct Builder {
 
 impl Builder {
     /// The first thing that can fall brings gravity with it.
-    fn bring_gravity(&mut self, before: &Scene, place: Vec2) {
+    fn add_gravity(&mut self, before: &Scene, place: Vec2) {
         if !before
             .nodes()
             .iter()
@@ -150,7 +150,7 @@ impl Builder {
     }
 
     /// A flock and mud need particles, and a probe starts on the last that there are.
-    fn bring_company(&mut self, node: &mut Node, place: Vec2) {
+    fn add_companions(&mut self, node: &mut Node, place: Vec2) {
         let last = self
             .scene
             .nodes()
@@ -185,12 +185,12 @@ impl Builder {
                 self.add(Node::of("", &Sphere { centre: Vec3::Y, ..Sphere::default() }), place),
             );
             self.add(Node::of("", &Fill { shape, ..Fill::default() }), place + COLUMN);
-            self.bring_floor(place);
+            self.add_floor(place);
         }
     }
 
     /// Unless there is something to land on.
-    fn bring_floor(&mut self, place: Vec2) {
+    fn add_floor(&mut self, place: Vec2) {
         if self.scene.active::<Obstacle>().next().is_none() {
             let shape = Some(self.add(Node::new("", Plane::kind()), place));
             self.add(Node::of("", &Obstacle { shape, ..Obstacle::default() }), place + COLUMN);
