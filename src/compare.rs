@@ -13,16 +13,18 @@ use crate::sim::{Cpu, Model, World};
 const FINER_LEVELS: u32 = 4;
 /// The most times that the reference is refined.
 const REFINEMENTS: u32 = 6;
-/// Instants at which positions are compared, and at which the energy and the paths are noted.
+/// How many times in a run positions are compared, and how many times the energy and the paths are
+/// sampled.
 const CHECKPOINTS: i64 = 8;
 const ENERGY_SAMPLES: i64 = 400;
 /// The most particles whose paths are kept.
 const PATHS: usize = 3;
 
 pub struct Comparison {
-    /// Its `error` is how far it is from the next coarser one, so no smaller error means anything.
+    /// The converged RK4 run. Its `error` is its distance from the next coarser RK4 run, which is
+    /// the smallest error that the comparison can resolve.
     pub reference: Trial,
-    /// Integrator by integrator, from the coarsest.
+    /// Ordered by integrator, and then by rising number of substeps.
     pub trials: Vec<Trial>,
 }
 
@@ -34,11 +36,11 @@ pub struct Trial {
     pub dt: f64,
     /// The largest RMS distance from the reference, in metres. `None` if it diverged.
     pub error: Option<f64>,
-    /// Evaluations of the force on a particle, or of its slope, in a simulated second.
+    /// Force and Jacobian evaluations per particle per simulated second.
     pub cost: f64,
-    /// Seconds that it took here.
+    /// Wall-clock time, in seconds.
     pub elapsed: f64,
-    /// Times, with the total energy then.
+    /// Samples of `[time in s, total energy in J]`.
     pub energy: Vec<[f64; 2]>,
     pub paths: Vec<Vec<Vec3>>,
     checkpoints: Vec<World>,
@@ -47,8 +49,9 @@ pub struct Trial {
 struct Bench<'a> {
     scene: Scene,
     steps: i64,
-    /// The groups that the integrator moves, and the particles to follow.
+    /// The indices of the groups that the integrator moves.
     groups: Vec<usize>,
+    /// The group and birth number of each particle whose path is kept.
     followed: Vec<(usize, u64)>,
     cpu: Cpu,
     progress: &'a Progress,
@@ -80,7 +83,7 @@ impl Comparison {
                 .rev()
                 .step_by(count.div_ceil(PATHS).max(1))
                 .filter(|&at| group.matter.mobility.get(at) > 0.0);
-            // A source has none yet, so follow the first that it makes.
+            // A source starts with no particles, so follow the first that it emits.
             mobile
                 .map(|at| group.births[at])
                 .chain((count == 0).then_some(0))
@@ -122,7 +125,7 @@ impl Comparison {
 }
 
 impl Trial {
-    /// Joules more than the reference has, at each time that it reached.
+    /// Samples of `[time in s, energy above the reference's in J]`, as far as this run got.
     pub fn drift(&self, reference: &Self) -> Vec<[f64; 2]> {
         self.energy
             .iter()
@@ -133,7 +136,8 @@ impl Trial {
 }
 
 impl Bench<'_> {
-    /// RK4, with its substeps doubled until that brings it no closer to itself, as rounding takes over.
+    /// The reference run: RK4, with its substeps doubled until rounding error stops successive runs
+    /// from getting closer.
     fn converged(&self, substeps: u32) -> Result<Trial, String> {
         let mut best = self.run(Integrator::Rk4, substeps)?;
         for substeps in (1..=REFINEMENTS)
@@ -204,7 +208,8 @@ impl Bench<'_> {
         }
     }
 
-    /// Over the particles that are alive in both. `None` unless both ran to the end.
+    /// The largest RMS distance between two runs at any checkpoint, over the particles that are
+    /// alive in both. `None` unless both ran to the end.
     fn distance(&self, a: &Trial, b: &Trial) -> Option<f64> {
         let apart = |(a, b): (&World, &World)| {
             let pairs =

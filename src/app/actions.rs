@@ -19,7 +19,7 @@ use crate::timeline::Command;
 
 /// How much larger everything is in presentation mode.
 const PRESENTATION_ZOOM: f32 = 1.5;
-/// Where copied text would be if it were a file. Its assets are named from there.
+/// The pretend file name of RON on the clipboard, which its asset paths are relative to.
 const CLIPBOARD: &str = "/clipboard";
 
 impl App {
@@ -42,7 +42,7 @@ impl App {
         }
     }
 
-    /// Whether it has a tick in the menus.
+    /// Whether the action is a toggle that is on, and so has a tick in the menus.
     pub(super) fn is_on(&self, action: Action) -> bool {
         match action {
             Action::Panel(panel) => self.session.preferences.panels[panel],
@@ -200,7 +200,8 @@ impl App {
         }
     }
 
-    /// The eye, the direction, up, half the field of view, and the near and far distances.
+    /// Prints and copies the view as a `.scn` camera line: the eye, the direction, up, half the
+    /// field of view, and the near and far distances.
     fn copy_camera(&mut self, ctx: &Context) {
         let (view, [_, up, ahead]) = (self.viewport.view, self.viewport.view.axes());
         let projection =

@@ -36,7 +36,7 @@ pub enum Action {
     ResetView,
     FrameSelection,
     FrameAll,
-    /// From the positive end of this axis, with no perspective.
+    /// An orthographic view from the positive end of this axis.
     LookAlong(usize),
     CopyCamera,
     Show(Layer),
@@ -53,7 +53,8 @@ pub enum Action {
     Help,
 }
 
-/// When a key works. The narrowest comes first.
+/// Where a shortcut is active. If several bindings share a key, the one whose scope is listed first
+/// wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scope {
     /// Over the viewport, with a node of this kind selected.
@@ -180,7 +181,7 @@ pub const MENUS: [(&str, &[Binding]); 6] = [
     ("Help", &[item(Help, "Mouse and keys")]),
 ];
 
-/// Those that are only in the viewport's own menu.
+/// The bindings that appear only in the viewport's context menu.
 pub const OF_THE_VIEWPORT: &[Binding] = &[
     keyed(Use(Tool::Move), "Move", PLAIN, Key::Num1),
     keyed(Use(Tool::Rotate), "Rotate", PLAIN, Key::Num2),
@@ -261,7 +262,8 @@ pub fn pressed(ctx: &Context, swaps_space: bool, holds: impl Fn(Scope) -> bool) 
         });
     }
     if !actions.is_empty() {
-        // Or an arrow would also move the focus, and Space would then press what has it.
+        // Without this, an arrow key would also move egui's focus, and Space would then press the
+        // focused widget.
         ctx.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
     }
     actions

@@ -1,4 +1,4 @@
-//! The export dialog, and the job that films the run while the editor goes on.
+//! The export dialog, and the background job that writes the export.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,7 +24,7 @@ use crate::sim::{Cpu, Script};
 use crate::timeline::Command;
 
 const NUMBERED: &str = "%04d";
-/// Each with its extensions, and what follows the stem of its name.
+/// Each format's label, its extensions, and the suffix for the stem of the file name.
 const FORMATS: [(&str, &[&str], &str); 9] = [
     ("GIF", &["gif"], ""),
     ("MP4 video", &["mp4"], ""),
@@ -42,11 +42,11 @@ pub struct Export {
     /// An index into `FORMATS`.
     format: usize,
     settings: ExportSettings,
-    /// The format and the shot that the estimate is of, and what it says.
+    /// The format and the settings that `estimate` was started for.
     estimated: Option<(usize, ExportSettings)>,
     estimate: String,
     estimating: Option<Job<u64>>,
-    /// Gives the file, once it is chosen.
+    /// Receives the output path once the user has chosen it.
     target: Option<Receiver<PathBuf>>,
     job: Option<Job<PathBuf>>,
 }
@@ -275,7 +275,7 @@ impl Export {
     }
 }
 
-/// The path with a place for the frame's number, if the user left that out.
+/// Adds a frame-number pattern to the file name, unless it has one.
 fn numbered(path: PathBuf) -> PathBuf {
     let (mut name, extension) =
         (path.file_stem().unwrap_or_default().to_owned(), path.extension().unwrap_or_default());

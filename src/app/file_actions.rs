@@ -1,4 +1,4 @@
-//! New, Open and Save, and the question that comes before work would be lost.
+//! New, Open and Save, and the prompt about unsaved changes.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ use crate::assets::{MESH_EXTENSIONS, TEXTURE_EXTENSIONS};
 use crate::files::FileError;
 use crate::scene::Scene;
 
-/// A way of leaving the open scene.
+/// What replaces the open scene when the user leaves it.
 pub enum Destination {
     New,
     Open,
@@ -34,14 +34,14 @@ enum Purpose {
 #[derive(Default)]
 pub struct FileActions {
     choosing: Option<(Purpose, Chooser)>,
-    /// It waits for the user to save or to let the changes go.
+    /// Where to go once the user has saved or discarded the unsaved changes.
     destination: Option<Destination>,
     quitting: bool,
     error: Option<String>,
 }
 
 impl FileActions {
-    /// Asks for a file, and then does something with it.
+    /// Opens the file dialog, and calls `on_chosen` with the chosen path.
     pub fn ask(
         &mut self,
         request: Request,
@@ -50,7 +50,7 @@ impl FileActions {
         self.choosing = Some((Purpose::Other(Box::new(on_chosen)), Chooser::new(request)));
     }
 
-    /// Asks where to write a file.
+    /// Opens a save dialog, calls `write` with the chosen path, and reports the result.
     pub fn offer(
         &mut self,
         request: Request,
@@ -128,7 +128,8 @@ impl FileActions {
         }
     }
 
-    /// A mesh becomes a soft body, a picture the texture of what is selected, and a scene opens.
+    /// Handles dropped files: a mesh becomes a soft body, an image becomes the selected node's
+    /// texture, and a scene is opened.
     pub fn take_dropped(&mut self, mut paths: Vec<PathBuf>, session: &mut Session) {
         let is = |path: &PathBuf, extensions: &[&str]| {
             extensions.contains(&crate::files::extension(path).as_str())

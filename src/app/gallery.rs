@@ -16,9 +16,9 @@ use crate::render::{DrawList, Shown, View};
 use crate::scene::{Scene, gallery};
 use crate::sim::{Cpu, Script};
 
-/// Of a picture, in points.
+/// The size of a thumbnail, in UI points.
 const SIZE: [u32; 2] = [176, 110];
-/// The part of its duration at which a scene is pictured.
+/// The fraction of a scene's duration at which its thumbnail is taken.
 const MOMENT: f64 = 0.3;
 
 struct Card {
@@ -45,7 +45,7 @@ impl Gallery {
         }
     }
 
-    /// Gives the scene that was chosen.
+    /// Shows the gallery if it is open. Returns the name of the scene that was clicked.
     pub fn ui(&mut self, ctx: &Context, viewport: &Viewport) -> Option<&'static str> {
         if !self.is_open {
             self.job = None;

@@ -1,4 +1,5 @@
-//! What floats over the viewport: the tools, and notes on a blow-up, a ghost or a long seek.
+//! The widgets over the viewport: the toolbar, and notices about divergence, the ghost run and long
+//! seeks.
 
 use egui::{
     Align, Button, Frame, Layout, ProgressBar, Rect, RichText, Sense, Ui, UiBuilder, WidgetInfo,
@@ -134,7 +135,8 @@ impl App {
     }
 }
 
-/// The joules that a run has gained, if they are a good part of its motion and its integrator is one that makes them up.
+/// The energy in joules that an amplifying integrator, such as explicit Euler, has added. `None`
+/// unless it is over a quarter of the kinetic and elastic energy.
 fn spurious_energy_gain(session: &Session) -> Option<f64> {
     let (model, series) = (&session.world().model, session.player.status.series.lock());
     let (first, last) = (&series.samples().first()?.stats, &series.samples().last()?.stats);

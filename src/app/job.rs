@@ -1,7 +1,7 @@
 //! Work on a thread of its own, with progress and cancel, while the editor goes on.
 //!
-//! The thread sends each stage back to be drawn, since the window's OpenGL context is the one that
-//! is sure to exist.
+//! The thread sends each draw list back to the UI thread to be rendered, since the window's OpenGL
+//! context is the only one that exists on every system.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -42,7 +42,8 @@ impl<T: Send + 'static> Job<T> {
         Self { progress, draw_lists, pictures: Some(pictures), thread: Some(thread) }
     }
 
-    /// Draws the picture that a job waits for. Once it has ended, takes it away and gives its result.
+    /// Call once a frame. Renders the draw list that the job is waiting on, if any. When the job
+    /// has ended, empties `slot` and returns its result.
     pub fn poll(
         slot: &mut Option<Self>,
         ctx: &Context,

@@ -35,10 +35,10 @@ pub struct Laboratory {
     chosen: [bool; Integrator::ALL.len()],
     seconds: f64,
     job: Option<Job<Comparison>>,
-    /// The scene that was last compared, and the number of the session's that it was a version of.
+    /// The scene that was last compared, and the `Session::generation` at the time.
     subject: (Arc<Scene>, u64),
     result: Option<Result<Comparison, String>>,
-    /// The runs whose drift and paths are shown.
+    /// Drift and paths are shown for the runs with this many substeps.
     substeps: u32,
     shows_drift: bool,
 }
@@ -66,11 +66,11 @@ fn name(integrator: Integrator) -> String {
 }
 
 impl Laboratory {
-    /// Opens, and starts a comparison that includes the scene's own integrator.
+    /// Opens the panel, and starts a comparison that includes the scene's own integrator.
     pub fn compare(&mut self, ctx: &Context, session: &Session) {
         self.chosen[session.scene().settings().integrator as usize] = true;
         self.is_open = true;
-        // As far as the user has watched, which is where the trouble showed.
+        // Cover the time up to the playhead, since that is where the user saw the problem.
         self.seconds = session.world().time().ceil().clamp(2.0, 10.0);
         self.start(ctx, session);
     }
@@ -106,7 +106,8 @@ impl Laboratory {
             .filter(|trial| trial.substeps == self.substeps)
     }
 
-    /// To lay over the viewport. The reference is white.
+    /// The particle paths to draw over the viewport, each in its integrator's colour. The reference
+    /// is white.
     pub fn paths(&self) -> Vec<(Color32, &[Vec3])> {
         let Some(comparison) = self.comparison().filter(|_| self.is_open) else {
             return Vec::new();

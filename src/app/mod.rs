@@ -44,7 +44,7 @@ use viewport::Viewport;
 pub const FIRST_SCENE: &str = "fountain";
 
 pub const ICON: &[u8] = include_bytes!("../../assets/icon.png");
-/// It names the window to the desktop, and the folder of the preferences.
+/// The application id, which also names the folder of the preferences.
 const NAME: &str = "motes";
 const WINDOW: [f32; 2] = [1280.0, 720.0];
 
@@ -63,7 +63,8 @@ pub fn run(opened: Opened) -> eframe::Result {
     )
 }
 
-/// The editor with no window. Each call lays out one frame, as far as the triangles that OpenGL would be given.
+/// The editor with no window, for benchmarks. Each call of the result lays out and tessellates one
+/// frame.
 pub fn headless_frames(scene: crate::Scene) -> Result<impl FnMut(), three_d::CoreError> {
     let (ctx, preferences) = (Context::default(), Preferences::default());
     let mut app = App::on(&ctx, None, preferences, Opened { scene, ..Opened::default() })?;
@@ -157,7 +158,7 @@ impl App {
         });
         self.windows_ui(&ctx);
 
-        // All the edits of one drag, or of one spell of typing, undo together.
+        // All the edits of one drag, or of one visit to a text field, are one undo step.
         if !ctx.input(|input| input.pointer.any_down()) && !ctx.text_edit_focused() {
             self.session.end_gesture();
         }
@@ -213,7 +214,8 @@ impl App {
             .show_collapsible(ui, &mut timeline, |ui| {
                 transport::timeline_ui(ui, &mut self.session, &mut self.plots);
             });
-        // Coming before the graph, it applies what was typed before a click selects another node.
+        // The inspector runs before the graph, so that typed text is applied before a click selects
+        // another node.
         Panel::right("inspector").default_size(310.0).size_range(280.0..=800.0).show_collapsible(
             ui,
             &mut inspector,
@@ -262,7 +264,7 @@ impl App {
 }
 
 impl eframe::App for App {
-    /// This runs also while the window is hidden, so that work goes on.
+    /// eframe calls this even while the window is hidden, so background jobs keep going.
     fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
         self.export.poll(ctx, &mut self.session, &self.viewport);
         self.laboratory.poll(ctx, &self.session, &self.viewport);
@@ -274,7 +276,8 @@ impl eframe::App for App {
         self.show(ui);
     }
 
-    /// Panels have no fill of their own: software OpenGL clears far more quickly than it paints.
+    /// The clear colour is the panels' background, since software OpenGL clears far faster than it
+    /// fills.
     fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
         theme::PANEL.to_normalized_gamma_f32()
     }

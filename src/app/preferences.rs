@@ -20,7 +20,7 @@ pub struct Preferences {
     pub swaps_space: bool,
     /// The titles of the charts under the timeline.
     pub charts: [String; 2],
-    /// From the latest.
+    /// Recently opened files, newest first.
     pub recent: Vec<PathBuf>,
 }
 
@@ -40,7 +40,7 @@ impl Default for Preferences {
 
 impl Preferences {
     pub fn remember(&mut self, file: &Path) {
-        // Settings are stored as text, which some paths are not.
+        // Preferences are stored as text, so a path that is not UTF-8 is skipped.
         if let Some(file) = file.canonicalize().ok().filter(|file| file.to_str().is_some()) {
             self.recent.retain(|other| *other != file);
             self.recent.insert(0, file);

@@ -1,7 +1,7 @@
 //! Keeps a copy of unsaved work, and offers it back after a crash.
 //!
-//! Each running editor has a folder of its own, and holds a lock in it. The system frees that lock
-//! however the editor ends, so a folder that can be locked was left by one that did not clear up.
+//! Each running editor holds a file lock in a folder of its own. The system releases the lock
+//! however the process ends, so a folder that can be locked belongs to an editor that crashed.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -50,14 +50,14 @@ impl Slot {
 
 #[derive(Default)]
 pub struct Recovery {
-    /// Where every editor has its folder. With none, nothing is kept.
+    /// The parent of every editor's folder. `None` turns autosave off.
     root: Option<PathBuf>,
-    /// It exists while there is unsaved work.
+    /// This editor's folder, which exists only while there is unsaved work.
     own: Option<Slot>,
     orphans: Vec<Slot>,
     /// The scene that was last copied.
     copied: Option<Arc<Scene>>,
-    /// By egui's clock.
+    /// When the next copy is due, in seconds of egui's clock.
     due: Option<f64>,
     writer: Option<JoinHandle<Result<(), FileError>>>,
 }
@@ -109,7 +109,7 @@ impl Recovery {
         Ok(())
     }
 
-    /// The work is saved, or the user has let it go.
+    /// Deletes the autosave, once the work has been saved or discarded.
     pub fn forget(&mut self) {
         self.writer.take().map(JoinHandle::join);
         self.own.take().into_iter().for_each(Slot::remove);

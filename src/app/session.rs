@@ -42,9 +42,9 @@ pub struct Session {
     pub wants_rename: bool,
     pub player: Player,
     pub speed: f64,
-    /// The settings, if no node is selected.
+    /// The node in the inspector, which is the settings if nothing is selected.
     pub selected: NodeId,
-    /// The nodes that are selected with it.
+    /// The rest of the selection, besides `selected`.
     also_selected: Vec<NodeId>,
     pub notice: Option<Notice>,
     /// How many scenes have been opened. Panels start afresh when it changes.
@@ -93,7 +93,8 @@ impl Session {
         self.settle_in(path);
     }
 
-    /// Opens a file if it can, and takes on the changes to it that were never saved, as one edit.
+    /// Restores an autosave: opens `path` if it can, and applies the unsaved scene `changed` as one
+    /// undoable edit.
     pub fn recover(&mut self, path: PathBuf, changed: Scene) {
         let opened = Scene::open(&path).map(|(scene, warnings)| Opened { scene, path, warnings });
         self.open(opened.unwrap_or_default());
@@ -102,12 +103,12 @@ impl Session {
         self.reset();
     }
 
-    /// The file that was opened, from any folder, or else the name of the built-in scene.
+    /// The absolute path of the file that was opened, or else the name of the built-in scene.
     pub fn origin(&self) -> PathBuf {
         self.path.canonicalize().unwrap_or_else(|_| self.path.clone())
     }
 
-    /// The document is now what this file holds.
+    /// Marks the document as saved at `path`, and starts to watch that file.
     fn settle_in(&mut self, path: PathBuf) {
         self.watch = None;
         if path.extension().is_some() && path.is_file() {
@@ -123,8 +124,8 @@ impl Session {
         (self.saved, self.path) = (self.scene().clone(), path);
     }
 
-    /// Takes on what another program has written to the file, as one edit that can be undone.
-    /// Unsaved work is never replaced.
+    /// Reloads the file if another program has changed it, as one undoable edit. Unsaved work is
+    /// never replaced.
     pub fn follow_file(&mut self) {
         if !self.watch.as_ref().is_some_and(Watch::has_changed) {
             return;
@@ -166,7 +167,7 @@ impl Session {
         &self.player.status.now.world
     }
 
-    /// Makes an edit, or says why not.
+    /// Applies an edit, or shows why it was refused.
     pub fn edit(&mut self, edit: Edit) {
         if let Err(refusal) = self.change(|document| document.apply(edit)) {
             self.warn(refusal);
@@ -187,7 +188,7 @@ impl Session {
         }
     }
 
-    /// The inspector shows the last.
+    /// Replaces the selection. The inspector shows the last of `nodes`.
     pub fn select_all(&mut self, mut nodes: Vec<NodeId>) {
         self.selected = nodes.pop().unwrap_or(NodeId::SETTINGS);
         self.also_selected = nodes;
@@ -202,7 +203,7 @@ impl Session {
             .collect()
     }
 
-    /// Changes what the user's hands are doing, and tells the run.
+    /// Updates the user's live input (grip, lure and dragging), and sends any change to the run.
     pub fn hold(&mut self, change: impl FnOnce(&mut Hands)) {
         let before = self.hands;
         change(&mut self.hands);
@@ -215,7 +216,7 @@ impl Session {
         self.player.send(Command::Budget(self.preferences.history_megabytes << 20));
     }
 
-    /// Asks the run for the document, with all that has happened as its take.
+    /// Requests a take: the document, with the run's log of inputs. The run's thread sends it.
     pub fn take(&mut self) -> mpsc::Receiver<Scene> {
         let (sender, receiver) = mpsc::channel();
         self.player.send(Command::Take(sender));
@@ -229,7 +230,7 @@ impl Session {
         [start, self.points[1].unwrap_or(if start < length { length } else { start + length })]
     }
 
-    /// Sets the in point (0) or the out point (1). The other gives way if it is in the way.
+    /// Sets the in point (0) or the out point (1). If they would cross, the other is cleared.
     pub fn mark(&mut self, which: usize, time: f64) {
         self.points[which] = Some(time);
         if self.span()[0] > self.span()[1] {
@@ -290,7 +291,8 @@ impl Session {
         (files::extension(&self.path) == "ron" && self.take_length.is_none()).then_some(&self.path)
     }
 
-    /// Where a file made from this scene might go. `ending` follows the scene's name.
+    /// A default path for an output file: the scene's name followed by `ending`, in the scene's
+    /// folder.
     pub fn suggested_path(&self, ending: &str) -> PathBuf {
         files::resolve(files::folder(&self.path), &(self.name() + ending))
     }

@@ -1,4 +1,4 @@
-//! Edits that make a new node arrive ready to work, with the nodes that it needs.
+//! Node templates: edits that add a node with useful defaults, and the other nodes that it needs.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use crate::scene::{
 };
 use crate::sim::Identity;
 
-/// From a node to the next one on its right.
+/// The offset from one column of nodes to the next, in graph coordinates.
 const COLUMN: Vec2 = Vec2::new(NODE_WIDTH + 36.0, 0.0);
 
 /// The edit that adds a node of this kind near `place`, and the node's id.
@@ -80,7 +80,8 @@ pub fn frame(scene: &Scene, node: NodeId) -> Option<(Edit, NodeId)> {
     Some((Edit::Many(builder.edits), frame))
 }
 
-/// The edit that pins a point, or lets it go. `pins` is those on its node, with their points.
+/// The edit that pins or unpins a point. `pins` lists the Pin nodes on its body, each with the
+/// points that it holds.
 pub fn toggle_pin(scene: &Scene, point: Identity, pins: &[(NodeId, Vec<u64>)]) -> Edit {
     let list = |(node, births): &(NodeId, Vec<u64>), also: Option<u64>| {
         let mut indices: Vec<_> = births
@@ -138,7 +139,7 @@ struct Builder {
 }
 
 impl Builder {
-    /// The first thing that can fall brings gravity with it.
+    /// Adds gravity, if the scene `before` the edit had neither gravity nor particles.
     fn add_gravity(&mut self, before: &Scene, place: Vec2) {
         if !before
             .nodes()
@@ -149,7 +150,8 @@ impl Builder {
         }
     }
 
-    /// A flock and mud need particles, and a probe starts on the last that there are.
+    /// Adds the particles and bounds that a new flock or mud needs, or aims a new probe at the last
+    /// node that makes particles.
     fn add_companions(&mut self, node: &mut Node, place: Vec2) {
         let last = self
             .scene
@@ -189,7 +191,7 @@ impl Builder {
         }
     }
 
-    /// Unless there is something to land on.
+    /// Adds a floor, unless the scene has an obstacle.
     fn add_floor(&mut self, place: Vec2) {
         if self.scene.active::<Obstacle>().next().is_none() {
             let shape = Some(self.add(Node::new("", Plane::kind()), place));
@@ -201,7 +203,7 @@ impl Builder {
         let name = self.scene.unused_name(&node.kind.name.to_lowercase()).into();
         let (id, position) = (node.id, Some(self.scene.free_place(place, node.size())));
         let edit = Edit::Add(Node { name, position, ..node });
-        // A refusal here is met again, and reported, when the whole edit is made.
+        // An error can be ignored here: it recurs, and is reported, when the whole edit is applied.
         self.scene.apply(edit.clone()).ok();
         self.edits.push(edit);
         id

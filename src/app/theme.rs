@@ -14,7 +14,7 @@ pub const GREEN: Color32 = Color32::from_rgb(98, 208, 150);
 pub const AMBER: Color32 = Color32::from_rgb(240, 180, 90);
 pub const ROSE: Color32 = Color32::from_rgb(240, 120, 130);
 pub const VIOLET: Color32 = Color32::from_rgb(172, 148, 255);
-/// Of X, Y and Z.
+/// The colours of the X, Y and Z axes.
 pub const AXES: [Color32; 3] = [ROSE, GREEN, BLUE];
 pub const CANVAS: Color32 = Color32::from_rgb(15, 17, 21);
 pub const PANEL: Color32 = Color32::from_rgb(22, 24, 29);
@@ -111,7 +111,7 @@ pub fn kind_icon(kind: &Kind) -> &'static str {
     }
 }
 
-/// `burst_every` and `BackwardEuler` as words.
+/// Splits an identifier such as `burst_every` or `BackwardEuler` into words.
 pub fn words(name: &str) -> String {
     let spaced = |(index, c): (usize, char)| match c {
         '_' => " ".to_owned(),
@@ -121,7 +121,7 @@ pub fn words(name: &str) -> String {
     if name == "Rk4" { "RK4".into() } else { name.char_indices().map(spaced).collect() }
 }
 
-/// About three significant figures.
+/// Formats a number to about three significant figures.
 pub fn figure(value: f64) -> String {
     match value.abs() {
         0.0 => "0".into(),
@@ -140,7 +140,7 @@ pub fn round_up(least: f64) -> f64 {
         .unwrap_or(10.0 * decade)
 }
 
-/// With a comma between thousands.
+/// Formats a count with a comma between thousands.
 pub fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }

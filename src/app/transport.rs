@@ -93,7 +93,7 @@ fn scrub(response: &Response, axis: Axis, session: &mut Session) {
     }
 }
 
-/// The edits, grabs and steering of the log.
+/// Marks each edit, grab and steering input of the run's log on the timeline.
 fn marks_ui(ui: &Ui, rect: Rect, axis: Axis, session: &Session) {
     for (index, mark) in session.player.status.marks.iter().enumerate() {
         let steps = [

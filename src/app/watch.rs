@@ -30,7 +30,7 @@ impl Watch {
         Ok(Self { _watcher: watcher, changed })
     }
 
-    /// Since this was last asked.
+    /// Whether the file has changed since the last call.
     pub fn has_changed(&self) -> bool {
         self.changed.swap(false, Relaxed)
     }

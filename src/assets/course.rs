@@ -41,7 +41,7 @@ pub fn read_ray(path: &Path, text: &str) -> Result<Polygons, FileError> {
     Ok(mesh)
 }
 
-/// A count, then that many corners.
+/// Reads a face: a count, and then that many vertex indices.
 fn face(words: &mut Words, mesh: &mut Polygons, one_line: bool) -> Result<(), FileError> {
     let count = words.integer("the number of corners of a face")?;
     let mut corners = Vec::new();

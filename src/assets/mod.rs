@@ -52,7 +52,7 @@ pub fn digest(path: &Path) -> Option<u64> {
 /// Reads a mesh, in the format that its extension names.
 pub fn mesh(path: &Path) -> Result<Arc<Mesh>, FileError> {
     let (bytes, extension) = (bytes(path)?, files::extension(path));
-    // A `.gltf` file keeps its numbers in files beside it, so its place is part of its content.
+    // A `.gltf` file may keep its buffers in files beside it, so its path is part of the cache key.
     let kind = if extension == "gltf" {
         path.as_os_str().as_encoded_bytes()
     } else {

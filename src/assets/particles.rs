@@ -61,7 +61,7 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split(is_gap).filter(|word| !word.is_empty())
 }
 
-/// Numbers are read straight to `f32`. By way of `f64` a few would come back changed.
+/// Numbers are parsed directly as `f32`, since going through `f64` would round some of them twice.
 fn vector(line: &str) -> Result<Vec3, String> {
     let number = |word: &str| {
         let finite = word.parse().ok().filter(|number: &f32| number.is_finite());

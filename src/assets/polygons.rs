@@ -10,7 +10,7 @@ const MAX_TRIANGLES: usize = 20_000_000;
 pub struct Polygons {
     pub positions: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
-    /// For the triangles up to the last one that has any.
+    /// Texture coordinates for each triangle, up to the last triangle that has any.
     uvs: Vec<[Vec2; 3]>,
 }
 

@@ -15,12 +15,14 @@ pub enum SequenceFrame {
     Particles(Vec<[Vec3; 2]>),
 }
 
-/// The numbered files that `path` is one of, or is the pattern of. With no number, it is the only one.
+/// The numbered files of the series that `path` belongs to, or is the pattern of. A path with no
+/// number is a series of one.
 pub fn series(path: &Path) -> Result<Vec<(u64, PathBuf)>, FileError> {
     Pattern::around(path).map_or_else(|| Ok(vec![(0, path.into())]), |pattern| pattern.files())
 }
 
-/// The last file of a series whose number is at most `frame` more than the first's.
+/// Reads frame `frame` of a series, counted from its first file. A missing frame repeats the one
+/// before.
 pub fn sequence_frame(path: &Path, frame: u64) -> Result<SequenceFrame, FileError> {
     let files = series(path)?;
     let (_, file) = &files[files.partition_point(|(number, _)| number - files[0].0 <= frame) - 1];

@@ -15,7 +15,7 @@ const MAX_SIDE: u32 = 4096;
 
 type Texture = Result<Arc<RgbaImage>, FileError>;
 
-/// Failures are kept too, since every picture that is drawn asks again.
+/// The texture cache. Errors are cached too, since every rendered frame asks again.
 static TEXTURES: Mutex<BTreeMap<PathBuf, (Option<SystemTime>, Texture)>> =
     Mutex::new(BTreeMap::new());
 

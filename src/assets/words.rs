@@ -59,7 +59,7 @@ impl<'a> Words<'a> {
         FileError::at(self.path, self.line, cause)
     }
 
-    /// The next word, which a message would call `what`.
+    /// The next word. `what` names it in the error if the file has ended.
     pub fn word(&mut self, what: &str) -> Result<&'a str, FileError> {
         self.take().ok_or_else(|| self.error(format!("the file ends where {what} should be")))
     }

@@ -16,7 +16,8 @@ pub struct Desktop {
 
 impl Desktop {
     pub fn execute(self) -> Result<()> {
-        // The specification escapes an argument, and then the value that it is part of.
+        // The Desktop Entry specification escapes twice: once for the quoted argument, and once for
+        // the string value that holds it.
         let escape = |character| match character {
             '\\' => r"\\\\".into(),
             '"' | '`' | '$' => format!(r"\\{character}"),

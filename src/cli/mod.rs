@@ -146,7 +146,7 @@ fn open(name: &Path) -> Result<(Scene, Vec<String>)> {
     }
 }
 
-/// Turns one file into another, or each file of a pattern into the one with its number in another.
+/// Converts one file, or each file of a numbered pattern into the output with the same number.
 fn each_file(
     input: &Path,
     output: &Path,
@@ -179,7 +179,7 @@ fn warn(warnings: impl IntoIterator<Item = String>) {
     warnings.into_iter().for_each(|warning| eprintln!("warning: {warning}"));
 }
 
-/// It is drawn on standard error, and only if that is a terminal.
+/// A progress bar, which is drawn on standard error if that is a terminal.
 fn progress_bar(length: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}% {eta:>4}")
         .expect("the template is valid");

@@ -1,4 +1,4 @@
-//! `motes render`: films a run with no display.
+//! `motes render`: renders a run to a file, with no display.
 
 use std::path::PathBuf;
 use std::sync::Arc;

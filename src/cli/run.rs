@@ -80,7 +80,8 @@ impl Run {
     }
 }
 
-/// Shows `watch` each state, from the first to the last good one.
+/// Steps the simulation, and calls `watch` on each state from the first to the last that did not
+/// diverge.
 fn play(
     simulation: &mut Simulation,
     steps: u64,

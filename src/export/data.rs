@@ -17,14 +17,14 @@ pub const DATA_EXTENSIONS: [&str; 3] = ["obj", "ply", "pc2"];
 enum Output<'a> {
     Surfaces(Pattern<'a>),
     Particles(Pattern<'a>),
-    /// With the first frame, whose surfaces it moves.
+    /// A PC2 point cache, and the first frame, which fixes its meshes and their vertex order.
     Cache(Draft, Option<Box<World>>),
 }
 
 pub struct DataExport<'a> {
     path: &'a Path,
     output: Output<'a>,
-    /// Gives the looks.
+    /// The scene that colours and sizes are read from.
     document: &'a Scene,
     fps: f64,
     /// The start and the end, in seconds.
@@ -49,7 +49,7 @@ impl<'a> DataExport<'a> {
         Ok(Self { path, output, document, fps, span, written: 0, before: None })
     }
 
-    /// The first shows the start, and the last the end.
+    /// The number of frames, including one at each end of the span.
     pub fn frames(&self) -> u64 {
         ((self.span[1] - self.span[0]) * self.fps - 1e-6).ceil() as u64 + 1
     }
@@ -66,7 +66,8 @@ impl<'a> DataExport<'a> {
         while let Some(time) = self.due().filter(|&time| time <= world.time() + rounding) {
             self.write(&match &self.before {
                 Some(before) if time < world.time() - rounding => {
-                    // An edit at the later step has not happened yet, so take that step without it.
+                    // An edit made at the later step must not show in a frame before it, so redo
+                    // the step without the edit.
                     let mut unedited = before.clone();
                     let is_edited = !Arc::ptr_eq(&before.model, &world.model)
                         && unedited.advance(Cpu::new(true)).is_ok();
@@ -124,7 +125,7 @@ impl<'a> DataExport<'a> {
         }
     }
 
-    /// A cache that is short of frames is not written.
+    /// Commits the point cache, unless it is missing frames.
     pub fn finish(self) -> Result<(), FileError> {
         match (self.due(), self.output) {
             (None, Output::Cache(file, _)) => file.commit(),
@@ -133,7 +134,8 @@ impl<'a> DataExport<'a> {
     }
 }
 
-/// The surface of each body of `joined`, through its points in `world`. `None` if it has others there.
+/// The surface of each body, with its topology from `joined` and its positions from `world`. An
+/// item is `None` if the body is gone from `world`, or has another number of points there.
 fn bodies<'w>(
     joined: &'w World,
     world: &'w World,
@@ -151,7 +153,7 @@ fn bodies<'w>(
     })
 }
 
-/// The particles that are drawn as a surface.
+/// The isosurface of each group of particles that is drawn as a surface.
 fn skins<'w>(materials: &'w Materials) -> impl Iterator<Item = (&'w str, Mesh)> {
     let world = &materials.instant.world;
     world.model.groups.iter().zip(&world.groups).enumerate().filter_map(

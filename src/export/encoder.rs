@@ -1,4 +1,4 @@
-//! Takes a film's pictures one by one, into the format that a file's name asks for.
+//! Encodes frames one by one, in the format that the file's extension names.
 
 use std::io;
 use std::path::Path;
@@ -40,7 +40,7 @@ enum Writer {
     Gif(gif::Writer<Draft>),
     /// The encoder comes first, so that it has stopped by the time that the draft is removed.
     Video(video::Encoder, Draft),
-    /// With the number of the next.
+    /// One image file per frame. It holds the next frame's number.
     Stills(u64),
 }
 
@@ -50,7 +50,7 @@ pub struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    /// A GIF takes its colours from the swatch.
+    /// Only a GIF uses `colours`, to choose its palette.
     pub fn new(
         path: &'a Path,
         size: [u32; 2],

@@ -1,4 +1,4 @@
-//! Films a run, with progress and cancel, and says beforehand how large the result will be.
+//! Replays a run into images or data files, with progress and cancelling, and estimates their size.
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -34,16 +34,16 @@ pub enum ExportError {
     Cancelled,
 }
 
-/// How to film a run.
+/// What part of a run to export, and how to draw it.
 #[derive(Clone, Copy, PartialEq)]
 pub struct ExportSettings {
     /// The in and out points, in seconds.
     pub span: [f64; 2],
     pub fps: f64,
     pub size: [u32; 2],
-    /// In place of a camera.
+    /// A fixed view, which overrides any camera.
     pub view: Option<View>,
-    /// Or else the scene's first.
+    /// The camera to look through. `None` is the scene's first.
     pub camera: Option<NodeId>,
     pub shown: Shown,
     /// Whether a PNG has no background.
@@ -52,7 +52,7 @@ pub struct ExportSettings {
 
 pub struct Exporter {
     pub script: Script,
-    /// Gives the looks, lamps and cameras.
+    /// The scene that looks, lights and cameras are read from.
     pub document: Arc<Scene>,
     pub settings: ExportSettings,
     pub cpu: Cpu,
@@ -60,7 +60,8 @@ pub struct Exporter {
     pub at_limit: OnceLock<String>,
 }
 
-/// Turns a stage into pixels, wherever OpenGL is. `None` cancels the export.
+/// Renders a draw list at a size in pixels, on whichever thread has OpenGL. `None` cancels the
+/// export.
 pub type RenderFn<'a> = dyn FnMut(DrawList, [u32; 2]) -> Option<RgbaImage> + 'a;
 
 /// One pass over the run, from its start.

@@ -9,7 +9,7 @@ use quantette::deps::palette::Srgb;
 use quantette::kmeans::{Kmeans, KmeansOptions};
 use quantette::wu::{BinnerU8x3, WuU8x3};
 
-/// The palette's last entry means "as before".
+/// The transparent palette index, which leaves a pixel as it was in the previous frame.
 const UNCHANGED: u8 = 255;
 
 /// Pixels of each sample frame that the palette is chosen from.
@@ -18,7 +18,7 @@ const SAMPLES: usize = 60_000;
 /// Ordered dithering depends on nothing but a pixel's place and colour, so still areas stay still.
 const BAYER: [[i16; 4]; 4] = [[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]];
 
-/// Colours that a film has.
+/// Pixels sampled from the animation, from which its palette is chosen.
 #[derive(Default)]
 pub struct PaletteSamples(Vec<Srgb<u8>>);
 
@@ -29,12 +29,13 @@ impl PaletteSamples {
         self.0.extend(pixels.map(|pixel| Srgb::from(pixel.to_rgb().0)));
     }
 
-    /// It is chosen in sRGB, where pixels are then matched to it. Fine bins keep dark ramps apart.
+    /// Wu's quantiser, refined by k-means. It works in sRGB, as the matching of pixels does. Fine
+    /// bins keep dark gradients from banding.
     fn palette(&self) -> Vec<[u8; 3]> {
         let palette = WuU8x3::run_slice(&self.0, BinnerU8x3::<64, 64, 64>::new())
             .map(|boxes| boxes.palette(PaletteSize::from_u8_clamped(UNCHANGED)))
             .and_then(|start| Kmeans::run_slice(&self.0, start, KmeansOptions::new()))
-            .expect("a swatch is small, and never empty")
+            .expect("the samples are few, and never none")
             .into_palette();
         palette.iter().map(|&colour| colour.into()).collect()
     }
@@ -85,7 +86,8 @@ impl<W: Write> Writer<W> {
         *entry
     }
 
-    /// A colour that the palette has is left flat. Others are dithered as far as they are from it.
+    /// The palette index for a pixel. The dither's amplitude grows with the colour's distance from
+    /// the palette, so an exact match is not dithered.
     fn entry(&mut self, colour: [u8; 3], x: u32, y: u32) -> u8 {
         let plain = self.nearest(colour);
         let error = distance(colour, self.palette[usize::from(plain)]).isqrt().min(6) as i16;
@@ -130,7 +132,7 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// Squared.
+/// The squared distance between two colours.
 fn distance(a: [u8; 3], b: [u8; 3]) -> u32 {
     a.into_iter().zip(b).map(|(a, b)| u32::from(a.abs_diff(b)).pow(2)).sum()
 }

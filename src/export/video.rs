@@ -42,7 +42,7 @@ impl Encoder {
 
     pub fn add(&mut self, picture: &RgbaImage) -> io::Result<()> {
         let written = self.ffmpeg.stdin.iter_mut().try_for_each(|pipe| pipe.write_all(picture));
-        // A broken pipe says less than ffmpeg does.
+        // If the pipe broke, report ffmpeg's own error, which says more.
         written.or_else(|error| self.finish().and(Err(error)))
     }
 

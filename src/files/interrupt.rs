@@ -12,7 +12,7 @@ fn drafts() -> MutexGuard<'static, BTreeSet<PathBuf>> {
     DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Keeps a draft on the list of those to remove, for as long as it lives.
+/// A guard that registers a temporary file for removal on Ctrl+C, until it is dropped.
 pub struct Listing(PathBuf);
 
 impl Listing {

@@ -74,7 +74,7 @@ pub fn read_text(path: &Path) -> Result<String, FileError> {
     Ok(decode(&read_bytes(path)?))
 }
 
-/// A file that is written beside its target, and takes its place only in [`Draft::commit`].
+/// An atomic write: a temporary file beside the target, which [`Draft::commit`] renames over it.
 ///
 /// Dropping a draft leaves the target as it was.
 pub struct Draft {
@@ -98,7 +98,7 @@ impl Draft {
         Ok(Self { target, file: BufWriter::new(file), _listing })
     }
 
-    /// Where it is until then, for another program to write into.
+    /// The temporary file's path, for another program to write into.
     pub fn path(&self) -> &Path {
         self.file.get_ref().path()
     }
@@ -141,13 +141,14 @@ pub fn write_whole(
     draft.commit()
 }
 
-/// The absolute path of a file that another file, in `folder`, names. `\` parts folders too.
+/// Resolves `name`, as written in a file in `folder`, to an absolute path. `\` also separates
+/// folders.
 pub fn resolve(folder: &Path, name: &str) -> PathBuf {
     let path = real(folder).join(name.replace('\\', "/"));
     path.file_name().map_or(path.clone(), |file| real(self::folder(&path)).join(file))
 }
 
-/// How a file in `folder` names `path`: the inverse of [`resolve`].
+/// `path` relative to `folder`: the inverse of [`resolve`].
 pub fn relative(folder: &Path, path: &Path) -> String {
     let relative = pathdiff::diff_paths(path, real(folder)).filter(|_| path.is_absolute());
     relative.as_deref().unwrap_or(path).to_string_lossy().replace('\\', "/")

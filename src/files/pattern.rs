@@ -23,14 +23,15 @@ impl<'a> Pattern<'a> {
         })
     }
 
-    /// The same, for a name that must have one.
+    /// Like [`Self::find`], but a name with no pattern is an error.
     pub fn needed(path: &'a Path) -> Result<Self, FileError> {
         Self::find(path).ok_or_else(|| {
             FileError::new(path, "the name needs a place for the frame's number, such as %04d")
         })
     }
 
-    /// The pattern in a name, or else that of the files which differ from it in the number that its stem ends with.
+    /// Like [`Self::find`], but also infers a pattern from the digits that end a stem:
+    /// `mud0007.obj` gives `mud%04d.obj`.
     pub fn around(path: &'a Path) -> Option<Self> {
         Self::find(path).or_else(|| {
             let name = path.file_name()?.to_str()?;
@@ -49,7 +50,7 @@ impl<'a> Pattern<'a> {
         })
     }
 
-    /// The files that there are, in order of number. There is at least one.
+    /// The existing files that match, in order of number. It is an error if there are none.
     pub fn files(&self) -> Result<Vec<(u64, PathBuf)>, FileError> {
         let entries = std::fs::read_dir(super::folder(self.path))
             .map_err(|error| FileError::new(self.path, format!("cannot be read: {error}")))?;

@@ -38,7 +38,8 @@ impl Config {
         let (mut words, mut numbers) = (Words::new(path, &text, true), [0.0; 8]);
         for (number, (what, least, most)) in numbers.iter_mut().zip(NUMBERS) {
             let word = words.word(what)?;
-            // Text may follow with no space, as in `24fps`. A comma is kept for `parse` to name.
+            // A unit may follow with no space, as in `24fps`. An inner comma is kept, so that
+            // `parse` can report a decimal comma.
             let digits = word
                 .split(|c: char| !c.is_ascii_digit() && !"+-.,eE".contains(c))
                 .next()
@@ -68,7 +69,7 @@ impl Config {
 
     /// The scene that starts from a frame file, and takes one step for each frame.
     pub fn scene(&self, mesh: &Path, frame: &Path, gravity: Vec3) -> Result<Scene, FileError> {
-        // In a scene, a mesh that cannot be read would only be skipped.
+        // Read the mesh now so that a bad one is an error: a scene would skip it with a warning.
         let (_cached, states) = (assets::mesh(mesh)?, assets::particles(frame)?);
         let build = || {
             let mut scene = Scene::default();

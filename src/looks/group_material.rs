@@ -1,4 +1,4 @@
-//! A look, as each particle wears it: its gradient, and the material of its slice of life.
+//! Evaluates a look for each particle of a group: its gradient, and which of its materials applies.
 
 use glam::{DAffine3, DVec3, Vec3, Vec4};
 
@@ -7,22 +7,25 @@ use crate::geometry::Shape;
 use crate::scene::kinds::{Look, Over, Stop};
 use crate::sim::{Group, Origin};
 
-/// A gradient is sampled at this many places, and each particle takes the nearest.
+/// The size of a gradient's lookup table. Each particle takes the nearest entry.
 const GRADIENT_SAMPLES: usize = 256;
 
+/// A look, prepared for evaluation on each particle of one group.
 pub struct GroupMaterial<'a> {
     pub look: Look,
-    /// One for each slice of a life. With no others wired to it, the look is its own material.
+    /// The materials that a particle cycles through, for equal slices of its life. If none is wired
+    /// to the look, this holds the look itself.
     pub materials: Vec<Look>,
     pub group: &'a Group,
-    /// The tint and the size, evenly spaced along the gradient.
+    /// The gradient's lookup table, of tint and size.
     gradient: Vec<(Vec4, f32)>,
-    /// The tints of a list's particles.
+    /// The tint of each row of a Particles node. Empty for other groups.
     tints: Vec<Vec4>,
     obstacles: Vec<(&'a Shape, DAffine3, DAffine3)>,
     time: f64,
 }
 
+/// A [`GroupMaterial`], evaluated for one particle.
 #[derive(Clone, Copy)]
 pub struct MaterialSample {
     /// Multiplies the material's colour, glow and opacity, in linear light.
@@ -31,7 +34,7 @@ pub struct MaterialSample {
     pub size: f32,
     /// Seconds.
     pub age: f32,
-    /// How far it is through a round of its materials or of its flipbook, from 0 to 1.
+    /// The phase of its cycle of materials or flipbook frames, from 0 to 1.
     pub cycle: f32,
 }
 
@@ -71,7 +74,7 @@ impl<'a> Materials<'a> {
 }
 
 impl GroupMaterial<'_> {
-    /// Whether the gradient ever lets a particle be seen through.
+    /// Whether any part of the gradient is translucent.
     pub fn fades(&self) -> bool {
         self.gradient.iter().any(|(tint, _)| tint.w < 1.0)
     }
@@ -99,7 +102,7 @@ impl GroupMaterial<'_> {
         }
     }
 
-    /// The index of the material that it has.
+    /// The index in `materials` of a particle's current material.
     #[inline]
     pub fn slice(&self, sample: &MaterialSample) -> usize {
         ((sample.cycle * self.materials.len() as f32) as usize).min(self.materials.len() - 1)
@@ -118,7 +121,7 @@ impl GroupMaterial<'_> {
             .extend(colour.w)
     }
 
-    /// Metres to the nearest obstacle, as far as the end of the gradient.
+    /// The distance in metres to the nearest obstacle, capped at the gradient's span.
     fn obstacle_distance(&self, point: DVec3) -> f32 {
         self.obstacles.iter().fold(
             f64::from(self.look.span),

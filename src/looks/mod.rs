@@ -1,4 +1,5 @@
-//! Works out what each thing looks like at an instant, for pictures and for files of data alike.
+//! Resolves the material of each object and particle at an instant, for rendering and for data
+//! export.
 //!
 //! Looks come from the document as it is now, so that a cosmetic edit shows at every step of the
 //! run. All else comes from the world.
@@ -13,19 +14,20 @@ use crate::scene::kinds::{Colour, Draw, Look};
 use crate::scene::{Node, NodeId, Scene, Socket};
 use crate::sim::{Form, Instant, Signals};
 
-/// Light adds up in linear units, and colours are written in sRGB, which is close to this power.
+/// The exponent that approximates sRGB. Colours are written in sRGB, and lighting is done in linear
+/// space.
 pub const GAMMA: f32 = 2.2;
 
 pub fn linear(colour: Colour) -> Vec3 {
     colour.0.map(|value| libm::powf(value, GAMMA))
 }
 
-/// The look of a thing that has none wired to it.
+/// A default look with this colour and opacity, for a node that has none wired to it.
 pub fn plain(colour: Vec3, opacity: f32) -> Look {
     Look { colour: Colour(colour), opacity, ..Look::default() }
 }
 
-/// Reads cosmetic fields at one instant.
+/// Looks up the materials (Look nodes) of a scene at one instant, with their signals evaluated.
 pub struct Materials<'a> {
     pub document: &'a Scene,
     pub signals: Signals,
@@ -37,7 +39,8 @@ impl<'a> Materials<'a> {
         Self { document, signals: Signals::new(document), instant }
     }
 
-    /// A node that was deleted later in the run looks as it did then.
+    /// The node from the document or, if it has since been deleted, from the scene that was running
+    /// at this instant.
     pub fn node(&self, id: NodeId) -> Option<&Node> {
         self.document
             .node(id)

@@ -1,4 +1,4 @@
-//! Many small things that are drawn in one call, and the order that blending needs them in.
+//! Batches of instances that are drawn in one call, and their depth sorting for alpha blending.
 
 use glam::Vec3;
 use rayon::slice::ParallelSliceMut;
@@ -7,22 +7,24 @@ use super::material::Material;
 use super::meshes::Geometry;
 use crate::scene::kinds::Blend;
 
-/// Batches that are seen through each other are cut into this many layers of depth, and take turns.
+/// Translucent batches are cut into this many depth slices, which are interleaved from back to
+/// front.
 const LAYERS: usize = 8;
 
-/// What each instance is, and what the columns after its place and its tint hold.
+/// What each instance is drawn as, and what its attributes after position and tint hold.
 #[derive(Clone)]
 pub enum Primitive {
     Ball,
     Point,
     Halo,
-    /// With the columns and rows of its flipbook. It has its angle and its picture's number.
+    /// Holds the flipbook's columns and rows. The third attribute is the angle and the frame
+    /// number.
     Sprite([u32; 2]),
-    /// It has the place and the tint of its other end.
+    /// The third and fourth attributes are the position and the tint of the other end.
     Ribbon {
         round_ends: bool,
     },
-    /// It has a quaternion, and the phase of its beat.
+    /// The third attribute is a quaternion, and the fourth is the phase of the animation.
     Model {
         geometry: Geometry,
         unit_from_mesh: glam::Mat4,
@@ -41,8 +43,9 @@ pub enum Animation {
 pub struct Batch {
     pub primitive: Primitive,
     pub material: Material,
-    /// The first has a position, and a width in metres or else minus a multiple of the standard
-    /// dot's. The second multiplies the paint's colour, glow and opacity.
+    /// One array for each instance attribute. The first is the position, with the width in `w`:
+    /// metres if positive, or else a multiple of the default dot's width. The second is the tint,
+    /// which multiplies the material's colour, glow and opacity.
     pub columns: Vec<Vec<[f32; 4]>>,
 }
 
@@ -63,7 +66,7 @@ impl Batch {
         self.columns[0].len()
     }
 
-    /// The depth and the index of each instance, from the back.
+    /// The depth and the index of each instance, sorted from back to front.
     fn depths(&self, ahead: Vec3) -> Vec<(f32, u32)> {
         let mut depths: Vec<_> = self.columns[0]
             .iter()
@@ -86,12 +89,13 @@ impl Batch {
     }
 }
 
-/// The opaque batches, and then the others from the back. Within a batch that order is exact.
+/// Orders the batches for drawing: opaque ones first, and then translucent ones from back to front.
+/// The order is exact within a batch, and by depth slice between batches.
 pub fn in_drawing_order(mut batches: Vec<Batch>, ahead: Vec3) -> Vec<Batch> {
     batches.retain(|batch| batch.len() > 0);
     let (mut ordered, blended): (Vec<_>, Vec<_>) =
         batches.into_iter().partition(|batch| batch.material.is_opaque());
-    // Light adds up to the same in any order.
+    // Additive blending is commutative, so it needs no sorting.
     if blended.iter().all(|batch| batch.material.blend == Blend::Additive) {
         ordered.extend(blended);
         return ordered;

@@ -1,4 +1,4 @@
-//! Lists what a picture of a world holds, with no OpenGL.
+//! Builds the draw list of a frame: its lights, surfaces and instance batches. It needs no OpenGL.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -18,21 +18,23 @@ use crate::scene::kinds::{Blend, Body, Colour, Draw, Look, Plane, Sequence, Sour
 use crate::scene::{Node, NodeId, Scene, Socket};
 use crate::sim::{Collider, Form, Group, Instant, Origin, Place, Role};
 
-/// A particle of size 0 is this part of the picture wide.
+/// The width of the default dot, which a look of size 0 gets, as a fraction of the image's shorter
+/// side.
 pub const DOT_SHARE: f32 = 0.011;
 
 pub struct Surface {
     pub geometry: Geometry,
     pub pose: Mat4,
     pub material: Material,
-    /// Whether its near side is left out, so that what is inside shows.
+    /// Whether its front faces are culled, to show the inside of a container.
     pub open: bool,
-    /// The middle and half the side of a plane, which has a grid and fades out towards its edge.
+    /// For a ground plane: its centre and half its side, in metres. It is drawn with a grid, and
+    /// fades towards its edge.
     pub ground: Option<(Vec3, f32)>,
 }
 
 impl Surface {
-    /// `None` for ground, which is behind everything.
+    /// A point to sort it by depth. `None` for a ground plane, which is behind everything.
     pub fn middle(&self) -> Option<Vec3> {
         let local = match &self.geometry {
             Geometry::Rigid(shape, _) => shape.bounds()?.centre().as_vec3(),
@@ -42,7 +44,7 @@ impl Surface {
     }
 }
 
-/// The kinds of thing that a picture has.
+/// Which kinds of object are drawn.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Shown {
     pub particles: bool,
@@ -63,19 +65,20 @@ pub struct DrawList {
     pub view: View,
     /// A file of a sequence that could not be read.
     pub problem: Option<FileError>,
-    /// In sRGB. With none, the picture can be seen through where nothing is drawn.
+    /// The background colour, in sRGB. `None` is transparent.
     pub background: Option<Vec3>,
     pub(super) ambient: Vec3,
     pub(super) lights: Vec<ShaderLight>,
     pub(super) surfaces: Vec<Surface>,
     pub(super) batches: Vec<Batch>,
     shown: Shown,
-    /// Whether what is being added is of a future that was left.
+    /// Whether the objects being added belong to the ghost run.
     is_ghost: bool,
 }
 
 impl DrawList {
-    /// `ghost` is the same instant in a future that was left, which is drawn faintly.
+    /// `ghost` is the same instant of the run that an edit in the past replaced. It is drawn
+    /// faintly.
     pub fn new(
         document: &Scene,
         instant: &Instant,
@@ -110,7 +113,7 @@ impl DrawList {
         draw_list
     }
 
-    /// Adds a grid a hair below y = 0, for a scene that has no ground or room of its own.
+    /// Adds a grid just below y = 0, if the scene has no ground plane or container.
     pub fn with_grid(mut self) -> Self {
         if self.surfaces.iter().all(|surface| surface.ground.is_none() && !surface.open) {
             let half = libm::exp2f(libm::log2f(self.view.distance()).ceil());
@@ -162,7 +165,7 @@ impl DrawList {
         self.add_groups(materials);
     }
 
-    /// A ghost keeps only the form and the size of its look.
+    /// While the ghost is added, replaces a look by a faint one of the same shape and size.
     fn ghosted(&self, look: Look) -> Look {
         if !self.is_ghost {
             return look;
@@ -356,7 +359,7 @@ impl DrawList {
     }
 }
 
-/// A hairline along each side of a surface's triangles.
+/// The wireframe of a surface.
 fn edges(Surface { geometry, pose, .. }: &Surface) -> Batch {
     let mesh = match geometry {
         Geometry::Rigid(shape, extent) => &shape.tessellate(f64::from(*extent)),

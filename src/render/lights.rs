@@ -1,4 +1,4 @@
-//! A scene's lamps, as the shaders take them, and the shadow that the first one casts.
+//! Packs a scene's lights for the shaders, and sets up the shadow map's view for the first.
 
 use glam::camera::rh::{proj::opengl, view::look_to_mat4};
 use glam::{Mat4, Vec3, Vec4, vec3};
@@ -12,18 +12,19 @@ const MAX_LIGHTS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct ShaderLight {
-    /// A position and 1, or the direction towards a distant lamp and 0.
+    /// A homogeneous position. For a directional light, the direction towards it with `w` = 0.
     pub position: Vec4,
-    /// With the radius of its disc last.
+    /// Linear RGB, with an area light's radius in `w`.
     pub colour: Vec4,
-    /// The way that it shines, and the cosine of its cone.
+    /// The direction that it shines in, with the cosine of its cone's half-angle in `w`.
     pub cone: Vec4,
-    /// Its three terms of attenuation, and its falloff.
+    /// Constant, linear and quadratic attenuation, with the spot exponent in `w`.
     pub attenuation: Vec4,
     shadows: bool,
 }
 
-/// One that casts shadows comes first. A scene with no lamp gets a warm key and a cool fill.
+/// The scene's lights, with shadow casters first. A scene with none gets a warm key light and a
+/// cool fill light.
 pub fn of(Materials { document, signals, instant }: &Materials) -> Vec<ShaderLight> {
     let own = document
         .active::<Light>()
@@ -45,7 +46,7 @@ pub fn of(Materials { document, signals, instant }: &Materials) -> Vec<ShaderLig
         let direction = pose.transform_vector3(light.direction).normalize_or(Vec3::NEG_Y);
         let (cosine, falloff, radius) = match light.lamp {
             kinds::Lamp::Spot => (libm::cosf(light.angle.to_radians()), light.falloff, 0.0),
-            // Each part of a glowing disc fades with the cosine, over the half of space that it faces.
+            // A Lambertian disc: cosine falloff over the hemisphere that it faces.
             kinds::Lamp::Area => (0.0, 1.0, light.radius),
             _ => (-2.0, 0.0, 0.0),
         };
@@ -64,9 +65,11 @@ pub fn of(Materials { document, signals, instant }: &Materials) -> Vec<ShaderLig
 }
 
 impl ShaderLight {
-    /// The lamp's view of the space around the target, and the width in metres of that there.
+    /// The shadow map's view, its view-projection matrix, and its width in metres at the camera's
+    /// target. `None` if the light casts no shadow.
     ///
-    /// It follows the view and not the scene, which one stray particle could make enormous.
+    /// The map is fitted to the camera's view, since one stray particle could make the scene's
+    /// bounds enormous.
     pub fn shadow_view(&self, view: &View) -> Option<(View, Mat4, f32)> {
         let (mut half, is_distant) =
             (view.distance() * view.pixel_size(glam::Vec2::ONE) * 1.3, self.position.w == 0.0);

@@ -1,4 +1,4 @@
-//! A look, as the shaders take it.
+//! Converts a look into the material parameters that the shaders take.
 
 use std::sync::Arc;
 
@@ -10,22 +10,23 @@ use crate::looks::linear;
 use crate::scene::Node;
 use crate::scene::kinds::{Blend, Look, Sequence};
 
-/// In linear light.
+/// The uniforms of a material. Colours are linear.
 #[derive(Clone)]
 pub struct Material {
-    /// With the opacity last.
+    /// RGB, and the opacity.
     pub colour: Vec4,
     pub glow: Vec3,
     pub shine: f32,
     pub gloss: f32,
     pub texture: Option<Arc<RgbaImage>>,
     pub repeats: f32,
-    /// It is Opaque wherever nothing could be seen through it.
+    /// `Opaque` also for an alpha-blended look that has no translucency.
     pub blend: Blend,
 }
 
 impl Material {
-    /// `fades` says whether something other than the material's own opacity lets light through.
+    /// `fades` says whether something besides the look's opacity, such as a gradient, makes it
+    /// translucent.
     pub fn new(look: &Look, blend: Blend, fades: bool) -> Self {
         let texture = (!look.texture.as_os_str().is_empty())
             .then(|| assets::texture(&look.texture).ok())

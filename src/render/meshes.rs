@@ -1,4 +1,4 @@
-//! Puts meshes on the graphics card, and keeps those of rigid shapes from picture to picture.
+//! Uploads meshes to the GPU, and caches those of rigid shapes between frames.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,9 +13,11 @@ const CREASE: f32 = 0.8;
 
 #[derive(Clone)]
 pub enum Geometry {
-    /// With the side of a plane, or the thickness of a point or a line.
+    /// A shape, and its extent in metres: the side of a plane, or the thickness of a point or a
+    /// line.
     Rigid(Shape, f32),
-    /// Different in every picture. Each vertex may have a strain, as a part of the look's limit.
+    /// A mesh that is uploaded anew each frame. `strains` is empty, or has each vertex's strain as
+    /// a fraction of the look's limit.
     Soft { mesh: Arc<Mesh>, strains: Vec<f32>, faceted: bool },
 }
 
@@ -29,12 +31,12 @@ pub struct GpuMesh {
 
 #[derive(Default)]
 pub struct Meshes {
-    /// The shape is kept so that no other mesh can take the address in its key.
+    /// A mesh is keyed by its address. Holding its shape keeps that address from being reused.
     rigid: BTreeMap<String, (Shape, Arc<GpuMesh>)>,
 }
 
 impl Meshes {
-    /// One for each of `all`. Shapes that are not among them are forgotten.
+    /// Returns a GPU mesh for each of `all`, and evicts cached shapes that are not among them.
     pub fn upload<'a>(
         &mut self,
         gl: &Context,
@@ -71,7 +73,7 @@ impl Meshes {
 }
 
 impl GpuMesh {
-    /// `normals` and `strains` are for each vertex. With no normals, each triangle has its own.
+    /// `normals` and `strains` are per vertex. With no normals, the mesh is flat shaded.
     fn new(gl: &Context, mesh: &Mesh, normals: &[Vec3], strains: &[f32]) -> Arc<Self> {
         let strain = |vertex: usize| strains.get(vertex).copied().unwrap_or(0.0);
         let (mut corners, mut columns) =
@@ -90,7 +92,8 @@ impl GpuMesh {
                 .enumerate()
                 .for_each(|(vertex, &normal)| push(vertex, normal, glam::Vec2::ZERO));
         } else {
-            // Triangles that share a vertex may not share its other values, so each gets its own.
+            // Texture coordinates and flat normals are per corner, so the vertices cannot be
+            // shared.
             for (index, corner) in corners.iter_mut().enumerate() {
                 let (vertex, [a, b, c]) =
                     (std::mem::replace(corner, index as u32) as usize, mesh.triangle(index / 3));
@@ -117,7 +120,7 @@ impl GpuMesh {
 /// The mesh with its vertices split along sharp edges, and a normal for each.
 fn creased(mesh: &Mesh) -> (Mesh, Vec<Vec3>) {
     let (mut positions, mut normals, mut triangles) = (Vec::new(), Vec::<Vec3>::new(), Vec::new());
-    // For each place: the copies of the vertex there, each with the normal of its first face.
+    // For each position: the split copies of its vertex, each with the normal of its first face.
     let mut copies: BTreeMap<[u32; 3], Vec<(u32, Vec3)>> = BTreeMap::new();
     for triangle in &mesh.triangles {
         let corners = triangle.map(|corner| mesh.positions[corner as usize]);

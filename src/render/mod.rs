@@ -1,6 +1,6 @@
 //! Draws a world with three-d, for the window and for exports alike.
 //!
-//! A [`Stage`] is all that is in a picture, and needs no OpenGL. A [`Renderer`] draws one.
+//! A [`DrawList`] holds everything in one frame, and needs no OpenGL. A [`Renderer`] draws one.
 
 mod batch;
 mod draw_list;

@@ -1,4 +1,4 @@
-//! Turns a group of particles into what its look calls for.
+//! Builds the instance batches that draw a group of particles.
 
 use std::f32::consts::TAU;
 use std::path::Path;
@@ -17,7 +17,7 @@ use crate::scene::NodeId;
 use crate::scene::kinds::{Axis, Blend, Draw, Look};
 use crate::sim::{Instant, Random};
 
-/// A halo is this many times as wide as its particle, and a trail this part as wide.
+/// The widths of a halo and of a trail, as multiples of their particle's.
 const HALO: f32 = 8.0;
 const TRAIL: f32 = 0.6;
 
@@ -28,7 +28,7 @@ fn built_in(name: &str) -> Arc<Mesh> {
 static BIRD: LazyLock<Arc<Mesh>> = LazyLock::new(|| built_in("motes:bird.obj"));
 static FISH: LazyLock<Arc<Mesh>> = LazyLock::new(|| built_in("motes:fish.obj"));
 
-/// The particles of a group that have one material.
+/// Builds the batches for those particles of a group that currently share one material.
 struct BatchBuilder<'a> {
     group_material: &'a GroupMaterial<'a>,
     slice_look: &'a Look,
@@ -101,7 +101,7 @@ impl BatchBuilder<'_> {
         self.group_material.group.position(index).extend(self.width(sample))
     }
 
-    /// A particle's angle of spin, and its place in its beat from 0 to 1.
+    /// A particle's spin angle in radians, and the phase of its animation from 0 to 1.
     fn phases(&self, index: usize, sample: &MaterialSample) -> (f32, f32) {
         let (look, mut random) =
             (&self.group_material.look, Random::of(&[self.group_material.group.births[index]]));
@@ -144,7 +144,8 @@ impl BatchBuilder<'_> {
         Batch::of(Primitive::Sprite([columns, rows]), self.material(true), self.each().map(sprite))
     }
 
-    /// Each fades towards where it was when the shutter opened, or where it was born.
+    /// Motion blur: a ribbon that fades towards where the particle was when the shutter opened, or
+    /// where it was born.
     fn streaks(&self) -> Batch {
         let streak = |(index, sample): (usize, &MaterialSample)| {
             let (head, shutter) = (self.place(index, sample), self.group_material.look.shutter);
@@ -187,7 +188,7 @@ impl BatchBuilder<'_> {
                     sample.tint * Vec4::ONE.with_w(left),
                 ]
             };
-            // A node that was built afresh has other particles under the same numbers.
+            // A rebuilt node reuses birth numbers, so the birth time must match too.
             let points = past.iter().map_while(move |&(then, left)| {
                 let at = then
                     .index_of(group.births[index])
@@ -204,7 +205,8 @@ impl BatchBuilder<'_> {
         Batch::of(Primitive::Ribbon { round_ends: false }, material, self.each().flat_map(trail))
     }
 
-    /// A batch for each shape. All are fitted as the first is, so that they keep their proportions.
+    /// A batch for each shape. All get the scale and centre of the first, so that they keep their
+    /// relative sizes.
     fn models(&self, shapes: &[Shape], forward: Axis, animation: Animation) -> Vec<Batch> {
         let Some(bounds) = shapes[0].bounds() else { return Vec::new() };
         let to_z = Quat::from_rotation_arc(Vec3::AXES[forward as usize], Vec3::Z);

@@ -14,14 +14,14 @@ use super::material::Material;
 use super::meshes::GpuMesh;
 use super::textures::Textures;
 
-/// A batch, on the graphics card.
+/// A batch's instance buffers on the GPU.
 pub struct Instances<'a> {
     pub batch: &'a Batch,
     pub columns: Vec<InstanceBuffer<[f32; 4]>>,
     pub mesh: Option<&'a GpuMesh>,
 }
 
-/// Each kind of thing as the eye sees it and, if it can, as it casts a shadow.
+/// The shader program of each primitive. A pair holds the lit pass and then the shadow pass.
 pub struct Programs {
     surface: [Program; 2],
     ball: [Program; 2],
@@ -62,7 +62,7 @@ impl Programs {
     }
 }
 
-/// One way of looking at the stage.
+/// A render pass over a draw list: the lit pass, or the shadow pass.
 pub struct Pass<'a> {
     pub programs: &'a Programs,
     pub textures: &'a Textures,
@@ -77,9 +77,9 @@ pub struct Pass<'a> {
 pub struct Lighting<'a> {
     pub shadow_map: &'a DepthTexture2D,
     pub shadow_from_world: Mat4,
-    /// Metres, or 0 if no lamp casts a shadow.
+    /// The width that the shadow map covers, in metres, or 0 if no light casts a shadow.
     pub shadow_width: f32,
-    /// Of the solid things, which soft ones fade against.
+    /// The depth buffer of the opaque geometry, which soft particles fade against.
     pub depths: &'a DepthTexture2D,
 }
 
@@ -103,7 +103,8 @@ fn matrix(matrix: Mat4) -> three_d::Mat4 {
 }
 
 impl Batch {
-    /// Whether it tests depth by itself, in a target that has none, so that it can fade against it.
+    /// Whether these are soft particles, which sample the depth buffer to fade near opaque
+    /// geometry, and so are drawn with it detached.
     pub fn is_soft(&self) -> bool {
         matches!(self.primitive, Primitive::Sprite(_) | Primitive::Halo)
             && !self.material.is_opaque()
@@ -253,7 +254,7 @@ fn use_mesh(program: &Program, mesh: &GpuMesh) {
 
 fn states(material: &Material) -> RenderStates {
     use BlendMultiplierType::{One, OneMinusSrcAlpha};
-    // Colours come multiplied by their opacity, so light that is only added has an alpha of 0.
+    // Premultiplied alpha, in which an additive fragment has an alpha of 0.
     let over = three_d::Blend::Enabled {
         source_rgb_multiplier: One,
         source_alpha_multiplier: One,
@@ -267,6 +268,6 @@ fn states(material: &Material) -> RenderStates {
     } else {
         (WriteMask::COLOR, over)
     };
-    // A flat thing that lies on another, such as a source on the floor, is drawn later and wins.
+    // With `LessOrEqual`, the later of two coplanar surfaces wins, such as a source on the floor.
     RenderStates { write_mask, blend, depth_test: DepthTest::LessOrEqual, cull: Cull::None }
 }

@@ -1,4 +1,4 @@
-//! Draws a stage: a shadow map, then solid things, then those that can be seen through.
+//! Renders a draw list: the shadow map, then opaque geometry, then translucent geometry.
 
 use std::convert::Infallible;
 
@@ -18,7 +18,7 @@ use super::textures::Textures;
 /// An export is drawn this many times as wide and as high, and scaled down, to smooth its edges.
 const SUPERSAMPLING: u32 = 2;
 
-/// A drawn picture, on the graphics card.
+/// An offscreen colour texture, with its depth buffer.
 pub struct Framebuffer {
     colour: Texture2D,
     depth: DepthTexture2D,
@@ -106,7 +106,8 @@ impl Renderer {
             .zip(&mut meshes)
             .filter(|(_, mesh)| mesh.corners.count() > 0)
             .collect();
-        // Ground comes last of the solid things, when most of it is hidden already.
+        // Ground planes are drawn last of the opaque surfaces, so the depth test rejects more of
+        // them.
         surfaces.sort_by_key(|(surface, _)| surface.ground.is_some());
         let (solid, mut transparent): (Vec<_>, Vec<_>) =
             surfaces.into_iter().partition(|(surface, _)| surface.material.is_opaque());
@@ -158,7 +159,8 @@ impl Renderer {
                     if surface.open { Cull::Front } else { Cull::None },
                 );
             }
-            // Far sides, then what may be inside, then near sides.
+            // Translucent surfaces draw their back faces before the blended particles, and their
+            // front faces after.
             draw_transparent(Cull::Front);
         });
         for run in blended.chunk_by(|a, b| a.batch.is_soft() == b.batch.is_soft()) {
@@ -175,7 +177,7 @@ impl Renderer {
         draw_into(&target, ClearState::none(), || draw_transparent(Cull::Back));
     }
 
-    /// Draws the shadow map, and gives its view and its width in metres.
+    /// Draws the shadow map. Returns its view-projection matrix and its width in metres.
     fn cast_shadows(
         &self,
         draw_list: &DrawList,
@@ -208,7 +210,7 @@ impl Renderer {
         Some((clip_from_world, width))
     }
 
-    /// Copies a picture into the target that is bound, scaled to fit.
+    /// Copies a framebuffer into the bound target, scaled to fit.
     pub fn show(&self, framebuffer: &Framebuffer, viewport: Viewport) {
         let copy = &self.programs.copy;
         copy.use_texture("picture", &framebuffer.colour);
@@ -221,7 +223,7 @@ impl Renderer {
         copy.draw_arrays(states, viewport, 3);
     }
 
-    /// Draws a stage at the best quality, and reads it back.
+    /// Renders a draw list with supersampling, and reads the pixels back.
     pub fn render_image(
         &mut self,
         draw_list: &DrawList,
@@ -245,7 +247,8 @@ fn geometry_of(primitive: &Primitive) -> Option<&Geometry> {
     if let Primitive::Model { geometry, .. } = primitive { Some(geometry) } else { None }
 }
 
-/// Files keep a colour apart from its alpha. Added light has none, so it gets as much as it needs.
+/// Converts premultiplied alpha to the straight alpha of image files. Additive light has no alpha,
+/// so alpha is raised to the brightest channel.
 fn unpremultiplied(pixel: [u8; 4]) -> [u8; 4] {
     let alpha = pixel.into_iter().fold(0, u8::max);
     let [red, green, blue, _] =

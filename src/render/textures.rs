@@ -1,4 +1,4 @@
-//! Keeps on the graphics card the textures that the last picture used.
+//! Caches on the GPU the textures that the last frame used.
 
 use std::sync::Arc;
 

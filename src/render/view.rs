@@ -1,4 +1,4 @@
-//! Where a picture is taken from.
+//! The camera's pose and projection, and fitting it to a scene.
 
 use glam::{DVec3, Mat4, Vec2, Vec3};
 
@@ -60,7 +60,7 @@ impl View {
         })
     }
 
-    /// The same direction of view, from where everything that there is fits in the picture.
+    /// Keeps the view direction, and moves the eye and the target so that the whole scene fits.
     pub fn framing(self, document: &Scene, instant: &Instant) -> Self {
         let (world, model) = (&instant.world, &instant.world.model);
         let sources = model.groups.iter().filter_map(|group| match &group.origin {
@@ -68,7 +68,7 @@ impl View {
             _ => None,
         });
         let places = model.colliders.iter().map(|collider| (&collider.place, 0.0)).chain(sources);
-        // A source needs room for what it is about to throw.
+        // Leave room around a source for the particles that it will emit.
         let shapes = places.filter_map(|(place, speed): (_, f32)| {
             Some(
                 place
@@ -92,7 +92,7 @@ impl View {
         self.around(shapes.chain(played).fold(particles, Aabb::union))
     }
 
-    /// The same direction of view, from where a box fits in the picture.
+    /// Keeps the view direction, and moves the eye and the target so that `bounds` fits.
     pub fn around(self, bounds: Aabb) -> Self {
         let bounds =
             if bounds.is_empty() { Aabb::around(DVec3::Y, DVec3::splat(1.2)) } else { bounds };
@@ -134,7 +134,8 @@ impl View {
         (depth > 0.0).then(|| size / 2.0 + Vec2::new(right, -up) / (depth * self.pixel_size(size)))
     }
 
-    /// The distance that sets the size of a thing at this depth.
+    /// The divisor of the perspective divide: `depth`, or the target's distance in an orthographic
+    /// view.
     pub fn perspective_divisor(&self, depth: f32) -> f32 {
         if self.orthographic { self.distance() } else { depth }
     }
@@ -148,7 +149,7 @@ impl View {
             + (right * offset.x - up * offset.y) * self.perspective_divisor(depth)
     }
 
-    /// The depths of the nearest and the furthest things that are drawn.
+    /// The distances of the near and far clip planes, in metres.
     pub(super) fn depths(&self) -> [f32; 2] {
         if self.orthographic { [-20.0, 20.0] } else { [0.02, 500.0] }
             .map(|times| times * self.distance())

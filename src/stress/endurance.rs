@@ -1,4 +1,4 @@
-//! Long runs, and long spells of editing.
+//! Long runs, and long random sequences of edits.
 
 use std::sync::Arc;
 

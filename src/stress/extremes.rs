@@ -1,4 +1,4 @@
-//! Whatever can be typed into the inspector.
+//! Extreme values in every field that the inspector can set.
 
 use std::sync::Arc;
 
@@ -50,7 +50,7 @@ fn extremes(field: &Field) -> Vec<Value> {
 fn edits(scene: &Scene) -> Vec<(String, Edit)> {
     let nodes = scene.named("settings").into_iter().chain(scene.nodes());
     let fields = nodes.flat_map(|node| node.kind.fields.iter().map(move |field| (node, field)));
-    // The limit is what keeps a huge rate quick here.
+    // `particle_limit` is left alone, since it keeps a huge emission rate quick.
     fields
         .filter(|(_, field)| field.name != "particle_limit")
         .flat_map(|(node, field)| {
@@ -64,7 +64,8 @@ fn edits(scene: &Scene) -> Vec<(String, Edit)> {
         .collect()
 }
 
-/// Whether it runs, or diverges and says so, and whether its file reads back.
+/// Whether the scene round-trips through RON, and steps without a panic. A reported divergence
+/// passes.
 fn survives(scene: Scene) -> bool {
     std::panic::catch_unwind(|| {
         let (cpu, text) = (Cpu::new(true), scene.to_ron("a.ron"));

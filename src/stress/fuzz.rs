@@ -1,4 +1,4 @@
-//! Damaged files, for each parser that motes has of its own.
+//! Mutation fuzzing of each parser that motes has of its own.
 
 use std::path::Path;
 use std::time::Instant;
@@ -68,7 +68,8 @@ fn fuzz(
         match std::panic::catch_unwind(|| read(&path)) {
             Err(_) => panic!("round {round}: {:?}", String::from_utf8_lossy(&text)),
             Ok(Err(message)) => refusals += u64::from(!message.is_empty()),
-            // What still reads is damaged further, until a fresh start.
+            // An input that still parses joins the corpus, which is reset when it or the input
+            // grows too large.
             Ok(Ok(())) if corpus.len() < 200 && text.len() < 20_000 => corpus.push(text),
             Ok(Ok(())) => corpus.truncate(1),
         }
@@ -77,7 +78,7 @@ fn fuzz(
     assert!(refusals > 0);
 }
 
-/// What opens must also save as a file that opens the same.
+/// A scene that opens must round-trip through RON.
 fn scene(path: &Path) -> Result<(), String> {
     let text = Scene::open(path).map_err(|error| error.to_string())?.0.to_ron(path);
     assert_eq!(Scene::from_ron(&text, path).unwrap().to_ron(path), text);

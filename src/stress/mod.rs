@@ -1,4 +1,4 @@
-//! Tests that try to break the whole library, with extreme values, damaged files and long runs.
+//! Stress and fuzz tests of the whole library: extreme values, damaged files and long runs.
 //!
 //! Each is seeded and short. With `MOTES_STRESS=long` in the environment it takes its long form.
 
@@ -29,7 +29,7 @@ fn pick<'a, T>(random: &mut Random, items: &'a [T]) -> &'a T {
     &items[below(random, items.len())]
 }
 
-/// Does all that drawing does before OpenGL.
+/// Runs the part of rendering that needs no OpenGL.
 fn build_draw_list(scene: &Scene, instant: &Instant) {
     let view = View::of_camera(scene, None, instant).unwrap_or_default().framing(scene, instant);
     DrawList::new(scene, instant, None, view, Shown { edges: true, ..Shown::default() });

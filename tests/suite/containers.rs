@@ -6,8 +6,8 @@ use proptest::test_runner::RngSeed;
 
 use crate::lab::*;
 
-/// Each shape, and by how much a point of its frame is outside it. These are written apart from
-/// the engine's own geometry.
+/// Each shape, with a function that says how far outside it a point in its frame is. These are
+/// independent of the engine's geometry.
 type Container = (&'static str, fn(Vec3) -> f32);
 
 const CONTAINERS: [Container; 5] = [
@@ -73,7 +73,7 @@ proptest! {
             let local_from_world = Affine3A::from_scale_rotation_translation(scale + pulse * wave, turn, Vec3::ZERO).inverse();
             for position in world.positions() {
                 let excess = outside(local_from_world.transform_point3(position - place - sway * wave));
-                // That is what this test's own `f32` pose can be wrong by.
+                // The tolerance covers the rounding of this test's own `f32` pose.
                 prop_assert!(excess < 1e-4, "{excess} outside at {time} s");
             }
         }

@@ -1,4 +1,4 @@
-//! The real editor on a virtual display, with a mouse, a keyboard and a camera.
+//! Drives the real editor on a virtual display, with a mouse, a keyboard and screenshots.
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;

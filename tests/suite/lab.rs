@@ -1,4 +1,4 @@
-//! Makes a world in one line, and reads it.
+//! The test harness: builds a simulation or runs the program in one line, and checks the results.
 
 use std::path::PathBuf;
 
@@ -41,7 +41,7 @@ pub trait Lab {
     fn velocities(&self) -> Vec<Vec3>;
     fn positions_of(&self, node: &str) -> Vec<Vec3>;
 
-    /// Of the last particle.
+    /// The position of the last particle.
     fn position(&self) -> Vec3 {
         *self.positions().last().unwrap()
     }
@@ -80,14 +80,14 @@ impl Lab for Simulation {
     }
 }
 
-/// To within this part of the expected value.
+/// Asserts a relative error of at most `part`.
 #[track_caller]
 pub fn assert_within(actual: impl Into<f64>, expected: impl Into<f64>, part: f64) {
     let (actual, expected) = (actual.into(), expected.into());
     assert!((actual - expected).abs() <= part * expected.abs(), "{actual} is not {expected}");
 }
 
-/// To within a millimetre, or 0.1% if that is more.
+/// Asserts equality to within a millimetre, or 0.1% if that is more.
 #[track_caller]
 pub fn assert_near(actual: Vec3, [x, y, z]: [f32; 3]) {
     let expected = Vec3::new(x, y, z);
@@ -97,7 +97,8 @@ pub fn assert_near(actual: Vec3, [x, y, z]: [f32; 3]) {
     );
 }
 
-/// That a share of random points passes a test, to within four standard deviations.
+/// Asserts that the fraction `share` of random points passes `test`, to within four standard
+/// deviations.
 #[track_caller]
 pub fn assert_share(points: &[Vec3], share: f64, test: impl Fn(Vec3) -> bool) {
     let (count, passed) =

@@ -17,7 +17,7 @@ fn picture(nodes: &str, seconds: f64) -> RgbImage {
     still(&scene_text("background: (0, 0, 0)", &format!("{nodes} {CAMERA}")), seconds)
 }
 
-/// Particles with these rows, which wear a look with these fields.
+/// A Particles node with these rows, and a look with these fields.
 fn wearing(look: &str, rows: &str) -> String {
     format!(r#""look": Look({look}), "p": Particles(look: "look", rows: [{rows}]),"#)
 }

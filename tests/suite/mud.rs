@@ -48,7 +48,7 @@ fn a_slider_stops_where_coulombs_law_says() {
 proptest! {
     #![proptest_config(seeded(12))]
 
-    /// The energy that it starts with bounds the motion, and a step that is too long has no bound.
+    /// The initial energy bounds the motion, whereas an unstable step would grow without bound.
     #[test]
     fn the_chosen_step_is_stable_and_nothing_passes_through_the_mesh(
         stiffness in 1.0..4.0_f64, damping in -1.0..1.5_f64, mass in -1.0..1.0_f64, spacing in 0.045..0.1_f64,

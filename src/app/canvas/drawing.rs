@@ -13,7 +13,7 @@ use crate::scene::{Node, NodeId, ROW_HEIGHT, Scene};
 
 const TITLE_HEIGHT: f32 = 1.5 * ROW_HEIGHT;
 
-/// In the graph's own units, as all places here are.
+/// A node's rectangle. Positions in this file are in graph coordinates, before pan and zoom.
 pub fn frame(node: &Node) -> Rect {
     Rect::from_min_size(
         node.position.unwrap_or_default().to_array().into(),
@@ -67,7 +67,7 @@ fn wire(painter: &Painter, from: Pos2, to: Pos2, colour: Color32, to_screen: TST
     ));
 }
 
-/// Those of the selected node are brighter.
+/// Paints every wire, and highlights those of the selected node.
 pub fn wires(painter: &Painter, scene: &Scene, selected: NodeId, to_screen: TSTransform) {
     let nodes: BTreeMap<_, _> = scene.nodes().iter().map(|node| (node.id, node)).collect();
     for node in scene.nodes() {

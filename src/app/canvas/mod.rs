@@ -38,9 +38,9 @@ impl Pin {
 
 #[derive(Default)]
 pub struct Canvas {
-    /// From the graph to the panel, whose top left corner is the origin.
+    /// Pan and zoom: maps graph coordinates to the panel's, whose origin is its top left corner.
     panel_from_graph: TSTransform,
-    /// The scene that the view was last fitted to.
+    /// The `Session::generation` for which the view was last fitted to the graph.
     fitted: Option<u64>,
     /// The fixed end of the wire that is being dragged, and whether it was pulled off an input.
     dragging: Option<(Pin, bool)>,
@@ -51,7 +51,7 @@ pub struct Canvas {
     wants_selection_shown: bool,
     /// The selection that was last brought into view.
     followed: Option<NodeId>,
-    /// Where a drag that selects began, in the graph.
+    /// Where a box selection began, in graph coordinates.
     lasso: Option<Pos2>,
 }
 
@@ -138,7 +138,7 @@ impl Canvas {
         }
         let count = session.scene().nodes().len();
         self.picker.take_if(|picker| !picker.ui(ui.ctx(), session));
-        // New nodes, and those that they bring, must not land out of sight.
+        // Refit the view if a new node, or one that was added with it, is out of sight.
         if session
             .scene()
             .nodes()
@@ -306,7 +306,8 @@ impl Canvas {
             (Pin::Output(from), Some(target)) => {
                 self.picker = connect(from, target, place, pointer, session)
             }
-            // A wire that was pulled off its end is simply gone.
+            // A new wire dropped on empty canvas opens the picker. One pulled off an input is just
+            // removed.
             (_, None) if rect.contains(pointer) && !pulled_off => {
                 self.picker = Some(Picker::nodes(pointer, place, Some(pin)))
             }
@@ -315,7 +316,8 @@ impl Canvas {
     }
 }
 
-/// Dragging from a wired input takes the wire off it, so that the other end is the fixed one.
+/// Starts a wire drag, and returns the end that stays fixed. Dragging from a wired input
+/// disconnects it, and the output at the other end stays fixed.
 fn pick_up(pin: Pin, node: &Node, session: &mut Session) -> Pin {
     let Pin::Input(_, field) = pin else { return pin };
     let Some(&from) = node.values[field].wired().last() else { return pin };
@@ -323,7 +325,8 @@ fn pick_up(pin: Pin, node: &Node, session: &mut Session) -> Pin {
     Pin::Output(from)
 }
 
-/// Wires into the pin at `place`, or the one field that fits. With several, it asks which.
+/// Connects `from` to the input pin at `place`, or else to the only field of `target` that fits. If
+/// several fit, returns a picker that asks which.
 fn connect(
     from: NodeId,
     target: &Node,

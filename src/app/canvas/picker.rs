@@ -12,7 +12,7 @@ use crate::scene::{Edit, Kind, NODE_WIDTH, Node, NodeId, Socket, kinds};
 
 #[derive(Clone, Copy)]
 enum Offer {
-    /// To add at this place of the graph.
+    /// Add a node of this kind, at this position in the graph.
     Node(&'static Kind, Pos2),
     Field {
         from: NodeId,
@@ -24,7 +24,7 @@ enum Offer {
 struct Entry {
     offer: Offer,
     name: String,
-    /// Shown faintly, and searched too.
+    /// The category or the unit, which is shown beside the name and is searched too.
     aside: &'static str,
     help: &'static str,
 }
@@ -73,7 +73,7 @@ impl Picker {
         Self { entries: fields.iter().map(entry).collect(), ..Self::nodes(at, at, None) }
     }
 
-    /// False once it is done.
+    /// Shows the picker. Returns false once the user has chosen or dismissed it.
     pub fn ui(&mut self, ctx: &Context, session: &mut Session) -> bool {
         let area =
             Area::new(Id::new("picker")).order(Order::Foreground).fixed_pos(self.at).fade_in(false);
@@ -94,7 +94,7 @@ impl Picker {
         let [down, up, enter] = [Key::ArrowDown, Key::ArrowUp, Key::Enter]
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
         if self.is_new {
-            // The key that opened it is not the start of a search.
+            // Keep the Shift+A that opened the picker out of the search field.
             ui.input_mut(|input| {
                 input
                     .events

@@ -1,4 +1,4 @@
-//! Shows a look's gradient as a bar with its size as a curve, on which stops are added and moved.
+//! The gradient editor: a colour bar with the size curve over it, and draggable stops.
 
 use egui::{
     Color32, Mesh, Rect, Sense, Shape, Stroke, Ui, WidgetInfo, WidgetType, lerp, pos2, vec2,
@@ -14,7 +14,7 @@ fn colour(stop: &Stop) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
-/// Gives the look, if its gradient was changed.
+/// Returns the edited look, if the user changed its gradient.
 pub fn bar_ui(ui: &mut Ui, look: Look) -> Option<Look> {
     let (rect, response) =
         ui.allocate_exact_size(vec2(ui.available_width() - 8.0, 44.0), Sense::CLICK);

@@ -169,7 +169,8 @@ fn field_ui(
     }
 }
 
-/// Beside the scene's step, the one that is sure to be stable. Beside mud's, the one that it took.
+/// The note under a `step` field: the stability limit for the scene's step, or the substep that mud
+/// chose.
 fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
     let world = session.world();
     if let Some(mud) = node.read::<Mud>() {
@@ -190,7 +191,8 @@ fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
             }
         });
     } else if let Some(settings) = node.read::<Settings>() {
-        // It takes a pass over the particles, so it is kept until the model changes.
+        // Finding the limit takes a pass over the particles, so it is cached until the model
+        // changes.
         let known = ui.data(|data| data.get_temp::<(Weak<Model>, Option<(f64, NodeId)>)>(ui.id()));
         let limit = known
             .filter(|known| known.0.as_ptr() == Arc::as_ptr(&world.model))
@@ -223,7 +225,8 @@ fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
     }
 }
 
-/// A name is bright where its value is not the default.
+/// A field's label, with its help and context menu. It is highlighted if the value is not the
+/// default.
 fn label_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session) {
     let field = &node.kind.fields[index];
     let is_default = node.values[index] == field.default;

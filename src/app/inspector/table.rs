@@ -66,7 +66,7 @@ pub fn rows_ui(ui: &mut Ui, columns: &[Field], cells: &[f32]) -> Change<Value> {
     Ok(changed.transpose()?.map(|cells| Value::Table(cells.into())))
 }
 
-/// The row's new cells if it was changed, which are none if it was removed.
+/// Returns the row's new cells if it was edited, or an empty list if it was removed.
 fn row_ui(ui: &mut Ui, columns: &[Field], number: usize, cells: &[f32]) -> Change<Vec<f32>> {
     ui.add_sized([30.0, 20.0], Label::new(RichText::new(number.to_string()).small().weak()));
     let mut new = Vec::new();

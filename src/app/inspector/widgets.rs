@@ -12,7 +12,7 @@ use crate::scene::{
 
 const HEIGHT: f32 = 20.0;
 
-/// The new value if the user changed it, or the reason why what was typed is no value.
+/// The new value if the user changed it, or the reason why the typed text is invalid.
 pub type Change<T> = Result<Option<T>, String>;
 
 pub fn value_ui(
@@ -64,7 +64,7 @@ pub fn value_ui(
     })
 }
 
-/// Gives the keyboard to the text field that comes next, with all of its text selected.
+/// Focuses the next `text_ui` in this `Ui`, with all of its text selected.
 pub fn start_typing(ui: &Ui, text: &str) {
     use egui::text::{CCursor, CCursorRange};
     let (id, mut state) = (ui.id().with("text"), egui::text_edit::TextEditState::default());
@@ -76,7 +76,7 @@ pub fn start_typing(ui: &Ui, text: &str) {
     ui.memory_mut(|memory| memory.request_focus(id));
 }
 
-/// Gives the text when the user is done with it, so that half a name is never applied.
+/// A text field that returns its text only when editing ends, so that half a name is never applied.
 pub fn text_ui(ui: &mut Ui, text: &str, width: f32) -> Option<String> {
     let id = ui.id().with("text");
     let mut draft =
@@ -94,7 +94,7 @@ pub fn text_ui(ui: &mut Ui, text: &str, width: f32) -> Option<String> {
 
 fn number_ui(ui: &mut Ui, field: &Field, mut number: f32, width: f32, unit: &str) -> Change<f32> {
     let (least, greatest) = field.range;
-    // A drag changes a value in proportion, and can still leave zero.
+    // Drag speed is proportional to the value, with a floor so that it can leave zero.
     let typical = if let Value::Number(default) = field.default { default.abs() } else { 0.0 };
     let floor = if field.unit.starts_with('°') {
         50.0

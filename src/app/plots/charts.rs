@@ -13,7 +13,7 @@ pub struct Curve {
 
 pub struct Chart {
     pub title: String,
-    /// Counts have none.
+    /// Empty for a chart of counts.
     pub unit: &'static str,
     /// At most four.
     pub curves: Vec<Curve>,
@@ -111,7 +111,8 @@ impl Curve {
             .map_or(f64::NAN, &self.value)
     }
 
-    /// The lowest and highest sample in each of `columns` stretches, so that no spike is lost.
+    /// Min-max decimation: the lowest and highest sample in each of about `columns` buckets, so
+    /// that no spike is lost.
     pub fn envelope(&self, samples: &[Sample], columns: usize) -> Vec<[f64; 2]> {
         let extremes = |stretch: &[Sample]| {
             let (mut low, mut high) = ([0.0, f64::INFINITY], [0.0, f64::NEG_INFINITY]);

@@ -21,11 +21,11 @@ pub struct Trace {
 }
 
 pub struct Figure {
-    /// With their units.
+    /// The labels of the X and Y axes, with units.
     pub labels: [String; 2],
     pub is_logarithmic: [bool; 2],
     pub traces: Vec<Trace>,
-    /// Where the curves are least likely to be.
+    /// The corner for the legend.
     pub legend: Corner,
 }
 
@@ -33,7 +33,8 @@ pub struct Figure {
 const DOTTED: usize = 12;
 
 impl Figure {
-    /// It fills the room that is left. `whole` gives it with every point, for the CSV.
+    /// Shows the plot in the remaining space. `whole` builds the undecimated figure, for CSV
+    /// export.
     pub fn ui(
         &self,
         ui: &mut Ui,
@@ -129,7 +130,7 @@ impl Figure {
     }
 }
 
-/// Takes the picture of the window that a figure asked for, and asks where to save its part.
+/// Crops the screenshot that a figure requested to that figure, and asks where to save it.
 pub fn offer_picture(
     ctx: &Context,
     asked: &UserData,

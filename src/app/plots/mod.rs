@@ -17,7 +17,7 @@ use crate::sim::Sample;
 use charts::{Chart, Curve};
 pub use figure::{Figure, Trace, offer_picture};
 
-/// How bright the curves of a ghost are.
+/// The brightness of the curves of the ghost: the run that an edit in the past replaced.
 const GHOST: f32 = 0.4;
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub struct Plots {
 }
 
 impl Plots {
-    /// `time` is the one whose values the legends give.
+    /// Shows the two strip charts. Their legends give the values at `time`.
     pub fn ui(&mut self, ui: &mut Ui, rect: Rect, axis: Axis, time: f64, session: &mut Session) {
         let (series, ghost) = (
             session.player.status.series.clone(),
@@ -123,7 +123,7 @@ impl Plots {
     }
 }
 
-/// A click on an entry hides or shows its curve. Returns those that are shown.
+/// The legend, in which a click hides or shows a curve. Returns the visible curves.
 fn legend_ui<'a>(
     ui: &Ui,
     chart: &'a Chart,
@@ -142,7 +142,7 @@ fn legend_ui<'a>(
         });
         let clicked = response.on_hover_text("Click to show or hide").clicked();
         let shown = ui.data_mut(|data| {
-            // All that were ever born would soon dwarf the other counts.
+            // "born" starts hidden: it is a running total, which soon dwarfs the other counts.
             let shown = data.get_persisted_mut_or(id, curve.name != "born");
             *shown ^= clicked;
             *shown
@@ -166,7 +166,8 @@ fn legend_ui<'a>(
     chart.curves.iter().enumerate().filter_map(entry).collect()
 }
 
-/// Each run comes with the brightness of its curves.
+/// One strip chart. `runs` holds the samples of the ghost and of the current run, each with its
+/// brightness.
 fn strip_ui(
     ui: &mut Ui,
     chart: &Chart,

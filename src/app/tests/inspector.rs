@@ -5,7 +5,7 @@ use egui_kittest::kittest::NodeT;
 
 use super::*;
 
-/// Types over the first number on show that has this value.
+/// Replaces the first visible number that equals `old`, by typing `new`.
 fn retype(editor: &mut Editor, old: f64, new: &str) {
     let number = editor
         .get_all_by_role(Role::SpinButton)

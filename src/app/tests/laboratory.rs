@@ -30,7 +30,7 @@ fn a_blow_up_pauses_selects_the_culprit_and_is_mended_by_one_click() {
     seek(&mut editor, 60);
     assert!(session(&editor).player.status.divergence.is_none());
     click(&mut editor, "Canvas");
-    // It is 2 / √(2k/m).
+    // The stability limit is 2 / √(2k/m).
     assert!(shows(&editor, "Stable under 1.41 ms"));
 }
 

@@ -62,7 +62,7 @@ fn search(editor: &mut Editor, words: &str) {
     press(editor, Modifiers::NONE, Key::Enter);
 }
 
-/// Steps the interface until the run's thread has done something.
+/// Runs frames until the run's thread has handled every command and `done` holds.
 fn wait(editor: &mut Editor, done: impl Fn(&Session) -> bool) {
     let finished = (0..10_000).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(2));
@@ -101,5 +101,5 @@ fn vector(editor: &Editor, node: &str, field: &str) -> glam::Vec3 {
     }
 }
 
-/// It looks down the Z axis at the origin, which is then in the middle of the viewport.
+/// A camera that looks down the Z axis at the origin, which is then in the middle of the viewport.
 const EYE: &str = r#""eye": Camera(position: (0, 0, 5), target: (0, 0, 0))"#;

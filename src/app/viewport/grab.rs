@@ -1,4 +1,4 @@
-//! Takes hold of a point with the mouse, to drag it parallel to the screen, or to pin it.
+//! Grabs a particle with the mouse, to drag it parallel to the screen or to pin it.
 
 use egui::{CursorIcon, Painter, Pos2, Response, Stroke};
 use glam::Vec3;
@@ -10,20 +10,20 @@ use crate::app::{templates, theme};
 use crate::scene::kinds::Source;
 use crate::sim::{Grip, Group, GroupModel, Identity, Origin, World};
 
-/// How near the pointer must be to a particle, in points of the screen.
+/// How near the pointer must be to a particle, in UI points.
 const PICK_RADIUS: f32 = 14.0;
 
 /// The same for a source's particles, so that most drags across a jet still turn the view.
 const JET_PICK_RADIUS: f32 = 2.5;
 
-/// Of a larger group, only this many particles can be grabbed: looking at each takes time.
+/// Only this many particles of a group can be picked, since picking is a linear search.
 const MOST_SEARCHED: usize = 300_000;
 
 #[derive(Default)]
 pub struct Grab {
-    /// The particle that is held, or that a press would take.
+    /// The particle that is held, or else the one under the pointer.
     near: Option<Identity>,
-    /// While one is held: its depth in metres.
+    /// The view depth of the held particle, in metres. `None` if none is held.
     holding: Option<f32>,
 }
 
@@ -32,8 +32,8 @@ fn position(world: &World, particle: Identity) -> Option<Vec3> {
 }
 
 impl Grab {
-    /// True while it holds something, and the pointer is not the camera's. It takes nothing new
-    /// unless the pointer `is_free`.
+    /// Handles the pointer. Returns true if it used it, in which case the camera must not move. A
+    /// new grab starts only if `is_free`.
     pub fn interact(
         &mut self,
         response: &Response,
@@ -62,7 +62,8 @@ impl Grab {
         match (&mut self.holding, self.near.zip(response.ctx.pointer_latest_pos())) {
             (Some(depth), Some((particle, pointer))) if down => {
                 *depth *= libm::expf(wheel / 1000.0);
-                // Until it is a drag it may be a click, which must not start a new future.
+                // Wait until this is surely a drag: a grip is logged as an input, and a click must
+                // not branch the run.
                 if !could_be_click {
                     session.hold(|hands| {
                         hands.grip =
@@ -125,8 +126,8 @@ impl Grab {
     }
 }
 
-/// The particle near the pointer, or the nearest corner of a face that is under it. Of several,
-/// one in front is preferred.
+/// Picks a particle near the pointer, or a corner of a face under it. It prefers those nearer to
+/// the pointer and to the eye.
 fn nearest(world: &World, pointer: Pos2, projection: &Projection) -> Option<Identity> {
     let best_of = |(model, group): (&GroupModel, &Group)| {
         let from_pointer = |index: usize| {

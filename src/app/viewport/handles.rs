@@ -1,4 +1,4 @@
-//! Moves, turns and scales the selected node, by editing its frame.
+//! The transform gizmo, which moves, rotates and scales the selected node by editing its frame.
 
 use std::f32::consts::TAU;
 
@@ -12,12 +12,12 @@ use crate::app::{templates, theme};
 use crate::scene::kinds::Frame;
 use crate::scene::{Edit, Node, NodeId, Value};
 
-/// In points of the screen: the length of a handle, and how near the pointer must be to it.
+/// The length of a handle, and how near the pointer must be to it, in UI points.
 const LENGTH: f32 = 64.0;
 const PICK_RADIUS: f32 = 7.0;
 const TRANSFORM_FIELDS: [&str; 3] = ["translate", "rotate", "scale"];
 
-/// The selected node, as its handles see it.
+/// The gizmo's pivot and axes in world space, and the frame that it edits.
 #[derive(Clone)]
 struct Gizmo {
     node: NodeId,
@@ -30,9 +30,9 @@ struct Gizmo {
 }
 
 struct Drag {
-    /// As it was at the start.
+    /// The gizmo when the drag began.
     gizmo: Gizmo,
-    /// With none, the thing itself is held.
+    /// The axis whose handle is held. `None` if the object itself is dragged.
     axis: Option<usize>,
     from: Pos2,
     last: Pos2,
@@ -56,7 +56,7 @@ impl Gizmo {
         } else {
             node.value("frame")?.wired().first().copied()
         };
-        // A frame that signals place is left to them, and becomes the parent of a new one.
+        // A frame that signals drive cannot be edited, so it becomes the parent of a new one.
         let is_free = |frame: &&std::sync::Arc<Node>| {
             !frame.muted
                 && TRANSFORM_FIELDS
@@ -89,7 +89,7 @@ impl Gizmo {
         })
     }
 
-    /// A handle's line on the screen.
+    /// One handle, as a polyline on the screen.
     fn outline(&self, axis: usize, tool: Tool, projection: &Projection) -> Vec<Pos2> {
         let arm =
             |turns: usize| self.axes[(axis + turns) % 3] * LENGTH * projection.scale(self.pivot);
@@ -105,7 +105,7 @@ impl Gizmo {
             .into_iter()
             .filter_map(|offset| projection.project(self.pivot + offset))
             .collect();
-        // One that points at the eye cannot be dragged along.
+        // Hide a handle that points at the eye, since it cannot be dragged along.
         if Rect::from_points(&points).size().length() < 2.0 * PICK_RADIUS {
             Vec::new()
         } else {
@@ -115,7 +115,7 @@ impl Gizmo {
 }
 
 impl Drag {
-    /// The frame's move, turn and scale, with the pointer where it now is.
+    /// The frame's new translation, rotation and scale, for this position of the pointer.
     fn transform(
         &mut self,
         pointer: Pos2,
@@ -179,7 +179,7 @@ impl Drag {
             self.gizmo.frame = Some(frame);
         }
         if let Some(frame) = self.gizmo.frame.and_then(|frame| session.scene().node(frame)) {
-            // More figures than a hand can mean would only clutter the file.
+            // Round to four decimals, to keep the file readable. Adding 0 turns -0 into 0.
             let settings = TRANSFORM_FIELDS.iter().zip(transform).map(|(name, value)| {
                 frame.setting(name, Value::Vector((value * 1e4).round() / 1e4 + 0.0))
             });

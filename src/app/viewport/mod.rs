@@ -1,4 +1,4 @@
-//! The viewport: the run in 3D, to turn about and to reach into.
+//! The 3D viewport: draws the run, and handles the camera, picking and dragging.
 
 mod grab;
 mod handles;
@@ -28,7 +28,7 @@ use projection::Projection;
 use screen::Screen;
 use vectors::Vectors;
 
-/// What the handles do, or else that a drag leads the flocks.
+/// What a drag does: transform the selection, or lead the flocks.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Tool {
     #[default]
@@ -57,22 +57,22 @@ pub enum Layer {
 pub struct Viewport {
     /// `None` with no OpenGL, as in tests of the interface.
     screen: Option<Screen>,
-    /// As it was last drawn, and its size in pixels.
+    /// The view that was last drawn. `pixels` is its size.
     pub view: View,
     pixels: egui::Vec2,
-    /// Where the user has moved to. Until then the scene's camera is followed.
+    /// The view that the user has navigated to. `None` follows the scene's camera.
     own_view: Option<View>,
     /// For a scene with no camera: the view that took it all in, and the nodes that there were.
     framed: Option<(View, usize)>,
     generation: u64,
     pub tool: Tool,
     pub is_under_pointer: bool,
-    /// A bit for each layer that is not as it was at first.
+    /// A bit for each layer whose visibility differs from its default.
     toggled: u16,
     grab: Grab,
     handles: Handles,
     vectors: Vectors,
-    /// What the picture shows, unless the run has moved on.
+    /// The scene, view and size of the cached image. `None` if it must be redrawn.
     drawn: Option<(Arc<Scene>, View, egui::Vec2)>,
 }
 
@@ -116,7 +116,7 @@ impl Viewport {
         (self.own_view, self.framed) = (None, None);
     }
 
-    /// Takes in these nodes, or everything if none of them is anywhere.
+    /// Fits the view to these nodes, or to everything if none of them has bounds.
     pub fn frame(&mut self, nodes: &[NodeId], session: &Session) {
         let bounds = nodes
             .iter()
@@ -128,7 +128,7 @@ impl Viewport {
         ));
     }
 
-    /// Asked again, it looks from the other end.
+    /// Switches to an orthographic view along an axis. A second call looks from the other end.
     pub fn look_along(&mut self, axis: usize) {
         let is_again = self.view.orthographic && self.view.axes()[2][axis] < -0.999;
         let eye = self.view.target
@@ -188,7 +188,8 @@ impl Viewport {
         self.own_view().or(camera).unwrap_or_default()
     }
 
-    /// Gives the pointer to the first that wants it.
+    /// Offers the pointer to the lure, the arrows, the gizmo, the grab, the camera and the
+    /// selection, in that order.
     fn handle_pointer(
         &mut self,
         response: &Response,

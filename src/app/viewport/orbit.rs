@@ -5,10 +5,10 @@ use glam::{Quat, Vec2, Vec3};
 
 use crate::render::View;
 
-/// Radians for each point of a drag.
+/// Radians of orbit per UI point dragged.
 const TURN: f32 = 0.008;
 
-/// The view, if the pointer has moved it.
+/// The view after this frame's orbit, pan and zoom. `None` if there was none.
 pub fn moved(response: &Response, view: View) -> Option<View> {
     let (shift, wheel) = response.ctx.input(|input| {
         (
@@ -22,7 +22,7 @@ pub fn moved(response: &Response, view: View) -> Option<View> {
     if drag == egui::Vec2::ZERO && zoom == 0.0 {
         return None;
     }
-    // A camera's own up is often tilted with its view. The axis nearest to it is the scene's.
+    // Orbit about the world axis nearest to the camera's up vector, which is often tilted.
     let pole =
         Vec3::AXES[view.up.abs().max_position()] * view.up[view.up.abs().max_position()].signum();
     let pole = if view.orthographic || (up.y > 0.3 && view.up.y > 0.3) { Vec3::Y } else { pole };
@@ -41,7 +41,8 @@ pub fn moved(response: &Response, view: View) -> Option<View> {
     }
     let distance =
         (view.distance() * libm::expf(-zoom)).clamp(1e-4 * (1.0 + target.length()), 1e13);
-    // Turning leaves an axis view. A view from above cannot have the pole for its up.
+    // Orbiting ends an orthographic view. Until then it keeps its up vector, since the pole is
+    // degenerate in a view from above.
     let orthographic = view.orthographic && ahead == view.axes()[2];
     Some(View {
         eye: target - ahead * distance,

@@ -1,4 +1,4 @@
-//! Lines and labels over the picture, which no export has.
+//! Lines and labels that are drawn over the viewport, and are not exported.
 
 use egui::{Align2, Color32, Painter, Stroke, vec2};
 use glam::{BVec3, DAffine3, DVec3, Vec3};
@@ -14,7 +14,7 @@ use crate::sim::{Identity, Signals};
 
 /// With more particles than this, only some have an arrow.
 const MOST_ARROWS: usize = 400;
-/// The longest of them, in points of the screen.
+/// The length of a full-scale arrow, in UI points.
 const LONGEST_ARROW: f32 = 70.0;
 
 pub struct Overlay<'a> {
@@ -41,7 +41,7 @@ impl Overlay<'_> {
         }
     }
 
-    /// Around what is selected, or around everything.
+    /// Draws bounding boxes around the selection or, with `of_all`, around everything.
     pub fn boxes(&self, of_all: bool) {
         let (world, selection) = (self.session.world(), self.session.selection());
         let colour = |node| {

@@ -9,7 +9,7 @@ use crate::scene::NodeId;
 use crate::scene::kinds::Body;
 use crate::sim::{Origin, Role, World};
 
-/// How near the pointer must be to a shape, in points of the screen.
+/// How near the pointer must be to a shape, in UI points.
 const PICK_RADIUS: f32 = 4.0;
 const MAX_MARCH_STEPS: usize = 300;
 
@@ -18,7 +18,8 @@ pub struct Pickable<'a> {
     pub node: NodeId,
     pub shape: &'a Shape,
     pub pose: DAffine3,
-    /// Ground and containers are everywhere, so they give way to what is on or in them.
+    /// Whether it is a plane or a container. These fill the view, so anything else under the
+    /// pointer is picked first.
     pub is_surrounding: bool,
 }
 
@@ -61,7 +62,8 @@ pub fn under<'a>(world: &'a World, pointer: Pos2, projection: &Projection) -> Op
 }
 
 impl Pickable<'_> {
-    /// A plane counts as the point that it was placed by.
+    /// The shape's bounds in its own frame. A plane is unbounded, so its anchor point stands for
+    /// it.
     pub fn local_bounds(&self) -> Aabb {
         match *self.shape {
             Shape::Plane { point, .. } => Aabb::of([point]),
@@ -69,7 +71,8 @@ impl Pickable<'_> {
         }
     }
 
-    /// Walks along the pointer's ray by the distance to the shape, which serves for every shape.
+    /// The view depth at which the pointer's ray hits the shape. It uses sphere tracing, which
+    /// needs only the distance to the shape.
     pub fn depth_under(&self, pointer: Pos2, projection: &Projection) -> Option<f32> {
         let (local_from_world, distance) = (self.pose.inverse(), projection.view.distance());
         let local =

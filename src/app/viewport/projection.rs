@@ -1,4 +1,4 @@
-//! Between places in the scene and places on the screen.
+//! Converts between world space and the viewport's screen space.
 
 use egui::{Painter, Pos2, Rect, Stroke};
 use glam::{Vec2, Vec3};
@@ -16,7 +16,7 @@ impl Projection {
         Vec2::new(self.rect.width(), self.rect.height())
     }
 
-    /// `None` behind the eye.
+    /// The screen position of a point. `None` if it is behind the eye.
     pub fn project(&self, point: Vec3) -> Option<Pos2> {
         self.view
             .project(point, self.size())
@@ -32,18 +32,18 @@ impl Projection {
         )
     }
 
-    /// The metres that a point of the screen covers, at a place.
+    /// Metres per UI point, at the depth of `at`.
     pub fn scale(&self, at: Vec3) -> f32 {
         self.view.pixel_size(self.size()) * self.view.perspective_divisor(self.view.depth(at))
     }
 
-    /// How a vector points on the screen, at its own length.
+    /// A world vector's components along the screen's axes, with no perspective or scaling.
     pub fn vector_to_screen(&self, vector: Vec3) -> egui::Vec2 {
         let [right, up, _] = self.view.axes();
         egui::vec2(vector.dot(right), -vector.dot(up))
     }
 
-    /// The vector across the view that points this way on the screen.
+    /// The world vector, parallel to the screen, that has these components along the screen's axes.
     pub fn vector_from_screen(&self, flat: egui::Vec2) -> Vec3 {
         let [right, up, _] = self.view.axes();
         right * flat.x - up * flat.y

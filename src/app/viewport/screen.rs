@@ -1,4 +1,4 @@
-//! Draws stages into a picture on the window's OpenGL context, as finely as there is time for.
+//! Renders the viewport on the window's OpenGL context, with dynamic resolution.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -9,14 +9,14 @@ use image::RgbaImage;
 use crate::export::MAX_SIDE;
 use crate::render::{DrawList, Framebuffer, Renderer};
 
-/// Pixels drawn for each pixel of the screen, along one side. A picture at rest gets the finest.
+/// Render scales: rendered pixels per screen pixel, along one side. A still image gets the largest.
 const SCALES: [f32; 6] = [0.375, 0.5, 0.75, 1.0, 1.5, 2.0];
 
-/// Seconds a frame, beyond which the scale goes down, and under which it goes up.
+/// Frame times in seconds: above `SLOW` the render scale goes down, and below `QUICK` it goes up.
 const SLOW: f64 = 1.0 / 17.0;
 const QUICK: f64 = 1.0 / 40.0;
 
-/// Frames in a row that must agree before it does.
+/// The scale changes only after this many slow or quick frames in a row.
 const HYSTERESIS_FRAMES: i32 = 8;
 
 /// A picture that has not changed for this many seconds is at rest.
@@ -32,9 +32,9 @@ pub struct Screen {
     state: Arc<Mutex<RenderState>>,
     /// An index into `SCALES`, for while things move.
     moving_scale: usize,
-    /// Quick frames in a row, or minus the slow ones.
+    /// The number of quick frames in a row if positive, or of slow ones if negative.
     streak: i32,
-    /// When it last changed, in egui's seconds.
+    /// When the image last changed, in seconds of egui's clock.
     changed_at: f64,
     is_fine: bool,
 }
@@ -90,7 +90,8 @@ impl Screen {
         ui.painter().add(PaintCallback { rect, callback: Arc::new(show) });
     }
 
-    /// Only frames that follow each other with no wait say what drawing costs.
+    /// Adapts the render scale to the frame time. A gap of `REST` or more is idle time, and is not
+    /// counted as slow.
     fn pace(&mut self, since_last: f64) {
         self.streak = match since_last {
             seconds if seconds < QUICK => self.streak.max(0) + 1,

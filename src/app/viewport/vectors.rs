@@ -20,9 +20,9 @@ struct Arrow {
     node: Arc<Node>,
     root: Pos2,
     vector: Vec3,
-    /// Points of the screen for each unit. It holds still during a drag.
+    /// UI points per unit of `vector`. It is fixed during a drag.
     scale: f32,
-    /// For a source that has one direction.
+    /// Maps `vector` into the source's frame, for a source that emits in a single direction.
     local_from_world: Option<Mat3>,
 }
 
@@ -33,7 +33,7 @@ pub struct Vectors {
 }
 
 impl Arrow {
-    /// It is drawn between half of `longest` and the whole.
+    /// The scale is the power of two that makes the arrow between half of `longest` and `longest`.
     fn new(node: &Arc<Node>, root: Pos2, vector: Vec3, longest: f32) -> Self {
         let length = Some(vector.length()).filter(|&length| length > 0.0).unwrap_or(10.0);
         Self {
@@ -45,7 +45,7 @@ impl Arrow {
         }
     }
 
-    /// The selected one, or else the first.
+    /// The arrow of the selected Gravity node, or else of the first.
     fn of_gravity(session: &Session, projection: &Projection) -> Option<Self> {
         let (node, _) = session
             .scene()
@@ -168,7 +168,7 @@ impl Vectors {
             };
             arrow(painter, shown.root, tip, Stroke::new(2.0, colour));
             painter.circle_stroke(tip, 7.0, (1.0, colour));
-            // The scene behind it may be any colour.
+            // The label gets a backing, since the scene behind it may be any colour.
             let label = painter.layout_no_wrap(text, egui::FontId::proportional(12.0), colour);
             let area = Align2::CENTER_BOTTOM.anchor_size(at, label.size());
             painter.rect_filled(

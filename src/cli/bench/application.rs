@@ -1,4 +1,4 @@
-//! The costs around the solvers: recording, memory, the least that a step takes, and the interface.
+//! The costs around the solvers: recording, memory, the fixed cost of a step, and the interface.
 
 use std::sync::Arc;
 
@@ -28,7 +28,8 @@ impl Recorder {
     }
 }
 
-/// The two take turns, so that whatever else the machine is doing slows both.
+/// The overhead of recording. Plain and recorded steps are interleaved, so that other load on the
+/// machine slows both alike.
 pub fn recording(cpu: Cpu) -> Result<Value> {
     let (mut all, mut shares) = (Times::default(), Vec::new());
     for (name, scene) in [

@@ -70,7 +70,7 @@ fn velocities(simulation: &Simulation) -> impl Iterator<Item = DVec3> {
     simulation.particles().map(|particle| Vec3::from(particle.velocity).into())
 }
 
-/// The mean count, by brute force, over every 97th point.
+/// The mean number of neighbours within `radius`, by brute force over every 97th point.
 fn neighbours(points: &[Vec3], radius: f32) -> f64 {
     let around = |point: &Vec3| {
         points.iter().filter(|other| other.distance_squared(*point) < radius * radius).count()

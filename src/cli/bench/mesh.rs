@@ -72,7 +72,7 @@ pub fn run(cpu: Cpu) -> Result<Value> {
     Ok(result)
 }
 
-/// Metres below the triangle that a point is over or under.
+/// How far a point is below the bowl's surface, vertically, in metres.
 fn depth(bowl: &Mesh, point: Vec3) -> f64 {
     let [x, z] =
         [point.x, point.z].map(|along| ((f64::from(along) + 5.0) * 20.0).clamp(0.0, 199.999));

@@ -153,8 +153,8 @@ fn mean_height(points: &[Vec3]) -> f64 {
     mean(points.iter().map(|point| point.y))
 }
 
-/// A position and a velocity for each particle. `start` is given its number, and draws from the
-/// stream that the peers use, three numbers at a time.
+/// A position and a velocity for each particle. `start` gets the particle's index, and a function
+/// that draws three numbers from the random stream that `benches/peers` also uses.
 fn starts(
     count: usize,
     start: impl Fn(usize, &mut dyn FnMut() -> DVec3) -> [DVec3; 2],
@@ -163,7 +163,7 @@ fn starts(
     (0..count).map(|index| start(index, &mut || [(); 3].map(|()| random.unit()).into())).collect()
 }
 
-/// A scene that has only these particles, each made of what `like` is.
+/// A scene of only these particles, with their other fields copied from `like`.
 fn scene_of(starts: &[[DVec3; 2]], like: Particle) -> Result<Scene> {
     let particle =
         |[x, v]: &[DVec3; 2]| Particle { position: x.as_vec3(), velocity: v.as_vec3(), ..like };

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{Import, Input, Result};
 use crate::scene::kinds::{Camera, Colour, Lamp, Light, Look, Settings, Wire};
 
-/// The course draws what no lamp reaches in black. A little light keeps its shape readable.
+/// The course draws what no light reaches in black. A little light keeps its shape readable.
 const LEAST_AMBIENT: Vec3 = Vec3::splat(0.3);
 
 pub fn default_settings() -> Settings {
@@ -23,7 +23,7 @@ pub fn unlit_dots(colour: Colour) -> Look {
 
 pub struct Material {
     surface: Look,
-    /// Its nodes, once something has used it for a surface or for particles.
+    /// Its Look nodes for surfaces and for particles, each made on first use.
     nodes: [Wire; 2],
 }
 
@@ -99,7 +99,7 @@ impl Import {
         let mut light = Light { colour: Colour(colour(input, "the colour")?), ..Light::default() };
         let words = &mut input.words;
         if keyword != "dir_light" {
-            // The course draws no shadows, so its lamps are often behind walls.
+            // The course draws no shadows, so its lights are often behind walls.
             (light.lamp, light.position, light.shadows) =
                 (Lamp::Point, words.vector("the position")?, false);
         }
@@ -131,7 +131,8 @@ impl Import {
         // The course's own viewer ignores these, and some files rely on that.
         words.number("the near distance")?;
         words.number("the far distance")?;
-        // The viewport turns about the target, so put that where the view passes the origin.
+        // The viewport orbits the target, so put it near the point of the view ray that is closest
+        // to the origin.
         let towards = towards.normalize_or(Vec3::NEG_Z);
         let target =
             position + towards * (-position.dot(towards)).max(position.length() / 2.0).max(1.0);

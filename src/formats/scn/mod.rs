@@ -45,7 +45,7 @@ fn command(keyword: &str) -> Option<Command> {
         .map(|entry| entry.1)
 }
 
-/// What all the files of one scene add to.
+/// The state of an import, which a `.scn` file shares with the files that it includes.
 #[derive(Default)]
 struct Import {
     scene: Scene,
@@ -59,7 +59,7 @@ struct Import {
     materials: Vec<Material>,
     particles: Vec<Particle>,
     links: Vec<Link>,
-    /// For each of these, the last one read wins.
+    /// For gravity, the camera and the settings, the last command read wins.
     gravity: Gravity,
     camera: Option<Camera>,
     settings: Settings,
@@ -69,10 +69,11 @@ struct Import {
 struct Input<'a> {
     words: Words<'a>,
     folder: &'a Path,
-    /// Indices into the import's own lists.
+    /// Map this file's material and particle numbers to indices in `Import`.
     materials: Vec<usize>,
     particles: Vec<u32>,
-    /// The frame and material of each open group, after those that the file starts with.
+    /// The stack of open `begin` groups, each with its frame and material. The first entry is the
+    /// file's own.
     groups: Vec<(Wire, usize)>,
 }
 
@@ -81,7 +82,7 @@ impl Input<'_> {
         self.groups[self.groups.len() - 1]
     }
 
-    /// Reads a material's number. A negative one means the group's.
+    /// Reads a material's number. A negative one means the enclosing group's material.
     fn material(&mut self) -> Result<usize> {
         let Ok(number) = usize::try_from(self.words.integer("the material")?) else {
             return Ok(self.group().1);

@@ -12,7 +12,8 @@ impl Import {
     pub(super) fn obstacle(&mut self, input: &mut Input, keyword: &str) -> Result {
         let material = input.material()?;
         let (shape, look) = (self.shape(input, keyword)?, self.surface_look(input, material)?);
-        // The course's scenery is surfaces, so a particle that starts inside one stays inside.
+        // The course's obstacles are hollow shells, so a particle that starts inside one stays
+        // inside.
         let obstacle = Obstacle {
             shape,
             look,

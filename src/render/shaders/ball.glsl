@@ -1,4 +1,4 @@
-// Balls: one triangle each, which faces the viewer and is cut and shaded as a ball.
+// Sphere impostors: one camera-facing triangle each, clipped to a disc and shaded as a sphere.
 
 VARYING vec2 disc;
 #ifdef LIT

@@ -1,4 +1,4 @@
-// A picture, over the whole viewport.
+// Copies a texture over the whole viewport.
 
 VARYING vec2 place;
 

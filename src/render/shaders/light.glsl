@@ -13,8 +13,8 @@ uniform vec3 eye;
 uniform vec3 right;
 uniform vec3 up;
 uniform vec3 ahead;
-uniform float fixed_depth; // In an orthographic view, the depth that everything has its size at. Or else 0.
-uniform vec2 widths; // The least width and the standard dot's, for each metre from the eye.
+uniform float fixed_depth; // The constant perspective divisor of an orthographic view, or else 0.
+uniform vec2 widths; // The minimum width and the default dot's width, per metre of depth.
 
 // The smallest triangle around the unit circle, and the square around it.
 const vec2 TRIANGLE[3] = vec2[](vec2(-1.7321, -1.0), vec2(1.7321, -1.0), vec2(0.0, 2.0));
@@ -24,14 +24,16 @@ vec3 towards_eye(vec3 point) {
     return fixed_depth > 0.0 ? -ahead : normalize(eye - point);
 }
 
-// Half the width of a particle, from its position and its width.
+// A particle's radius in metres. `place.w` is its width: metres if positive, or else a multiple of
+// the default dot's.
 float radius_of(vec4 place) {
     float depth = fixed_depth > 0.0 ? fixed_depth : max(dot(place.xyz - eye, ahead), 0.0);
     float width = place.w < 0.0 ? -place.w * widths.y * depth : place.w;
     return 0.5 * (width > 0.0 ? max(width, widths.x * depth) : 0.0);
 }
 
-// Sliding towards the eye changes only a thing's depth, and keeps a floor from cutting it in half.
+// Projects a point after moving it towards the eye. That changes only its depth, and keeps a floor
+// from clipping a billboard.
 vec4 depth_biased(vec3 point, float metres) {
     float most = fixed_depth > 0.0 ? metres : 0.5 * distance(point, eye);
     return clip_from_world * vec4(point + towards_eye(point) * min(metres, most), 1.0);
@@ -50,7 +52,7 @@ uniform vec4 light_cone[MAX_LIGHTS];
 uniform vec4 light_attenuation[MAX_LIGHTS];
 uniform vec3 ambient;
 uniform mat4 shadow_from_world;
-uniform float shadow_texel; // Metres, or 0 if no lamp casts a shadow.
+uniform float shadow_texel; // Metres, or 0 if no light casts a shadow.
 uniform sampler2D shadow_map;
 
 uniform vec4 colour;
@@ -66,8 +68,8 @@ float shadow_test(ivec2 texel, float depth) {
     return step(depth, texelFetch(shadow_map, texel, 0).r);
 }
 
-// The part of the first lamp's light that reaches a point, filtered over four texels. It is looked
-// up from `lift` metres nearer the lamp, which keeps a thing from shading itself.
+// The fraction of the first light that reaches a point, by 2x2 percentage-closer filtering. `lift`
+// is a bias towards the light, in metres, against shadow acne.
 float shadow_factor(vec3 point, float lift) {
     point += normalize(light_position[0].xyz - point * light_position[0].w) * lift;
     vec4 seen = shadow_from_world * vec4(point, 1.0);
@@ -83,7 +85,7 @@ float shadow_factor(vec3 point, float lift) {
     return mix(1.0, mix(low, high, along.y), min(edge * 20.0, 1.0));
 }
 
-// Light is scattered through a cloud of small things, so their shadows are never full.
+// The shadow factor for a particle. It never reaches 0, to stand in for scattering within a cloud.
 float particle_shadow(vec3 point, float radius) {
     return 0.35 + 0.65 * shadow_factor(point, 1.5 * radius + 2.0 * shadow_texel);
 }
@@ -92,8 +94,8 @@ vec3 to_srgb(vec3 light) {
     return pow(min(light, 1.0), vec3(1.0 / GAMMA));
 }
 
-// Lambert and Blinn, under a sky that is brighter than the ground. With no normal, light is
-// scattered evenly, as by smoke. The result is in sRGB.
+// Lambert diffuse and Blinn-Phong specular, with a hemispheric ambient. A zero normal means
+// isotropic scattering, as in smoke. The result is in sRGB.
 vec3 shade(vec3 point, vec3 normal, vec3 albedo, vec3 own_light, float visibility) {
     vec3 to_eye = towards_eye(point);
     vec3 diffuse = ambient * (0.8 + 0.3 * normal.y);
@@ -103,7 +105,7 @@ vec3 shade(vec3 point, vec3 normal, vec3 albedo, vec3 own_light, float visibilit
         vec3 to_light = light_position[i].xyz;
         vec3 light = light_colour[i].rgb * (i == 0 ? visibility : 1.0);
         if (light_position[i].w > 0.0) {
-            // A disc shines from a point of it that is about the nearest.
+            // An area light is treated as a point light near the closest point of its disc.
             vec3 axis = light_cone[i].xyz;
             vec3 offset = point - to_light;
             vec3 aside = offset - axis * dot(offset, axis);
@@ -117,14 +119,14 @@ vec3 shade(vec3 point, vec3 normal, vec3 albedo, vec3 own_light, float visibilit
         light *= max(dot(normal, to_light), scattered);
         float highlight = max(dot(normal, normalize(to_light + to_eye)), 0.0);
         diffuse += light;
-        // Schlick's stand-in for a power, taken twice for a shorter tail.
+        // Schlick's approximation of the specular power, squared for a shorter tail.
         highlight /= 0.5 * gloss * (1.0 - highlight) + highlight;
         specular += light * highlight * highlight;
     }
     return to_srgb(albedo * diffuse + shine * specular + own_light);
 }
 
-// The colour and the opacity of a flat thing. One that adds light needs no lamp.
+// The colour and the opacity of a billboard. Additive ones are unlit.
 vec4 flat_shade(vec4 place, vec4 tint, bool unlit) {
     vec3 lit = unlit || blend == ADDITIVE
         ? to_srgb((colour.rgb + glow) * tint.rgb)

@@ -1,7 +1,7 @@
-// Streaks, trails and edges: a strip between two places, which faces the viewer.
+// Streaks, trails and edges: a camera-facing quad between two points.
 
 uniform float round_ends;
-// Along it and across it, in half widths, and its length in those.
+// The position along and across the quad, and its length, all in half widths.
 VARYING vec2 strip;
 flat VARYING float reach;
 VARYING vec4 shading;
@@ -25,7 +25,7 @@ void main() {
 
     strip = vec2(corner.x * (0.5 * reach + round_ends), corner.y);
     shading = flat_shade(end, is_head ? tint : fourth, false);
-    // One that is too short to be a streak is a whole dot.
+    // A streak that is too short to fade along its length keeps the head's opacity.
     shading.a = mix(colour.a * tint.a, shading.a, round_ends > 0.0 ? min(0.5 * reach, 1.0) : 1.0);
     gl_Position = depth_biased(end.xyz + (along * corner.x * round_ends + cross(to_eye, along) * corner.y) * radius, 2.0 * radius);
 }

@@ -1,8 +1,9 @@
-// Flat things that face the viewer: a POINT of plain colour, a HALO, or a textured SPRITE.
+// Billboards: a POINT of plain colour, a HALO, or a textured SPRITE.
 
 VARYING vec2 disc;
 flat VARYING vec4 shading;
-// Its depth, and the metres before a solid over which it fades.
+// For soft particles: the view depth, and the distance from opaque geometry over which it fades, in
+// metres.
 flat VARYING vec2 softness;
 #ifdef SPRITE
 VARYING vec2 texel;
@@ -30,7 +31,7 @@ void main() {
 #else
     shading = flat_shade(place, tint, true);
 #endif
-    // One that lies on a solid is in front of it by enough to be whole at its middle.
+    // Bias the depth by the radius, so that a particle that rests on a surface does not fade.
     softness = vec2(dot(place.xyz - eye, ahead) - radius, radius);
     gl_Position = depth_biased(place.xyz + (right * offset.x + up * offset.y) * radius, radius);
 }
