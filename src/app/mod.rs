@@ -19,6 +19,7 @@ mod session;
 mod status;
 mod templates;
 mod theme;
+mod time_axis;
 mod transport;
 mod viewport;
 mod watch;

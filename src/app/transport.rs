@@ -2,35 +2,18 @@
 
 use egui::{
     Align2, Button, ComboBox, FontId, Rangef, Rect, Response, RichText, Sense, Stroke, Ui,
-    UiBuilder, WidgetInfo, WidgetType, pos2, remap,
+    UiBuilder, WidgetInfo, WidgetType, pos2,
 };
 
 use super::plots::Plots;
 use super::session::Session;
 use super::theme::{self, icon};
+use super::time_axis::Axis;
 use crate::timeline::Command;
 
 /// The width of the controls and the legends, to the left of the time axis.
 const MARGIN: f32 = 332.0;
 const SPEEDS: [f64; 8] = [0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0];
-
-/// Where time lies across the panel.
-#[derive(Clone, Copy)]
-pub struct Axis {
-    pub pixels: Rangef,
-    /// The time at its right end, in seconds.
-    pub end: f64,
-}
-
-impl Axis {
-    pub fn x(&self, time: f64) -> f32 {
-        remap((time / self.end) as f32, 0.0..=1.0, self.pixels)
-    }
-
-    fn time(&self, x: f32) -> f64 {
-        f64::from(egui::remap_clamp(x, self.pixels, 0.0..=1.0)) * self.end
-    }
-}
 
 pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) {
     let (whole, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());

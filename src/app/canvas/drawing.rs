@@ -7,7 +7,7 @@ use egui::epaint::CubicBezierShape;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, pos2, vec2};
 
-use super::Pin;
+use super::pin::Pin;
 use crate::app::theme::{self, icon};
 use crate::scene::{Node, NodeId, ROW_HEIGHT, Scene};
 

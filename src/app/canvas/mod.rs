@@ -2,6 +2,7 @@
 
 mod drawing;
 mod picker;
+mod pin;
 
 use egui::emath::TSTransform;
 use egui::{
@@ -12,29 +13,14 @@ use egui::{
 use super::bindings::{self, Action};
 use super::session::Session;
 use super::theme::{self, icon};
-use crate::scene::{Edit, Node, NodeId, Scene, Socket};
+use crate::scene::{Edit, Node, NodeId, Scene};
 use picker::Picker;
+use pin::Pin;
 
 const ZOOM: std::ops::RangeInclusive<f32> = 0.2..=2.0;
 
 const OF_A_NODE: [Action; 6] =
     [Action::Cut, Action::Copy, Action::Duplicate, Action::Rename, Action::Mute, Action::Delete];
-
-/// One end of a wire.
-#[derive(Clone, Copy, PartialEq)]
-enum Pin {
-    Output(NodeId),
-    Input(NodeId, usize),
-}
-
-impl Pin {
-    fn socket(self, scene: &Scene) -> Option<Socket> {
-        match self {
-            Self::Output(node) => scene.node(node)?.kind.output,
-            Self::Input(node, field) => scene.node(node)?.kind.fields[field].socket,
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Canvas {

@@ -5,7 +5,7 @@ use egui::{
     Ui,
 };
 
-use super::Pin;
+use super::pin::Pin;
 use crate::app::session::Session;
 use crate::app::{templates, theme};
 use crate::scene::{Edit, Kind, NODE_WIDTH, Node, NodeId, Socket, kinds};
@@ -40,7 +40,7 @@ pub struct Picker {
 }
 
 impl Picker {
-    pub(super) fn nodes(at: Pos2, place: Pos2, pin: Option<Pin>) -> Self {
+    pub fn nodes(at: Pos2, place: Pos2, pin: Option<Pin>) -> Self {
         let entry = |aside, kind: &'static Kind| Entry {
             offer: Offer::Node(kind, place),
             name: kind.name.into(),

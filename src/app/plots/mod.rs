@@ -12,7 +12,7 @@ use egui_plot::{Line, Plot, PlotBounds};
 use super::file_actions::FileActions;
 use super::session::Session;
 use super::theme::{self, icon};
-use super::transport::Axis;
+use super::time_axis::Axis;
 use crate::sim::Sample;
 use charts::{Chart, Curve};
 pub use figure::{Figure, Trace, offer_picture};

@@ -3,6 +3,7 @@
 use egui::{CursorIcon, Painter, Pos2, Response, Stroke};
 use glam::Vec3;
 
+use super::pointer::press;
 use super::projection::Projection;
 use crate::app::session::Session;
 use crate::app::{templates, theme};
@@ -49,14 +50,14 @@ impl Grab {
             )
         });
         if self.holding.is_none() {
-            let pointer = super::press(response)
+            let pointer = press(response)
                 .or(response.hover_pos().filter(|_| !response.is_pointer_button_down_on()));
             self.near = pointer
                 .filter(|_| is_free)
                 .and_then(|pointer| nearest(session.world(), pointer, projection));
             let point = self.near.and_then(|particle| position(session.world(), particle));
             self.holding = point
-                .filter(|_| super::press(response).is_some())
+                .filter(|_| press(response).is_some())
                 .map(|point| projection.view.depth(point));
         }
         match (&mut self.holding, self.near.zip(response.ctx.pointer_latest_pos())) {

@@ -5,8 +5,9 @@ use std::f32::consts::TAU;
 use egui::{CursorIcon, Painter, Pos2, Rect, Response, Stroke};
 use glam::{Affine3, EulerRot, Quat, Vec3};
 
+use super::pick;
+use super::pointer::{Tool, press};
 use super::projection::{Projection, arrow};
-use super::{Tool, pick, press};
 use crate::app::session::Session;
 use crate::app::{templates, theme};
 use crate::scene::kinds::Frame;

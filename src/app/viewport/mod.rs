@@ -5,13 +5,14 @@ mod handles;
 mod orbit;
 mod overlay;
 mod pick;
+mod pointer;
 mod projection;
 mod screen;
 mod vectors;
 
 use std::sync::Arc;
 
-use egui::{Color32, PointerButton, Pos2, Response, Sense, Ui, WidgetInfo, WidgetType};
+use egui::{Color32, Response, Sense, Ui, WidgetInfo, WidgetType};
 use glam::Vec3;
 use image::RgbaImage;
 
@@ -24,19 +25,10 @@ use crate::timeline::Command;
 use grab::Grab;
 use handles::Handles;
 use overlay::Overlay;
+pub use pointer::Tool;
 use projection::Projection;
 use screen::Screen;
 use vectors::Vectors;
-
-/// What a drag does: transform the selection, or lead the flocks.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Tool {
-    #[default]
-    Move,
-    Rotate,
-    Scale,
-    Lead,
-}
 
 /// Something that can be shown or hidden. Those before `Edges` are shown at first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -74,17 +66,6 @@ pub struct Viewport {
     vectors: Vectors,
     /// The scene, view and size of the cached image. `None` if it must be redrawn.
     drawn: Option<(Arc<Scene>, View, egui::Vec2)>,
-}
-
-/// Where the primary button went down on the viewport, in the frame that it did.
-fn press(response: &Response) -> Option<Pos2> {
-    let origin = response.ctx.input(|input| {
-        input
-            .pointer
-            .press_origin()
-            .filter(|_| input.pointer.button_pressed(PointerButton::Primary))
-    });
-    origin.filter(|_| response.is_pointer_button_down_on())
 }
 
 impl Viewport {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use egui::{Align2, CursorIcon, Painter, Pos2, Response, Stroke, vec2};
 use glam::{Mat3, Vec3};
 
+use super::pick;
+use super::pointer::press;
 use super::projection::{Projection, arrow};
-use super::{pick, press};
 use crate::app::session::Session;
 use crate::app::theme;
 use crate::geometry::Shape;
