@@ -1,7 +1,8 @@
-//! One table of what the user can ask for, which drives the menus, the keys and the help sheet.
+//! One table of what the user can ask for, which drives the menus, buttons, keys and help sheet.
 
 use egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
 
+use super::preferences::Preferences;
 use super::viewport::{Layer, Tool};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -218,8 +219,19 @@ pub fn all() -> impl Iterator<Item = &'static Binding> {
     MENUS.into_iter().flat_map(|(_, bindings)| bindings).chain(OF_THE_VIEWPORT)
 }
 
+/// The first binding of an action, which gives a button its label and its shortcut.
+pub fn of(action: Action) -> &'static Binding {
+    all().find(|binding| binding.action == action).expect("every button's action is in the table")
+}
+
 impl Binding {
-    pub fn keys(&self, swaps_space: bool) -> Option<KeyboardShortcut> {
+    /// The shortcut, as menus and tooltips show it.
+    pub fn keys_text(&self, ctx: &Context, preferences: &Preferences) -> Option<String> {
+        let text = ctx.format_shortcut(&self.keys(preferences.swaps_space)?);
+        Some(text.replace("OpenBracket", "[").replace("CloseBracket", "]").replace("Period", "."))
+    }
+
+    fn keys(&self, swaps_space: bool) -> Option<KeyboardShortcut> {
         match self.action {
             Play if swaps_space => Some(KeyboardShortcut::new(SHIFT, Key::Space)),
             CopyCamera if swaps_space => Some(KeyboardShortcut::new(PLAIN, Key::Space)),

@@ -37,9 +37,7 @@ impl App {
         tools.visuals_mut().selection.bg_fill = theme::CANVAS.blend(ui.visuals().selection.bg_fill);
         for (action, symbol) in TOOLS {
             if self.allows(action) && (action == Action::Present || !self.is_on(Action::Present)) {
-                let label = bindings::all()
-                    .find(|binding| binding.action == action)
-                    .map_or("", |binding| binding.label);
+                let label = bindings::of(action).label;
                 let button = Button::new(RichText::new(symbol).size(15.0))
                     .selected(self.is_on(action))
                     .sense(Sense::CLICK);

@@ -8,16 +8,6 @@ use super::file_actions::Destination;
 use super::theme::icon;
 
 impl App {
-    fn keys_text(&self, ctx: &Context, binding: &Binding) -> Option<String> {
-        let keys = binding.keys(self.session.preferences.swaps_space)?;
-        Some(
-            ctx.format_shortcut(&keys)
-                .replace("OpenBracket", "[")
-                .replace("CloseBracket", "]")
-                .replace("Period", "."),
-        )
-    }
-
     fn items_ui<'a>(&mut self, ui: &mut Ui, bindings: impl IntoIterator<Item = &'a Binding>) {
         for binding in bindings {
             let tick = RichText::new(icon::CHECK).color(if self.is_on(binding.action) {
@@ -25,8 +15,9 @@ impl App {
             } else {
                 egui::Color32::TRANSPARENT
             });
-            let button = Button::new((tick, binding.label))
-                .shortcut_text(self.keys_text(ui.ctx(), binding).unwrap_or_default());
+            let button = Button::new((tick, binding.label)).shortcut_text(
+                binding.keys_text(ui.ctx(), &self.session.preferences).unwrap_or_default(),
+            );
             if ui.add_enabled(self.allows(binding.action), button).clicked() {
                 self.perform(ui.ctx(), binding.action);
             }
@@ -101,7 +92,10 @@ impl App {
                 } else {
                     String::new()
                 };
-                Some((whose + binding.label.trim_end_matches('…'), self.keys_text(ctx, binding)?))
+                Some((
+                    whose + binding.label.trim_end_matches('…'),
+                    binding.keys_text(ctx, &self.session.preferences)?,
+                ))
             };
             bindings::all()
                 .filter(|binding| wanted(binding.scope))

@@ -146,9 +146,7 @@ impl App {
         }
         self.handle_keys(&ctx);
         if self.session.preferences.is_presenting {
-            Panel::bottom("presented")
-                .exact_size(150.0)
-                .show(ui, |ui| transport::timeline_ui(ui, &mut self.session, &mut self.plots));
+            Panel::bottom("presented").exact_size(150.0).show(ui, |ui| self.timeline_ui(ui));
         } else {
             self.panels_ui(ui);
         }
@@ -212,9 +210,7 @@ impl App {
             .resizable(true)
             .default_size(170.0)
             .size_range(150.0..=500.0)
-            .show_collapsible(ui, &mut timeline, |ui| {
-                transport::timeline_ui(ui, &mut self.session, &mut self.plots);
-            });
+            .show_collapsible(ui, &mut timeline, |ui| self.timeline_ui(ui));
         // The inspector runs before the graph, so that typed text is applied before a click selects
         // another node.
         Panel::right("inspector").default_size(310.0).size_range(280.0..=800.0).show_collapsible(
@@ -243,6 +239,12 @@ impl App {
         }
         self.session.preferences.panels = [graph, inspector, timeline];
         if let Some(action) = self.canvas.asked.take() {
+            self.perform(ui.ctx(), action);
+        }
+    }
+
+    fn timeline_ui(&mut self, ui: &mut Ui) {
+        if let Some(action) = transport::timeline_ui(ui, &mut self.session, &mut self.plots) {
             self.perform(ui.ctx(), action);
         }
     }

@@ -5,6 +5,7 @@ use egui::{
     UiBuilder, WidgetInfo, WidgetType, pos2,
 };
 
+use super::bindings::{self, Action};
 use super::plots::Plots;
 use super::session::Session;
 use super::theme::{self, icon};
@@ -15,7 +16,8 @@ use crate::timeline::Command;
 const MARGIN: f32 = 332.0;
 const SPEEDS: [f64; 8] = [0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0];
 
-pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) {
+/// Returns the action of the transport button that was clicked, if any.
+pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) -> Option<Action> {
     let (whole, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
     let (head, body) = whole.split_top_bottom_at_y(whole.top() + 30.0);
     let (status, step) = (&session.player.status, session.world().model.settings.step);
@@ -31,7 +33,7 @@ pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) {
     let axis = Axis { pixels: Rangef::new(whole.left() + MARGIN, whole.right() - 6.0), end };
 
     let layout = egui::Layout::left_to_right(egui::Align::Center);
-    controls_ui(
+    let clicked = controls_ui(
         &mut ui
             .new_child(UiBuilder::new().max_rect(head.with_max_x(axis.pixels.min)).layout(layout)),
         session,
@@ -65,6 +67,7 @@ pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) {
         Stroke::new(1.5, theme::ACCENT),
     );
     ui.painter().circle_filled(pos2(x, head.bottom() - 7.0), 5.0, theme::ACCENT);
+    clicked
 }
 
 fn scrub(response: &Response, axis: Axis, session: &mut Session) {
@@ -129,29 +132,31 @@ fn points_ui(ui: &Ui, rect: Rect, axis: Axis, session: &mut Session) {
     }
 }
 
-fn controls_ui(ui: &mut Ui, session: &mut Session) {
-    let button = |ui: &mut Ui, icon: &str, name: &str| {
-        let response = ui.add(
-            Button::new(RichText::new(icon).size(15.0))
-                .min_size([28.0, 22.0].into())
-                .sense(Sense::CLICK),
-        );
-        response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, name));
-        response.on_hover_text(name).clicked()
-    };
-    if button(ui, icon::ARROW_COUNTER_CLOCKWISE, "Reset") {
-        session.reset();
-    }
-    let (play_icon, play) =
-        if session.player.status.playing { (icon::PAUSE, "Pause") } else { (icon::PLAY, "Play") };
-    for (icon, name, command) in [
-        (icon::SKIP_BACK, "Go to the start", Command::Seek(0)),
-        (icon::CARET_LEFT, "Step back", Command::Step(-1)),
-        (play_icon, play, Command::TogglePlay),
-        (icon::CARET_RIGHT, "Step forwards", Command::Step(1)),
+/// A button with the label and the shortcut of its action's binding. True if it was clicked.
+fn button_ui(ui: &mut Ui, icon: &str, action: Action, session: &Session) -> bool {
+    let binding = bindings::of(action);
+    let response = ui.add(
+        Button::new(RichText::new(icon).size(15.0))
+            .min_size([28.0, 22.0].into())
+            .sense(Sense::CLICK),
+    );
+    response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, binding.label));
+    let keys = binding.keys_text(ui.ctx(), &session.preferences);
+    let keys = keys.map(|keys| format!(" ({keys})")).unwrap_or_default();
+    response.on_hover_text(format!("{}{keys}", binding.label)).clicked()
+}
+
+fn controls_ui(ui: &mut Ui, session: &mut Session) -> Option<Action> {
+    let mut clicked = None;
+    for (icon, action) in [
+        (icon::ARROW_COUNTER_CLOCKWISE, Action::Reset),
+        (icon::SKIP_BACK, Action::Rewind),
+        (icon::CARET_LEFT, Action::Step(-1)),
+        (if session.player.status.playing { icon::PAUSE } else { icon::PLAY }, Action::Play),
+        (icon::CARET_RIGHT, Action::Step(1)),
     ] {
-        if button(ui, icon, name) {
-            session.player.send(command);
+        if button_ui(ui, icon, action, session) {
+            clicked = Some(action);
         }
     }
     ComboBox::from_id_salt("speed")
@@ -167,6 +172,7 @@ fn controls_ui(ui: &mut Ui, session: &mut Session) {
     let decimals =
         (-libm::log10(session.world().model.settings.step)).ceil().clamp(0.0, 6.0) as usize;
     ui.monospace(format!("{:8.decimals$} s", session.world().time()));
+    clicked
 }
 
 /// Ticks, the part that has been simulated, and where a seek is going.

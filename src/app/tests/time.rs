@@ -29,8 +29,22 @@ fn the_transport_steps_scrubs_and_resets() {
     }
     click(&mut editor, "Timeline");
     wait(&mut editor, |session| session.world().step >= 150);
-    click(&mut editor, "Reset");
+    click(&mut editor, "Reset the run");
     wait(&mut editor, |session| session.player.status.frontier == 0);
+}
+
+#[test]
+fn a_transport_button_plays_and_names_the_key_that_the_preferences_give_it() {
+    let mut editor = editor(r#""p": Particles(rows: [()])"#);
+    seek(&mut editor, 0);
+    for (swaps_space, tooltip) in [(false, "Play or pause (Space)"), (true, "Shift+Space)")] {
+        editor.state_mut().session.preferences.swaps_space = swaps_space;
+        editor.get_by_label("Play or pause").hover();
+        editor.run_steps(8);
+        assert!(shows(&editor, tooltip), "{tooltip}");
+    }
+    click(&mut editor, "Play or pause");
+    wait(&mut editor, |session| session.player.status.playing);
 }
 
 const FALLING: &str = r#""p": Particles(rows: [()]), "gravity": Gravity()"#;
@@ -55,7 +69,7 @@ fn an_edit_in_the_past_is_marked_and_leaves_a_ghost_until_it_is_dismissed() {
     assert!(shows(&editor, "Mark of edit"));
     editor.get_by_label_contains("Dismiss the ghost").click();
     wait(&mut editor, |session| session.player.status.ghost.is_none());
-    click(&mut editor, "Reset");
+    click(&mut editor, "Reset the run");
     wait(&mut editor, |session| session.player.status.marks.is_empty());
 }
 
