@@ -12,7 +12,7 @@ use super::theme;
 use super::viewport::Viewport;
 use crate::export::RenderFn;
 use crate::progress::Progress;
-use crate::render::{DrawList, Shown, View};
+use crate::render::{AutoView, DrawList, Shown};
 use crate::scene::{Scene, gallery};
 use crate::sim::{Cpu, Script};
 
@@ -94,8 +94,7 @@ impl Card {
             .play(Cpu::new(true), scene.longest_trail())
             .at(MOMENT * scene.duration(), || progress.is_wanted())
             .ok()??;
-        let view = View::of_camera(&scene, None, &instant)
-            .unwrap_or_else(|| View::default().framing(&scene, &instant));
+        let view = AutoView::default().at(&scene, None, &instant);
         let size = SIZE.map(|side| (side as f32 * ctx.pixels_per_point()) as u32);
         let picture = render(DrawList::new(&scene, &instant, None, view, Shown::default()), size)?;
         let picture = ColorImage::from_rgba_unmultiplied(size.map(|side| side as usize), &picture);

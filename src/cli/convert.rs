@@ -42,10 +42,9 @@ impl Convert {
             "ron" => Ok(scene.save(&self.output)?),
             #[cfg(feature = "app")]
             "rib" => {
-                use crate::render::View;
+                use crate::render::AutoView;
                 let instant = crate::sim::Instant::at(&crate::Simulation::new(&scene)?.world);
-                let view = View::of_camera(&scene, None, &instant)
-                    .unwrap_or_else(|| View::default().framing(&scene, &instant));
+                let view = AutoView::default().at(&scene, None, &instant);
                 Ok(files::write_whole(&self.output, |file| {
                     rib::write_camera(file, view.eye, view.axes(), view.field_of_view)
                 })?)

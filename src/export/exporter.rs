@@ -10,7 +10,7 @@ use super::encoder::{Encoder, Format};
 use super::gif::PaletteSamples;
 use crate::files::{self, Draft, FileError, Pattern};
 use crate::progress::Progress;
-use crate::render::{DrawList, Shown, View};
+use crate::render::{AutoView, DrawList, Shown, View};
 use crate::scene::{NodeId, Scene};
 use crate::sim::{Cpu, Divergence, Instant, Playback, Script};
 
@@ -69,8 +69,7 @@ struct ExportPass<'a> {
     exporter: &'a Exporter,
     playback: Playback<'a>,
     progress: &'a Progress,
-    /// The view for a scene with no camera.
-    framed: View,
+    view: AutoView,
 }
 
 impl Exporter {
@@ -187,12 +186,10 @@ impl Exporter {
     fn pass<'a>(&'a self, progress: &'a Progress) -> Result<ExportPass<'a>, ExportError> {
         let mut playback = self.script.play(self.cpu, self.document.longest_trail());
         let opening = playback.at(0.0, || progress.is_wanted())?.ok_or(ExportError::Cancelled)?;
-        Ok(ExportPass {
-            exporter: self,
-            playback,
-            progress,
-            framed: View::default().framing(&self.document, &opening),
-        })
+        // A scene with no camera is framed at time 0, wherever the export starts.
+        let mut view = AutoView::default();
+        view.at(&self.document, self.settings.camera, &opening);
+        Ok(ExportPass { exporter: self, playback, progress, view })
     }
 }
 
@@ -213,10 +210,8 @@ impl ExportPass<'_> {
         render: &mut RenderFn,
     ) -> Result<RgbaImage, ExportError> {
         let (instant, Exporter { document, settings, .. }) = (self.instant(time)?, self.exporter);
-        let view = settings
-            .view
-            .or_else(|| View::of_camera(document, settings.camera, &instant))
-            .unwrap_or(self.framed);
+        let view =
+            settings.view.unwrap_or_else(|| self.view.at(document, settings.camera, &instant));
         let mut draw_list = DrawList::new(document, &instant, None, view, settings.shown);
         draw_list.problem.take().map_or(Ok(()), Err)?;
         draw_list

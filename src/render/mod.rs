@@ -18,4 +18,4 @@ pub use draw_list::{DrawList, Shown};
 pub use headless::Headless;
 pub use material::asset_problem;
 pub use renderer::{Framebuffer, Renderer};
-pub use view::View;
+pub use view::{AutoView, View};

@@ -163,3 +163,27 @@ impl View {
         projection(-half.x, half.x, -half.y, half.y, near, far) * look_to_mat4(self.eye, ahead, up)
     }
 }
+
+/// Chooses the view of a scene: through its camera if it has one, or else fitted to its contents.
+///
+/// The fit is made on first use and then kept, so that the view holds still as particles move.
+#[derive(Default)]
+pub struct AutoView {
+    fitted: Option<View>,
+}
+
+impl AutoView {
+    /// `camera` picks a Camera node. `None` is the scene's first.
+    pub fn at(&mut self, scene: &Scene, camera: Option<NodeId>, instant: &Instant) -> View {
+        if let Some(view) = View::of_camera(scene, camera, instant) {
+            self.fitted = None;
+            return view;
+        }
+        *self.fitted.get_or_insert_with(|| View::default().framing(scene, instant))
+    }
+
+    /// The last view, if it was fitted and not a camera's.
+    pub fn fitted(&self) -> Option<View> {
+        self.fitted
+    }
+}

@@ -19,7 +19,7 @@ use image::RgbaImage;
 use super::session::Session;
 use crate::export::MAX_SIDE;
 use crate::geometry::Aabb;
-use crate::render::{DrawList, Shown, View};
+use crate::render::{AutoView, DrawList, Shown, View};
 use crate::scene::{NodeId, Scene};
 use crate::timeline::Command;
 use grab::Grab;
@@ -54,8 +54,9 @@ pub struct Viewport {
     pixels: egui::Vec2,
     /// The view that the user has navigated to. `None` follows the scene's camera.
     own_view: Option<View>,
-    /// For a scene with no camera: the view that took it all in, and the nodes that there were.
-    framed: Option<(View, usize)>,
+    auto_view: AutoView,
+    /// How many groups and colliders `auto_view` was fitted to. It is refitted when there are more.
+    fitted_count: Option<usize>,
     generation: u64,
     pub tool: Tool,
     pub is_under_pointer: bool,
@@ -94,7 +95,7 @@ impl Viewport {
     }
 
     pub fn reset_view(&mut self) {
-        (self.own_view, self.framed) = (None, None);
+        (self.own_view, self.auto_view, self.fitted_count) = Default::default();
     }
 
     /// Fits the view to these nodes, or to everything if none of them has bounds.
@@ -124,7 +125,7 @@ impl Viewport {
 
     /// The view, unless it is that of the scene's camera.
     pub fn own_view(&self) -> Option<View> {
-        self.own_view.or(self.framed.map(|framed| framed.0))
+        self.own_view.or(self.auto_view.fitted())
     }
 
     pub fn can_draw(&self) -> bool {
@@ -152,21 +153,16 @@ impl Viewport {
             self.reset_view();
         }
         let (now, model) = (&session.player.status.now, &session.world().model);
-        let (camera, count) = (
-            View::of_camera(session.scene(), None, now),
-            model.groups.len() + model.colliders.len(),
-        );
-        if camera.is_some() {
-            self.framed = None;
-        } else if self.framed.is_none_or(|framed| framed.1 < count)
-            && session.player.has_heard_all()
-        {
-            self.framed = Some((View::default().framing(session.scene(), now), count));
+        let count = model.groups.len() + model.colliders.len();
+        if self.fitted_count.is_none_or(|fitted| fitted < count) && session.player.has_heard_all() {
+            (self.auto_view, self.fitted_count) = (AutoView::default(), Some(count));
         }
+        let view = self.auto_view.at(session.scene(), None, now);
+        self.fitted_count.take_if(|_| self.auto_view.fitted().is_none());
         if self.tool == Tool::Lead && model.flocks.is_empty() {
             self.tool = Tool::Move;
         }
-        self.own_view().or(camera).unwrap_or_default()
+        self.own_view.unwrap_or(view)
     }
 
     /// Offers the pointer to the lure, the arrows, the gizmo, the grab, the camera and the
