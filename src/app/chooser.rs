@@ -1,22 +1,36 @@
 //! Asks for a file: in the system's dialog, or in one of our own where there is none.
 
 use std::path::PathBuf;
+use std::pin::Pin;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
-use std::time::{Duration, Instant};
 
-use egui::{Align2, Context, Id, Modal};
+use egui::{Align2, Context, Id, Key, Modal};
 use egui_file_dialog::{DialogState, FileDialog};
 
 use super::session::Session;
 use crate::files;
 
-/// With no portal and no zenity, rfd answers as if the user had cancelled. No user is this quick.
-const TOO_QUICK: Duration = Duration::from_millis(400);
+type Answer = Pin<Box<dyn Future<Output = Option<PathBuf>> + Send>>;
+
+/// The system's file dialog, which tests replace.
+struct System {
+    /// May block.
+    exists: fn() -> bool,
+    open: fn(&Request) -> Answer,
+}
+
+const SYSTEM: System = System {
+    #[cfg(all(unix, not(target_vendor = "apple")))]
+    exists: super::dialog_probe::has_system_dialog,
+    #[cfg(not(all(unix, not(target_vendor = "apple"))))]
+    exists: || true,
+    open: Request::system_dialog,
+};
 
 #[derive(Clone)]
 pub struct Request {
     title: &'static str,
-    /// When saving, the first is added to a name that has none of them. With none, any file will do.
+    /// The accepted extensions, or empty for any file. The first is the default when saving.
     extensions: &'static [&'static str],
     /// The file to suggest when saving, or any file of the folder to start in.
     near: PathBuf,
@@ -25,13 +39,16 @@ pub struct Request {
 
 enum Dialog {
     Unopened,
-    /// Gives the answer, and whether that came too quickly to be the user's.
-    System(Receiver<(Option<PathBuf>, bool)>),
+    /// Waiting to hear whether the system has a dialog.
+    Probing(Receiver<bool>),
+    /// Waiting for the system's dialog, which gives `None` if the user cancels.
+    System(Receiver<Option<PathBuf>>),
     Own(Box<FileDialog>),
 }
 
 pub struct Chooser {
     request: Request,
+    system: System,
     dialog: Dialog,
 }
 
@@ -43,23 +60,31 @@ pub enum Choice {
 
 impl Chooser {
     pub fn new(request: Request) -> Self {
-        Self { request, dialog: Dialog::Unopened }
+        Self { request, system: SYSTEM, dialog: Dialog::Unopened }
     }
 
     pub fn ui(&mut self, ctx: &Context) -> Choice {
         match &mut self.dialog {
-            Dialog::Unopened => self.dialog = Dialog::System(self.request.ask_system(ctx)),
-            Dialog::System(answer) => match answer.try_recv() {
-                Ok((Some(path), _)) => return Choice::Chosen(path),
-                Ok((None, false)) => return Choice::Cancelled,
-                Ok((None, true)) | Err(TryRecvError::Disconnected) => {
-                    self.dialog = Dialog::Own(Box::new(self.request.own_dialog()));
+            Dialog::Unopened => {
+                self.dialog = Dialog::Probing(in_background(ctx, self.system.exists))
+            }
+            Dialog::Probing(exists) => match exists.try_recv() {
+                Ok(true) => {
+                    // The dialog is made on this thread, as macOS needs, and awaited on another.
+                    let answer = (self.system.open)(&self.request);
+                    self.dialog = Dialog::System(in_background(ctx, || pollster::block_on(answer)));
                     ctx.request_repaint();
                 }
-                Err(TryRecvError::Empty) => drop(
-                    Modal::new(Id::new("choosing"))
-                        .show(ctx, |ui| ui.label("Choose a file in the other window")),
-                ),
+                Ok(false) | Err(TryRecvError::Disconnected) => self.open_own(ctx),
+                Err(TryRecvError::Empty) if ctx.input(|input| input.key_pressed(Key::Escape)) => {
+                    return Choice::Cancelled;
+                }
+                Err(TryRecvError::Empty) => waiting_ui(ctx, "Opening the file dialog…"),
+            },
+            Dialog::System(answer) => match answer.try_recv() {
+                Ok(path) => return path.map_or(Choice::Cancelled, Choice::Chosen),
+                Err(TryRecvError::Disconnected) => self.open_own(ctx),
+                Err(TryRecvError::Empty) => waiting_ui(ctx, "Choose a file in the other window"),
             },
             Dialog::Own(dialog) => match dialog.update(ctx).state() {
                 DialogState::Open => {}
@@ -70,8 +95,13 @@ impl Chooser {
         Choice::Pending
     }
 
-    /// The path with the extension that the dialogs do not add. They asked about replacing a file
-    /// under the name as typed, so a file that has the longer name is not replaced.
+    fn open_own(&mut self, ctx: &Context) {
+        self.dialog = Dialog::Own(Box::new(self.request.own_dialog()));
+        ctx.request_repaint();
+    }
+
+    /// Adds the extension to a saved file's name if it is missing, as the dialogs do not. It is an
+    /// error if that file exists, since the dialog confirmed replacing only the name as typed.
     pub fn complete(&self, path: PathBuf) -> Result<PathBuf, String> {
         let Request { extensions, saving, .. } = self.request;
         if !saving || extensions.contains(&files::extension(&path).as_str()) {
@@ -84,6 +114,23 @@ impl Chooser {
             Ok(whole)
         }
     }
+}
+
+/// Runs `work` on a thread, and repaints when it is done. A panic disconnects the receiver.
+fn in_background<T: Send + 'static>(
+    ctx: &Context,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Receiver<T> {
+    let ((sender, receiver), ctx) = (mpsc::channel(), ctx.clone());
+    std::thread::spawn(move || {
+        sender.send(work()).ok();
+        ctx.request_repaint();
+    });
+    receiver
+}
+
+fn waiting_ui(ctx: &Context, text: &str) {
+    Modal::new(Id::new("choosing")).show(ctx, |ui| ui.label(text));
 }
 
 impl Request {
@@ -114,8 +161,7 @@ impl Request {
         self.near.file_name().unwrap_or_default().to_string_lossy().into()
     }
 
-    /// The dialog is made on this thread, as macOS needs, and awaited on another.
-    fn ask_system(&self, ctx: &Context) -> Receiver<(Option<PathBuf>, bool)> {
+    fn system_dialog(&self) -> Answer {
         let patterns: Vec<_> = self
             .extensions
             .iter()
@@ -129,18 +175,13 @@ impl Request {
         } else {
             dialog.add_filter(self.extensions.join(", "), &patterns)
         };
-        let answer: std::pin::Pin<Box<dyn Future<Output = _> + Send>> = if self.saving {
-            Box::pin(dialog.set_file_name(self.file_name()).save_file())
+        if self.saving {
+            let file = dialog.set_file_name(self.file_name()).save_file();
+            Box::pin(async { file.await.map(PathBuf::from) })
         } else {
-            Box::pin(dialog.pick_file())
-        };
-        let ((sender, receiver), ctx, asked) = (mpsc::channel(), ctx.clone(), Instant::now());
-        std::thread::spawn(move || {
-            let path = pollster::block_on(answer).map(PathBuf::from);
-            sender.send((path, asked.elapsed() < TOO_QUICK)).ok();
-            ctx.request_repaint();
-        });
-        receiver
+            let file = dialog.pick_file();
+            Box::pin(async { file.await.map(PathBuf::from) })
+        }
     }
 
     fn own_dialog(&self) -> FileDialog {
@@ -162,5 +203,59 @@ impl Request {
             dialog.pick_file()
         }
         dialog
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    fn chooser(exists: fn() -> bool, open: fn(&Request) -> Answer) -> Chooser {
+        let request = Request { title: "Open", extensions: &[], near: "a".into(), saving: false };
+        Chooser { system: System { exists, open }, ..Chooser::new(request) }
+    }
+
+    fn frame(ctx: &Context, chooser: &mut Chooser) -> Choice {
+        let mut choice = Choice::Pending;
+        let mut output = ctx.run_ui(Default::default(), |ui| choice = chooser.ui(ui.ctx()));
+        output.textures_delta.clear();
+        choice
+    }
+
+    /// Runs frames until there is an answer, or our own dialog has opened.
+    fn outcome(ctx: &Context, chooser: &mut Chooser) -> Choice {
+        loop {
+            let choice = frame(ctx, chooser);
+            if !matches!(choice, Choice::Pending) || matches!(chooser.dialog, Dialog::Own(_)) {
+                return choice;
+            }
+        }
+    }
+
+    #[test]
+    fn an_instant_answer_from_the_system_is_the_users() {
+        let ctx = Context::default();
+        let mut cancels = chooser(|| true, |_| Box::pin(async { None }));
+        assert!(matches!(outcome(&ctx, &mut cancels), Choice::Cancelled));
+        let mut picks = chooser(|| true, |_| Box::pin(async { Some("b".into()) }));
+        assert!(matches!(outcome(&ctx, &mut picks), Choice::Chosen(path) if path == *"b"));
+    }
+
+    #[test]
+    fn frames_go_on_during_a_slow_probe_and_our_dialog_opens_if_it_finds_none() {
+        static ANSWER: Barrier = Barrier::new(2);
+        let slow = || {
+            ANSWER.wait();
+            false
+        };
+        let (ctx, mut chooser) = (Context::default(), chooser(slow, |_| unreachable!()));
+        for _ in 0..5 {
+            frame(&ctx, &mut chooser);
+            assert!(matches!(chooser.dialog, Dialog::Probing(_)));
+        }
+        ANSWER.wait();
+        assert!(matches!(outcome(&ctx, &mut chooser), Choice::Pending));
     }
 }

@@ -4,6 +4,8 @@ mod actions;
 mod bindings;
 mod canvas;
 mod chooser;
+#[cfg(all(unix, not(target_vendor = "apple")))]
+mod dialog_probe;
 mod export;
 mod file_actions;
 mod gallery;
