@@ -24,7 +24,7 @@ use crate::files::Pattern;
 use crate::scene::{Scene, gallery};
 use crate::sim::Divergence;
 
-/// The program's allocator, whose counts `bench` reads.
+/// A counting allocator, for [`main`].
 pub type Heap = stats_alloc::StatsAlloc<std::alloc::System>;
 
 const EXAMPLES: &str = "\
@@ -78,7 +78,16 @@ enum Command {
 }
 
 /// Runs the program. The code is 1 for bad input, 2 for bad usage and 3 for a run that diverged.
+pub fn run() -> ExitCode {
+    run_with(None)
+}
+
+/// Like [`run`], for a program whose global allocator is `heap`. `bench memory` reports its counts.
 pub fn main(heap: &Heap) -> ExitCode {
+    run_with(Some(heap))
+}
+
+fn run_with(heap: Option<&Heap>) -> ExitCode {
     let Err(error) = execute(Arguments::parse(), heap) else { return ExitCode::SUCCESS };
     if error
         .downcast_ref::<io::Error>()
@@ -90,7 +99,7 @@ pub fn main(heap: &Heap) -> ExitCode {
     ExitCode::from(if error.is::<Divergence>() { 3 } else { 1 })
 }
 
-fn execute(arguments: Arguments, heap: &Heap) -> Result<()> {
+fn execute(arguments: Arguments, heap: Option<&Heap>) -> Result<()> {
     crate::files::remove_drafts_on_interrupt()?;
     match arguments.command {
         None => edit(arguments.scene.as_deref()),

@@ -77,24 +77,24 @@ pub fn jet(cpu: Cpu) -> Result<Value> {
     Ok(result)
 }
 
-/// Bytes.
-pub fn in_use(heap: &Heap) -> f64 {
-    let stats = heap.stats();
-    stats.bytes_allocated as f64 - stats.bytes_deallocated as f64
-}
-
-pub fn memory(cpu: Cpu, heap: &Heap) -> Result<Value> {
+/// The allocation counts are null without a counting allocator.
+pub fn memory(cpu: Cpu, heap: Option<&Heap>) -> Result<Value> {
     const FRAMES: usize = 120;
     let mut simulation = Simulation::on(&fountain::scene(fountain::COUNT)?, cpu)?;
     let mut result = time(&mut simulation, FRAMES, |_| {})?.summary();
-    let before = heap.stats();
+    let before = heap.map(Heap::stats);
     (0..FRAMES).try_for_each(|_| simulation.step())?;
-    let spent = heap.stats() - before;
+    let spent = heap.zip(before).map(|(heap, before)| heap.stats() - before);
     let state: usize = simulation.world.groups[0].storage().map(|(_, bytes)| bytes).sum();
     result["bytes_per_particle"] = json!(state as f64 / fountain::COUNT as f64);
     result["allocations_per_step"] =
-        json!((spent.allocations + spent.reallocations) as f64 / FRAMES as f64);
-    result["bytes_allocated_per_step"] = json!(spent.bytes_allocated / FRAMES);
+        json!(spent.map(|spent| (spent.allocations + spent.reallocations) as f64 / FRAMES as f64));
+    result["bytes_allocated_per_step"] = json!(spent.map(|spent| spent.bytes_allocated / FRAMES));
+    if heap.is_none() {
+        eprintln!(
+            "note: to count allocations, use `cargo run --release --example count_allocations -- bench memory`"
+        );
+    }
     Ok(result)
 }
 

@@ -64,8 +64,11 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn execute(self, heap: &Heap) -> Result<()> {
+    pub fn execute(self, heap: Option<&Heap>) -> Result<()> {
         let cpu = self.machine.start()?;
+        if let Ok(request) = std::env::var(scaling::CHILD_REQUEST) {
+            return super::print(scaling::resident_growth(&request, cpu)?);
+        }
         for workload in
             self.workload.as_ref().map_or(Workload::value_variants(), std::slice::from_ref)
         {
@@ -80,7 +83,7 @@ impl Bench {
                 Workload::Recording => application::recording(cpu),
                 Workload::Jet => application::jet(cpu),
                 Workload::Memory => application::memory(cpu, heap),
-                Workload::Scaling => scaling::run(cpu, heap),
+                Workload::Scaling => scaling::run(cpu),
                 Workload::Rope => application::rope(cpu),
                 #[cfg(feature = "app")]
                 Workload::Interface => application::interface(),

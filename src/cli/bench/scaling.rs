@@ -1,16 +1,40 @@
 //! What ten times the particles, triangles or obstacles costs, in time and in memory.
 
-use anyhow::Result;
+use std::env;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
 use glam::vec3;
 use serde_json::{Value, json};
 
-use super::application::in_use;
-use super::{Heap, Times, crowds, fountain, mesh, nbody, time};
+use super::{Times, crowds, fountain, mesh, nbody, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Obstacle, Sphere};
 use crate::sim::{Cpu, Simulation};
 
 const FACTOR: usize = 10;
+
+/// The environment variable that makes `bench` print only the memory of one case at one size, such
+/// as `mud 32768`. It is how this workload instructs its child processes.
+pub const CHILD_REQUEST: &str = "MOTES_BENCH_CHILD";
+
+/// Builds a scene of a given size. Any file that it needs goes in the folder.
+type Build = fn(usize, &Path) -> Result<Scene>;
+
+/// Each case's name, its scene, its smaller size, and the frames to time.
+const CASES: [(&str, Build, usize, usize); 6] = [
+    ("fountain", |count, _| fountain::scene(count), fountain::COUNT / 4, 120),
+    ("mud", |count, _| crowds::mud(count), crowds::MUD, 20),
+    ("flock", |count, _| crowds::flock(count), crowds::BOIDS, 20),
+    ("nbody", |count, _| nbody::scene(count), nbody::COUNT, 10),
+    ("triangles", bowl, 20_000, 90),
+    ("obstacles", |count, _| pebbles(count), 100, 50),
+];
+
+fn bowl(triangles: usize, folder: &Path) -> Result<Scene> {
+    mesh::scene((triangles as f64 / 2.0).sqrt().ceil() as u32, folder)
+}
 
 /// Rain on a square of balls.
 fn pebbles(count: usize) -> Result<Scene> {
@@ -25,43 +49,51 @@ fn pebbles(count: usize) -> Result<Scene> {
     Ok(scene)
 }
 
-pub fn run(cpu: Cpu, heap: &Heap) -> Result<Value> {
+pub fn run(cpu: Cpu) -> Result<Value> {
     let folder = tempfile::tempdir()?;
-    let bowl = |triangles: usize| {
-        mesh::scene((triangles as f64 / 2.0).sqrt().ceil() as u32, folder.path())
-    };
-    let cases: [(_, &dyn Fn(usize) -> Result<Scene>, _, _); 6] = [
-        ("fountain", &fountain::scene, fountain::COUNT / 4, 120),
-        ("mud", &crowds::mud, crowds::MUD, 20),
-        ("flock", &crowds::flock, crowds::BOIDS, 20),
-        ("nbody", &nbody::scene, nbody::COUNT, 10),
-        ("triangles", &bowl, 20_000, 90),
-        ("obstacles", &pebbles, 100, 50),
-    ];
     let (mut all, mut ratios) = (Times::default(), Vec::new());
-    for (name, scene, count, frames) in cases {
-        let (before, small) = (in_use(heap), scene(count)?);
-        let small_scene = in_use(heap) - before;
-        let mut large = Simulation::on(&scene(FACTOR * count)?, cpu)?;
-        let (mut small_times, mut large_times, mut small_run) =
-            (Times::default(), Times::default(), 0.0);
-        // The whole of a small run takes turns with a tenth of the large one, so that whatever else
-        // the machine is doing slows both.
+    for (name, build, count, frames) in CASES {
+        let memory = bytes_in_child(name, FACTOR * count)? / bytes_in_child(name, count)?;
+        let small = build(count, folder.path())?;
+        let mut large = Simulation::on(&build(FACTOR * count, folder.path())?, cpu)?;
+        let (mut small_times, mut large_times) = (Times::default(), Times::default());
+        // Whole small runs are interleaved with tenths of the large one, so that other load on the
+        // machine slows both alike.
         for _ in 0..FACTOR {
-            let before = in_use(heap);
-            let mut small = Simulation::on(&small, cpu)?;
-            let times = time(&mut small, frames, |_| {})?;
-            small_run = in_use(heap) - before;
-            small_times.0.extend(times.0);
+            small_times.0.extend(time(&mut Simulation::on(&small, cpu)?, frames, |_| {})?.0);
             large_times.0.extend(time(&mut large, frames / FACTOR, |_| {})?.0);
         }
-        let small_bytes = small_scene + small_run;
-        let large_bytes = in_use(heap) - before - small_scene;
         ratios.push((format!("{name}_time"), large_times.mean() / small_times.mean()));
-        ratios.push((format!("{name}_memory"), large_bytes / small_bytes));
+        ratios.push((format!("{name}_memory"), memory));
         all.0.extend(large_times.0);
     }
     let mut result = all.summary();
     ratios.into_iter().for_each(|(name, ratio)| result[name] = json!(ratio));
     Ok(result)
+}
+
+/// Measures a case's memory in a fresh copy of this program, with the same arguments. In this
+/// process, the allocator would reuse the pages that earlier cases freed.
+fn bytes_in_child(name: &str, count: usize) -> Result<f64> {
+    let output = Command::new(env::current_exe()?)
+        .args(env::args_os().skip(1))
+        .env(CHILD_REQUEST, format!("{name} {count}"))
+        .stderr(Stdio::inherit())
+        .output()
+        .context("cannot start a process to measure memory in")?;
+    ensure!(output.status.success(), "measuring the memory of {name} failed ({})", output.status);
+    Ok(String::from_utf8_lossy(&output.stdout).trim().parse()?)
+}
+
+/// The bytes by which resident memory grows when the requested case is built and stepped twice.
+pub fn resident_growth(request: &str, cpu: Cpu) -> Result<usize> {
+    let (name, count) = request.split_once(' ').unwrap_or_default();
+    let (_, build, ..) = CASES.into_iter().find(|case| case.0 == name).with_context(|| {
+        format!("{CHILD_REQUEST} must be a case and a size, such as `mud 32768`")
+    })?;
+    let resident = || memory_stats::memory_stats().context("this system reports no memory use");
+    let (folder, before) = (tempfile::tempdir()?, resident()?.physical_mem);
+    let mut simulation = Simulation::on(&build(count.parse()?, folder.path())?, cpu)?;
+    time(&mut simulation, 2, |_| {})?;
+    Ok(resident()?.physical_mem.saturating_sub(before))
 }
