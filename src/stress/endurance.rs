@@ -10,27 +10,66 @@ use crate::sim::{Cpu, Random, Simulation};
 use crate::timeline::{Hands, Run};
 
 #[test]
-fn every_built_in_scene_stays_finite_and_stops_growing() {
+fn every_built_in_scene_stays_finite_and_within_its_history_budget() {
     for name in Scene::built_in_names() {
         let (budget, scene) =
             (short_or_long(1, 64) << 20, Arc::new(Scene::built_in(name).unwrap()));
         let mut run = Run::new(scene.clone(), Cpu::new(true), budget);
-        let (steps, mut most) = (run.world.model.steps_in(short_or_long(0.5, 600.0)), [0; 2]);
-        for step in 0..steps {
+        for step in 0..run.world.model.steps_in(short_or_long(0.5, 600.0)) {
             run.seek(step);
-            let half = &mut most[usize::from(2 * step > steps)];
-            *half = run.world.alive().max(*half);
         }
-        println!("{name}: at most {most:?} particles in each half");
         assert!(
             run.divergence.is_none()
                 && run.world.measure(Cpu::new(true)).total().is_finite()
                 && run.bytes() <= budget,
             "{name}"
         );
-        // A short run is still filling up.
-        assert!(short_or_long(true, most[1] <= most[0] + most[0] / 10), "{name}");
     }
+}
+
+/// Sets a field of every source.
+fn set_on_sources(scene: &mut Scene, field: &str, value: &str) {
+    let names: Vec<_> =
+        scene.active::<kinds::Source>().map(|(node, _)| node.name.clone()).collect();
+    names.iter().for_each(|name| scene.set(name, field, value).unwrap());
+}
+
+/// Whether the peak count of particles in the second half of a run is over 10% above the first's.
+///
+/// A steady source levels off at rate × lifetime after one lifetime, whatever its rate. So the
+/// short form lowers the rates to be cheap, and each half still outlasts the longest lifetime.
+fn keeps_growing(mut scene: Scene) -> bool {
+    if short_or_long(true, false) {
+        set_on_sources(&mut scene, "rate", "20");
+    }
+    let (seconds, mut peaks) = (short_or_long(30.0, 600.0), [0; 2]);
+    let mut simulation = Simulation::new(&scene).unwrap();
+    while simulation.time() < seconds {
+        simulation.step().unwrap();
+        let peak = &mut peaks[usize::from(simulation.time() > seconds / 2.0)];
+        *peak = simulation.particles().count().max(*peak);
+    }
+    println!("at most {peaks:?} particles in each half");
+    assert!(peaks[0] > 0);
+    peaks[1] > peaks[0] + peaks[0] / 10
+}
+
+#[test]
+fn every_built_in_scene_with_a_source_stops_growing() {
+    for name in Scene::built_in_names() {
+        let scene = Scene::built_in(name).unwrap();
+        if scene.active::<kinds::Source>().next().is_some() {
+            print!("{name}: ");
+            assert!(!keeps_growing(scene), "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_scene_whose_particles_never_die_is_seen_to_keep_growing() {
+    let mut scene = Scene::built_in("campfire").unwrap();
+    set_on_sources(&mut scene, "lifetime", "0");
+    assert!(keeps_growing(scene));
 }
 
 fn any_edit(scene: &Scene, random: &mut Random) -> Edit {
