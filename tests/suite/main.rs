@@ -15,6 +15,7 @@ mod forces;
 mod integrators;
 mod lab;
 mod laboratory;
+mod layers;
 #[cfg(feature = "app")]
 mod looks;
 mod mud;
