@@ -133,3 +133,13 @@ fn export_writes_a_file_for_each_frame_from_time_0_to_the_end() {
     );
     assert!(folder.motes("run a.ron --export one.obj", 1).1.contains("%04d"));
 }
+
+#[test]
+fn bench_memory_has_no_allocation_counts_and_says_how_to_get_them() {
+    let (output, note) = Folder::with(&[]).motes("bench memory --json", 0);
+    let result: serde_json::Value = serde_json::from_str(&output).unwrap();
+    for key in ["allocations_per_step", "bytes_allocated_per_step"] {
+        assert!(result.get(key).unwrap().is_null());
+    }
+    assert!(note.lines().count() == 1 && note.contains("--example count_allocations"));
+}

@@ -78,6 +78,8 @@ fn bytes_in_child(name: &str, count: usize) -> Result<f64> {
     let output = Command::new(env::current_exe()?)
         .args(env::args_os().skip(1))
         .env(CHILD_REQUEST, format!("{name} {count}"))
+        // Makes glibc return freed buffers to the system, so that they do not count as resident.
+        .env("MALLOC_MMAP_THRESHOLD_", "16384")
         .stderr(Stdio::inherit())
         .output()
         .context("cannot start a process to measure memory in")?;
@@ -91,6 +93,8 @@ pub fn resident_growth(request: &str, cpu: Cpu) -> Result<usize> {
     let (_, build, ..) = CASES.into_iter().find(|case| case.0 == name).with_context(|| {
         format!("{CHILD_REQUEST} must be a case and a size, such as `mud 32768`")
     })?;
+    // A tiny run first, so that paging in the engine's code does not count.
+    time(&mut Simulation::on(&fountain::scene(8)?, cpu)?, 2, |_| {})?;
     let resident = || memory_stats::memory_stats().context("this system reports no memory use");
     let (folder, before) = (tempfile::tempdir()?, resident()?.physical_mem);
     let mut simulation = Simulation::on(&build(count.parse()?, folder.path())?, cpu)?;
