@@ -130,7 +130,7 @@ impl Export {
             let name = format!("estimate{suffix}.{}", extensions[0]);
             (self.estimated, self.estimate) = (options, "measuring…".into());
             self.estimating =
-                Some(self.exporter(ctx, session, move |exporter, render, progress| {
+                Some(self.spawn_job(ctx, session, move |exporter, render, progress| {
                     exporter.estimate(Path::new(&name), render, progress)
                 }));
         }
@@ -229,7 +229,7 @@ impl Export {
         row("File size", true, &mut |ui| drop(ui.add(egui::Label::new(&self.estimate).truncate())));
     }
 
-    fn exporter<T: Send + 'static>(
+    fn spawn_job<T: Send + 'static>(
         &self,
         ctx: &Context,
         session: &mut Session,
@@ -257,7 +257,7 @@ impl Export {
     pub fn poll(&mut self, ctx: &Context, session: &mut Session, viewport: &Viewport) {
         if let Some(path) = self.target.as_ref().and_then(|target| target.try_recv().ok()) {
             session.notice = None;
-            self.job = Some(self.exporter(ctx, session, |exporter, render, progress| {
+            self.job = Some(self.spawn_job(ctx, session, |exporter, render, progress| {
                 exporter.export(&path, render, progress).map(|()| path)
             }));
         }
