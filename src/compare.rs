@@ -11,19 +11,21 @@ use crate::sim::{self, Cpu, Scratch, World};
 use crate::timeline::compile;
 
 /// Each integrator runs with the scene's own substeps, and with this many finer counts.
-const RUNGS: u32 = 4;
+const FINER_LEVELS: u32 = 4;
 /// The most times that the reference is refined.
 const REFINEMENTS: u32 = 6;
-/// Instants at which positions are compared, and at which the energy and the paths are noted.
-const CHECKS: i64 = 8;
-const NOTES: i64 = 400;
+/// How many times in a run positions are compared, and how many times the energy and the paths are
+/// sampled.
+const CHECKPOINTS: i64 = 8;
+const ENERGY_SAMPLES: i64 = 400;
 /// The most particles whose paths are kept.
 const PATHS: usize = 3;
 
 pub struct Comparison {
-    /// Its `error` is how far it is from the next coarser one, so no smaller error means anything.
+    /// The converged RK4 run. Its `error` is its distance from the next coarser RK4 run, which is
+    /// the smallest error that the comparison can resolve.
     pub reference: Trial,
-    /// Integrator by integrator, from the coarsest.
+    /// Ordered by integrator, and then by rising number of substeps.
     pub trials: Vec<Trial>,
 }
 
@@ -35,21 +37,22 @@ pub struct Trial {
     pub dt: f64,
     /// The largest RMS distance from the reference, in metres. `None` if it diverged.
     pub error: Option<f64>,
-    /// Evaluations of the force on a particle, or of its slope, in a simulated second.
+    /// Force and Jacobian evaluations per particle per simulated second.
     pub cost: f64,
-    /// Seconds that it took here.
+    /// Wall-clock time, in seconds.
     pub elapsed: f64,
-    /// Times, with the total energy then.
+    /// Samples of `[time in s, total energy in J]`.
     pub energy: Vec<[f64; 2]>,
     pub paths: Vec<Vec<Vec3>>,
-    checks: Vec<World>,
+    checkpoints: Vec<World>,
 }
 
 struct Bench<'a> {
     scene: Scene,
     steps: i64,
-    /// The groups that the integrator moves, and the particles to follow.
+    /// The indices of the groups that the integrator moves.
     groups: Vec<usize>,
+    /// The group and birth number of each particle whose path is kept.
     followed: Vec<(usize, u64)>,
     cpu: Cpu,
     progress: &'a Progress,
@@ -81,7 +84,7 @@ impl Comparison {
                 .rev()
                 .step_by(count.div_ceil(PATHS).max(1))
                 .filter(|&at| group.matter.mobility.get(at) > 0.0);
-            // A source has none yet, so follow the first that it makes.
+            // A source starts with no particles, so follow the first that it emits.
             mobile
                 .map(|at| group.births[at])
                 .chain((count == 0).then_some(0))
@@ -96,34 +99,34 @@ impl Comparison {
             .map_or(1.0, |(stable, _)| model.settings.step / stable)
             .min(256.0) as u32;
         let first = (2 * own).max(needed.next_power_of_two() / 2);
-        let ladder: Vec<_> = [own]
+        let levels: Vec<_> = [own]
             .into_iter()
-            .chain((0..RUNGS).map(|rung| first << rung))
+            .chain((0..FINER_LEVELS).map(|level| first << level))
             .filter(|&count| count <= 10_000)
             .collect();
-        progress.plan((ladder.len() * integrators.len()) as u64 + 1);
+        progress.plan((levels.len() * integrators.len()) as u64 + 1);
 
         let reference = bench.converged(3 * needed.max(1))?;
         let mut trials = Vec::new();
         for (&integrator, &substeps) in integrators
             .iter()
-            .flat_map(|integrator| ladder.iter().map(move |count| (integrator, count)))
+            .flat_map(|integrator| levels.iter().map(move |count| (integrator, count)))
         {
             progress.advance();
             tick();
             let trial = bench.run(integrator, substeps)?;
             trials.push(Trial {
                 error: bench.distance(&trial, &reference),
-                checks: Vec::new(),
+                checkpoints: Vec::new(),
                 ..trial
             });
         }
-        Ok(Self { reference: Trial { checks: Vec::new(), ..reference }, trials })
+        Ok(Self { reference: Trial { checkpoints: Vec::new(), ..reference }, trials })
     }
 }
 
 impl Trial {
-    /// Joules more than the reference has, at each time that it reached.
+    /// Samples of `[time in s, energy above the reference's in J]`, as far as this run got.
     pub fn drift(&self, reference: &Self) -> Vec<[f64; 2]> {
         self.energy
             .iter()
@@ -134,7 +137,8 @@ impl Trial {
 }
 
 impl Bench<'_> {
-    /// RK4, with its substeps doubled until that brings it no closer to itself, as rounding takes over.
+    /// The reference run: RK4, with its substeps doubled until rounding error stops successive runs
+    /// from getting closer.
     fn converged(&self, substeps: u32) -> Result<Trial, String> {
         let mut best = self.run(Integrator::Rk4, substeps)?;
         for substeps in (1..=REFINEMENTS)
@@ -171,13 +175,13 @@ impl Bench<'_> {
             elapsed: 0.0,
             energy: Vec::new(),
             paths,
-            checks: Vec::new(),
+            checkpoints: Vec::new(),
         };
         loop {
             let is_due = |times: i64| {
                 world.step >= 0 && (self.steps - world.step) % (self.steps / times).max(1) == 0
             };
-            if is_due(NOTES) {
+            if is_due(ENERGY_SAMPLES) {
                 trial.energy.push([world.time(), sim::measure(&world, self.cpu).total()]);
                 for (path, &(group, birth)) in trial.paths.iter_mut().zip(&self.followed) {
                     path.extend(
@@ -187,7 +191,7 @@ impl Bench<'_> {
                     );
                 }
             }
-            trial.checks.extend(is_due(CHECKS).then(|| world.clone()));
+            trial.checkpoints.extend(is_due(CHECKPOINTS).then(|| world.clone()));
             if !self.progress.is_wanted() {
                 return Err("the comparison was cancelled".into());
             }
@@ -206,7 +210,8 @@ impl Bench<'_> {
         }
     }
 
-    /// Over the particles that are alive in both. `None` unless both ran to the end.
+    /// The largest RMS distance between two runs at any checkpoint, over the particles that are
+    /// alive in both. `None` unless both ran to the end.
     fn distance(&self, a: &Trial, b: &Trial) -> Option<f64> {
         let apart = |(a, b): (&World, &World)| {
             let pairs =
@@ -227,7 +232,7 @@ impl Bench<'_> {
         };
         let are_whole = [a, b]
             .iter()
-            .all(|trial| trial.checks.last().is_some_and(|world| world.step == self.steps));
-        are_whole.then(|| a.checks.iter().zip(&b.checks).map(apart).fold(0.0, f64::max))
+            .all(|trial| trial.checkpoints.last().is_some_and(|world| world.step == self.steps));
+        are_whole.then(|| a.checkpoints.iter().zip(&b.checkpoints).map(apart).fold(0.0, f64::max))
     }
 }

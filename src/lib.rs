@@ -42,14 +42,14 @@ mod files;
 mod formats;
 mod geometry;
 mod looks;
-#[cfg(all(test, feature = "app"))]
-mod ordeals;
 mod progress;
 #[cfg(feature = "app")]
 mod render;
 mod scene;
 mod sim;
 mod simulation;
+#[cfg(all(test, feature = "app"))]
+mod stress;
 mod timeline;
 
 pub use files::FileError;

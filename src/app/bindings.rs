@@ -1,7 +1,8 @@
-//! One table of what the user can ask for, which drives the menus, the keys and the help sheet.
+//! One table of what the user can ask for, which drives the menus, buttons, keys and help sheet.
 
 use egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
 
+use super::preferences::Preferences;
 use super::viewport::{Layer, Tool};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +37,7 @@ pub enum Action {
     ResetView,
     FrameSelection,
     FrameAll,
-    /// From the positive end of this axis, with no perspective.
+    /// An orthographic view from the positive end of this axis.
     LookAlong(usize),
     CopyCamera,
     Show(Layer),
@@ -53,7 +54,8 @@ pub enum Action {
     Help,
 }
 
-/// When a key works. The narrowest comes first.
+/// Where a shortcut is active. If several bindings share a key, the one whose scope is listed first
+/// wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scope {
     /// Over the viewport, with a node of this kind selected.
@@ -180,7 +182,7 @@ pub const MENUS: [(&str, &[Binding]); 6] = [
     ("Help", &[item(Help, "Mouse and keys")]),
 ];
 
-/// Those that are only in the viewport's own menu.
+/// The bindings that appear only in the viewport's context menu.
 pub const OF_THE_VIEWPORT: &[Binding] = &[
     keyed(Use(Tool::Move), "Move", PLAIN, Key::Num1),
     keyed(Use(Tool::Rotate), "Rotate", PLAIN, Key::Num2),
@@ -217,8 +219,19 @@ pub fn all() -> impl Iterator<Item = &'static Binding> {
     MENUS.into_iter().flat_map(|(_, bindings)| bindings).chain(OF_THE_VIEWPORT)
 }
 
+/// The first binding of an action, which gives a button its label and its shortcut.
+pub fn of(action: Action) -> &'static Binding {
+    all().find(|binding| binding.action == action).expect("every button's action is in the table")
+}
+
 impl Binding {
-    pub fn keys(&self, swaps_space: bool) -> Option<KeyboardShortcut> {
+    /// The shortcut, as menus and tooltips show it.
+    pub fn keys_text(&self, ctx: &Context, preferences: &Preferences) -> Option<String> {
+        let text = ctx.format_shortcut(&self.keys(preferences.swaps_space)?);
+        Some(text.replace("OpenBracket", "[").replace("CloseBracket", "]").replace("Period", "."))
+    }
+
+    fn keys(&self, swaps_space: bool) -> Option<KeyboardShortcut> {
         match self.action {
             Play if swaps_space => Some(KeyboardShortcut::new(SHIFT, Key::Space)),
             CopyCamera if swaps_space => Some(KeyboardShortcut::new(PLAIN, Key::Space)),
@@ -261,7 +274,8 @@ pub fn pressed(ctx: &Context, swaps_space: bool, holds: impl Fn(Scope) -> bool) 
         });
     }
     if !actions.is_empty() {
-        // Or an arrow would also move the focus, and Space would then press what has it.
+        // Without this, an arrow key would also move egui's focus, and Space would then press the
+        // focused widget.
         ctx.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
     }
     actions

@@ -1,4 +1,4 @@
-//! The export dialog, and the job that films the run while the editor goes on.
+//! The export dialog, and the background job that writes the export.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,12 +7,13 @@ use std::sync::mpsc::{self, Receiver};
 use egui::{ComboBox, Context, DragValue, Grid, Id, Key, Modal, Ui};
 
 use super::chooser::Request;
-use super::filing::Filing;
+use super::file_actions::FileActions;
 use super::job::Job;
 use super::session::Session;
 use super::viewport::Viewport;
 use crate::export::{
-    DATA_EXTENSIONS, DEFAULT_FPS, ExportError, Film, MAX_GIF_FPS, MAX_SIDE, Photographer, Shot,
+    DATA_EXTENSIONS, DEFAULT_FPS, ExportError, ExportSettings, Exporter, MAX_GIF_FPS, MAX_SIDE,
+    RenderFn,
 };
 use crate::files::Pattern;
 use crate::progress::Progress;
@@ -23,7 +24,7 @@ use crate::sim::Cpu;
 use crate::timeline::{Command, Script};
 
 const NUMBERED: &str = "%04d";
-/// Each with its extensions, and what follows the stem of its name.
+/// Each format's label, its extensions, and the suffix for the stem of the file name.
 const FORMATS: [(&str, &[&str], &str); 9] = [
     ("GIF", &["gif"], ""),
     ("MP4 video", &["mp4"], ""),
@@ -40,19 +41,19 @@ pub struct Export {
     asking: bool,
     /// An index into `FORMATS`.
     format: usize,
-    shot: Shot,
-    /// The format and the shot that the estimate is of, and what it says.
-    estimated: Option<(usize, Shot)>,
+    settings: ExportSettings,
+    /// The format and the settings that `estimate` was started for.
+    estimated: Option<(usize, ExportSettings)>,
     estimate: String,
     estimating: Option<Job<u64>>,
-    /// Gives the file, once it is chosen.
+    /// Receives the output path once the user has chosen it.
     target: Option<Receiver<PathBuf>>,
     job: Option<Job<PathBuf>>,
 }
 
 impl Default for Export {
     fn default() -> Self {
-        let shot = Shot {
+        let settings = ExportSettings {
             span: [0.0; 2],
             fps: DEFAULT_FPS,
             size: [480, 360],
@@ -64,7 +65,7 @@ impl Default for Export {
         Self {
             asking: false,
             format: 0,
-            shot,
+            settings,
             estimated: None,
             estimate: String::new(),
             estimating: None,
@@ -78,7 +79,7 @@ impl Export {
     pub fn ask(&mut self, session: &mut Session) {
         session.player.send(Command::Play(false));
         (self.asking, self.estimated) = (true, None);
-        self.shot.camera.take_if(|camera| session.scene().node(*camera).is_none());
+        self.settings.camera.take_if(|camera| session.scene().node(*camera).is_none());
     }
 
     pub fn progress(&self) -> Option<&Progress> {
@@ -97,7 +98,7 @@ impl Export {
         &mut self,
         ctx: &Context,
         session: &mut Session,
-        filing: &mut Filing,
+        file_actions: &mut FileActions,
         viewport: &Viewport,
     ) {
         if !self.asking {
@@ -113,32 +114,36 @@ impl Export {
             ui.add_space(6.0);
             ui.horizontal(|ui| ["Export…", "Cancel"].map(|label| ui.button(label).clicked())).inner
         });
-        self.shot.span =
+        self.settings.span =
             if self.is_still() { [session.world().time().max(0.0); 2] } else { session.span() };
-        (self.shot.view, self.shot.shown) =
-            (viewport.own_view().filter(|_| self.shot.camera.is_none()), viewport.shown());
+        (self.settings.view, self.settings.shown) =
+            (viewport.own_view().filter(|_| self.settings.camera.is_none()), viewport.shown());
 
         let go =
             modal.inner[0] || (!was_typing && ctx.input(|input| input.key_pressed(Key::Enter)));
         self.asking = !(go || modal.inner[1] || modal.should_close());
         let (options, (_, extensions, suffix)) =
-            (Some((self.format, self.shot)), FORMATS[self.format]);
+            (Some((self.format, self.settings)), FORMATS[self.format]);
         if !self.asking {
             self.estimating = None;
         } else if self.estimated != options && !ctx.input(|input| input.pointer.any_down()) {
             let name = format!("estimate{suffix}.{}", extensions[0]);
             (self.estimated, self.estimate) = (options, "measuring…".into());
-            self.estimating = Some(self.film(ctx, session, move |film, photographer, progress| {
-                film.estimate(Path::new(&name), photographer, progress)
-            }));
+            self.estimating =
+                Some(self.spawn_job(ctx, session, move |exporter, render, progress| {
+                    exporter.estimate(Path::new(&name), render, progress)
+                }));
         }
         if go {
             let (sender, target) = mpsc::channel();
             self.target = Some(target);
-            filing.ask(Request::saving("Export", extensions, suffix, session), move |path, _| {
-                sender.send(if suffix == NUMBERED { numbered(path) } else { path }).ok();
-                Ok(())
-            });
+            file_actions.ask(
+                Request::saving("Export", extensions, suffix, session),
+                move |path, _| {
+                    sender.send(if suffix == NUMBERED { numbered(path) } else { path }).ok();
+                    Ok(())
+                },
+            );
         }
     }
 
@@ -183,11 +188,14 @@ impl Export {
         row("Frame rate", moves, &mut |ui| {
             let most = if extension == "gif" { MAX_GIF_FPS } else { 240.0 };
             ui.add(
-                DragValue::new(&mut self.shot.fps).range(1.0..=most).max_decimals(0).suffix(" /s"),
+                DragValue::new(&mut self.settings.fps)
+                    .range(1.0..=most)
+                    .max_decimals(0)
+                    .suffix(" /s"),
             );
         });
         row("Size", is_picture, &mut |ui| {
-            for side in &mut self.shot.size {
+            for side in &mut self.settings.size {
                 ui.add(
                     DragValue::new(side)
                         .range(16..=MAX_SIDE)
@@ -197,7 +205,7 @@ impl Export {
             }
             ui.add_enabled(
                 extension == "png",
-                egui::Checkbox::new(&mut self.shot.transparent, "No background"),
+                egui::Checkbox::new(&mut self.settings.transparent, "No background"),
             );
         });
         row("Camera", is_picture, &mut |ui| {
@@ -208,37 +216,37 @@ impl Export {
             };
             ComboBox::from_id_salt("camera")
                 .width(200.0)
-                .selected_text(name(self.shot.camera))
+                .selected_text(name(self.settings.camera))
                 .show_ui(ui, |ui| {
                     for camera in [None]
                         .into_iter()
                         .chain(session.scene().active::<Camera>().map(|(node, _)| Some(node.id)))
                     {
-                        ui.selectable_value(&mut self.shot.camera, camera, name(camera));
+                        ui.selectable_value(&mut self.settings.camera, camera, name(camera));
                     }
                 });
         });
         row("File size", true, &mut |ui| drop(ui.add(egui::Label::new(&self.estimate).truncate())));
     }
 
-    fn film<T: Send + 'static>(
+    fn spawn_job<T: Send + 'static>(
         &self,
         ctx: &Context,
         session: &mut Session,
-        work: impl FnOnce(Film, &mut Photographer, &Progress) -> Result<T, ExportError> + Send + 'static,
+        work: impl FnOnce(Exporter, &mut RenderFn, &Progress) -> Result<T, ExportError> + Send + 'static,
     ) -> Job<T> {
-        let (take, shot) = (session.take(), self.shot);
-        Job::new(ctx, move |photographer, progress| {
+        let (take, settings) = (session.take(), self.settings);
+        Job::new(ctx, move |render, progress| {
             let document = Arc::new(take.recv().map_err(|error| error.to_string())?);
             work(
-                Film {
+                Exporter {
                     script: Script::new(document.clone()),
                     document,
-                    shot,
+                    settings,
                     cpu: Cpu::new(true),
                     at_limit: Default::default(),
                 },
-                photographer,
+                render,
                 progress,
             )
             .map_err(|error| error.to_string())
@@ -246,20 +254,20 @@ impl Export {
     }
 
     /// Starts the export once its file is chosen, keeps it going, and reports when it has ended.
-    pub fn serve(&mut self, ctx: &Context, session: &mut Session, viewport: &Viewport) {
+    pub fn poll(&mut self, ctx: &Context, session: &mut Session, viewport: &Viewport) {
         if let Some(path) = self.target.as_ref().and_then(|target| target.try_recv().ok()) {
             session.notice = None;
-            self.job = Some(self.film(ctx, session, |film, photographer, progress| {
-                film.export(&path, photographer, progress).map(|()| path)
+            self.job = Some(self.spawn_job(ctx, session, |exporter, render, progress| {
+                exporter.export(&path, render, progress).map(|()| path)
             }));
         }
-        if let Some(estimate) = Job::serve(&mut self.estimating, ctx, viewport) {
+        if let Some(estimate) = Job::poll(&mut self.estimating, ctx, viewport) {
             self.estimate = estimate.map_or_else(
                 |cause| format!("unknown: {cause}"),
                 |bytes| format!("about {}", indicatif::DecimalBytes(bytes)),
             );
         }
-        match Job::serve(&mut self.job, ctx, viewport) {
+        match Job::poll(&mut self.job, ctx, viewport) {
             Some(Ok(path)) => session.tell(format!("Exported {}", path.display())),
             Some(Err(cause)) => session.warn(format!("The export stopped: {cause}")),
             None => {}
@@ -267,7 +275,7 @@ impl Export {
     }
 }
 
-/// The path with a place for the frame's number, if the user left that out.
+/// Adds a frame-number pattern to the file name, unless it has one.
 fn numbered(path: PathBuf) -> PathBuf {
     let (mut name, extension) =
         (path.file_stem().unwrap_or_default().to_owned(), path.extension().unwrap_or_default());

@@ -10,16 +10,16 @@ use egui::{
 use super::job::Job;
 use super::theme;
 use super::viewport::Viewport;
-use crate::export::Photographer;
+use crate::export::RenderFn;
 use crate::progress::Progress;
-use crate::render::{Shown, Stage, View};
+use crate::render::{AutoView, DrawList, Shown};
 use crate::scene::{Scene, gallery};
 use crate::sim::Cpu;
 use crate::timeline::Script;
 
-/// Of a picture, in points.
+/// The size of a thumbnail, in UI points.
 const SIZE: [u32; 2] = [176, 110];
-/// The part of its duration at which a scene is pictured.
+/// The fraction of a scene's duration at which its thumbnail is taken.
 const MOMENT: f64 = 0.3;
 
 struct Card {
@@ -46,7 +46,7 @@ impl Gallery {
         }
     }
 
-    /// Gives the scene that was chosen.
+    /// Shows the gallery if it is open. Returns the name of the scene that was clicked.
     pub fn ui(&mut self, ctx: &Context, viewport: &Viewport) -> Option<&'static str> {
         if !self.is_open {
             self.job = None;
@@ -57,14 +57,14 @@ impl Gallery {
             && self.cards.iter().any(|card| card.picture.get().is_none())
         {
             let (cards, painter) = (self.cards.clone(), ctx.clone());
-            self.job = Some(Job::new(ctx, move |photographer, progress| {
+            self.job = Some(Job::new(ctx, move |render, progress| {
                 let mut blank = cards.iter().filter(|card| card.picture.get().is_none());
                 blank
-                    .try_for_each(|card| card.draw(&painter, photographer, progress))
+                    .try_for_each(|card| card.draw(&painter, render, progress))
                     .ok_or_else(String::new)
             }));
         }
-        Job::serve(&mut self.job, ctx, viewport);
+        Job::poll(&mut self.job, ctx, viewport);
 
         let room = ctx.content_rect().size() - vec2(70.0, 110.0);
         let across = ((room.x / (SIZE[0] as f32 + 10.0)) as usize).clamp(1, 6);
@@ -88,23 +88,16 @@ impl Gallery {
 }
 
 impl Card {
-    fn draw(
-        &self,
-        ctx: &Context,
-        photographer: &mut Photographer,
-        progress: &Progress,
-    ) -> Option<()> {
+    fn draw(&self, ctx: &Context, render: &mut RenderFn, progress: &Progress) -> Option<()> {
         let scene = Arc::new(Scene::built_in(self.name)?);
         let script = Script::new(scene.clone());
         let instant = script
             .play(Cpu::new(true), scene.longest_trail())
             .at(MOMENT * scene.duration(), || progress.is_wanted())
             .ok()??;
-        let view = View::of_camera(&scene, None, &instant)
-            .unwrap_or_else(|| View::default().framing(&scene, &instant));
+        let view = AutoView::default().at(&scene, None, &instant);
         let size = SIZE.map(|side| (side as f32 * ctx.pixels_per_point()) as u32);
-        let picture =
-            photographer(Stage::new(&scene, &instant, None, view, Shown::default()), size)?;
+        let picture = render(DrawList::new(&scene, &instant, None, view, Shown::default()), size)?;
         let picture = ColorImage::from_rgba_unmultiplied(size.map(|side| side as usize), &picture);
         self.picture.set(ctx.load_texture(self.name, picture, TextureOptions::LINEAR)).ok()
     }

@@ -1,4 +1,5 @@
-//! What floats over the viewport: the tools, and notes on a blow-up, a ghost or a long seek.
+//! The widgets over the viewport: the toolbar, and notices about divergence, the ghost run and long
+//! seeks.
 
 use egui::{
     Align, Button, Frame, Layout, ProgressBar, Rect, RichText, Sense, Ui, UiBuilder, WidgetInfo,
@@ -36,9 +37,7 @@ impl App {
         tools.visuals_mut().selection.bg_fill = theme::CANVAS.blend(ui.visuals().selection.bg_fill);
         for (action, symbol) in TOOLS {
             if self.allows(action) && (action == Action::Present || !self.is_on(Action::Present)) {
-                let label = bindings::all()
-                    .find(|binding| binding.action == action)
-                    .map_or("", |binding| binding.label);
+                let label = bindings::of(action).label;
                 let button = Button::new(RichText::new(symbol).size(15.0))
                     .selected(self.is_on(action))
                     .sense(Sense::CLICK);
@@ -61,7 +60,7 @@ impl App {
                 .show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
                     self.blow_up_ui(ui, divergence)
                 });
-        } else if let Some(joules) = false_gain(&self.session)
+        } else if let Some(joules) = spurious_energy_gain(&self.session)
             .filter(|_| !self.is_on(Action::Present) && !self.laboratory.is_open)
         {
             card.show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
@@ -134,8 +133,9 @@ impl App {
     }
 }
 
-/// The joules that a run has gained, if they are a good part of its motion and its integrator is one that makes them up.
-fn false_gain(session: &Session) -> Option<f64> {
+/// The energy in joules that an amplifying integrator, such as explicit Euler, has added. `None`
+/// unless it is over a quarter of the kinetic and elastic energy.
+fn spurious_energy_gain(session: &Session) -> Option<f64> {
     let (model, series) = (&session.world().model, session.player.status.series.lock());
     let (first, last) = (&series.samples().first()?.stats, &series.samples().last()?.stats);
     let swings = last.elastic > 0.0 || model.count::<Attraction>() > 0;

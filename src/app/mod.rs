@@ -4,8 +4,10 @@ mod actions;
 mod bindings;
 mod canvas;
 mod chooser;
+#[cfg(all(unix, not(target_vendor = "apple")))]
+mod dialog_probe;
 mod export;
-mod filing;
+mod file_actions;
 mod gallery;
 mod hud;
 mod inspector;
@@ -16,9 +18,10 @@ mod plots;
 mod preferences;
 mod recovery;
 mod session;
-mod starter;
 mod status;
+mod templates;
 mod theme;
+mod time_axis;
 mod transport;
 mod viewport;
 mod watch;
@@ -30,7 +33,7 @@ use egui::{CentralPanel, Context, Event, Frame, Key, Panel, Ui, ViewportBuilder,
 use bindings::{Action, Scope};
 use canvas::Canvas;
 use export::Export;
-use filing::{Departure, Filing};
+use file_actions::{Destination, FileActions};
 use gallery::Gallery;
 use laboratory::Laboratory;
 use plots::Plots;
@@ -44,7 +47,7 @@ use viewport::Viewport;
 pub const FIRST_SCENE: &str = "fountain";
 
 pub const ICON: &[u8] = include_bytes!("../../assets/icon.png");
-/// It names the window to the desktop, and the folder of the preferences.
+/// The application id, which also names the folder of the preferences.
 const NAME: &str = "motes";
 const WINDOW: [f32; 2] = [1280.0, 720.0];
 
@@ -63,8 +66,9 @@ pub fn run(opened: Opened) -> eframe::Result {
     )
 }
 
-/// The editor with no window. Each call lays out one frame, as far as the triangles that OpenGL would be given.
-pub fn rehearse(scene: crate::Scene) -> Result<impl FnMut(), three_d::CoreError> {
+/// The editor with no window, for benchmarks. Each call of the result lays out and tessellates one
+/// frame.
+pub fn headless_frames(scene: crate::Scene) -> Result<impl FnMut(), three_d::CoreError> {
     let (ctx, preferences) = (Context::default(), Preferences::default());
     let mut app = App::on(&ctx, None, preferences, Opened { scene, ..Opened::default() })?;
     app.session
@@ -85,7 +89,7 @@ struct App {
     plots: Plots,
     laboratory: Laboratory,
     gallery: Gallery,
-    filing: Filing,
+    file_actions: FileActions,
     export: Export,
     recovery: Recovery,
     shows_help: bool,
@@ -125,7 +129,7 @@ impl App {
             plots: Plots::default(),
             laboratory: Laboratory::default(),
             gallery: Gallery::default(),
-            filing: Filing::default(),
+            file_actions: FileActions::default(),
             export: Export::default(),
             recovery: Recovery::default(),
             shows_help: false,
@@ -142,11 +146,9 @@ impl App {
                 self.session.player.status.divergence.as_ref().map(|divergence| divergence.node);
             self.session.blame(culprit);
         }
-        self.obey_keys(&ctx);
+        self.handle_keys(&ctx);
         if self.session.preferences.is_presenting {
-            Panel::bottom("presented")
-                .exact_size(150.0)
-                .show(ui, |ui| transport::timeline_ui(ui, &mut self.session, &mut self.plots));
+            Panel::bottom("presented").exact_size(150.0).show(ui, |ui| self.timeline_ui(ui));
         } else {
             self.panels_ui(ui);
         }
@@ -157,7 +159,7 @@ impl App {
         });
         self.windows_ui(&ctx);
 
-        // All the edits of one drag, or of one spell of typing, undo together.
+        // All the edits of one drag, or of one visit to a text field, are one undo step.
         if !ctx.input(|input| input.pointer.any_down()) && !ctx.text_edit_focused() {
             self.session.end_gesture();
         }
@@ -170,7 +172,7 @@ impl App {
         }
     }
 
-    fn obey_keys(&mut self, ctx: &Context) {
+    fn handle_keys(&mut self, ctx: &Context) {
         let (is_over, kind) = (self.viewport.is_under_pointer, self.selected_kind());
         let holds = |scope| match scope {
             Scope::Selected(wanted) => is_over && wanted == kind,
@@ -182,9 +184,13 @@ impl App {
         }
         for event in ctx.input(|input| input.events.clone()) {
             match event {
-                Event::Screenshot { user_data, image, .. } => {
-                    plots::offer_picture(ctx, &user_data, &image, &mut self.filing, &self.session)
-                }
+                Event::Screenshot { user_data, image, .. } => plots::offer_picture(
+                    ctx,
+                    &user_data,
+                    &image,
+                    &mut self.file_actions,
+                    &self.session,
+                ),
                 _ if bindings::is_typing(ctx) => {}
                 Event::Paste(text) => self.paste(&text),
                 Event::Key { key: Key::Escape, pressed: true, .. }
@@ -206,22 +212,21 @@ impl App {
             .resizable(true)
             .default_size(170.0)
             .size_range(150.0..=500.0)
-            .show_collapsible(ui, &mut timeline, |ui| {
-                transport::timeline_ui(ui, &mut self.session, &mut self.plots);
-            });
-        // Coming before the graph, it applies what was typed before a click selects another node.
+            .show_collapsible(ui, &mut timeline, |ui| self.timeline_ui(ui));
+        // The inspector runs before the graph, so that typed text is applied before a click selects
+        // another node.
         Panel::right("inspector").default_size(310.0).size_range(280.0..=800.0).show_collapsible(
             ui,
             &mut inspector,
             |ui| {
-                inspector::inspector_ui(ui, &mut self.session, &mut self.filing);
+                inspector::inspector_ui(ui, &mut self.session, &mut self.file_actions);
             },
         );
         if self.laboratory.is_open {
             Panel::left("laboratory").default_size(480.0).size_range(400.0..=1200.0).show(
                 ui,
                 |ui| {
-                    self.laboratory.ui(ui, &mut self.session, &mut self.filing);
+                    self.laboratory.ui(ui, &mut self.session, &mut self.file_actions);
                 },
             );
         } else {
@@ -240,13 +245,19 @@ impl App {
         }
     }
 
-    fn windows_ui(&mut self, ctx: &Context) {
-        self.plots.window_ui(ctx, &self.session, &mut self.filing);
-        if let Some(name) = self.gallery.ui(ctx, &self.viewport) {
-            self.filing.depart(Departure::Example(name), &mut self.session);
+    fn timeline_ui(&mut self, ui: &mut Ui) {
+        if let Some(action) = transport::timeline_ui(ui, &mut self.session, &mut self.plots) {
+            self.perform(ui.ctx(), action);
         }
-        self.export.dialog_ui(ctx, &mut self.session, &mut self.filing, &self.viewport);
-        self.filing.ui(ctx, &mut self.session);
+    }
+
+    fn windows_ui(&mut self, ctx: &Context) {
+        self.plots.window_ui(ctx, &self.session, &mut self.file_actions);
+        if let Some(name) = self.gallery.ui(ctx, &self.viewport) {
+            self.file_actions.leave_scene(Destination::Example(name), &mut self.session);
+        }
+        self.export.dialog_ui(ctx, &mut self.session, &mut self.file_actions, &self.viewport);
+        self.file_actions.ui(ctx, &mut self.session);
         self.recovery.offer_ui(ctx, &mut self.session);
         if self.shows_help {
             self.help_ui(ctx);
@@ -258,19 +269,20 @@ impl App {
 }
 
 impl eframe::App for App {
-    /// This runs also while the window is hidden, so that work goes on.
+    /// eframe calls this even while the window is hidden, so background jobs keep going.
     fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
-        self.export.serve(ctx, &mut self.session, &self.viewport);
-        self.laboratory.serve(ctx, &self.session, &self.viewport);
+        self.export.poll(ctx, &mut self.session, &self.viewport);
+        self.laboratory.poll(ctx, &self.session, &self.viewport);
         self.session.follow_file();
-        self.recovery.serve(ctx, &mut self.session);
+        self.recovery.poll(ctx, &mut self.session);
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.show(ui);
     }
 
-    /// Panels have no fill of their own: software OpenGL clears far more quickly than it paints.
+    /// The clear colour is the panels' background, since software OpenGL clears far faster than it
+    /// fills.
     fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
         theme::PANEL.to_normalized_gamma_f32()
     }

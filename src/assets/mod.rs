@@ -20,7 +20,7 @@ use twox_hash::XxHash3_64;
 use crate::files::{self, FileError};
 use crate::geometry::Mesh;
 pub use particles::particles;
-pub use sequence::{Still, series, still};
+pub use sequence::{SequenceFrame, sequence_frame, series};
 #[cfg(feature = "app")]
 pub use texture::texture;
 pub use words::Words;
@@ -52,7 +52,7 @@ pub fn digest(path: &Path) -> Option<u64> {
 /// Reads a mesh, in the format that its extension names.
 pub fn mesh(path: &Path) -> Result<Arc<Mesh>, FileError> {
     let (bytes, extension) = (bytes(path)?, files::extension(path));
-    // A `.gltf` file keeps its numbers in files beside it, so its place is part of its content.
+    // A `.gltf` file may keep its buffers in files beside it, so its path is part of the cache key.
     let kind = if extension == "gltf" {
         path.as_os_str().as_encoded_bytes()
     } else {

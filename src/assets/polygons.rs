@@ -10,7 +10,7 @@ const MAX_TRIANGLES: usize = 20_000_000;
 pub struct Polygons {
     pub positions: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
-    /// For the triangles up to the last one that has any.
+    /// Texture coordinates for each triangle, up to the last triangle that has any.
     uvs: Vec<[Vec2; 3]>,
 }
 
@@ -31,7 +31,7 @@ impl Polygons {
     }
 
     /// Gives texture coordinates to the corners of the face that was added last.
-    pub fn paint(&mut self, uvs: &[Vec2]) {
+    pub fn set_uvs(&mut self, uvs: &[Vec2]) {
         self.uvs.resize(self.triangles.len() - uvs.len().saturating_sub(2), [Vec2::ZERO; 3]);
         self.uvs.extend(uvs.windows(2).skip(1).map(|pair| [uvs[0], pair[0], pair[1]]));
     }

@@ -24,7 +24,7 @@ use crate::files::Pattern;
 use crate::scene::{Scene, gallery};
 use crate::sim::Divergence;
 
-/// The program's allocator, whose counts `bench` reads.
+/// A counting allocator, for [`main`].
 pub type Heap = stats_alloc::StatsAlloc<std::alloc::System>;
 
 const EXAMPLES: &str = "\
@@ -78,7 +78,16 @@ enum Command {
 }
 
 /// Runs the program. The code is 1 for bad input, 2 for bad usage and 3 for a run that diverged.
+pub fn run() -> ExitCode {
+    run_with(None)
+}
+
+/// Like [`run`], for a program whose global allocator is `heap`. `bench memory` reports its counts.
 pub fn main(heap: &Heap) -> ExitCode {
+    run_with(Some(heap))
+}
+
+fn run_with(heap: Option<&Heap>) -> ExitCode {
     let Err(error) = execute(Arguments::parse(), heap) else { return ExitCode::SUCCESS };
     if error
         .downcast_ref::<io::Error>()
@@ -90,7 +99,7 @@ pub fn main(heap: &Heap) -> ExitCode {
     ExitCode::from(if error.is::<Divergence>() { 3 } else { 1 })
 }
 
-fn execute(arguments: Arguments, heap: &Heap) -> Result<()> {
+fn execute(arguments: Arguments, heap: Option<&Heap>) -> Result<()> {
     crate::files::remove_drafts_on_interrupt()?;
     match arguments.command {
         None => edit(arguments.scene.as_deref()),
@@ -146,7 +155,7 @@ fn open(name: &Path) -> Result<(Scene, Vec<String>)> {
     }
 }
 
-/// Turns one file into another, or each file of a pattern into the one with its number in another.
+/// Converts one file, or each file of a numbered pattern into the output with the same number.
 fn each_file(
     input: &Path,
     output: &Path,
@@ -179,7 +188,7 @@ fn warn(warnings: impl IntoIterator<Item = String>) {
     warnings.into_iter().for_each(|warning| eprintln!("warning: {warning}"));
 }
 
-/// It is drawn on standard error, and only if that is a terminal.
+/// A progress bar, which is drawn on standard error if that is a terminal.
 fn progress_bar(length: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}% {eta:>4}")
         .expect("the template is valid");

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::files::{self, Draft, FileError, Pattern};
 use crate::formats::{obj, pc2, ply};
 use crate::geometry::{Mesh, blobs};
-use crate::looks::Wardrobe;
+use crate::looks::Materials;
 use crate::scene::Scene;
 use crate::scene::kinds::Draw;
 use crate::sim::{self, Scratch, World};
@@ -18,14 +18,14 @@ pub const DATA_EXTENSIONS: [&str; 3] = ["obj", "ply", "pc2"];
 enum Output<'a> {
     Surfaces(Pattern<'a>),
     Particles(Pattern<'a>),
-    /// With the first frame, whose surfaces it moves.
+    /// A PC2 point cache, and the first frame, which fixes its meshes and their vertex order.
     Cache(Draft, Option<Box<World>>),
 }
 
 pub struct DataExport<'a> {
     path: &'a Path,
     output: Output<'a>,
-    /// Gives the looks.
+    /// The scene that colours and sizes are read from.
     document: &'a Scene,
     fps: f64,
     /// The start and the end, in seconds.
@@ -50,7 +50,7 @@ impl<'a> DataExport<'a> {
         Ok(Self { path, output, document, fps, span, written: 0, before: None })
     }
 
-    /// The first shows the start, and the last the end.
+    /// The number of frames, including one at each end of the span.
     pub fn frames(&self) -> u64 {
         ((self.span[1] - self.span[0]) * self.fps - 1e-6).ceil() as u64 + 1
     }
@@ -67,7 +67,8 @@ impl<'a> DataExport<'a> {
         while let Some(time) = self.due().filter(|&time| time <= world.time() + rounding) {
             self.write(&match &self.before {
                 Some(before) if time < world.time() - rounding => {
-                    // An edit at the later step has not happened yet, so take that step without it.
+                    // An edit made at the later step must not show in a frame before it, so redo
+                    // the step without the edit.
                     let mut unedited = before.clone();
                     let is_edited = !Arc::ptr_eq(&before.model, &world.model)
                         && sim::step(&mut unedited, &mut Scratch::default()).is_ok();
@@ -86,17 +87,17 @@ impl<'a> DataExport<'a> {
 
     /// Writes the frame that is due.
     pub fn write(&mut self, instant: &Instant) -> Result<(), FileError> {
-        let (wardrobe, number, frames) =
-            (Wardrobe::new(self.document, instant), self.written, self.frames());
+        let (materials, number, frames) =
+            (Materials::new(self.document, instant), self.written, self.frames());
         self.written += 1;
         match &mut self.output {
             Output::Particles(pattern) => files::write_whole(&pattern.path(number), |file| {
-                ply::write_particles(file, &wardrobe)
+                ply::write_particles(file, &materials)
             }),
             Output::Surfaces(pattern) => {
                 let meshes: Vec<_> = bodies(&instant.world, &instant.world)
                     .flatten()
-                    .chain(skins(&wardrobe))
+                    .chain(skins(&materials))
                     .collect();
                 files::write_whole(&pattern.path(number), |file| {
                     obj::write(file, meshes.iter().map(|(name, mesh)| (*name, mesh)))
@@ -125,7 +126,7 @@ impl<'a> DataExport<'a> {
         }
     }
 
-    /// A cache that is short of frames is not written.
+    /// Commits the point cache, unless it is missing frames.
     pub fn finish(self) -> Result<(), FileError> {
         match (self.due(), self.output) {
             (None, Output::Cache(file, _)) => file.commit(),
@@ -134,7 +135,8 @@ impl<'a> DataExport<'a> {
     }
 }
 
-/// The surface of each body of `joined`, through its points in `world`. `None` if it has others there.
+/// The surface of each body, with its topology from `joined` and its positions from `world`. An
+/// item is `None` if the body is gone from `world`, or has another number of points there.
 fn bodies<'w>(
     joined: &'w World,
     world: &'w World,
@@ -152,12 +154,12 @@ fn bodies<'w>(
     })
 }
 
-/// The particles that are drawn as a surface.
-fn skins<'w>(wardrobe: &'w Wardrobe) -> impl Iterator<Item = (&'w str, Mesh)> {
-    let world = &wardrobe.instant.world;
+/// The isosurface of each group of particles that is drawn as a surface.
+fn skins<'w>(materials: &'w Materials) -> impl Iterator<Item = (&'w str, Mesh)> {
+    let world = &materials.instant.world;
     world.model.groups.iter().zip(&world.groups).enumerate().filter_map(
         |(index, (model, group))| {
-            let look = Some(wardrobe.look_of_group(index))
+            let look = Some(materials.look_of_group(index))
                 .filter(|look| look.draw == Draw::Surface && look.size > 0.0 && !model.is_body())?;
             Some((&*model.recipe.node().name, blobs(group.points(), look.size / 2.0)))
         },

@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
-use crate::looks::Wardrobe;
+use crate::looks::Materials;
 use crate::sim::Particle;
 use crate::timeline::Instant;
 
-pub fn write_particles(file: &mut impl Write, wardrobe: &Wardrobe) -> io::Result<()> {
-    let Instant { world, elapsed, .. } = wardrobe.instant;
+pub fn write_particles(file: &mut impl Write, materials: &Materials) -> io::Result<()> {
+    let Instant { world, elapsed, .. } = materials.instant;
     writeln!(file, "ply\nformat ascii 1.0\nelement vertex {}", world.alive())?;
     ["x", "y", "z", "vx", "vy", "vz", "age"]
         .iter()
@@ -21,9 +21,10 @@ pub fn write_particles(file: &mut impl Write, wardrobe: &Wardrobe) -> io::Result
 
     let colours = world.groups_by_id().into_iter().flat_map(|index| {
         let (group, model) = (&world.groups[index], &world.model.groups[index]);
-        let outfit = wardrobe.outfit(wardrobe.look_of_group(index), group, Some(&model.origin));
+        let group_material =
+            materials.of_group(materials.look_of_group(index), group, Some(&model.origin));
         (0..group.len())
-            .map(move |index| (outfit.colour(index) * 255.0).round().as_u8vec4().to_array())
+            .map(move |index| (group_material.colour(index) * 255.0).round().as_u8vec4().to_array())
     });
     world.particles(*elapsed).zip(colours).try_for_each(|(particle, [red, green, blue, alpha])| {
         let Particle { position: [x, y, z], velocity: [vx, vy, vz], age, id, .. } = particle;

@@ -1,8 +1,8 @@
-//! Where a picture is taken from.
+//! The camera's pose and projection, and fitting it to a scene.
 
 use glam::{DVec3, Mat4, Vec2, Vec3};
 
-use crate::assets::{self, Still};
+use crate::assets::{self, SequenceFrame};
 use crate::geometry::Aabb;
 use crate::scene::kinds::{Camera, Sequence};
 use crate::scene::{NodeId, Scene};
@@ -61,7 +61,7 @@ impl View {
         })
     }
 
-    /// The same direction of view, from where everything that there is fits in the picture.
+    /// Keeps the view direction, and moves the eye and the target so that the whole scene fits.
     pub fn framing(self, document: &Scene, instant: &Instant) -> Self {
         let (world, model) = (&instant.world, &instant.world.model);
         let sources = model.groups.iter().filter_map(|group| match &group.origin {
@@ -69,7 +69,7 @@ impl View {
             _ => None,
         });
         let places = model.colliders.iter().map(|collider| (&collider.place, 0.0)).chain(sources);
-        // A source needs room for what it is about to throw.
+        // Leave room around a source for the particles that it will emit.
         let shapes = places.filter_map(|(place, speed): (_, f32)| {
             Some(
                 place
@@ -82,16 +82,18 @@ impl View {
         let particles =
             Aabb::of(world.particles(0.0).map(|particle| Vec3::from(particle.position).as_dvec3()));
         let played = document.active::<Sequence>().flat_map(|(_, sequence)| {
-            [0, u64::MAX].map(|frame| assets::still(&sequence.files, frame))
+            [0, u64::MAX].map(|frame| assets::sequence_frame(&sequence.files, frame))
         });
         let played = played.flatten().map(|still| match still {
-            Still::Mesh(mesh) => Aabb::of(mesh.positions.iter().map(|&point| point.into())),
-            Still::Particles(states) => Aabb::of(states.iter().map(|state| state[0].into())),
+            SequenceFrame::Mesh(mesh) => Aabb::of(mesh.positions.iter().map(|&point| point.into())),
+            SequenceFrame::Particles(states) => {
+                Aabb::of(states.iter().map(|state| state[0].into()))
+            }
         });
         self.around(shapes.chain(played).fold(particles, Aabb::union))
     }
 
-    /// The same direction of view, from where a box fits in the picture.
+    /// Keeps the view direction, and moves the eye and the target so that `bounds` fits.
     pub fn around(self, bounds: Aabb) -> Self {
         let bounds =
             if bounds.is_empty() { Aabb::around(DVec3::Y, DVec3::splat(1.2)) } else { bounds };
@@ -118,7 +120,7 @@ impl View {
     }
 
     /// The metres that a pixel covers, one metre ahead, in a picture of this size.
-    pub fn pixel(&self, size: Vec2) -> f32 {
+    pub fn pixel_size(&self, size: Vec2) -> f32 {
         2.0 * libm::tanf(self.field_of_view / 2.0) / size.min_element()
     }
 
@@ -129,22 +131,26 @@ impl View {
     /// The pixel that shows a point, from the top left. `None` if it is behind the eye.
     pub fn project(&self, point: Vec3, size: Vec2) -> Option<Vec2> {
         let [right, up, depth] = self.axes().map(|axis| (point - self.eye).dot(axis));
-        let depth = self.remoteness(depth);
-        (depth > 0.0).then(|| size / 2.0 + Vec2::new(right, -up) / (depth * self.pixel(size)))
+        let depth = self.perspective_divisor(depth);
+        (depth > 0.0).then(|| size / 2.0 + Vec2::new(right, -up) / (depth * self.pixel_size(size)))
     }
 
-    /// The distance that sets the size of a thing at this depth.
-    pub fn remoteness(&self, depth: f32) -> f32 {
+    /// The divisor of the perspective divide: `depth`, or the target's distance in an orthographic
+    /// view.
+    pub fn perspective_divisor(&self, depth: f32) -> f32 {
         if self.orthographic { self.distance() } else { depth }
     }
 
     /// The point that a pixel shows, at this depth.
     pub fn unproject(&self, pixel: Vec2, depth: f32, size: Vec2) -> Vec3 {
-        let ([right, up, ahead], offset) = (self.axes(), (pixel - size / 2.0) * self.pixel(size));
-        self.eye + ahead * depth + (right * offset.x - up * offset.y) * self.remoteness(depth)
+        let ([right, up, ahead], offset) =
+            (self.axes(), (pixel - size / 2.0) * self.pixel_size(size));
+        self.eye
+            + ahead * depth
+            + (right * offset.x - up * offset.y) * self.perspective_divisor(depth)
     }
 
-    /// The depths of the nearest and the furthest things that are drawn.
+    /// The distances of the near and far clip planes, in metres.
     pub(super) fn depths(&self) -> [f32; 2] {
         if self.orthographic { [-20.0, 20.0] } else { [0.02, 500.0] }
             .map(|times| times * self.distance())
@@ -153,8 +159,32 @@ impl View {
     pub(super) fn clip_from_world(&self, size: Vec2) -> Mat4 {
         use glam::camera::rh::{proj::opengl, view::look_to_mat4};
         let ([_, up, ahead], [near, far]) = (self.axes(), self.depths());
-        let half = size / 2.0 * self.pixel(size) * self.remoteness(near);
-        let lens = if self.orthographic { opengl::orthographic } else { opengl::frustum };
-        lens(-half.x, half.x, -half.y, half.y, near, far) * look_to_mat4(self.eye, ahead, up)
+        let half = size / 2.0 * self.pixel_size(size) * self.perspective_divisor(near);
+        let projection = if self.orthographic { opengl::orthographic } else { opengl::frustum };
+        projection(-half.x, half.x, -half.y, half.y, near, far) * look_to_mat4(self.eye, ahead, up)
+    }
+}
+
+/// Chooses the view of a scene: through its camera if it has one, or else fitted to its contents.
+///
+/// The fit is made on first use and then kept, so that the view holds still as particles move.
+#[derive(Default)]
+pub struct AutoView {
+    fitted: Option<View>,
+}
+
+impl AutoView {
+    /// `camera` picks a Camera node. `None` is the scene's first.
+    pub fn at(&mut self, scene: &Scene, camera: Option<NodeId>, instant: &Instant) -> View {
+        if let Some(view) = View::of_camera(scene, camera, instant) {
+            self.fitted = None;
+            return view;
+        }
+        *self.fitted.get_or_insert_with(|| View::default().framing(scene, instant))
+    }
+
+    /// The last view, if it was fitted and not a camera's.
+    pub fn fitted(&self) -> Option<View> {
+        self.fitted
     }
 }

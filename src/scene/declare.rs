@@ -54,7 +54,7 @@ macro_rules! record {
             fn fields() -> &'static [$crate::scene::Field] {
                 use $crate::scene::{Class, Field};
                 static FIELDS: std::sync::LazyLock<Vec<Field>> = std::sync::LazyLock::new(|| vec![$(
-                    Field::new::<$Type>(stringify!($field), $help, &$default, Class::$class)
+                    Field::new(stringify!($field), $help, $crate::scene::declare::typed::<$Type>(&$default), Class::$class)
                         $(.$detail($($argument),*))*,
                 )*]);
                 &FIELDS
@@ -126,6 +126,10 @@ pub trait FieldType {
     fn assign(&mut self, value: Value);
 }
 
+pub(super) fn typed<T: FieldType>(default: &T) -> (Type, Value) {
+    (T::ty(), default.to_value())
+}
+
 pub type Wire = Option<NodeId>;
 pub type Wires = Arc<[NodeId]>;
 
@@ -181,7 +185,7 @@ pub struct Rows<T>(Arc<[f32]>, PhantomData<T>);
 impl<T: Record> Rows<T> {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = T> {
         let rows = self.0.chunks(Field::row_width(T::fields()));
-        rows.map(|row| T::from_values(Value::row(T::fields(), row)))
+        rows.map(|row| T::from_values(Field::cells(T::fields(), row)))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use glam::Vec3;
 
-use super::declare::FieldType;
 use super::{Formula, Value, unknown};
 
 /// No number in a scene is larger than this.
@@ -69,13 +68,12 @@ pub struct Field {
 }
 
 impl Field {
-    pub(super) fn new<T: FieldType>(
+    pub(super) fn new(
         name: &'static str,
         help: &'static str,
-        default: &T,
+        (ty, default): (Type, Value),
         class: Class,
     ) -> Self {
-        let ty = T::ty();
         let drivable = matches!(ty, Type::Number | Type::Vector | Type::Colour | Type::Level);
         let range = match ty {
             Type::Colour => (0.0, 1000.0),
@@ -89,7 +87,7 @@ impl Field {
             unit: "",
             ty,
             class,
-            default: default.to_value(),
+            default,
             range,
             socket: (drivable && class != Class::Structural).then_some(Socket::Signal),
             required: false,
@@ -179,13 +177,26 @@ impl Field {
             (Value::Text(text), Type::Formula) => Formula::parse(text).map(drop),
             (Value::Table(cells), Type::Table(columns)) => {
                 cells.chunks(Self::row_width(columns)).try_for_each(|row| {
-                    Value::row(columns, row)
+                    Field::cells(columns, row)
                         .zip(columns)
                         .try_for_each(|(cell, column)| column.check(&cell))
                 })
             }
             _ => Ok(()),
         }
+    }
+
+    /// The cells of one row of a table.
+    pub fn cells<'a>(columns: &'a [Self], mut row: &'a [f32]) -> impl Iterator<Item = Value> + 'a {
+        columns.iter().map_while(move |column| {
+            let cell = row.split_off(..column.width())?;
+            Some(match column.ty {
+                Type::Flag => Value::Flag(cell[0] != 0.0),
+                Type::Count => Value::Count(cell[0] as u32),
+                Type::Number => Value::Number(cell[0]),
+                _ => Value::Vector(Vec3::from_slice(cell)),
+            })
+        })
     }
 
     pub fn row_width(columns: &[Self]) -> usize {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{Field, NodeId, Type};
+use super::NodeId;
 
 /// Cloning never allocates.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,19 +53,6 @@ impl Value {
             }
             other => other,
         }
-    }
-
-    /// The cells of one row of a table.
-    pub fn row<'a>(columns: &'a [Field], mut row: &'a [f32]) -> impl Iterator<Item = Self> + 'a {
-        columns.iter().map_while(move |column| {
-            let cell = row.split_off(..column.width())?;
-            Some(match column.ty {
-                Type::Flag => Self::Flag(cell[0] != 0.0),
-                Type::Count => Self::Count(cell[0] as u32),
-                Type::Number => Self::Number(cell[0]),
-                _ => Self::Vector(Vec3::from_slice(cell)),
-            })
-        })
     }
 
     /// Adds it to a table as the next cell.

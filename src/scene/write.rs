@@ -96,7 +96,7 @@ impl Writer<'_> {
             }
             (Value::Table(cells), Type::Table(columns)) => {
                 let row = |row| {
-                    format!("({})", self.changed(columns, Value::row(columns, row), 0).join(", "))
+                    format!("({})", self.changed(columns, Field::cells(columns, row), 0).join(", "))
                 };
                 block("[", cells.chunks(Field::row_width(columns)).map(row), ']', depth)
             }

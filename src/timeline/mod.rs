@@ -15,7 +15,7 @@ pub use compile::compile;
 pub use instant::Instant;
 pub use playback::Playback;
 pub use run::{Hands, Run};
-pub use script::{Input, Script};
+pub use script::Script;
 pub use worker::{Command, DEFAULT_BUDGET, Player};
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 use egui::{Align, Button, ComboBox, Label, Layout, RichText, ScrollArea, Sense, Ui, vec2};
 
 use super::chooser::Request;
-use super::filing::Filing;
+use super::file_actions::FileActions;
 use super::session::Session;
 use super::theme::{self, icon};
 use crate::scene::kinds::{Integrator, Look, Mud, Settings};
@@ -19,7 +19,7 @@ use crate::sim::Model;
 const LABEL_WIDTH: f32 = 96.0;
 const UNIT_WIDTH: f32 = 30.0;
 
-pub fn inspector_ui(ui: &mut Ui, session: &mut Session, filing: &mut Filing) {
+pub fn inspector_ui(ui: &mut Ui, session: &mut Session, file_actions: &mut FileActions) {
     let Some(node) = session.scene().node(session.selected).cloned() else { return };
     ui.add_space(6.0);
     ui.push_id(node.id, |ui| {
@@ -27,7 +27,7 @@ pub fn inspector_ui(ui: &mut Ui, session: &mut Session, filing: &mut Filing) {
         ui.separator();
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             for index in 0..node.values.len() {
-                ui.push_id(index, |ui| field_ui(ui, &node, index, session, filing));
+                ui.push_id(index, |ui| field_ui(ui, &node, index, session, file_actions));
                 if node.kind.fields[index].name == "step" {
                     step_note_ui(ui, &node, session);
                 }
@@ -88,7 +88,13 @@ fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
     }
 }
 
-fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filing: &mut Filing) {
+fn field_ui(
+    ui: &mut Ui,
+    node: &Node,
+    index: usize,
+    session: &mut Session,
+    file_actions: &mut FileActions,
+) {
     let (field, value) = (&node.kind.fields[index], &node.values[index]);
     let mut changed = Ok(None);
     ui.horizontal(|ui| {
@@ -130,7 +136,7 @@ fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filin
                     .clicked()
                 {
                     let node = node.id;
-                    filing.ask(
+                    file_actions.ask(
                         Request::opening("Choose a file", extensions, session),
                         move |path, session| {
                             session.edit(Edit::Set {
@@ -163,7 +169,8 @@ fn field_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session, filin
     }
 }
 
-/// Beside the scene's step, the one that is sure to be stable. Beside mud's, the one that it took.
+/// The note under a `step` field: the stability limit for the scene's step, or the substep that mud
+/// chose.
 fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
     let world = session.world();
     if let Some(mud) = node.read::<Mud>() {
@@ -184,7 +191,8 @@ fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
             }
         });
     } else if let Some(settings) = node.read::<Settings>() {
-        // It takes a pass over the particles, so it is kept until the model changes.
+        // Finding the limit takes a pass over the particles, so it is cached until the model
+        // changes.
         let known = ui.data(|data| data.get_temp::<(Weak<Model>, Option<(f64, NodeId)>)>(ui.id()));
         let limit = known
             .filter(|known| known.0.as_ptr() == Arc::as_ptr(&world.model))
@@ -217,7 +225,8 @@ fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
     }
 }
 
-/// A name is bright where its value is not the default.
+/// A field's label, with its help and context menu. It is highlighted if the value is not the
+/// default.
 fn label_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session) {
     let field = &node.kind.fields[index];
     let is_default = node.values[index] == field.default;

@@ -7,7 +7,7 @@ use egui_plot::{
 use image::RgbaImage;
 
 use crate::app::chooser::Request;
-use crate::app::filing::Filing;
+use crate::app::file_actions::FileActions;
 use crate::app::session::Session;
 use crate::app::theme::{self, icon};
 use crate::export::write_still;
@@ -21,11 +21,11 @@ pub struct Trace {
 }
 
 pub struct Figure {
-    /// With their units.
+    /// The labels of the X and Y axes, with units.
     pub labels: [String; 2],
     pub is_logarithmic: [bool; 2],
     pub traces: Vec<Trace>,
-    /// Where the curves are least likely to be.
+    /// The corner for the legend.
     pub legend: Corner,
 }
 
@@ -33,12 +33,13 @@ pub struct Figure {
 const DOTTED: usize = 12;
 
 impl Figure {
-    /// It fills the room that is left. `whole` gives it with every point, for the CSV.
+    /// Shows the plot in the remaining space. `whole` builds the undecimated figure, for CSV
+    /// export.
     pub fn ui(
         &self,
         ui: &mut Ui,
         session: &Session,
-        filing: &mut Filing,
+        file_actions: &mut FileActions,
         whole: impl FnOnce() -> Self,
     ) {
         let [csv, png] = ui
@@ -50,7 +51,7 @@ impl Figure {
         let rect = ui.scope(|ui| self.plot_ui(ui)).response.rect;
         if csv {
             let figure = whole();
-            filing.offer(
+            file_actions.offer(
                 Request::saving("Export the plot", &["csv"], "-plot", session),
                 move |path| files::write_whole(path, |file| figure.write_csv(file)),
             );
@@ -129,12 +130,12 @@ impl Figure {
     }
 }
 
-/// Takes the picture of the window that a figure asked for, and asks where to save its part.
+/// Crops the screenshot that a figure requested to that figure, and asks where to save it.
 pub fn offer_picture(
     ctx: &Context,
     asked: &UserData,
     window: &ColorImage,
-    filing: &mut Filing,
+    file_actions: &mut FileActions,
     session: &Session,
 ) {
     let Some(rect) = asked.data.as_ref().and_then(|data| data.downcast_ref::<Rect>()) else {
@@ -145,7 +146,8 @@ pub fn offer_picture(
     let picture = RgbaImage::from_fn(part.width() as u32, part.height() as u32, |x, y| {
         part[(x as usize, y as usize)].to_opaque().to_array().into()
     });
-    filing.offer(Request::saving("Export the plot", &["png"], "-plot", session), move |path| {
-        write_still(path, &picture)
-    });
+    file_actions
+        .offer(Request::saving("Export the plot", &["png"], "-plot", session), move |path| {
+            write_still(path, &picture)
+        });
 }

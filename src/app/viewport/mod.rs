@@ -1,42 +1,34 @@
-//! The viewport: the run in 3D, to turn about and to reach into.
+//! The 3D viewport: draws the run, and handles the camera, picking and dragging.
 
 mod grab;
 mod handles;
-mod lens;
 mod orbit;
 mod overlay;
 mod pick;
+mod pointer;
+mod projection;
 mod screen;
 mod vectors;
 
 use std::sync::Arc;
 
-use egui::{Color32, PointerButton, Pos2, Response, Sense, Ui, WidgetInfo, WidgetType};
+use egui::{Color32, Response, Sense, Ui, WidgetInfo, WidgetType};
 use glam::Vec3;
 use image::RgbaImage;
 
 use super::session::Session;
 use crate::export::MAX_SIDE;
 use crate::geometry::Aabb;
-use crate::render::{Shown, Stage, View};
+use crate::render::{AutoView, DrawList, Shown, View};
 use crate::scene::{NodeId, Scene};
 use crate::timeline::Command;
-use grab::Hand;
+use grab::Grab;
 use handles::Handles;
-use lens::Lens;
 use overlay::Overlay;
+pub use pointer::Tool;
+use projection::Projection;
 use screen::Screen;
 use vectors::Vectors;
-
-/// What the handles do, or else that a drag leads the flocks.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Tool {
-    #[default]
-    Move,
-    Rotate,
-    Scale,
-    Lead,
-}
 
 /// Something that can be shown or hidden. Those before `Edges` are shown at first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -57,34 +49,24 @@ pub enum Layer {
 pub struct Viewport {
     /// `None` with no OpenGL, as in tests of the interface.
     screen: Option<Screen>,
-    /// As it was last drawn, and its size in pixels.
+    /// The view that was last drawn. `pixels` is its size.
     pub view: View,
     pixels: egui::Vec2,
-    /// Where the user has moved to. Until then the scene's camera is followed.
+    /// The view that the user has navigated to. `None` follows the scene's camera.
     own_view: Option<View>,
-    /// For a scene with no camera: the view that took it all in, and the nodes that there were.
-    framed: Option<(View, usize)>,
+    auto_view: AutoView,
+    /// How many groups and colliders `auto_view` was fitted to. It is refitted when there are more.
+    fitted_count: Option<usize>,
     generation: u64,
     pub tool: Tool,
     pub is_under_pointer: bool,
-    /// A bit for each layer that is not as it was at first.
+    /// A bit for each layer whose visibility differs from its default.
     toggled: u16,
-    hand: Hand,
+    grab: Grab,
     handles: Handles,
     vectors: Vectors,
-    /// What the picture shows, unless the run has moved on.
+    /// The scene, view and size of the cached image. `None` if it must be redrawn.
     drawn: Option<(Arc<Scene>, View, egui::Vec2)>,
-}
-
-/// Where the primary button went down on the viewport, in the frame that it did.
-fn press(response: &Response) -> Option<Pos2> {
-    let origin = response.ctx.input(|input| {
-        input
-            .pointer
-            .press_origin()
-            .filter(|_| input.pointer.button_pressed(PointerButton::Primary))
-    });
-    origin.filter(|_| response.is_pointer_button_down_on())
 }
 
 impl Viewport {
@@ -113,10 +95,10 @@ impl Viewport {
     }
 
     pub fn reset_view(&mut self) {
-        (self.own_view, self.framed) = (None, None);
+        (self.own_view, self.auto_view, self.fitted_count) = Default::default();
     }
 
-    /// Takes in these nodes, or everything if none of them is anywhere.
+    /// Fits the view to these nodes, or to everything if none of them has bounds.
     pub fn frame(&mut self, nodes: &[NodeId], session: &Session) {
         let bounds = nodes
             .iter()
@@ -128,7 +110,7 @@ impl Viewport {
         ));
     }
 
-    /// Asked again, it looks from the other end.
+    /// Switches to an orthographic view along an axis. A second call looks from the other end.
     pub fn look_along(&mut self, axis: usize) {
         let is_again = self.view.orthographic && self.view.axes()[2][axis] < -0.999;
         let eye = self.view.target
@@ -143,20 +125,20 @@ impl Viewport {
 
     /// The view, unless it is that of the scene's camera.
     pub fn own_view(&self) -> Option<View> {
-        self.own_view.or(self.framed.map(|framed| framed.0))
+        self.own_view.or(self.auto_view.fitted())
     }
 
     pub fn can_draw(&self) -> bool {
         self.screen.is_some()
     }
 
-    pub fn photograph(&self, stage: &Stage, size: [u32; 2]) -> Option<RgbaImage> {
-        Some(self.screen.as_ref()?.photograph(stage, size))
+    pub fn render_image(&self, draw_list: &DrawList, size: [u32; 2]) -> Option<RgbaImage> {
+        Some(self.screen.as_ref()?.render_image(draw_list, size))
     }
 
     pub fn snapshot(&self, session: &Session) -> Option<RgbaImage> {
-        self.photograph(
-            &stage(session, self.view, self.shown()),
+        self.render_image(
+            &draw_list(session, self.view, self.shown()),
             [self.pixels.x, self.pixels.y].map(|side| (side as u32).clamp(1, MAX_SIDE)),
         )
     }
@@ -171,47 +153,50 @@ impl Viewport {
             self.reset_view();
         }
         let (now, model) = (&session.player.status.now, &session.world().model);
-        let (camera, count) = (
-            View::of_camera(session.scene(), None, now),
-            model.groups.len() + model.colliders.len(),
-        );
-        if camera.is_some() {
-            self.framed = None;
-        } else if self.framed.is_none_or(|framed| framed.1 < count)
-            && session.player.has_heard_all()
-        {
-            self.framed = Some((View::default().framing(session.scene(), now), count));
+        let count = model.groups.len() + model.colliders.len();
+        if self.fitted_count.is_none_or(|fitted| fitted < count) && session.player.has_heard_all() {
+            (self.auto_view, self.fitted_count) = (AutoView::default(), Some(count));
         }
+        let view = self.auto_view.at(session.scene(), None, now);
+        self.fitted_count.take_if(|_| self.auto_view.fitted().is_none());
         if self.tool == Tool::Lead && model.flocks.is_empty() {
             self.tool = Tool::Move;
         }
-        self.own_view().or(camera).unwrap_or_default()
+        self.own_view.unwrap_or(view)
     }
 
-    /// Gives the pointer to the first that wants it.
-    fn obey(&mut self, response: &Response, lens: &Lens, session: &mut Session) {
+    /// Offers the pointer to the lure, the arrows, the gizmo, the grab, the camera and the
+    /// selection, in that order.
+    fn handle_pointer(
+        &mut self,
+        response: &Response,
+        projection: &Projection,
+        session: &mut Session,
+    ) {
         let lure = response.interact_pointer_pos().filter(|_| {
             self.tool == Tool::Lead && response.ctx.input(|input| input.pointer.primary_down())
         });
         session.hold(|hands| {
-            hands.lure = lure.map(|pointer| lens.unproject(pointer, lens.view.distance()))
+            hands.lure =
+                lure.map(|pointer| projection.unproject(pointer, projection.view.distance()))
         });
-        let is_on_arrow = self.vectors.reach(response, lens, session);
-        let is_taken =
-            lure.is_some() || is_on_arrow || self.handles.reach(response, lens, self.tool, session);
-        if self.hand.reach(response, lens, !is_taken && self.tool != Tool::Lead, session) {
+        let is_on_arrow = self.vectors.interact(response, projection, session);
+        let is_taken = lure.is_some()
+            || is_on_arrow
+            || self.handles.interact(response, projection, self.tool, session);
+        if self.grab.interact(response, projection, !is_taken && self.tool != Tool::Lead, session) {
             return;
         }
         if !(is_taken && response.is_pointer_button_down_on()) {
-            self.own_view = orbit::moved(response, lens.view).or(self.own_view);
+            self.own_view = orbit::moved(response, projection.view).or(self.own_view);
         }
         if let Some(pointer) = response
             .interact_pointer_pos()
             .filter(|_| response.clicked() && !is_taken && self.tool != Tool::Lead)
         {
             session.select(
-                pick::under(session.world(), pointer, lens)
-                    .map_or(NodeId::SETTINGS, |thing| thing.node),
+                pick::under(session.world(), pointer, projection)
+                    .map_or(NodeId::SETTINGS, |pickable| pickable.node),
             );
         }
     }
@@ -231,7 +216,7 @@ impl Viewport {
             return response;
         }
         let view = self.follow(session);
-        self.obey(&response, &Lens { view, rect }, session);
+        self.handle_pointer(&response, &Projection { view, rect }, session);
         let (view, pixels, shown) =
             (self.own_view.unwrap_or(view), rect.size() * ui.pixels_per_point(), self.shown());
         (self.view, self.pixels) = (view, pixels);
@@ -241,15 +226,19 @@ impl Viewport {
             };
             let mut problem = None;
             screen.ui(ui, rect, !self.drawn.as_ref().is_some_and(same), || {
-                let mut stage = stage(session, view, shown).with_grid();
-                problem = stage.problem.take();
-                stage
+                let mut draw_list = draw_list(session, view, shown).with_grid();
+                problem = draw_list.problem.take();
+                draw_list
             });
             problem.inspect(|problem| session.warn(problem));
             self.drawn = Some((session.scene().clone(), view, pixels));
         }
         self.paint(
-            &Overlay { painter: &ui.painter_at(rect), lens: &Lens { view, rect }, session },
+            &Overlay {
+                painter: &ui.painter_at(rect),
+                projection: &Projection { view, rect },
+                session,
+            },
             paths,
         );
         response
@@ -257,27 +246,27 @@ impl Viewport {
 
     fn paint(
         &self,
-        overlay @ Overlay { painter, lens, session }: &Overlay,
+        overlay @ Overlay { painter, projection, session }: &Overlay,
         paths: &[(Color32, &[Vec3])],
     ) {
-        paths
-            .iter()
-            .for_each(|&(colour, path)| lens.line(painter, path.iter().copied(), (1.5, colour)));
+        paths.iter().for_each(|&(colour, path)| {
+            projection.line(painter, path.iter().copied(), (1.5, colour))
+        });
         overlay.boxes(self.shows(Layer::Boxes));
         self.shows(Layer::Lights).then(|| overlay.lights());
         self.shows(Layer::Cameras).then(|| overlay.cameras());
         self.shows(Layer::Velocities).then(|| overlay.arrows(false));
         self.shows(Layer::Forces).then(|| overlay.arrows(true));
-        lens.view.orthographic.then(|| overlay.scale_bar());
-        self.hand.paint(painter, lens, session.world());
-        self.handles.paint(painter, lens, self.tool);
-        self.vectors.paint(painter, lens);
+        projection.view.orthographic.then(|| overlay.scale_bar());
+        self.grab.paint(painter, projection, session.world());
+        self.handles.paint(painter, projection, self.tool);
+        self.vectors.paint(painter, projection);
     }
 }
 
-fn stage(session: &Session, view: View, shown: Shown) -> Stage {
+fn draw_list(session: &Session, view: View, shown: Shown) -> DrawList {
     let status = &session.player.status;
-    Stage::new(
+    DrawList::new(
         session.scene(),
         &status.now,
         status.ghost.as_ref().and_then(|ghost| ghost.1.as_ref()),

@@ -1,4 +1,4 @@
-//! Draws stages into a picture on the window's OpenGL context, as finely as there is time for.
+//! Renders the viewport on the window's OpenGL context, with dynamic resolution.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -7,72 +7,78 @@ use egui::{PaintCallback, Rect, Ui};
 use image::RgbaImage;
 
 use crate::export::MAX_SIDE;
-use crate::render::{Picture, Renderer, Stage};
+use crate::render::{DrawList, Framebuffer, Renderer};
 
-/// Pixels drawn for each pixel of the screen, along one side. A picture at rest gets the finest.
+/// Render scales: rendered pixels per screen pixel, along one side. A still image gets the largest.
 const SCALES: [f32; 6] = [0.375, 0.5, 0.75, 1.0, 1.5, 2.0];
 
-/// Seconds a frame, beyond which the scale goes down, and under which it goes up.
+/// Frame times in seconds: above `SLOW` the render scale goes down, and below `QUICK` it goes up.
 const SLOW: f64 = 1.0 / 17.0;
 const QUICK: f64 = 1.0 / 40.0;
 
-/// Frames in a row that must agree before it does.
-const PATIENCE: i32 = 8;
+/// The scale changes only after this many slow or quick frames in a row.
+const HYSTERESIS_FRAMES: i32 = 8;
 
 /// A picture that has not changed for this many seconds is at rest.
 const REST: f64 = 0.3;
 
 /// Shared with the paint callback, which egui runs later in the frame, on this same thread.
-struct Easel {
+struct RenderState {
     renderer: Renderer,
-    picture: Picture,
+    framebuffer: Framebuffer,
 }
 
 pub struct Screen {
-    easel: Arc<Mutex<Easel>>,
+    state: Arc<Mutex<RenderState>>,
     /// An index into `SCALES`, for while things move.
     moving_scale: usize,
-    /// Quick frames in a row, or minus the slow ones.
+    /// The number of quick frames in a row if positive, or of slow ones if negative.
     streak: i32,
-    /// When it last changed, in egui's seconds.
+    /// When the image last changed, in seconds of egui's clock.
     changed_at: f64,
     is_fine: bool,
 }
 
-fn lock(easel: &Mutex<Easel>) -> MutexGuard<'_, Easel> {
-    easel.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(state: &Mutex<RenderState>) -> MutexGuard<'_, RenderState> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Screen {
     pub fn new(gl: Arc<eframe::glow::Context>) -> Result<Self, three_d::CoreError> {
         let renderer = Renderer::new(three_d::Context::from_gl_context(gl)?)?;
-        let easel = Arc::new(Mutex::new(Easel { picture: renderer.blank([1, 1]), renderer }));
-        Ok(Self { easel, moving_scale: 3, streak: 0, changed_at: 0.0, is_fine: false })
+        let state = Arc::new(Mutex::new(RenderState {
+            framebuffer: renderer.new_framebuffer([1, 1]),
+            renderer,
+        }));
+        Ok(Self { state, moving_scale: 3, streak: 0, changed_at: 0.0, is_fine: false })
     }
 
-    pub fn photograph(&self, stage: &Stage, size: [u32; 2]) -> RgbaImage {
-        lock(&self.easel).renderer.photograph(stage, size)
+    pub fn render_image(&self, draw_list: &DrawList, size: [u32; 2]) -> RgbaImage {
+        lock(&self.state).renderer.render_image(draw_list, size)
     }
 
-    pub fn ui(&mut self, ui: &Ui, rect: Rect, changed: bool, stage: impl FnOnce() -> Stage) {
+    pub fn ui(&mut self, ui: &Ui, rect: Rect, changed: bool, draw_list: impl FnOnce() -> DrawList) {
         let now = ui.input(|input| input.time);
         if changed {
             self.pace(now - self.changed_at);
             (self.changed_at, self.is_fine) = (now, false);
-            self.draw(&stage(), rect.size() * ui.pixels_per_point() * SCALES[self.moving_scale]);
+            self.draw(
+                &draw_list(),
+                rect.size() * ui.pixels_per_point() * SCALES[self.moving_scale],
+            );
         } else if !self.is_fine && now - self.changed_at >= REST {
             self.is_fine = true;
-            self.draw(&stage(), rect.size() * ui.pixels_per_point() * SCALES[SCALES.len() - 1]);
+            self.draw(&draw_list(), rect.size() * ui.pixels_per_point() * SCALES[SCALES.len() - 1]);
         }
         if !self.is_fine {
             ui.ctx().request_repaint_after_secs(REST as f32);
         }
-        let easel = Arc::downgrade(&self.easel);
+        let state = Arc::downgrade(&self.state);
         let show = CallbackFn::new(move |info, _| {
-            let (Some(easel), area) = (easel.upgrade(), info.viewport_in_pixels()) else { return };
-            let Easel { renderer, picture } = &*lock(&easel);
+            let (Some(state), area) = (state.upgrade(), info.viewport_in_pixels()) else { return };
+            let RenderState { renderer, framebuffer } = &*lock(&state);
             renderer.show(
-                picture,
+                framebuffer,
                 three_d::Viewport {
                     x: area.left_px,
                     y: area.from_bottom_px,
@@ -84,14 +90,15 @@ impl Screen {
         ui.painter().add(PaintCallback { rect, callback: Arc::new(show) });
     }
 
-    /// Only frames that follow each other with no wait say what drawing costs.
+    /// Adapts the render scale to the frame time. A gap of `REST` or more is idle time, and is not
+    /// counted as slow.
     fn pace(&mut self, since_last: f64) {
         self.streak = match since_last {
             seconds if seconds < QUICK => self.streak.max(0) + 1,
             seconds if (SLOW..REST).contains(&seconds) => self.streak.min(0) - 1,
             _ => 0,
         };
-        if self.streak.abs() == PATIENCE {
+        if self.streak.abs() == HYSTERESIS_FRAMES {
             self.moving_scale = self
                 .moving_scale
                 .saturating_add_signed(self.streak.signum() as isize)
@@ -100,13 +107,13 @@ impl Screen {
         }
     }
 
-    fn draw(&self, stage: &Stage, pixels: egui::Vec2) {
-        let Easel { renderer, picture } = &mut *lock(&self.easel);
+    fn draw(&self, draw_list: &DrawList, pixels: egui::Vec2) {
+        let RenderState { renderer, framebuffer } = &mut *lock(&self.state);
         let pixels = pixels * (MAX_SIDE as f32 / pixels.max_elem()).min(1.0);
         let size = [pixels.x, pixels.y].map(|side| (side.round() as u32).max(1));
-        if picture.size() != size {
-            *picture = renderer.blank(size);
+        if framebuffer.size() != size {
+            *framebuffer = renderer.new_framebuffer(size);
         }
-        renderer.draw(stage, picture);
+        renderer.draw(draw_list, framebuffer);
     }
 }

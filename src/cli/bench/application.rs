@@ -1,4 +1,4 @@
-//! The costs around the solvers: recording, memory, the least that a step takes, and the interface.
+//! The costs around the solvers: recording, memory, the fixed cost of a step, and the interface.
 
 use std::sync::Arc;
 
@@ -29,7 +29,8 @@ impl Recorder {
     }
 }
 
-/// The two take turns, so that whatever else the machine is doing slows both.
+/// The overhead of recording. Plain and recorded steps are interleaved, so that other load on the
+/// machine slows both alike.
 pub fn recording(cpu: Cpu) -> Result<Value> {
     let (mut all, mut shares) = (Times::default(), Vec::new());
     for (name, scene) in [
@@ -77,24 +78,24 @@ pub fn jet(cpu: Cpu) -> Result<Value> {
     Ok(result)
 }
 
-/// Bytes.
-pub fn in_use(heap: &Heap) -> f64 {
-    let stats = heap.stats();
-    stats.bytes_allocated as f64 - stats.bytes_deallocated as f64
-}
-
-pub fn memory(cpu: Cpu, heap: &Heap) -> Result<Value> {
+/// The allocation counts are null without a counting allocator.
+pub fn memory(cpu: Cpu, heap: Option<&Heap>) -> Result<Value> {
     const FRAMES: usize = 120;
     let mut simulation = Simulation::on(&fountain::scene(fountain::COUNT)?, cpu)?;
     let mut result = time(&mut simulation, FRAMES, |_| {})?.summary();
-    let before = heap.stats();
+    let before = heap.map(Heap::stats);
     (0..FRAMES).try_for_each(|_| simulation.step())?;
-    let spent = heap.stats() - before;
+    let spent = heap.zip(before).map(|(heap, before)| heap.stats() - before);
     let state: usize = simulation.world.groups[0].storage().map(|(_, bytes)| bytes).sum();
     result["bytes_per_particle"] = json!(state as f64 / fountain::COUNT as f64);
     result["allocations_per_step"] =
-        json!((spent.allocations + spent.reallocations) as f64 / FRAMES as f64);
-    result["bytes_allocated_per_step"] = json!(spent.bytes_allocated / FRAMES);
+        json!(spent.map(|spent| (spent.allocations + spent.reallocations) as f64 / FRAMES as f64));
+    result["bytes_allocated_per_step"] = json!(spent.map(|spent| spent.bytes_allocated / FRAMES));
+    if heap.is_none() {
+        eprintln!(
+            "note: to count allocations, use `cargo run --release --example count_allocations -- bench memory`"
+        );
+    }
     Ok(result)
 }
 
@@ -126,7 +127,7 @@ pub fn interface() -> Result<Value> {
             &Source { shape, frame, look, rate: 10.0, lifetime: 1.0, ..Source::default() },
         )?;
     }
-    let (nodes, mut frame) = (scene.nodes().len(), crate::app::rehearse(scene)?);
+    let (nodes, mut frame) = (scene.nodes().len(), crate::app::headless_frames(scene)?);
     (0..600).for_each(|_| times.of(&mut frame));
     let mut result = times.summary();
     result["nodes"] = json!(nodes);

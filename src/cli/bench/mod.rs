@@ -65,8 +65,11 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn execute(self, heap: &Heap) -> Result<()> {
+    pub fn execute(self, heap: Option<&Heap>) -> Result<()> {
         let cpu = self.machine.start()?;
+        if let Ok(request) = std::env::var(scaling::CHILD_REQUEST) {
+            return super::print(scaling::resident_growth(&request, cpu)?);
+        }
         for workload in
             self.workload.as_ref().map_or(Workload::value_variants(), std::slice::from_ref)
         {
@@ -81,7 +84,7 @@ impl Bench {
                 Workload::Recording => application::recording(cpu),
                 Workload::Jet => application::jet(cpu),
                 Workload::Memory => application::memory(cpu, heap),
-                Workload::Scaling => scaling::run(cpu, heap),
+                Workload::Scaling => scaling::run(cpu),
                 Workload::Rope => application::rope(cpu),
                 #[cfg(feature = "app")]
                 Workload::Interface => application::interface(),
@@ -154,8 +157,8 @@ fn mean_height(points: &[Vec3]) -> f64 {
     mean(points.iter().map(|point| point.y))
 }
 
-/// A position and a velocity for each particle. `start` is given its number, and draws from the
-/// stream that the peers use, three numbers at a time.
+/// A position and a velocity for each particle. `start` gets the particle's index, and a function
+/// that draws three numbers from the random stream that `benches/peers` also uses.
 fn starts(
     count: usize,
     start: impl Fn(usize, &mut dyn FnMut() -> DVec3) -> [DVec3; 2],
@@ -164,7 +167,7 @@ fn starts(
     (0..count).map(|index| start(index, &mut || [(); 3].map(|()| random.unit()).into())).collect()
 }
 
-/// A scene that has only these particles, each made of what `like` is.
+/// A scene of only these particles, with their other fields copied from `like`.
 fn scene_of(starts: &[[DVec3; 2]], like: Particle) -> Result<Scene> {
     let particle =
         |[x, v]: &[DVec3; 2]| Particle { position: x.as_vec3(), velocity: v.as_vec3(), ..like };

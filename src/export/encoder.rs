@@ -1,4 +1,4 @@
-//! Takes a film's pictures one by one, into the format that a file's name asks for.
+//! Encodes frames one by one, in the format that the file's extension names.
 
 use std::io;
 use std::path::Path;
@@ -40,25 +40,25 @@ enum Writer {
     Gif(gif::Writer<Draft>),
     /// The encoder comes first, so that it has stopped by the time that the draft is removed.
     Video(video::Encoder, Draft),
-    /// With the number of the next.
+    /// One image file per frame. It holds the next frame's number.
     Stills(u64),
 }
 
-pub struct Reel<'a> {
+pub struct Encoder<'a> {
     path: &'a Path,
     writer: Writer,
 }
 
-impl<'a> Reel<'a> {
-    /// A GIF takes its colours from the swatch.
+impl<'a> Encoder<'a> {
+    /// Only a GIF uses `colours`, to choose its palette.
     pub fn new(
         path: &'a Path,
         size: [u32; 2],
         fps: f64,
-        swatch: &gif::Swatch,
+        colours: &gif::PaletteSamples,
     ) -> Result<Self, FileError> {
         let writer = match Format::of(path)? {
-            Format::Gif => gif::Writer::new(Draft::new(path)?, size, fps, swatch)
+            Format::Gif => gif::Writer::new(Draft::new(path)?, size, fps, colours)
                 .map(Writer::Gif)
                 .map_err(io::Error::other),
             Format::Mp4 => {

@@ -1,4 +1,4 @@
-//! A look, as the shaders take it.
+//! Converts a look into the material parameters that the shaders take.
 
 use std::sync::Arc;
 
@@ -10,34 +10,35 @@ use crate::looks::linear;
 use crate::scene::Node;
 use crate::scene::kinds::{Blend, Look, Sequence};
 
-/// In linear light.
+/// The uniforms of a material. Colours are linear.
 #[derive(Clone)]
-pub struct Paint {
-    /// With the opacity last.
+pub struct Material {
+    /// RGB, and the opacity.
     pub colour: Vec4,
     pub glow: Vec3,
     pub shine: f32,
     pub gloss: f32,
     pub texture: Option<Arc<RgbaImage>>,
     pub repeats: f32,
-    /// It is Opaque wherever nothing could be seen through it.
+    /// `Opaque` also for an alpha-blended look that has no translucency.
     pub blend: Blend,
 }
 
-impl Paint {
-    /// `fades` says whether something other than the material's own opacity lets light through.
-    pub fn new(material: &Look, blend: Blend, fades: bool) -> Self {
-        let texture = (!material.texture.as_os_str().is_empty())
-            .then(|| assets::texture(&material.texture).ok())
+impl Material {
+    /// `fades` says whether something besides the look's opacity, such as a gradient, makes it
+    /// translucent.
+    pub fn new(look: &Look, blend: Blend, fades: bool) -> Self {
+        let texture = (!look.texture.as_os_str().is_empty())
+            .then(|| assets::texture(&look.texture).ok())
             .flatten();
-        let is_solid = blend == Blend::Alpha && material.opacity == 1.0 && !fades;
+        let is_solid = blend == Blend::Alpha && look.opacity == 1.0 && !fades;
         Self {
-            colour: linear(material.colour).extend(material.opacity),
-            glow: linear(material.glow),
-            shine: material.shine,
-            gloss: material.gloss,
+            colour: linear(look.colour).extend(look.opacity),
+            glow: linear(look.glow),
+            shine: look.shine,
+            gloss: look.gloss,
             texture,
-            repeats: material.repeats,
+            repeats: look.repeats,
             blend: if is_solid { Blend::Opaque } else { blend },
         }
     }
@@ -47,7 +48,7 @@ impl Paint {
     }
 }
 
-impl From<&Look> for Paint {
+impl From<&Look> for Material {
     fn from(look: &Look) -> Self {
         Self::new(look, look.blend, false)
     }

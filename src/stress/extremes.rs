@@ -1,13 +1,13 @@
-//! Whatever can be typed into the inspector.
+//! Extreme values in every field that the inspector can set.
 
 use std::sync::Arc;
 
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::{everything, length, pick, stage};
+use super::{build_draw_list, everything, pick, short_or_long};
 use crate::scene::{Edit, Field, Scene, Type, Value};
-use crate::sim::{Cpu, Probes, Random};
+use crate::sim::{self, Cpu, Probes, Random, Scratch};
 use crate::timeline::{Instant, Script};
 
 /// The ends of a field's range, and what lies near zero.
@@ -51,7 +51,7 @@ fn extremes(field: &Field) -> Vec<Value> {
 fn edits(scene: &Scene) -> Vec<(String, Edit)> {
     let nodes = scene.named("settings").into_iter().chain(scene.nodes());
     let fields = nodes.flat_map(|node| node.kind.fields.iter().map(move |field| (node, field)));
-    // The limit is what keeps a huge rate quick here.
+    // `particle_limit` is left alone, since it keeps a huge emission rate quick.
     fields
         .filter(|(_, field)| field.name != "particle_limit")
         .flat_map(|(node, field)| {
@@ -65,7 +65,8 @@ fn edits(scene: &Scene) -> Vec<(String, Edit)> {
         .collect()
 }
 
-/// Whether it runs, or diverges and says so, and whether its file reads back.
+/// Whether the scene round-trips through RON, and steps without a panic. A reported divergence
+/// passes.
 fn survives(scene: Scene) -> bool {
     std::panic::catch_unwind(|| {
         let (cpu, text) = (Cpu::new(true), scene.to_ron("a.ron"));
@@ -73,8 +74,8 @@ fn survives(scene: Scene) -> bool {
         let mut world = Script::new(Arc::new(scene.clone())).opening();
         for _ in 0..2 {
             Probes::of(&scene).sample(&world, cpu);
-            stage(&scene, &Instant::at(&world));
-            if crate::sim::step(&mut world, &mut crate::sim::Scratch::new(cpu)).is_err() {
+            build_draw_list(&scene, &Instant::at(&world));
+            if sim::step(&mut world, &mut Scratch::new(cpu)).is_err() {
                 break;
             }
         }
@@ -102,6 +103,7 @@ fn no_one_value_panics() {
 fn no_mixture_of_values_panics() {
     let (scene, mut random) = (everything(), Random::of(&[1]));
     let edits = edits(&scene);
-    let cases = (0..length(30, 1000)).map(|_| (0..8).map(|_| pick(&mut random, &edits)).collect());
+    let cases =
+        (0..short_or_long(30, 1000)).map(|_| (0..8).map(|_| pick(&mut random, &edits)).collect());
     assert_eq!(failures(&scene, cases.collect()), [""; 0]);
 }

@@ -1,12 +1,12 @@
-//! Tests that try to break the whole library, with extreme values, damaged files and long runs.
+//! Stress and fuzz tests of the whole library: extreme values, damaged files and long runs.
 //!
-//! Each is seeded and short. With `ORDEAL=long` in the environment it takes its long form.
+//! Each is seeded and short. With `MOTES_STRESS=long` in the environment it takes its long form.
 
 mod endurance;
 mod extremes;
 mod fuzz;
 
-use crate::render::{Shown, Stage, View};
+use crate::render::{DrawList, Shown, View};
 use crate::scene::Scene;
 use crate::sim::Random;
 use crate::timeline::Instant;
@@ -18,8 +18,8 @@ fn everything() -> Scene {
     Scene::from_ron(EVERYTHING, "a.ron").unwrap()
 }
 
-fn length<T>(short: T, long: T) -> T {
-    if std::env::var("ORDEAL").is_ok_and(|form| form == "long") { long } else { short }
+fn short_or_long<T>(short: T, long: T) -> T {
+    if std::env::var("MOTES_STRESS").is_ok_and(|form| form == "long") { long } else { short }
 }
 
 fn below(random: &mut Random, count: usize) -> usize {
@@ -30,8 +30,8 @@ fn pick<'a, T>(random: &mut Random, items: &'a [T]) -> &'a T {
     &items[below(random, items.len())]
 }
 
-/// Does all that drawing does before OpenGL.
-fn stage(scene: &Scene, instant: &Instant) {
+/// Runs the part of rendering that needs no OpenGL.
+fn build_draw_list(scene: &Scene, instant: &Instant) {
     let view = View::of_camera(scene, None, instant).unwrap_or_default().framing(scene, instant);
-    Stage::new(scene, instant, None, view, Shown { edges: true, ..Shown::default() });
+    DrawList::new(scene, instant, None, view, Shown { edges: true, ..Shown::default() });
 }

@@ -1,4 +1,4 @@
-//! Between places in the scene and places on the screen.
+//! Converts between world space and the viewport's screen space.
 
 use egui::{Painter, Pos2, Rect, Stroke};
 use glam::{Vec2, Vec3};
@@ -6,17 +6,17 @@ use glam::{Vec2, Vec3};
 use crate::render::View;
 
 #[derive(Clone, Copy)]
-pub struct Lens {
+pub struct Projection {
     pub view: View,
     pub rect: Rect,
 }
 
-impl Lens {
+impl Projection {
     fn size(&self) -> Vec2 {
         Vec2::new(self.rect.width(), self.rect.height())
     }
 
-    /// `None` behind the eye.
+    /// The screen position of a point. `None` if it is behind the eye.
     pub fn project(&self, point: Vec3) -> Option<Pos2> {
         self.view
             .project(point, self.size())
@@ -32,19 +32,19 @@ impl Lens {
         )
     }
 
-    /// The metres that a point of the screen covers, at a place.
+    /// Metres per UI point, at the depth of `at`.
     pub fn scale(&self, at: Vec3) -> f32 {
-        self.view.pixel(self.size()) * self.view.remoteness(self.view.depth(at))
+        self.view.pixel_size(self.size()) * self.view.perspective_divisor(self.view.depth(at))
     }
 
-    /// How a vector points on the screen, at its own length.
-    pub fn flatten(&self, vector: Vec3) -> egui::Vec2 {
+    /// A world vector's components along the screen's axes, with no perspective or scaling.
+    pub fn vector_to_screen(&self, vector: Vec3) -> egui::Vec2 {
         let [right, up, _] = self.view.axes();
         egui::vec2(vector.dot(right), -vector.dot(up))
     }
 
-    /// The vector across the view that points this way on the screen.
-    pub fn raise(&self, flat: egui::Vec2) -> Vec3 {
+    /// The world vector, parallel to the screen, that has these components along the screen's axes.
+    pub fn vector_from_screen(&self, flat: egui::Vec2) -> Vec3 {
         let [right, up, _] = self.view.axes();
         right * flat.x - up * flat.y
     }
