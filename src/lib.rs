@@ -25,6 +25,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! The [`guide`] shows the rest: typed nodes, edits, the grip, snapshots and measurements.
+//!
 //! The default feature `app` adds the editor and the renderer. Without it, nothing needs a window
 //! or OpenGL.
 
@@ -53,6 +55,18 @@ mod stress;
 mod timeline;
 
 pub use files::FileError;
-pub use scene::{EditError, Scene};
+pub use scene::{EditError, IntoField, NodeId, Scene};
 pub use sim::{Divergence, Particle, Stats};
-pub use simulation::Simulation;
+pub use simulation::{Hit, Simulation, Snapshot, Surface};
+
+/// A struct for each kind of node, for [`Scene::insert`] and [`Scene::update`].
+///
+/// Start from `default()`, and set a field called `radius` with `with_radius`. The kinds that a
+/// scene file calls `Box` and `Mesh` are [`Cuboid`](nodes::Cuboid) and
+/// [`TriangleMesh`](nodes::TriangleMesh) here.
+pub mod nodes {
+    pub use crate::scene::kinds::*;
+}
+
+#[doc = include_str!("../docs/library.md")]
+pub mod guide {}

@@ -164,7 +164,7 @@ impl App {
             self.session.end_gesture();
         }
         let is_dragging = ctx.input(|input| input.pointer.is_decidedly_dragging());
-        self.session.hold(|hands| hands.is_dragging = is_dragging);
+        self.session.hold(|interaction| interaction.is_dragging = is_dragging);
         let title = self.session.title();
         if title != self.title {
             ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));

@@ -8,7 +8,7 @@ use super::watch::Watch;
 use crate::files;
 use crate::scene::{Document, Edit, NodeId, Scene};
 use crate::sim::World;
-use crate::timeline::{Command, Hands, Player};
+use crate::timeline::{Command, Interaction, Player};
 
 /// A scene as it came from a file or from the gallery.
 #[derive(Default)]
@@ -33,7 +33,7 @@ pub struct Session {
     /// The length in seconds of the take that was opened, if it was one.
     take_length: Option<f64>,
     watch: Option<Watch>,
-    hands: Hands,
+    interaction: Interaction,
     culprit: Option<NodeId>,
     pub preferences: Preferences,
     /// The in and out points, in seconds, where the user has set them.
@@ -61,7 +61,7 @@ impl Session {
             path: PathBuf::new(),
             take_length: None,
             watch: None,
-            hands: Hands::default(),
+            interaction: Interaction::default(),
             culprit: None,
             preferences,
             points: [None; 2],
@@ -88,8 +88,8 @@ impl Session {
         self.select(NodeId::SETTINGS);
         self.notice =
             (!warnings.is_empty()).then(|| Notice { text: warnings.join("\n"), is_warning: true });
-        (self.generation, self.points, self.hands) =
-            (self.generation + 1, [None; 2], Hands::default());
+        (self.generation, self.points, self.interaction) =
+            (self.generation + 1, [None; 2], Interaction::default());
         self.settle_in(path);
     }
 
@@ -204,11 +204,11 @@ impl Session {
     }
 
     /// Updates the user's live input (grip, lure and dragging), and sends any change to the run.
-    pub fn hold(&mut self, change: impl FnOnce(&mut Hands)) {
-        let before = self.hands;
-        change(&mut self.hands);
-        if self.hands != before {
-            self.player.send(Command::Hands(self.hands));
+    pub fn hold(&mut self, change: impl FnOnce(&mut Interaction)) {
+        let before = self.interaction;
+        change(&mut self.interaction);
+        if self.interaction != before {
+            self.player.send(Command::Interaction(self.interaction));
         }
     }
 
@@ -260,7 +260,7 @@ impl Session {
     /// Runs the scene as it now stands, from a clean log.
     pub fn reset(&mut self) {
         self.player.send(Command::Restart(self.scene().clone()));
-        self.hands = Hands::default();
+        self.interaction = Interaction::default();
     }
 
     /// What is wrong with a node at the playhead.

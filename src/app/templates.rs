@@ -38,10 +38,10 @@ pub fn add(scene: &Scene, kind: &'static Kind, place: Vec2, bare: bool) -> (Edit
 /// The edit that makes a soft body of a mesh file, with a floor if there is nothing to land on.
 pub fn soft_body(scene: &Scene, file: &Path) -> (Edit, NodeId) {
     let mut builder = Builder { scene: scene.clone(), edits: Vec::new() };
-    let shape = Some(
-        builder
-            .add(Node::of("", &MeshFile { file: file.into(), ..MeshFile::default() }), Vec2::ZERO),
-    );
+    let shape = Some(builder.add(
+        Node::of("", &TriangleMesh { file: file.into(), ..TriangleMesh::default() }),
+        Vec2::ZERO,
+    ));
     let body = builder.add(Node::of("", &SoftBody { shape, ..SoftBody::default() }), COLUMN);
     builder.add_floor(Vec2::ZERO);
     builder.add_gravity(scene, COLUMN);
@@ -241,7 +241,7 @@ fn starting_shape(kind: &Kind) -> Option<Node> {
         "Fill" => Node::of("", &Sphere { centre: Vec3::Y * 1.5, ..Sphere::default() }),
         "SoftBody" => Node::of(
             "",
-            &MeshFile { file: Path::new("motes:jelly.obj").into(), ..MeshFile::default() },
+            &TriangleMesh { file: Path::new("motes:jelly.obj").into(), ..TriangleMesh::default() },
         ),
         "Obstacle" => Node::of("", &Cuboid { centre: Vec3::Y * 0.4, size: vec3(1.4, 0.1, 0.4) }),
         "Sink" => Node::of("", &Sphere { centre: vec3(1.0, 0.5, 0.0), radius: 0.25 }),

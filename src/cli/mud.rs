@@ -15,7 +15,8 @@ use crate::simulation::Simulation;
 
 #[derive(Args)]
 pub struct Mud {
-    /// Eight numbers, one a line: length, frame rate, mass, stiffness, rest length, interaction radius, damping, friction
+    /// Eight numbers, one a line: length, frame rate, mass, stiffness, rest length, interaction
+    /// radius, damping, friction
     config: PathBuf,
     /// The unmoving geometry
     mesh: PathBuf,
@@ -71,7 +72,8 @@ pub struct Surface {
     /// An .obj file, or a pattern such as mud%04d.obj
     #[arg(short, long, value_name = "OUT.obj")]
     output: PathBuf,
-    /// The radius of the ball around a lone particle. About two thirds of their spacing makes them merge smoothly
+    /// The radius of the ball around a lone particle. About two thirds of their spacing makes them
+    /// merge smoothly
     #[arg(long, value_name = "R", value_parser = |text: &str| within(text, 1e-9, 1e9))]
     radius: f64,
 }

@@ -23,7 +23,8 @@ pub struct Run {
     /// Write the counts and energies, with a row for each step
     #[arg(long, value_name = "F.csv")]
     stats: Option<PathBuf>,
-    /// Write a file for each frame: surfaces as f%04d.obj, or particles as f%04d.ply. Or the motion of the surfaces, as one .pc2
+    /// Write a file for each frame: surfaces as f%04d.obj, or particles as f%04d.ply. Or the motion
+    /// of the surfaces, as one .pc2
     #[arg(long, value_name = "PATTERN")]
     export: Option<PathBuf>,
     /// Print one JSON object

@@ -74,8 +74,8 @@ struct ExportPass<'a> {
 }
 
 impl Exporter {
-    /// Writes a `.gif` or an `.mp4`; a `.png` or `.jpg` of the end, or one for each frame if the name
-    /// has a pattern such as `%04d`; or files of data. A file is written whole or not at all.
+    /// Writes a `.gif` or an `.mp4`; a `.png` or `.jpg` of the end, or one for each frame if the
+    /// name has a pattern such as `%04d`; or files of data. A file is written whole or not at all.
     pub fn export(
         &self,
         path: &Path,
@@ -94,7 +94,8 @@ impl Exporter {
         );
         progress.plan(frames + samples);
 
-        // A GIF is played twice: to choose one palette for all of it, and then to stream its frames.
+        // A GIF is played twice: to choose one palette for all of it, and then to stream its
+        // frames.
         if samples > 0 {
             let mut pass = self.pass(progress)?;
             for frame in (0..samples).map(|sample| sample * (frames - 1) / (samples - 1).max(1)) {

@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use crate::assets::{self, Words};
 use crate::files::{self, FileError};
-use crate::scene::kinds::{Gravity, MeshFile, Mud, Obstacle, Particle, Particles};
+use crate::scene::kinds::{Gravity, Mud, Obstacle, Particle, Particles, TriangleMesh};
 use crate::scene::{EditError, Scene};
 use crate::sim::Group;
 
@@ -86,8 +86,10 @@ impl Config {
             )?;
             scene.add("mud", &self.mud)?;
             scene.add("gravity", &Gravity { acceleration: gravity, ..Gravity::default() })?;
-            let shape =
-                Some(scene.add("mesh", &MeshFile { file: mesh.into(), ..MeshFile::default() })?);
+            let shape = Some(
+                scene
+                    .add("mesh", &TriangleMesh { file: mesh.into(), ..TriangleMesh::default() })?,
+            );
             scene.add("obstacle", &Obstacle { shape, ..Obstacle::default() })?;
             Ok(scene)
         };

@@ -1,7 +1,7 @@
 //! Breaks a shape into the simple features that a ball on one side of it can touch.
 //!
-//! Everything here is in the shape's own frame, which may be scaled unevenly. Only gaps are in
-//! metres of the world.
+//! Everything here is in the shape's own frame, which may be scaled unevenly. Only separations are
+//! in metres of the world.
 
 use glam::{DMat3, DVec3};
 
@@ -18,7 +18,7 @@ pub enum Side {
 }
 
 /// A ball of the world, as a shape's frame sees it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Ball {
     /// Its radius and skin together, in metres.
     pub clearance: f64,
@@ -70,7 +70,8 @@ pub struct Separation {
     pub stretch: f64,
 }
 
-/// A convex thing seen from outside, or the curved part of a container seen from inside.
+/// One part of a surface: a convex thing seen from outside, or the curved part of a container seen
+/// from inside.
 #[derive(Clone, Copy, Debug)]
 pub enum Feature<'a> {
     Flat {
@@ -184,7 +185,8 @@ impl Feature<'_> {
 }
 
 impl Shape {
-    /// Calls `visit` with each feature that a ball may meet along `path`, and a number that names it.
+    /// Calls `visit` with each feature that a ball may meet along `path`, and a number that names
+    /// it.
     #[inline]
     pub fn features<'a>(
         &'a self,
@@ -245,8 +247,8 @@ impl Shape {
     }
 }
 
-/// A ball that starts on a thin feature belongs to the side that it is leaving for, or else to the
-/// side that its acceleration presses it against.
+/// A ball that starts on a two-sided surface belongs to the side that it is leaving for, or else to
+/// the side that its acceleration presses it against.
 #[inline]
 fn two_sided<'a>(feature: Feature<'a>, path: &Parabola, tie: f64) -> Feature<'a> {
     let (distance, _) = feature.distance(path.start);

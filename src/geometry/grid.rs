@@ -44,7 +44,8 @@ impl Grid {
             bits[longest] -= 1;
         }
 
-        // Counts are kept two places on in `starts`, so that handing out the ranks leaves each cell's start.
+        // Counts are kept two places on in `starts`, so that handing out the ranks leaves each
+        // cell's start.
         for (list, length) in
             [(&mut *order, count), (cells, count), (starts, (1 << bits.iter().sum::<u32>()) + 2)]
         {

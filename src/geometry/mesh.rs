@@ -79,7 +79,8 @@ impl Mesh {
 
     /// Whether a ray from `point` crosses the surface an odd number of times.
     pub fn contains(&self, point: DVec3) -> bool {
-        // The ray runs along +X. The offset keeps it off the edges of meshes with round coordinates.
+        // The ray runs along +X. The offset keeps it off the edges of meshes with round
+        // coordinates.
         let from = point + DVec3::new(0.0, 1.3e-9, 0.7e-9) * self.bvh().bounds().size();
         let ray = Aabb { low: from, high: from.with_x(f64::INFINITY) };
         let mut inside = false;
@@ -93,15 +94,23 @@ impl Mesh {
     }
 }
 
-/// Each vertex's third of the faces around it, as a normal whose length is their area.
-pub fn vertex_areas(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec3> {
-    let mut normals = vec![Vec3::ZERO; positions.len()];
+/// Adds to each vertex's entry in `areas` a third of each face around it, as a normal whose length
+/// is that area.
+pub fn add_vertex_areas(
+    position: impl Fn(usize) -> Vec3,
+    triangles: &[[u32; 3]],
+    areas: &mut [Vec3],
+) {
     for triangle in triangles {
-        let [a, b, c] = triangle.map(|corner| positions[corner as usize]);
+        let [a, b, c] = triangle.map(|corner| position(corner as usize));
         let normal = (b - a).cross(c - a) / 6.0;
-        for &corner in triangle {
-            normals[corner as usize] += normal;
-        }
+        triangle.iter().for_each(|&corner| areas[corner as usize] += normal);
     }
-    normals
+}
+
+/// The same sums, from zero.
+pub fn vertex_areas(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec3> {
+    let mut areas = vec![Vec3::ZERO; positions.len()];
+    add_vertex_areas(|vertex| positions[vertex], triangles, &mut areas);
+    areas
 }

@@ -25,7 +25,7 @@ pub use bvh::{Boxes, Bvh};
 pub use closest::Closest;
 pub use feature::{Ball, Feature, Separation, Side};
 pub use grid::Grid;
-pub use mesh::{Mesh, vertex_areas};
+pub use mesh::{Mesh, add_vertex_areas, vertex_areas};
 pub use morton::morton_order;
 pub use parabola::Parabola;
 pub use sample::within_cone;

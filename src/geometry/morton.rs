@@ -5,7 +5,8 @@ use rayon::slice::ParallelSliceMut;
 
 use super::Aabb;
 
-/// Fills `keyed` with each point's code and index, in order. Three bits of a code pick one of eight sub-cubes.
+/// Fills `keyed` with each point's code and index, in order. Three bits of a code pick one of eight
+/// sub-cubes.
 pub fn morton_order(points: impl Iterator<Item = Vec3> + Clone, keyed: &mut Vec<(u64, usize)>) {
     let bounds = Aabb::of(points.clone().map(Into::into));
     let scale = f64::from((1 << 21) - 1) / bounds.size().max_element().max(1e-30);

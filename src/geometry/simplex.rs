@@ -34,13 +34,14 @@ pub fn between_segments([p, q]: [Vec3; 2], [r, s]: [Vec3; 2]) -> (f32, f32) {
     let (u, v, w) = (q - p, s - r, p - r);
     let (uu, vv) = (u.dot(u).max(1e-30), v.dot(v).max(1e-30));
     let normal = u.cross(v);
-    // Cross products lose less to rounding than the usual determinant when the two are near parallel.
+    // Cross products lose less to rounding than the usual determinant when the two are near
+    // parallel.
     let first = (v.cross(w).dot(normal) / normal.length_squared().max(1e-37)).clamp(0.0, 1.0);
     let second = (v.dot(w + u * first) / vv).clamp(0.0, 1.0);
     ((u.dot(v * second - w) / uu).clamp(0.0, 1.0), second)
 }
 
-/// Where something is at the start of a motion, and how far its parts move.
+/// A box around something at the start of a motion, and bounds on how far its points move.
 ///
 /// Keeping the two apart lets things that move together be tested as if they stood still.
 #[derive(Clone, Copy, Debug)]

@@ -5,7 +5,8 @@ use glam::DVec3;
 use super::{Ball, Feature, Parabola, Separation};
 
 impl Feature<'_> {
-    /// The first `s` up to `limit` at which the ball closes its separation. `start` is the separation at 0.
+    /// The first `s` up to `limit` at which the ball closes its separation. `start` is the
+    /// separation at 0.
     ///
     /// A ball that overlaps the feature to begin with is only kept from going deeper.
     #[inline]
@@ -21,8 +22,9 @@ impl Feature<'_> {
             let room = |p| self.separation(p, ball).metres - level;
             return first_exit(path, &room, 0.0, limit, 0);
         }
-        // A convex feature lies wholly behind its tangent plane, so the path is free until it crosses
-        // that plane. Repeating from there is Newton's method, and a flat face needs one round.
+        // A convex feature lies wholly behind its tangent plane, so the path is free until it
+        // crosses that plane. Repeating from there is Newton's method, and a flat face needs one
+        // round.
         let (mut s, mut separation) = (0.0, start);
         for _ in 0..64 {
             let slope = separation.normal.dot(path.tangent(s));

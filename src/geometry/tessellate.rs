@@ -74,7 +74,8 @@ fn quads(faces: impl IntoIterator<Item = (DVec3, DVec3, DVec3)>) -> Mesh {
     mesh
 }
 
-/// Turns an outline of (radius, height) points about an axis. A texture wraps once round it, and lies flat on a disc.
+/// Turns an outline of (radius, height) points about an axis. A texture wraps once round it, and
+/// lies flat on a disc.
 fn lathe(base: DVec3, axis: DVec3, outline: &[DVec2]) -> Mesh {
     let mut mesh = Mesh::default();
     let (low, high) = (outline[0].y, outline[outline.len() - 1].y);

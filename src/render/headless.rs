@@ -54,7 +54,8 @@ impl Headless {
         // SAFETY: the attributes name no native window, and the configuration is this display's.
         let context =
             unsafe { display.create_context(&config, &attributes) }?.make_current_surfaceless()?;
-        // SAFETY: the functions are those of the context, which is current and outlives the renderer.
+        // SAFETY: the functions are those of the context, which is current and outlives the
+        // renderer.
         let gl = unsafe {
             three_d::context::Context::from_loader_function_cstr(|name| {
                 display.get_proc_address(name)

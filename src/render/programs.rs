@@ -219,7 +219,8 @@ impl Pass<'_> {
         if let Some(lighting) =
             self.lighting.as_ref().filter(|_| program.requires_uniform("solid_depths"))
         {
-            // A texture must not be read while it is drawn into, even by a branch that is not taken.
+            // A texture must not be read while it is drawn into, even by a branch that is not
+            // taken.
             program.use_depth_texture(
                 "solid_depths",
                 if batch.is_soft() { lighting.depths } else { lighting.shadow_map },

@@ -83,7 +83,8 @@ impl Scene {
 
     pub(super) fn changed(&self, changes: &[Change], folder: &Path) -> Result<Self, String> {
         let mut scene = self.clone();
-        // Every field that changes is cleared first, or a new wire could seem to make a loop with an old one.
+        // Every field that changes is cleared first, or a new wire could seem to make a loop with
+        // an old one.
         for change in changes {
             let context = Context { scene: &scene, folder };
             let id = |name: &str| context.node(name).map(|node| node.id);

@@ -9,7 +9,7 @@ use super::{Edit, Node, NodeId, Scene, Socket, Value};
 
 impl Node {
     /// The same node, with each wire coming from where `source` says, or cut.
-    fn rewired(&self, source: impl Fn(NodeId) -> Option<NodeId>) -> Self {
+    pub(super) fn rewired(&self, source: impl Fn(NodeId) -> Option<NodeId>) -> Self {
         let values = self.fields().map(|(field, value)| match value {
             Value::Wire(wire) => Value::Wire(wire.and_then(&source)),
             Value::Wires(wires) => {

@@ -30,6 +30,21 @@ pub trait Declared: Record {
     fn kind() -> &'static Kind;
 }
 
+/// A value that a field of type `T` can be set to.
+///
+/// | Field | Takes |
+/// |---|---|
+/// | A flag, a count, a number or an option | `bool`, `u32`, `f32` (`f64` for a step), or the option |
+/// | A vector or a colour | `[f32; 3]` |
+/// | The level of a signal | `f32` or `[f32; 3]` |
+/// | Text, a formula or a file | `&str`, `String`, or for a file any path |
+/// | A wire | a [`NodeId`], or `None` |
+/// | Several wires, several counts, or a table | an array or any iterator of those, or of its rows |
+pub trait IntoField<T> {
+    /// The value as the node keeps it.
+    fn into_field(self) -> T;
+}
+
 /// Declares a struct of fields. Each has help, a default, a class, and calls on its [`Field`].
 macro_rules! record {
     ($(#[doc = $doc:literal])* $Name:ident { $(
@@ -41,7 +56,19 @@ macro_rules! record {
         // Where every field is read by its index, the struct's own go unread.
         #[allow(dead_code)]
         pub struct $Name {
-            $(#[doc = $help] pub $field: $Type,)*
+            $(#[doc = $help] pub(crate) $field: $Type,)*
+        }
+
+        pastey::paste! {
+            impl $Name {$(
+                #[doc = $help]
+                #[must_use]
+                pub fn [<with_ $field>](self, value: impl $crate::scene::IntoField<$Type>) -> Self {
+                    let mut changed = self;
+                    changed.$field = value.into_field();
+                    changed
+                }
+            )*}
         }
 
         impl Default for $Name {
@@ -99,7 +126,16 @@ macro_rules! choice {
     ($(#[doc = $doc:literal])* $Name:ident { $($Option:ident),* $(,)? }) => {
         $(#[doc = $doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        // The help of the field that takes it explains the options.
+        #[allow(missing_docs)]
         pub enum $Name { $($Option),* }
+
+        impl $crate::scene::IntoField<$Name> for $Name {
+            fn into_field(self) -> Self {
+                self
+            }
+        }
 
         impl $crate::scene::declare::FieldType for $Name {
             fn ty() -> $crate::scene::Type {

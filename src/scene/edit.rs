@@ -37,10 +37,10 @@ pub enum Edit {
     Many(Vec<Edit>),
 }
 
-/// Why a change to a scene was refused.
+/// Why a change to a scene, or to a running simulation, was refused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
-pub struct EditError(pub(super) String);
+pub struct EditError(pub(crate) String);
 
 impl Scene {
     /// Makes the change, or leaves the scene as it was.

@@ -5,14 +5,17 @@ mod declare;
 mod changes;
 mod copy;
 mod edit;
+mod equality;
 mod expression;
 mod field;
 pub mod gallery;
+mod into_field;
 pub mod kinds;
 mod layout;
 mod read;
 mod read_value;
 mod take;
+mod typed;
 mod undo;
 mod value;
 mod write;
@@ -23,6 +26,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Vec2;
 
+pub use declare::IntoField;
 pub use declare::{Declared, Record, Rows};
 pub use edit::{Edit, EditError};
 pub use expression::Formula;
@@ -43,7 +47,7 @@ pub struct NodeId(u64);
 
 impl NodeId {
     /// The scene's settings, which are edited as a node's fields are.
-    pub const SETTINGS: Self = Self(0);
+    pub(crate) const SETTINGS: Self = Self(0);
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -128,7 +132,7 @@ impl Node {
 /// A graph of nodes and the settings to run it with. Cloning is cheap: clones share their nodes.
 ///
 /// One that was read from a take also has that run's inputs, which a simulation replays.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Scene {
     /// The settings come first.
     nodes: Vec<Arc<Node>>,

@@ -27,10 +27,16 @@ impl<'a> Context<'a> {
     }
 
     pub fn path(&self, text: &str) -> PathBuf {
-        if text.is_empty() || text.starts_with(BUILT_IN) {
-            return text.into();
-        }
-        crate::files::resolve(self.folder, text)
+        asset_path(self.folder, text)
+    }
+}
+
+/// The path that a scene keeps for a file that is named from `folder`.
+pub fn asset_path(folder: &Path, text: &str) -> PathBuf {
+    if text.is_empty() || text.starts_with(BUILT_IN) {
+        text.into()
+    } else {
+        crate::files::resolve(folder, text)
     }
 }
 

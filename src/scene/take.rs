@@ -8,7 +8,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::changes::Change;
-use super::kinds::MeshFile;
+use super::kinds::TriangleMesh;
 use super::read_value::Context;
 use super::write::{block, inline};
 use super::{NodeId, Scene};
@@ -28,7 +28,7 @@ pub struct Identity {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grip {
     pub particle: Identity,
-    /// Where the hand is. The particle gets as near as pins and obstacles let it.
+    /// Where the mouse is. The particle gets as near as pins and obstacles let it.
     pub target: Vec3,
 }
 
@@ -40,7 +40,7 @@ pub enum Cue<S> {
     /// The same by a drag, in which frames move to their new places and do not jump.
     Glide(S),
     Grip(Option<Grip>),
-    /// The hand moved while the run was paused.
+    /// The grip moved while the run was paused.
     Pose(Grip),
     /// Where the flocks are led.
     Lead(Option<Vec3>),
@@ -58,7 +58,7 @@ impl<S> Cue<S> {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Take {
     pub start: Arc<Scene>,
     /// In order of step.
@@ -67,9 +67,9 @@ pub struct Take {
     pub checkpoints: BTreeMap<i64, u64>,
     /// Its length.
     pub steps: i64,
-    engine: String,
+    pub(super) engine: String,
     /// The hash of each mesh file when the take was made.
-    assets: BTreeMap<PathBuf, u64>,
+    pub(super) assets: BTreeMap<PathBuf, u64>,
 }
 
 /// A take as a file has it, with nodes by name and hashes in hexadecimal.
@@ -109,7 +109,7 @@ impl Take {
         let mut take =
             Self { start, log, checkpoints, steps, engine: ENGINE.into(), assets: BTreeMap::new() };
         let meshes = take.scenes().flat_map(|scene| {
-            scene.active::<MeshFile>().map(|(_, mesh)| mesh.file).collect::<Vec<_>>()
+            scene.active::<TriangleMesh>().map(|(_, mesh)| mesh.file).collect::<Vec<_>>()
         });
         let meshes: std::collections::BTreeSet<_> = meshes.collect();
         take.assets = meshes
@@ -277,7 +277,7 @@ impl Scene {
             .map_or(settings.duration.into(), |take| take.steps as f64 * settings.step)
     }
 
-    fn continued_by(&self, next: Self) -> Result<Self, String> {
+    pub(crate) fn continued_by(&self, next: Self) -> Result<Self, String> {
         Some(next)
             .filter(|next| self.continues_as(next))
             .ok_or_else(|| "the step, the seed and the pre-roll cannot change during a run".into())

@@ -1,4 +1,5 @@
-//! The engine: compiles a scene into a [`Model`], advances a [`World`] by one [`step`], and measures it.
+//! The engine: compiles a scene into a [`Model`], advances a [`World`] by one [`step`], and
+//! measures it.
 //!
 //! It reads no file and no clock. The same input gives the same bytes, for any thread count and
 //! instruction set: work is cut into chunks of a fixed size, vectors always have eight lanes, and
@@ -18,9 +19,10 @@ mod state;
 mod step;
 
 pub use crate::scene::{Grip, Identity};
+pub use collision::Event;
 pub use integrate::{Divergence, Remedy, stable_step};
 pub use math::{Cpu, Random};
-pub use measure::{Probes, Sample, Stats, measure};
+pub use measure::{Probes, Sample, Stats, measure, read_probe};
 pub use model::{
     Collider, Form, GroupModel, MeshFiles, Model, Origin, Place, Problem, Role, Signals,
 };

@@ -1,17 +1,18 @@
-//! Dragging while paused: moves the gripped particle, and what it is joined to, with no time passing.
+//! Dragging while paused: moves the gripped particle, and what it is joined to, with no time
+//! passing.
 
 use super::forces::Field;
 use super::math::POSING_STEPS;
 use super::state::World;
-use super::step::{Scratch, move_couplings};
+use super::step::{Scratch, move_particles};
 
 /// Draws the gripped particle towards the pointer. No velocity changes.
 pub fn pose_grip(world: &mut World) {
     let Some((gripped, _)) = world.grip.and_then(|grip| world.find(grip.particle)) else { return };
-    let Some(coupling) = world.model.coupling_of(gripped) else { return };
+    let may_move = |&group: &usize| group == gripped || world.model.coupling_of(group).coupled;
     let (mut posed, mut scratch) = (world.clone(), Scratch::default());
     for _ in 0..POSING_STEPS {
-        for &group in &coupling.groups {
+        for group in (0..posed.groups.len()).filter(may_move) {
             posed.groups[group]
                 .as_mut_slice()
                 .velocities
@@ -24,8 +25,9 @@ pub fn pose_grip(world: &mut World) {
         for pin in &mut scratch.context.kinematic.pinned {
             pin.to = posed.groups[pin.group].position(pin.index);
         }
-        if move_couplings(std::slice::from_ref(coupling), &mut posed.groups, &mut scratch).is_err()
-        {
+        scratch.islands.find(&scratch.context, &posed.groups);
+        scratch.islands.keep_only(gripped);
+        if move_particles(&mut posed, &mut scratch).is_err() {
             return;
         }
     }

@@ -1,24 +1,81 @@
 //! One step of a world, as the list of its stages.
 
-use super::collision::Report;
+use super::collision::{Event, Report};
 use super::context::Context;
 use super::forces::Flocking;
-use super::integrate::{Divergence, FreeParticles, Integration};
+use super::integrate::{Divergence, FreeParticles};
 use super::lifecycle::{Lifecycle, tear_bodies};
 use super::math::CHUNK;
-use super::model::Coupling;
-use super::solver::{Net, nets, solve};
-use super::state::{Group, World, springs_among};
+use super::solver::{ImpactZones, IslandSolvers, Islands, ParticleCloth, StartPositions};
+use super::state::{Group, World};
+use crate::scene::NodeId;
 use crate::sim::math::lanes::Cpu;
 
-/// The working buffers of a step. They are no part of the state, and never change a result.
+/// Advances by one step. After an error the world is spoilt, and must be restored from a copy.
+pub fn step(world: &mut World, scratch: &mut Scratch) -> Result<(), Divergence> {
+    // From inside the thread pool, work is shared out without this thread sleeping and waking each
+    // time.
+    let is_large = world.groups.iter().map(Group::cost).sum::<usize>() > CHUNK;
+    if is_large { rayon::scope(|_| stages(world, scratch)) } else { stages(world, scratch) }
+}
+
+fn stages(world: &mut World, scratch: &mut Scratch) -> Result<(), Divergence> {
+    // Pose the colliders, and evaluate the fields, the pins and the grip.
+    scratch.context.update(world);
+    scratch.flocking.steer(world, &scratch.context.colliders, scratch.context.cpu);
+    scratch.islands.find(&scratch.context, &world.groups);
+
+    move_particles(world, scratch)?;
+
+    let Scratch { context, islands, start, particle_cloth, lifecycle, reports, .. } = scratch;
+    particle_cloth.resolve(context, start, islands, &mut world.groups, reports);
+    lifecycle.remove_dead(context, &mut world.groups, reports);
+    world.at_limit |= lifecycle.emit(context, &mut world.groups, reports);
+    particle_cloth.resolve_newborn(context, start, &mut world.groups, reports);
+    tear_bodies(world);
+
+    world.evaluations += reports.iter().map(|report| report.evaluations).sum::<u64>();
+    world.advance_time();
+    Ok(())
+}
+
+/// Moves the islands and the free particles, and then parts any bodies that are still crossing.
+pub(super) fn move_particles(world: &mut World, scratch: &mut Scratch) -> Result<(), Divergence> {
+    let Scratch { context, islands, start, solvers, free, impact_zones, reports, .. } = scratch;
+    let groups = &mut world.groups;
+    reports.resize_with(groups.len(), Report::default);
+    reports.iter_mut().for_each(Report::clear);
+    start.record(&context.model, groups);
+
+    solvers.solve(context, islands.all(), groups);
+    for &group in &islands.free {
+        free.advance(context, group, &mut groups[group], &mut reports[group]);
+    }
+    // An island's result comes last, since it replaces that of a free particle that met a cloth.
+    solvers.write_back(context, islands.all(), groups, reports);
+    if let Some(group) = reports.iter().position(|report| report.diverged) {
+        return Err(Divergence::of(world, group));
+    }
+    impact_zones.resolve(context, start, groups);
+    Ok(())
+}
+
+/// The working buffers of every stage. Once they have grown to fit a scene, a step allocates
+/// nothing.
+///
+/// They are no part of the state: any scratch gives the same result, and a clone starts empty.
 #[derive(Default)]
 pub struct Scratch {
     pub(super) context: Context,
     flocking: Flocking,
+    pub(super) islands: Islands,
+    start: StartPositions,
+    solvers: IslandSolvers,
     free: FreeParticles,
-    integration: Integration,
+    impact_zones: ImpactZones,
+    particle_cloth: ParticleCloth,
     lifecycle: Lifecycle,
+    /// For each group.
     reports: Vec<Report>,
 }
 
@@ -27,6 +84,24 @@ impl Scratch {
         let mut scratch = Self::default();
         scratch.context.cpu = cpu;
         scratch
+    }
+
+    /// Makes later steps keep the hits of all loose particles, which changes no result.
+    pub fn report_all_hits(&mut self, wanted: bool) {
+        self.context.reports_all_hits = wanted;
+    }
+
+    /// The hits of loose particles in the last step, each with its particle's node.
+    pub fn hits(&self) -> impl Iterator<Item = (NodeId, &Event)> {
+        let loose = self
+            .context
+            .model
+            .groups
+            .iter()
+            .zip(&self.reports)
+            .filter(|(group, _)| !group.is_body());
+        loose
+            .flat_map(|(group, report)| report.hits.iter().map(|hit| (group.recipe.node().id, hit)))
     }
 
     pub fn cpu(&self) -> Cpu {
@@ -38,78 +113,4 @@ impl Clone for Scratch {
     fn clone(&self) -> Self {
         Self::new(self.cpu())
     }
-}
-
-/// Advances by one step. After an error the world is spoilt, and must be restored from a copy.
-pub fn step(world: &mut World, scratch: &mut Scratch) -> Result<(), Divergence> {
-    let work = |group: &Group| group.len() * if group.topology.is_some() { 64 } else { 1 };
-    // From inside the pool, work is shared out without this thread sleeping and waking each time.
-    if world.groups.iter().map(work).sum::<usize>() > CHUNK {
-        rayon::scope(|_| stages(world, scratch))
-    } else {
-        stages(world, scratch)
-    }
-}
-
-fn stages(world: &mut World, scratch: &mut Scratch) -> Result<(), Divergence> {
-    let cloths = nets(world);
-    let before = if cloths.is_empty() { Vec::new() } else { world.groups.clone() };
-    scratch.context.update(world);
-    scratch.flocking.steer(world, &scratch.context.colliders, scratch.context.cpu);
-    move_couplings(&world.model.couplings, &mut world.groups, scratch)
-        .map_err(|group| Divergence::of(world, group))?;
-
-    let Scratch { context, lifecycle, reports, .. } = scratch;
-    let groups = &mut world.groups;
-    let cloths: Vec<_> =
-        cloths.iter().filter_map(|&cloth| Net::new(cloth, &before, groups)).collect();
-    cloths.iter().for_each(|net| context.catch_old(net, &before, groups, reports));
-    lifecycle.remove_dead(context, groups, reports);
-    world.at_limit |= lifecycle.emit(context, groups, reports);
-    cloths.iter().for_each(|net| context.catch_new(net, &before, groups));
-    tear_bodies(world);
-
-    world.evaluations += reports.iter().map(|report| report.evaluations).sum::<u64>();
-    world.advance_time();
-    Ok(())
-}
-
-/// The error is a group that diverged.
-pub(super) fn move_couplings(
-    couplings: &[Coupling],
-    groups: &mut [Group],
-    scratch: &mut Scratch,
-) -> Result<(), usize> {
-    let Scratch { context, free, integration, reports, .. } = scratch;
-    reports.resize_with(groups.len(), Report::default);
-    reports.iter_mut().for_each(Report::clear);
-    for coupling in couplings {
-        let members = &coupling.groups;
-        if coupling.constrained {
-            let own = groups.iter_mut().enumerate().filter(|(index, _)| members.contains(index));
-            let solved = solve(context, coupling, own.map(|(_, group)| group).collect());
-            members.iter().zip(solved).for_each(|(&group, report)| reports[group] = report);
-        } else if coupling.coupled {
-            let springs = springs_among(&context.model, |group| {
-                members.contains(&group).then(|| &groups[group])
-            });
-            integration.run(
-                context,
-                members.iter().map(|&group| (group, groups[group].as_slice())),
-                springs,
-            );
-            for (part, &group) in members.iter().enumerate() {
-                integration.write_back(
-                    context,
-                    part,
-                    groups[group].as_mut_slice(),
-                    &mut reports[group],
-                );
-                groups[group].substep = integration.mud_substep(context);
-            }
-        } else {
-            free.advance(context, members[0], &mut groups[members[0]], &mut reports[members[0]]);
-        }
-    }
-    reports.iter().position(|report| report.diverged).map_or(Ok(()), Err)
 }

@@ -43,7 +43,8 @@ fn a_sheet_that_is_yanked_and_shaken_stays_within_reach_of_the_grip() {
         } else {
             0.3 * libm::sinf(std::f32::consts::TAU * frame as f32 / 6.0)
         };
-        // The hand leads by the grip's lag, so that the corner itself makes the whole move in each step.
+        // The target leads by the grip's lag, so that the corner itself makes the whole move in
+        // each step.
         let (from, to) = (world.groups[0].position(0), rest[0] + vec3(5.0, shake, 0.0));
         hold(&mut world, 0, from + (to - from) / -libm::expm1(-1.0 / 60.0 / GRIP_LAG) as f32);
         let points = advance(&mut world);
@@ -89,7 +90,7 @@ const BUILDERS: [&str; 6] = [
 proptest! {
     #![proptest_config(ProptestConfig { cases: 4, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..ProptestConfig::default() })]
 
-    /// A room, with a thin feature right across it and a ball on the body's side.
+    /// A room, with a thin wall right across it and a ball on the body's side.
     #[test]
     fn any_body_survives_any_drag_among_obstacles(pulls in prop::collection::vec((0..1000_u64, prop::array::uniform3(-6.0..6.0_f32), 1..8), 16), pinned: bool) {
         for (builder, solver) in BUILDERS.iter().flat_map(|builder| ["Constraints", "Springs"].map(|solver| (builder, solver))) {
@@ -97,7 +98,7 @@ proptest! {
                 r#""body": {builder} solver: {solver}), "mesh": Mesh(file: "motes:icosahedron.obj", scale: 0.5, offset: (0, 2, 0)),
                 "pin": Pin(target: "body", muted: {}), "gravity": Gravity(), "air": Wind(velocity: (0, 0, 0), coupling: 2),
                 "box": Box(centre: (0, 2, 0), size: (6, 4, 6)), "room": Obstacle(shape: "box", body: Container),
-                "slab": Box(centre: (2, 2, 0), size: (0.002, 9, 9)), "feature": Obstacle(shape: "slab"),
+                "slab": Box(centre: (2, 2, 0), size: (0.002, 9, 9)), "wall": Obstacle(shape: "slab"),
                 "sphere": Sphere(centre: (0, 0.3, 0)), "ball": Obstacle(shape: "sphere")"#,
                 !pinned
             ));

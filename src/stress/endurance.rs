@@ -8,7 +8,7 @@ use super::{below, build_draw_list, everything, pick, short_or_long};
 use crate::scene::{Document, Edit, Grip, Identity, Node, Scene, Value, kinds};
 use crate::sim::{Cpu, Random};
 use crate::simulation::Simulation;
-use crate::timeline::{Hands, Run};
+use crate::timeline::{Interaction, Run};
 
 #[test]
 fn every_built_in_scene_stays_finite_and_within_its_history_budget() {
@@ -98,8 +98,8 @@ fn any_edit(scene: &Scene, random: &mut Random) -> Edit {
 
 #[test]
 fn any_edits_grabs_seeks_undos_and_saves_make_a_take_that_replays() {
-    let (mut document, mut random, mut hands) =
-        (Document::new(everything()), Random::of(&[3]), Hands::default());
+    let (mut document, mut random, mut interaction) =
+        (Document::new(everything()), Random::of(&[3]), Interaction::default());
     let (mut run, folder) =
         (Run::new(document.scene().clone(), Cpu::new(true), 4 << 20), tempfile::tempdir().unwrap());
     let (path, count) = (folder.path().join("take.ron"), short_or_long(400, 10_000));
@@ -117,19 +117,21 @@ fn any_edits_grabs_seeks_undos_and_saves_make_a_take_that_replays() {
                     .groups
                     .get(below(&mut random, 8))
                     .map_or(node, |group| group.recipe.node().id);
-                hands.grip = Some(Grip {
+                interaction.grip = Some(Grip {
                     particle: Identity { node, birth: below(&mut random, 5) as u64 },
                     target,
                 });
             }
-            12 => hands.lure = Some(target),
-            13 => hands = Hands { is_dragging: target.x < 1.0, ..Hands::default() },
+            12 => interaction.lure = Some(target),
+            13 => {
+                interaction = Interaction { is_dragging: target.x < 1.0, ..Interaction::default() }
+            }
             14 => run.is_paused ^= true,
             15 => document.scene().save(&path).unwrap(),
             _ => run.seek(run.world.step + below(&mut random, 12) as i64 - 4),
         }
         document.end_gesture();
-        run.act(document.scene(), hands);
+        run.act(document.scene(), interaction);
         if done % (count / 10) == 0 {
             run.seek(run.world.step);
             build_draw_list(document.scene(), &run.instant());

@@ -14,7 +14,7 @@ mod worker;
 pub use compile::compile;
 pub use instant::Instant;
 pub use playback::Playback;
-pub use run::{Hands, Run};
+pub use run::{Interaction, Run};
 pub use script::Script;
 pub use worker::{Command, DEFAULT_BUDGET, Player};
 

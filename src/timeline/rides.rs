@@ -54,7 +54,8 @@ fn facing(heading: Vec3) -> Quat {
     Quat::from_mat3(&glam::Mat3::from_cols(right, right.cross(heading), -heading))
 }
 
-/// Swings towards the heading by the shortest way, which adds no roll, and then rolls towards the bend.
+/// Swings towards the heading by the shortest way, which adds no roll, and then rolls towards the
+/// bend.
 fn follow(turn: Quat, before: Vec3, heading: Vec3, step: f32) -> Quat {
     let eased = |angle: f32, lag: f32, rate: f32| {
         (angle * step / (step + lag)).clamp(-rate * step, rate * step)
@@ -104,7 +105,8 @@ impl Rides {
         }));
     }
 
-    /// A camera's position and rotation `elapsed` seconds on, if it rides and has found its particle.
+    /// A camera's position and rotation `elapsed` seconds on, if it rides and has found its
+    /// particle.
     pub fn pose(&self, camera: NodeId, world: &World, elapsed: f64) -> Option<(Vec3, Quat)> {
         let &(_, ridden, Ride { mount, turns }) = self.now.iter().find(|ride| ride.0 == camera)?;
         let ((birth, last_seen, _), group) = (mount?, &world.groups[world.model.group_of(ridden)?]);

@@ -22,7 +22,7 @@ const MARK_GAP: i64 = 8;
 
 /// What the user is doing in the viewport.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Hands {
+pub struct Interaction {
     pub grip: Option<Grip>,
     pub lure: Option<Vec3>,
     /// Whether edits come from a drag, which gives velocity to what it moves.
@@ -34,7 +34,7 @@ pub struct Hands {
 pub struct Mark {
     pub steps: [i64; 2],
     pub what: &'static str,
-    /// Whether the hand has yet to let go.
+    /// Whether the mouse has yet to let go.
     pub is_open: bool,
 }
 
@@ -51,20 +51,21 @@ pub struct Run {
     rides: Rides,
     /// The first step that the trail was given, since the playhead last jumped.
     trail_from: i64,
-    /// The steps of trail to keep, even with no trails.
+    /// The fewest steps of trail to keep, even if no look draws one.
     least_trail: usize,
-    /// Whether the playhead must go back and come again, to make a longer trail or to probe the past.
+    /// Whether the playhead must go back and come again, to make a longer trail or to probe the
+    /// past.
     is_stale: bool,
     /// The furthest step that has been reached.
     pub frontier: i64,
     /// Why the run cannot go beyond the frontier.
     pub divergence: Option<Divergence>,
-    /// Whether the hand moves things at once, since no step is coming to do it.
+    /// Whether the grip moves things at once, since no step is coming to do it.
     pub is_paused: bool,
     /// The future that was last left. It has half of the budget.
     pub ghost: Option<Box<Run>>,
-    /// The document and the hands, as it last heard of them.
-    latest: (Arc<Scene>, Hands),
+    /// The document and the interaction, as it last heard of them.
+    latest: (Arc<Scene>, Interaction),
 }
 
 impl Run {
@@ -88,7 +89,7 @@ impl Run {
             divergence: None,
             is_paused: false,
             ghost: None,
-            latest: (scene, Hands::default()),
+            latest: (scene, Interaction::default()),
         };
         run.record();
         run
@@ -252,23 +253,23 @@ impl Run {
         self.ghost.iter_mut().for_each(|ghost| ghost.watch(document));
     }
 
-    /// Tells the run what the document and the hands are now.
+    /// Tells the run what the document and the interaction are now.
     ///
     /// If that changes anything but the picture, a new future starts at the playhead, in which the
     /// whole document holds: also those edits that were made later in the old future.
-    pub fn act(&mut self, scene: &Arc<Scene>, hands: Hands) {
-        let (last_scene, last_hands) = std::mem::replace(&mut self.latest, (scene.clone(), hands));
+    pub fn act(&mut self, scene: &Arc<Scene>, interaction: Interaction) {
+        let (last_scene, last) = std::mem::replace(&mut self.latest, (scene.clone(), interaction));
         let (is_new, step) = (!Arc::ptr_eq(&last_scene, scene), self.world.step);
         let edited = is_new && !last_scene.runs_like(scene);
-        if edited || (step >= 0 && (hands.grip, hands.lure) != (last_hands.grip, last_hands.lure)) {
-            self.fork(scene, hands, edited);
+        if edited || (step >= 0 && (interaction.grip, interaction.lure) != (last.grip, last.lure)) {
+            self.fork(scene, interaction, edited);
         }
         if is_new {
             self.watch(scene);
         }
     }
 
-    fn fork(&mut self, scene: &Arc<Scene>, hands: Hands, edited: bool) {
+    fn fork(&mut self, scene: &Arc<Scene>, interaction: Interaction, edited: bool) {
         let (step, settings) = (self.world.step, &self.script.start.settings);
         let (continues, keeps_time) =
             (self.script.start.scene.continues_as(scene), settings.step == scene.settings().step);
@@ -288,12 +289,18 @@ impl Run {
         self.script.cut(step);
         let edit = (!self.world.model.scene.runs_like(scene))
             .then(|| compile(scene.clone(), Some(&self.world.model)));
-        let hand =
-            hands.grip.filter(|_| self.is_paused).map_or(Input::Grip(hands.grip), Input::Pose);
+        let grip = interaction
+            .grip
+            .filter(|_| self.is_paused)
+            .map_or(Input::Grip(interaction.grip), Input::Pose);
         let inputs = [
-            edit.map(if hands.is_dragging && !self.is_paused { Input::Glide } else { Input::Edit }),
-            (hands.grip != self.world.grip).then_some(hand),
-            (hands.lure != self.world.lure).then_some(Input::Lead(hands.lure)),
+            edit.map(if interaction.is_dragging && !self.is_paused {
+                Input::Glide
+            } else {
+                Input::Edit
+            }),
+            (interaction.grip != self.world.grip).then_some(grip),
+            (interaction.lure != self.world.lure).then_some(Input::Lead(interaction.lure)),
         ];
         for input in inputs.into_iter().flatten() {
             input.apply(&mut self.world);

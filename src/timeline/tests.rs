@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Vec3, vec3};
 
-use super::run::{Hands, Run};
+use super::run::{Interaction, Run};
 use crate::scene::Scene;
 use crate::sim::{Cpu, Grip, Identity, Random};
 use crate::simulation::Simulation;
@@ -26,9 +26,9 @@ fn run(scene: &Arc<Scene>, budget: usize) -> Run {
     Run::new(scene.clone(), Cpu::new(true), budget)
 }
 
-fn grip(scene: &Scene, node: &str, birth: u64, target: Vec3) -> Hands {
+fn grip(scene: &Scene, node: &str, birth: u64, target: Vec3) -> Interaction {
     let particle = Identity { node: scene.named(node).unwrap().id, birth };
-    Hands { grip: Some(Grip { particle, target }), ..Hands::default() }
+    Interaction { grip: Some(Grip { particle, target }), ..Interaction::default() }
 }
 
 fn playground() -> Arc<Scene> {
@@ -76,9 +76,9 @@ fn a_grab_and_an_edit_replay_to_one_hash() {
             run.seek(step);
             run.act(&scene, grip(&scene, "cloth", 35, vec3(step as f32 / 100.0, 1.0, 0.0)));
         }
-        run.act(&scene, Hands::default());
+        run.act(&scene, Interaction::default());
         run.seek(300);
-        run.act(&faster, Hands::default());
+        run.act(&faster, Interaction::default());
         run
     });
     ample.seek(600);
@@ -113,7 +113,7 @@ fn each_class_of_edit_does_what_it_says() {
         run.seek(60);
         run.seek(30);
         let before = run.world.clone();
-        run.act(&edited(&scene, node, field, value), Hands::default());
+        run.act(&edited(&scene, node, field, value), Interaction::default());
         (before, run)
     };
     let (before, cosmetic) = after("look", "size", "1");
@@ -144,7 +144,7 @@ fn a_source_that_is_teleported_leaves_nothing_in_between() {
     );
     let mut run = run(&scene, AMPLE);
     run.seek(6);
-    run.act(&edited(&scene, "frame", "translate", "(5, 0, 0)"), Hands::default());
+    run.act(&edited(&scene, "frame", "translate", "(5, 0, 0)"), Interaction::default());
     run.seek(12);
     let at = |x| run.world.particles(0.0).filter(|particle| particle.position[0] == x).count();
     assert_eq!((at(0.0), at(5.0), run.world.alive()), (100, 100, 200));
@@ -183,7 +183,7 @@ fn a_run_that_diverges_stops_on_its_last_good_state_until_it_is_mended() {
             && run.world.groups[0].position(1).is_finite()
     );
     run.seek(1);
-    run.act(&edited(&stiff, "settings", "integrator", "Auto"), Hands::default());
+    run.act(&edited(&stiff, "settings", "integrator", "Auto"), Interaction::default());
     run.seek(1000);
     assert_eq!((run.world.step, run.divergence), (1000, None));
 }
@@ -198,7 +198,7 @@ fn a_drag_while_paused_moves_the_body_at_once_and_replays() {
     (1..=3).for_each(|nudge| {
         run.act(&scene, grip(&scene, "cloth", 35, target + Vec3::X * 1e-3 * nudge as f32))
     });
-    run.act(&scene, Hands::default());
+    run.act(&scene, Interaction::default());
     let (after, hash) = (&run.world.groups[1], run.world.hash());
     assert!(
         after.position(35).distance(target) < 0.03 && after.position(34).distance(target) < 0.35

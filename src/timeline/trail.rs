@@ -1,4 +1,5 @@
-//! The states just before a step, which trails are drawn through. It is a cache, and no part of a state.
+//! The states just before a step, which trails are drawn through. It is a cache, and no part of a
+//! state.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

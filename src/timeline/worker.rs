@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::run::{Hands, Mark, Run};
+use super::run::{Interaction, Mark, Run};
 use super::series::SharedSeries;
 use crate::scene::Scene;
 use crate::sim::{Cpu, Divergence};
@@ -22,7 +22,7 @@ pub enum Command {
     /// Starts again, with this scene and a clean log, or with the log of its take.
     Restart(Arc<Scene>),
     Edit(Arc<Scene>),
-    Hands(Hands),
+    Interaction(Interaction),
     Play(bool),
     TogglePlay,
     /// Simulated seconds in a real one.
@@ -107,7 +107,7 @@ impl Player {
 struct Worker {
     run: Run,
     scene: Arc<Scene>,
-    hands: Hands,
+    interaction: Interaction,
     speed: f64,
     looks_back: bool,
     /// When the next step is due, if it is playing.
@@ -125,7 +125,7 @@ impl Worker {
         Self {
             run,
             scene,
-            hands: Hands::default(),
+            interaction: Interaction::default(),
             speed: 1.0,
             looks_back: false,
             due: None,
@@ -184,12 +184,12 @@ impl Worker {
         match command {
             Command::Restart(scene) => {
                 self.run.restart(scene.clone());
-                (self.scene, self.hands, self.seeking, self.crashed) =
-                    (scene, Hands::default(), None, false);
+                (self.scene, self.interaction, self.seeking, self.crashed) =
+                    (scene, Interaction::default(), None, false);
                 self.step_time = Duration::ZERO;
             }
             Command::Edit(scene) => self.scene = scene,
-            Command::Hands(hands) => self.hands = hands,
+            Command::Interaction(interaction) => self.interaction = interaction,
             Command::Budget(bytes) => self.run.set_budget(bytes),
             Command::LookBack(wanted) => self.looks_back = wanted,
             Command::DismissGhost => self.run.set_ghost(None),
@@ -202,7 +202,7 @@ impl Worker {
                     (None, Some((self.seeking.unwrap_or(self.run.world.step) + steps).max(0)));
             }
             Command::Take(reply) => {
-                self.run.act(&self.scene, self.hands);
+                self.run.act(&self.scene, self.interaction);
                 reply.send(self.run.take(&self.scene)).ok();
             }
         }
@@ -216,7 +216,7 @@ impl Worker {
     fn work(&mut self) {
         if !self.crashed {
             self.run.is_paused = self.due.is_none();
-            self.run.act(&self.scene, self.hands);
+            self.run.act(&self.scene, self.interaction);
             self.run.keep_trail(self.looks_back.into());
         }
         let (started, step) = (Instant::now(), self.run.world.step);

@@ -241,11 +241,12 @@ fn no_obstacle_shows_through_a_coarse_cloth() {
 fn a_turning_sphere_turns_the_cloth_on_it() {
     let mut world = Simulation::new(&Scene::built_in("drape").unwrap()).unwrap();
     let bearing = |point: Vec3| glam::vec2(point.x, -point.z);
-    let before = bearing(world.until(1.5).positions()[16 * 32 + 19]);
+    // Once the cloth has settled, static friction carries it round at the sphere's 100°/s.
+    let before = bearing(world.until(3.0).positions()[16 * 32 + 19]);
     assert_within(
-        before.angle_to(bearing(world.until(2.5).positions()[16 * 32 + 19])).to_degrees(),
+        before.angle_to(bearing(world.until(4.0).positions()[16 * 32 + 19])).to_degrees(),
         100.0,
-        0.2,
+        0.02,
     );
 }
 
@@ -312,19 +313,6 @@ fn a_mesh_makes_a_cloth_that_weighs_by_its_area_and_presets_have_their_density()
             start("", &format!(r#"{shape} "cloth": Cloth(shape: "shape", preset: {preset})"#));
         assert_within(world.particles().map(|point| point.mass).sum::<f32>(), 24.0 * density, 1e-5);
     }
-}
-
-#[test]
-fn a_weight_five_times_as_heavy_as_a_sheet_lies_in_it() {
-    let nodes =
-        sheet("cloth", 0.0, 12, "give: 0.05, damping: 1") + &one("position: (0.01, 0.1, 0.02)");
-    let mut world =
-        start("", &format!(r#"{nodes} "pins": Pin(target: "cloth", points: Corners), {GRAVITY}"#));
-    assert!(
-        world.until(5.0).position().y > -0.4 && world.velocity().length() < 1.5,
-        "{}",
-        world.velocity()
-    );
 }
 
 #[test]

@@ -37,7 +37,8 @@ fn the_flock_aligns_from_a_random_start_and_keeps_its_spacing() {
     assert!(gaps[gaps.len() / 20] > 0.1 && (0.2..0.5).contains(&gaps[gaps.len() / 2]), "{gaps:?}");
 }
 
-/// A boid that touches an obstacle comes to its surface, where a sink that is a hair larger absorbs it.
+/// A boid that touches an obstacle comes to its surface, where a sink that is a hair larger absorbs
+/// it.
 #[test]
 fn in_a_minute_among_obstacles_under_one_boid_in_a_hundred_touches_one() {
     let (cube, _folder) = mesh(CUBE, "scale: 0.5, offset: (0, 2, -2.2)");

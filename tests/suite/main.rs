@@ -4,6 +4,7 @@ mod bodies;
 mod cli;
 mod cloth;
 mod collision;
+mod contact;
 mod containers;
 #[cfg(feature = "app")]
 mod desktop;
@@ -16,6 +17,7 @@ mod integrators;
 mod lab;
 mod laboratory;
 mod layers;
+mod library;
 #[cfg(feature = "app")]
 mod looks;
 mod mud;

@@ -66,15 +66,15 @@ impl Grab {
                 // Wait until this is surely a drag: a grip is logged as an input, and a click must
                 // not branch the run.
                 if !could_be_click {
-                    session.hold(|hands| {
-                        hands.grip =
+                    session.hold(|interaction| {
+                        interaction.grip =
                             Some(Grip { particle, target: projection.unproject(pointer, *depth) })
                     });
                 }
             }
             (holding, _) if holding.is_some() || response.clicked() => {
                 *holding = None;
-                session.hold(|hands| hands.grip = None);
+                session.hold(|interaction| interaction.grip = None);
                 return !response.clicked() || self.click(session);
             }
             _ => {}
@@ -118,10 +118,10 @@ impl Grab {
         if let Some(at) = self.near.and_then(shown) {
             painter.circle_stroke(at, 6.0, Stroke::new(2.0, theme::ACCENT));
         }
-        if let Some((at, hand)) =
+        if let Some((at, grip)) =
             world.grip.and_then(|grip| shown(grip.particle).zip(projection.project(grip.target)))
         {
-            painter.line_segment([at, hand], Stroke::new(1.0, theme::ACCENT));
+            painter.line_segment([at, grip], Stroke::new(1.0, theme::ACCENT));
             painter.circle_filled(at, 5.0, theme::ACCENT);
         }
     }

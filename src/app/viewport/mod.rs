@@ -176,8 +176,8 @@ impl Viewport {
         let lure = response.interact_pointer_pos().filter(|_| {
             self.tool == Tool::Lead && response.ctx.input(|input| input.pointer.primary_down())
         });
-        session.hold(|hands| {
-            hands.lure =
+        session.hold(|interaction| {
+            interaction.lure =
                 lure.map(|pointer| projection.unproject(pointer, projection.view.distance()))
         });
         let is_on_arrow = self.vectors.interact(response, projection, session);

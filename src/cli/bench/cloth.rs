@@ -72,7 +72,8 @@ pub fn swing(cpu: Cpu) -> Result<Value> {
     Ok(result)
 }
 
-/// A sheet as stiff as denim that stands almost on its edge, falls, and folds into a heap, which takes a second.
+/// A sheet as stiff as denim that stands almost on its edge, falls, and folds into a heap, which
+/// takes a second.
 pub fn fold(cpu: Cpu) -> Result<Value> {
     let (mut scene, mut depth) = (Scene::default(), 0.0);
     let sheet = Cloth {

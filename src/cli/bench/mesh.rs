@@ -11,7 +11,7 @@ use crate::files;
 use crate::formats::obj;
 use crate::geometry::Mesh;
 use crate::scene::Scene;
-use crate::scene::kinds::{Gravity, MeshFile, Obstacle, Particle};
+use crate::scene::kinds::{Gravity, Obstacle, Particle, TriangleMesh};
 use crate::sim::Cpu;
 use crate::simulation::Simulation;
 
@@ -45,7 +45,8 @@ pub fn rain(count: usize) -> Result<Scene> {
 pub fn scene(cells: u32, folder: &Path) -> Result<Scene> {
     let (mut scene, path) = (rain(COUNT)?, folder.join(format!("bowl{cells}.obj")));
     files::write_whole(&path, |file| obj::write(file, [("bowl", &bowl(cells))]))?;
-    let shape = Some(scene.add("mesh", &MeshFile { file: path.into(), ..MeshFile::default() })?);
+    let shape =
+        Some(scene.add("mesh", &TriangleMesh { file: path.into(), ..TriangleMesh::default() })?);
     scene.add("bowl", &Obstacle { shape, ..Obstacle::default() })?;
     Ok(scene)
 }

@@ -11,7 +11,7 @@ use glam::Vec3;
 
 use crate::assets::Words;
 use crate::files::{self, FileError};
-use crate::scene::kinds::{Camera, Gravity, Link, Particle, Settings, Wire};
+use crate::scene::kinds::{Camera, Gravity, Particle, Settings, SpringLink, Wire};
 use crate::scene::{Declared, Edit, NodeId, Record, Scene};
 use appearance::Material;
 
@@ -58,7 +58,7 @@ struct Import {
     /// The first is the default.
     materials: Vec<Material>,
     particles: Vec<Particle>,
-    links: Vec<Link>,
+    links: Vec<SpringLink>,
     /// For gravity, the camera and the settings, the last command read wins.
     gravity: Gravity,
     camera: Option<Camera>,

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::appearance::unlit_dots;
 use super::{Import, Input, Result};
 use crate::scene::EditError;
-use crate::scene::kinds::{Colour, Link, Particle, Particles, Sink, Source, Springs};
+use crate::scene::kinds::{Colour, Particle, Particles, Sink, Source, SpringLink, Springs};
 
 /// The five fields that a particle and a source share.
 fn matter(input: &mut Input) -> Result<Particle> {
@@ -81,7 +81,7 @@ impl Import {
         };
         let (a, b) = (end()?, end()?);
         let words = &mut input.words;
-        let link = Link {
+        let link = SpringLink {
             a,
             b,
             rest: words.number("the rest length")?,

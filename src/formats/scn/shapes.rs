@@ -5,7 +5,8 @@ use glam::{Mat4, Vec3};
 use super::{Import, Input, Result};
 use crate::assets;
 use crate::scene::kinds::{
-    Body, Circle, Cone, Cuboid, Cylinder, Frame, Line, MeshFile, Obstacle, Sphere, Triangle, Wire,
+    Body, Circle, Cone, Cuboid, Cylinder, Frame, Line, Obstacle, Sphere, Triangle, TriangleMesh,
+    Wire,
 };
 
 impl Import {
@@ -79,7 +80,11 @@ impl Import {
             "mesh" => {
                 let file = input.file("the mesh's file")?;
                 assets::mesh(&file).map_err(|error| input.words.error(error))?;
-                self.add(input, keyword, &MeshFile { file: file.into(), ..MeshFile::default() })
+                self.add(
+                    input,
+                    keyword,
+                    &TriangleMesh { file: file.into(), ..TriangleMesh::default() },
+                )
             }
             _ => Err(words.error(format!(
                 "{keyword:?} is not a shape: use sphere, box, line, circle, mesh, cylinder or cone"

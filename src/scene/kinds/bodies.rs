@@ -10,6 +10,7 @@ choice! {
 }
 
 record! {
+    /// A row of a rope's corners.
     Waypoint {
         /// A point that the rope starts out through.
         position: Vec3 = vec3(0.75, 1.5, 0.0), Structural, unit("m"), range(-FAR, FAR);
@@ -58,7 +59,7 @@ node! {
 
 impl Rope {
     /// The ends and the corners, in order.
-    pub fn path(&self) -> impl Iterator<Item = Vec3> {
+    pub(crate) fn path(&self) -> impl Iterator<Item = Vec3> {
         [self.from]
             .into_iter()
             .chain(self.through.iter().map(|corner| corner.position))
@@ -119,7 +120,7 @@ node! {
 }
 
 impl Cloth {
-    pub fn with_preset(mut self) -> Self {
+    pub(crate) fn preset_applied(mut self) -> Self {
         let typical = match self.preset {
             Preset::Plain => return self,
             Preset::Silk => [0.04, 3e3, 1.0, 3e-7, 0.002],
@@ -176,7 +177,8 @@ node! {
 }
 
 record! {
-    Link {
+    /// A row of the table of a `Springs` node.
+    SpringLink {
         /// The number of a particle of `from`, counted from 0 in order of birth.
         a: u32 = 0, Structural;
         /// The number of a particle of `to`.
@@ -200,7 +202,7 @@ node! {
         /// How they are drawn.
         look: Wire = None, Cosmetic, takes(Socket::Look);
         /// One for each spring.
-        links: Rows<Link> = Rows::default(), Parameter;
+        links: Rows<SpringLink> = Rows::default(), Parameter;
     }
 }
 

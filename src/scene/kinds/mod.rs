@@ -26,13 +26,13 @@ pub use shapes::*;
 pub use signals::*;
 pub use stage::*;
 
-pub use super::declare::{Colour, FormulaText, Level, Wire, Wires};
+pub(crate) use super::declare::{Colour, FormulaText, Level, Wire, Wires};
 use super::{Declared, Kind, Rows, Socket};
 
 type Category = (&'static str, &'static [fn() -> &'static Kind]);
 
 /// The kinds under the headings of the menu and of the manual.
-pub const CATEGORIES: &[Category] = &[
+pub(crate) const CATEGORIES: &[Category] = &[
     ("Particles", &[Source::kind, Fill::kind, Particles::kind]),
     ("Bodies", &[Rope::kind, Cloth::kind, SoftBody::kind, Springs::kind, Pin::kind]),
     ("Crowds", &[Flock::kind, Mud::kind]),
@@ -53,7 +53,7 @@ pub const CATEGORIES: &[Category] = &[
             Sphere::kind,
             Cylinder::kind,
             Cone::kind,
-            MeshFile::kind,
+            TriangleMesh::kind,
         ],
     ),
     (
@@ -71,12 +71,12 @@ pub const CATEGORIES: &[Category] = &[
     ("Stage", &[Look::kind, Camera::kind, Light::kind, Sequence::kind, Probe::kind]),
 ];
 
-pub fn all() -> impl Iterator<Item = &'static Kind> {
+pub(crate) fn all() -> impl Iterator<Item = &'static Kind> {
     CATEGORIES.iter().flat_map(|(_, kinds)| kinds.iter().map(|kind| kind()))
 }
 
 /// The kind called `name`, or a message that suggests one.
-pub fn named(name: &str) -> Result<&'static Kind, String> {
+pub(crate) fn named(name: &str) -> Result<&'static Kind, String> {
     all()
         .find(|kind| kind.name == name)
         .ok_or_else(|| super::unknown("kind of node", name, all().map(|kind| kind.name)))

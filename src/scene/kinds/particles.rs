@@ -4,7 +4,7 @@ use super::*;
 
 /// What one particle is made of.
 #[derive(Clone, Copy, Debug)]
-pub struct Matter {
+pub(crate) struct Matter {
     pub mass: f32,
     pub drag: f32,
     pub elasticity: f32,
@@ -39,7 +39,7 @@ macro_rules! with_matter {
         }
 
         impl $Name {
-            pub fn matter(&self) -> Matter {
+            pub(crate) fn matter(&self) -> Matter {
                 let Self { mass, drag, elasticity, friction, radius, lifetime, fixed, .. } = *self;
                 Matter { mass, drag, elasticity, friction, radius, lifetime, fixed }
             }
@@ -138,6 +138,7 @@ with_matter! {
 
 with_matter! {
     record, Structural,
+    /// A row of the table of a `Particles` node.
     Particle {
         /// Where it starts.
         position: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);

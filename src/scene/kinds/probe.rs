@@ -18,7 +18,7 @@ node! {
 
 impl Probe {
     /// The names of the numbers that it gives.
-    pub fn parts(&self) -> &'static [&'static str] {
+    pub(crate) fn parts(&self) -> &'static [&'static str] {
         match self.measures {
             Quantity::Position => &["x", "y", "z"],
             Quantity::Speed => &["speed"],
@@ -27,7 +27,7 @@ impl Probe {
         }
     }
 
-    pub fn unit(&self) -> &'static str {
+    pub(crate) fn unit(&self) -> &'static str {
         ["m", "m/s", "N", "N"][self.measures as usize]
     }
 }

@@ -10,7 +10,7 @@ choice! {
 }
 
 impl Integrator {
-    pub const ALL: [Self; 10] = {
+    pub(crate) const ALL: [Self; 10] = {
         use Integrator::*;
         [
             Auto,
@@ -27,12 +27,12 @@ impl Integrator {
     };
 
     /// Whether an undamped oscillation grows under it, however short the step.
-    pub fn amplifies(self) -> bool {
+    pub(crate) fn amplifies(self) -> bool {
         matches!(self, Self::Euler | Self::Midpoint)
     }
 
     /// Its name on the command line.
-    pub fn flag(self) -> &'static str {
+    pub(crate) fn flag(self) -> &'static str {
         [
             "auto",
             "euler",

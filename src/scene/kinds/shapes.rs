@@ -105,9 +105,29 @@ node! {
 
 choice! { Axis { X, Y, Z } }
 
+record! {
+    /// A row of the vertices of a mesh that has no file.
+    Vertex {
+        /// Where it is.
+        position: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+    }
+}
+
+record! {
+    /// A row of the triangles of a mesh that has no file.
+    Face {
+        /// The number of its first vertex, from 0.
+        a: u32 = 0, Structural;
+        /// The second. Seen from the front, the three run counter-clockwise.
+        b: u32 = 1, Structural;
+        /// The third.
+        c: u32 = 2, Structural;
+    }
+}
+
 node! {
-    /// Triangles from a file.
-    MeshFile as "Mesh" makes Shape {
+    /// Triangles from a file, or from its own tables.
+    TriangleMesh as "Mesh" makes Shape {
         /// An OBJ, OFF, RAY, STL or glTF file.
         file: Arc<Path> = Arc::from(Path::new("")), Structural, file(crate::assets::MESH_EXTENSIONS);
         /// The axis that points up in the file.
@@ -118,5 +138,18 @@ node! {
         scale: f32 = 1.0, Structural, range(1e-9, 1e9);
         /// Moves it, after the rest.
         offset: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// The corners of its triangles, if it has no file.
+        vertices: Rows<Vertex> = Rows::default(), Structural;
+        /// Its triangles, if it has no file.
+        faces: Rows<Face> = Rows::default(), Structural;
+    }
+}
+
+impl TriangleMesh {
+    /// A mesh from memory. It is kept in the scene, and so is saved with it.
+    pub fn from_triangles(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Self {
+        Self::default()
+            .with_vertices(positions.iter().map(|&position| Vertex { position: position.into() }))
+            .with_faces(triangles.iter().map(|&[a, b, c]| Face { a, b, c }))
     }
 }

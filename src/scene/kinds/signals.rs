@@ -48,6 +48,7 @@ node! {
 }
 
 record! {
+    /// A row of the table of a `Keyframes` node.
     Key {
         /// When.
         time: f32 = 0.0, Structural, unit("s");

@@ -7,13 +7,14 @@ use super::*;
 use crate::assets::TEXTURE_EXTENSIONS;
 
 /// The most steps that a trail can have.
-pub const MAX_TRAIL: u32 = 240;
+pub(crate) const MAX_TRAIL: u32 = 240;
 
 choice! { Draw { Balls, Points, Streaks, Sprites, Shapes, Birds, Fish, Surface } }
 choice! { Blend { Opaque, Alpha, Additive } }
 choice! { Over { Life, Age, Speed, Distance } }
 
 record! {
+    /// A row of a look's gradient.
     Stop {
         /// Its place, from 0 to 1.
         at: f32 = 0.0, Structural, range(0.0, 1.0);
@@ -27,14 +28,14 @@ record! {
 }
 
 impl Stop {
-    pub fn sorted(gradient: &Rows<Self>) -> Vec<Self> {
+    pub(crate) fn sorted(gradient: &Rows<Self>) -> Vec<Self> {
         let mut stops: Vec<_> = gradient.iter().collect();
         stops.sort_by(|a, b| a.at.total_cmp(&b.at));
         stops
     }
 
     /// What a gradient with these sorted stops has at a place.
-    pub fn blend(stops: &[Self], at: f32) -> Self {
+    pub(crate) fn blend(stops: &[Self], at: f32) -> Self {
         let next = stops.partition_point(|stop| stop.at <= at);
         let (Some(a), Some(b)) =
             (stops.get(next.saturating_sub(1)), stops.get(next).or(stops.last()))
@@ -121,7 +122,7 @@ node! {
 
 impl Sequence {
     /// A time that is on a frame, but for rounding, shows that frame.
-    pub fn frame_at(&self, time: f64) -> u64 {
+    pub(crate) fn frame_at(&self, time: f64) -> u64 {
         (time * f64::from(self.rate) + 1e-4) as u64
     }
 }

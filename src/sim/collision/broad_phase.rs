@@ -1,12 +1,16 @@
-//! Cheap tests, eight particles at a time, of whether a step can come near an obstacle.
+//! The broad phase: cheap tests, eight particles at a time, of whether a path can come near a
+//! collider.
 
 use glam::{DMat3, DVec3, Vec3};
 
+use super::contact::Coefficients;
 use super::motion::Motion;
 use crate::geometry::{Aabb, Shape, Side};
 use crate::sim::math::SKIN;
 use crate::sim::math::lanes::*;
+use crate::sim::model::{Collider, Role};
 
+/// A simple shape that stands in for a collider. It holds all that the collider sweeps in the step.
 #[derive(Clone, Copy, Debug)]
 pub enum Proxy {
     /// A moving plane may be anywhere.
@@ -38,7 +42,7 @@ impl Proxy {
         }
     }
 
-    /// The proxy that has the very shape of an obstacle, if there is one.
+    /// The proxy that has exactly the shape of a collider, if there is one.
     pub fn exact(shape: &Shape, side: Side, motion: &Motion, bounds: Option<Aabb>) -> Option<Self> {
         let (pose, solid) = (motion.at(0.0), side == Side::Outside);
         let diagonal = pose.matrix3.diagonal();
@@ -80,7 +84,8 @@ impl Proxy {
         (middle, each_axis!(reach => reach + margin))
     }
 
-    /// Allows for rounding, which grows with the size of the proxy as well as with the particle's place.
+    /// Allows for rounding, which grows with the size of the proxy as well as with the particle's
+    /// place.
     pub fn widened(mut self) -> Self {
         match &mut self {
             Self::Ball { centre, radius } => *radius += rounding(*centre, *radius),
@@ -90,7 +95,7 @@ impl Proxy {
         self
     }
 
-    /// A bit for each of eight boxes that may touch the obstacle.
+    /// A bit for each of eight boxes that may touch the collider.
     #[inline(always)]
     pub fn near<S: Simd>(&self, simd: S, middle: Lanes3<S>, reach: Lanes3<S>) -> u64 {
         match *self {
@@ -102,7 +107,7 @@ impl Proxy {
             }
             Self::Ball { centre, radius } => {
                 let beyond = (middle - Lanes3::splat(simd, centre)).abs() - reach;
-                let beyond = each_axis!(beyond => beyond.max(0.0));
+                let beyond = each_axis!(beyond => beyond.at_least(0.0));
                 beyond.dot(beyond).simd_lt(radius * radius).to_bitmask()
             }
             Self::Box { centre, half, hollow } => {
@@ -123,4 +128,31 @@ impl Proxy {
 #[inline(always)]
 fn rounding(centre: Vec3, size: f32) -> f32 {
     (centre.abs().max_element() + size) * SKIN as f32
+}
+
+/// A static obstacle whose proxy has exactly its shape, so that eight particles at a time can be
+/// swept against it.
+#[derive(Clone, Copy, Debug)]
+pub struct Primitive {
+    /// Its index in the model.
+    pub collider: usize,
+    pub shape: Proxy,
+    pub coefficients: Coefficients,
+}
+
+impl Primitive {
+    /// `None` for a sink, and for an obstacle that a signal drives.
+    pub fn new(index: usize, collider: &Collider, shape: Proxy) -> Option<Self> {
+        let Role::Obstacle(obstacle) = &collider.role else { return None };
+        let coefficients = Coefficients {
+            friction: obstacle.base.friction,
+            restitution: obstacle.base.elasticity,
+        };
+        obstacle.is_steady().then_some(Self { collider: index, shape, coefficients })
+    }
+
+    /// Whether it is a solid plane, which nothing can pass through to the other side of.
+    pub fn is_half_space(&self) -> bool {
+        matches!(self.shape, Proxy::Plane { solid: true, .. })
+    }
 }

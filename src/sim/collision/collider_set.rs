@@ -1,13 +1,13 @@
-//! The obstacles and sinks of one step, posed and arranged so that those near a path are found quickly.
+//! The obstacles and sinks of one step, posed and arranged so that those near a path are found
+//! quickly.
 
 use std::sync::Arc;
 
 use glam::DQuat;
 
-use super::broad_phase::Proxy;
+use super::broad_phase::{Primitive, Proxy};
 use super::motion::Motion;
 use super::trajectory::SweptParticle;
-use super::wide::Primitive;
 use crate::geometry::{Aabb, Bvh};
 use crate::sim::math::lanes::*;
 use crate::sim::math::{first_n, refill};
@@ -18,18 +18,18 @@ use crate::sim::state::{FrameState, Poses};
 const MAX_PROXIES: usize = 12;
 
 /// A collider, and where it is during the step.
-#[derive(Default)]
-pub struct PosedCollider {
+#[derive(Clone, Copy)]
+pub struct PosedCollider<'a> {
     /// Its index in the model.
-    pub collider: usize,
-    pub motion: Motion,
+    pub index: usize,
+    pub collider: &'a Collider,
+    pub motion: &'a Motion,
 }
 
 /// The static colliders, or the kinematic ones.
 #[derive(Default)]
 struct ColliderTree {
-    posed: Vec<PosedCollider>,
-    /// The indices in `posed` of the planes, which have no bounds, and of the rest.
+    /// The indices in the model of the planes, which have no bounds, and of the rest.
     planes: Vec<usize>,
     boxes: Vec<(usize, Aabb)>,
     tree: Bvh,
@@ -37,33 +37,29 @@ struct ColliderTree {
 }
 
 impl ColliderTree {
-    fn rebuild(&mut self, poses: Poses, kinematic: bool) {
+    fn rebuild(&mut self, poses: Poses, kinematic: bool, motions: &mut [Motion]) {
         self.planes.clear();
         self.boxes.clear();
         self.proxies.clear();
-        for (index, collider) in poses.model.colliders.iter().enumerate() {
-            if poses.moves(collider.place.frame) != kinematic || !collider.is_tangible() {
+        for (index, (collider, motion)) in poses.model.colliders.iter().zip(motions).enumerate() {
+            if poses.moves(collider.place.frame) != kinematic
+                || !collider.is_tangible()
+                || !motion.update(poses, &collider.place)
+            {
                 continue;
             }
-            let count = self.planes.len() + self.boxes.len();
-            let posed = &mut first_n(&mut self.posed, count + 1)[count];
-            posed.collider = index;
-            if !posed.motion.update(poses, &collider.place) {
-                continue;
-            }
-            let bounds = posed
-                .motion
+            let bounds = motion
                 .swept_bounds(poses, &collider.place)
                 .map(|bounds| bounds.grown(collider.reach));
-            let exact = Proxy::exact(&collider.place.shape, collider.side, &posed.motion, bounds);
+            let exact = Proxy::exact(&collider.place.shape, collider.side, motion, bounds);
             let proxy = exact.or(bounds.map(Proxy::around)).unwrap_or(Proxy::Everywhere).widened();
             let proxy = (proxy, exact.and_then(|shape| Primitive::new(index, collider, shape)));
             if let Some(bounds) = bounds {
-                self.boxes.push((count, bounds));
+                self.boxes.push((index, bounds));
                 self.proxies.push(proxy);
             } else {
                 self.proxies.insert(self.planes.len(), proxy);
-                self.planes.push(count);
+                self.planes.push(index);
             }
         }
         self.tree.rebuild(&mut self.boxes);
@@ -79,6 +75,8 @@ pub struct ColliderSet {
     pub(super) model: Arc<Model>,
     /// When the step began, in seconds.
     pub(super) time: f64,
+    /// For each collider of the model.
+    pub(super) motions: Vec<Motion>,
     /// The static colliders, and then the kinematic ones.
     trees: [ColliderTree; 2],
     /// The spin of each frame that was at rest when the static tree was built.
@@ -99,9 +97,13 @@ impl ColliderSet {
             || !static_frames.clone().eq(self.static_frames.iter().copied())
         {
             refill(&mut self.static_frames, static_frames);
-            self.trees[0].rebuild(poses, false);
+            self.trees[0].rebuild(
+                poses,
+                false,
+                first_n(&mut self.motions, poses.model.colliders.len()),
+            );
         }
-        self.trees[1].rebuild(poses, true);
+        self.trees[1].rebuild(poses, true, &mut self.motions);
         (self.model, self.time) = (poses.model.clone(), poses.time);
         let proxies = self.trees.iter().flat_map(|tree| &tree.proxies);
         refill(&mut self.proxies, proxies.clone().map(|proxy| proxy.0));
@@ -136,13 +138,13 @@ impl ColliderSet {
         &'a self,
         bounds: &Aabb,
         particle: &SweptParticle,
-        mut visit: impl FnMut(&'a PosedCollider, &'a Collider),
+        mut visit: impl FnMut(PosedCollider<'a>),
     ) {
-        for ColliderTree { posed, planes, tree, .. } in &self.trees {
+        for ColliderTree { planes, tree, .. } in &self.trees {
             let mut consider = |index: usize| {
-                let collider = &self.model.colliders[posed[index].collider];
+                let collider = &self.model.colliders[index];
                 if particle.can_meet(collider) {
-                    visit(&posed[index], collider);
+                    visit(PosedCollider { index, collider, motion: &self.motions[index] });
                 }
             };
             planes.iter().for_each(|&index| consider(index));

@@ -2,28 +2,33 @@
 
 mod broad_phase;
 mod collider_set;
+mod contact;
 mod continuous;
 mod events;
-mod face;
 mod motion;
+mod narrow_phase;
 mod neighbours;
 mod resting;
 mod shape_cast;
+mod surfaces;
+mod swept_cloth;
 mod swept_tree;
 mod trajectory;
 mod wide;
 
-pub use broad_phase::Proxy;
-pub use collider_set::{ColliderSet, PosedCollider};
+pub use broad_phase::{Primitive, Proxy};
+pub use collider_set::ColliderSet;
+pub use contact::{Coefficients, Contact, Pair, PairKind};
 pub use continuous::Outcome;
 pub use events::{Event, Report};
-pub use face::Prop;
 pub use motion::Motion;
+pub use narrow_phase::{FrozenObstacle, PointSurface};
 pub use neighbours::{NeighbourSearch, Neighbours, PairKernel, States};
 pub use shape_cast::CastTarget;
-pub use swept_tree::{Leaf, SweptTree};
+pub use surfaces::{SurfaceSearch, Surfaces};
+pub use swept_cloth::SweptCloth;
 pub use trajectory::{SweptParticle, Trajectory};
-pub use wide::{MAX_DRAG, Primitive, UniformField, WideParticles};
+pub use wide::{MAX_DRAG, UniformField, WideParticles};
 
 #[cfg(test)]
 mod tests;

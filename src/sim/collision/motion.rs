@@ -1,6 +1,6 @@
 //! A collider's pose at every instant of a step, in a form that is cheap to evaluate.
 
-use glam::{DAffine3, DMat3, DMat4, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 
 use crate::geometry::{Aabb, Ball};
 use crate::sim::math::{MAX_SLICES, POSE_ERROR, refill};
@@ -87,6 +87,7 @@ impl Motion {
     }
 
     /// Sums the three knots around `elapsed`, with weights that depend on the place in the slice.
+    #[inline(always)]
     fn blend(
         knots: &[DAffine3],
         slice: f64,
@@ -95,8 +96,11 @@ impl Motion {
     ) -> DAffine3 {
         let index = ((elapsed / slice) as usize).min(knots.len() / 2 - 1);
         let [a, b, c] = weights(elapsed / slice - index as f64);
-        let knot = |offset: usize| DMat4::from(knots[2 * index + offset]);
-        DAffine3::from_mat4(knot(0) * a + knot(1) * b + knot(2) * c)
+        let [p, q, r] = [&knots[2 * index], &knots[2 * index + 1], &knots[2 * index + 2]];
+        DAffine3 {
+            matrix3: p.matrix3 * a + q.matrix3 * b + r.matrix3 * c,
+            translation: p.translation * a + q.translation * b + r.translation * c,
+        }
     }
 
     #[inline]
@@ -126,10 +130,26 @@ impl Motion {
     /// The velocity of the part of the shape that is at `point` of the world.
     #[inline]
     pub fn velocity(&self, elapsed: f64, point: DVec3) -> DVec3 {
-        let Self::Moving { knots, slice } = self else { return DVec3::ZERO };
-        // That part's local place L·x is constant, so L′·x + L·x′ = 0.
-        let rate =
-            Self::blend(knots, *slice, elapsed, |s| [4.0 * s - 3.0, 4.0 - 8.0 * s, 4.0 * s - 1.0]);
-        self.at(elapsed).matrix3.inverse() * rate.transform_point3(point) / -slice
+        self.rate(elapsed).map_or(DVec3::ZERO, |(rate, slice)| {
+            self.at(elapsed).matrix3.inverse() * rate.transform_point3(point) / -slice
+        })
+    }
+
+    /// The same for every point at once: a transform from a point to its velocity.
+    pub fn velocity_field(&self, elapsed: f64) -> DAffine3 {
+        self.rate(elapsed).map_or(DAffine3::ZERO, |(rate, slice)| {
+            DAffine3::from_mat3(self.at(elapsed).matrix3.inverse() / -slice) * rate
+        })
+    }
+
+    /// The change of the pose L in a slice, if it moves, and the slice's length. A part of the
+    /// shape has a constant local position L·x, so L′·x + L·x′ = 0.
+    #[inline]
+    fn rate(&self, elapsed: f64) -> Option<(DAffine3, f64)> {
+        let Self::Moving { knots, slice } = self else { return None };
+        Some((
+            Self::blend(knots, *slice, elapsed, |s| [4.0 * s - 3.0, 4.0 - 8.0 * s, 4.0 * s - 1.0]),
+            *slice,
+        ))
     }
 }

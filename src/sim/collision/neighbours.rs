@@ -9,7 +9,7 @@ use crate::geometry::Grid;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{first_n, parallel_for_each, parallel_for_each_with, refill};
 
-/// Particles that one spring takes at a time.
+/// Particles that one thread takes at a time.
 const BATCH: usize = 512;
 
 /// Positions on three axes, and then velocities.
@@ -23,8 +23,8 @@ pub trait PairKernel: Sync {
     /// Nothing further than this matters, in metres.
     fn radius(&self) -> f32;
 
-    /// Four numbers for each of eight particles. `neighbours` has all that are within the radius of any
-    /// of them, the eight themselves, and some that are beyond.
+    /// Four numbers for each of eight particles. `neighbours` has all that are within the radius of
+    /// any of them, the eight themselves, and some that are beyond.
     fn sum<S: Simd>(&self, simd: S, own: States<S>, neighbours: Neighbours) -> [Lanes<S>; 4];
 }
 
@@ -150,7 +150,8 @@ fn sum_batch<S: Simd>(
         for row in &*rows {
             for at in row.clone().step_by(LANES) {
                 let other = Lanes3::load(simd, &[x, y, z], at);
-                let beyond = each_axis!(other, low, high => other - other.max(low).min(high));
+                let beyond =
+                    each_axis!(other, low, high => other - other.at_least(low).at_most(high));
                 let in_row = (1 << (row.end - at).min(LANES)) - 1;
                 let bits = beyond.dot(beyond).simd_le(reach).to_bitmask() as u8 & in_row as u8;
                 let places =

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::collider_set::ColliderSet;
+use super::collider_set::{ColliderSet, PosedCollider};
 use super::motion::Motion;
 use super::trajectory::{SweptParticle, skin};
 use crate::geometry::{Aabb, Ball, Parabola, Shape, Side};
@@ -23,13 +23,9 @@ impl ColliderSet {
         particle: &SweptParticle,
         mut visit: impl FnMut(CastTarget<'a>),
     ) {
-        self.overlapping(bounds, particle, |posed, collider| {
+        self.overlapping(bounds, particle, |PosedCollider { collider, motion, .. }| {
             if matches!(collider.role, Role::Obstacle(_)) {
-                visit(CastTarget {
-                    shape: &collider.place.shape,
-                    side: collider.side,
-                    motion: &posed.motion,
-                });
+                visit(CastTarget { shape: &collider.place.shape, side: collider.side, motion });
             }
         });
     }

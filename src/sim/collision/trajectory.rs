@@ -7,6 +7,7 @@ use crate::sim::math::{Decay, SKIN};
 use crate::sim::model::{Collider, Role};
 use crate::sim::state::{Attribute, Attributes};
 
+/// Motion under a constant force and linear drag.
 #[derive(Clone, Copy, Debug)]
 pub struct Trajectory {
     pub position: DVec3,
@@ -15,10 +16,10 @@ pub struct Trajectory {
     pub applied: DVec3,
     /// The rate at which drag takes its velocity, in 1/s.
     pub drag: f64,
-    /// What an integrator adds to the exact solution in each second, in m/s and m/s². With these,
-    /// a particle that slides along a floor still moves as the chosen integrator says.
-    pub drift: DVec3,
-    pub surge: DVec3,
+    /// The integrator's error in position (m/s) and in velocity (m/s²), for each second. With
+    /// these, a particle that slides along a floor still moves as the chosen integrator says.
+    pub position_error: DVec3,
+    pub velocity_error: DVec3,
 }
 
 impl Trajectory {
@@ -28,13 +29,20 @@ impl Trajectory {
 
     #[inline]
     pub fn new(position: DVec3, velocity: DVec3, applied: DVec3, drag: f64) -> Self {
-        Self { position, velocity, applied, drag, drift: DVec3::ZERO, surge: DVec3::ZERO }
+        Self {
+            position,
+            velocity,
+            applied,
+            drag,
+            position_error: DVec3::ZERO,
+            velocity_error: DVec3::ZERO,
+        }
     }
 
-    /// The same start, steered so that it has this position and velocity after `h` seconds.
+    /// The same start, with the errors that give it this position and velocity after `h` seconds.
     pub fn ending(self, position: DVec3, velocity: DVec3, h: f64) -> Self {
-        let drift = (position - self.path(h).at(1.0)) / h;
-        Self { drift, surge: (velocity - self.velocity_after(h)) / h, ..self }
+        let position_error = (position - self.path(h).at(1.0)) / h;
+        Self { position_error, velocity_error: (velocity - self.velocity_after(h)) / h, ..self }
     }
 
     #[inline]
@@ -44,7 +52,9 @@ impl Trajectory {
 
     #[inline]
     pub fn velocity_after(&self, h: f64) -> DVec3 {
-        self.velocity + self.acceleration() * Decay::new(self.drag, h).first + self.surge * h
+        self.velocity
+            + self.acceleration() * Decay::new(self.drag, h).first
+            + self.velocity_error * h
     }
 
     /// The position and velocity after `h` seconds.
@@ -52,13 +62,13 @@ impl Trajectory {
         (self.path(h).at(1.0), self.velocity_after(h))
     }
 
-    /// The next `h` seconds. It ends exactly, and between its ends it is exact with no drag.
+    /// A parabola for the next `h` seconds. Its end is exact, and with no drag so is all of it.
     #[inline]
     pub fn path(&self, h: f64) -> Parabola {
         let fall = self.acceleration() * Decay::new(self.drag, h).second;
         // Strong drag ends the motion early, where a full parabola would overshoot and come back.
         let curved = if self.drag * h > 1.0 { 1.0 / (self.drag * h) } else { 1.0 };
-        let velocity = (self.velocity + self.drift) * h + fall * (1.0 - curved);
+        let velocity = (self.velocity + self.position_error) * h + fall * (1.0 - curved);
         Parabola { start: self.position, velocity, bend: fall * curved }
     }
 }
@@ -88,11 +98,6 @@ impl SweptParticle {
         collider.carrier != Some((self.group, self.birth))
             && (matches!(collider.role, Role::Obstacle(_))
                 || self.absorbable && collider.targets.includes(self.group))
-    }
-
-    /// The same particle when something else moves it: it neither bounces nor is absorbed.
-    pub fn dragged(self) -> Self {
-        Self { elasticity: 0.0, absorbable: false, ..self }
     }
 }
 

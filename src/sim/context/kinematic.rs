@@ -69,7 +69,8 @@ impl KinematicTargets {
             group.topology.as_ref().zip(world.material(number).and_then(|material| material.give))
         {
             topology.distances_from(index, &mut self.distances);
-            // Each pin allows a ball around itself. Projecting onto each in turn converges to a point in all.
+            // Each pin allows a ball around itself. Projecting onto each in turn converges to a
+            // point in all.
             for pin in (0..32).flat_map(|_| self.of_group(number)) {
                 to = pin.to
                     + (to - pin.to).clamp_length_max(self.distances[pin.index] * (1.0 + give));

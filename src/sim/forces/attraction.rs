@@ -11,7 +11,8 @@ use crate::sim::math::{DIRECT_SUM, first_n, parallel_for_each, parallel_for_each
 /// Particles that are summed for together, against one list of sources.
 const BATCH: usize = 128;
 
-/// `Auto` resolves close encounters among at most this many bodies, with at most this many substeps.
+/// `Auto` resolves close encounters among at most this many bodies, with at most this many
+/// substeps.
 const MAX_WATCHED: usize = 256;
 const ENCOUNTER_SUBSTEPS: u32 = 256;
 
@@ -101,7 +102,8 @@ impl NBody {
     }
 }
 
-/// Sums the pull of every source on each target. The targets are among the sources, from index `own` on.
+/// Sums the pull of every source on each target. The targets are among the sources, from index
+/// `own` on.
 #[inline(always)]
 fn direct_sum<S: Simd>(
     simd: S,

@@ -166,7 +166,7 @@ impl Field {
             // The derivative of quadratic drag is twice its rate. A particle that starts from rest
             // soon falls at its terminal speed, so the rate is taken to be at least that one.
             let falling = (per_speed * self.gravity.length()).sqrt();
-            response.drag += rate.simd_gt(falling).select(rate, falling) * 2.0;
+            response.drag += rate.at_least(falling) * 2.0;
         }
         if !self.pulls.is_empty() {
             let mut force = [[0.0; LANES]; 3];

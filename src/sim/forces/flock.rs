@@ -15,7 +15,7 @@ use crate::sim::math::{first_n, parallel_for_each};
 use crate::sim::model::FlockModel;
 use crate::sim::state::{GroupSlice, GroupSliceMut, World};
 
-/// Boids that one spring steers at a time.
+/// Boids that one thread steers at a time.
 const BATCH: usize = 256;
 /// The most predators that a flock watches.
 const PREDATORS: usize = 64;
@@ -29,7 +29,8 @@ const STEEP_TURN: f32 = 6.0;
 struct Rules {
     flock: Flock,
     seconds: f32,
-    /// cos·|cos| of half the angle of view. Comparing signed squares saves a root for each neighbour.
+    /// cos·|cos| of half the angle of view. Comparing signed squares saves a root for each
+    /// neighbour.
     view: f32,
     /// The sine and the cosine of the most that a boid can turn.
     turn: (f32, f32),
@@ -236,9 +237,9 @@ impl PairKernel for Rules {
             velocities = velocities + other_velocity * align;
             (aligning, cohering) = (aligning + align, cohering + cohere);
         }
-        let alignment = one * self.flock.alignment.min(1.0 / self.seconds) / aligning.max(1.0);
+        let alignment = one * self.flock.alignment.min(1.0 / self.seconds) / aligning.at_least(1.0);
         let sum = (velocities - velocity * aligning) * alignment
-            + offsets * (one * self.flock.cohesion / cohering.max(1.0))
+            + offsets * (one * self.flock.cohesion / cohering.at_least(1.0))
             - crowding * self.flock.separation;
         [sum.x, sum.y, sum.z, zero]
     }

@@ -1,8 +1,11 @@
 //! The default integrator where the field is uniform, and the step has a closed form.
 
+use glam::Vec3;
+
 use crate::scene::kinds::Integrator;
 use crate::sim::collision::{
-    MAX_DRAG, Primitive, Proxy, Report, SweptParticle, Trajectory, UniformField, WideParticles,
+    Coefficients, Event, MAX_DRAG, Primitive, Proxy, Report, SweptParticle, Trajectory,
+    UniformField, WideParticles,
 };
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
@@ -50,12 +53,11 @@ impl<'a> Ballistic<'a> {
         reset(candidates, colliders.proxies.len());
         let bounded = vectorised!(cpu, simd => self.advance_clear(simd, &mut chunk, candidates));
         (report.diverged, report.evaluations) = (!bounded, chunk.len() as u64);
-        let is_wide =
-            !self.context.reports_hits(self.group) && self.field.drag * self.field.step <= MAX_DRAG;
+        let is_wide = self.field.drag * self.field.step <= MAX_DRAG;
         for (proxy, marks) in candidates.iter_mut().enumerate() {
             if let Some(primitive) = colliders.primitives[proxy].filter(|_| is_wide) {
                 let others = [&colliders.proxies[..proxy], &colliders.proxies[proxy + 1..]];
-                vectorised!(cpu, simd => self.sweep_wide(simd, &primitive, others, marks, &mut chunk));
+                vectorised!(cpu, simd => self.sweep_wide(simd, &primitive, others, marks, &mut chunk, &mut report.hits));
             }
         }
         let count = chunk.len();
@@ -78,8 +80,8 @@ impl<'a> Ballistic<'a> {
         }
     }
 
-    /// Moves the particles that nothing is near, and marks each of the rest for the first proxy
-    /// that it is near. False if one has run away.
+    /// Moves the particles that the broad phase clears, and marks each of the rest for the first
+    /// proxy that it is near. False if one has diverged.
     #[inline(always)]
     fn advance_clear<S: Simd>(
         &self,
@@ -123,7 +125,8 @@ impl<'a> Ballistic<'a> {
         bounded.all_true()
     }
 
-    /// Takes the marked particles past a primitive obstacle. Those that need more care stay marked.
+    /// Sweeps the marked particles against a primitive. Those that need the scalar sweep stay
+    /// marked.
     #[inline(always)]
     fn sweep_wide<S: Simd>(
         &self,
@@ -132,7 +135,12 @@ impl<'a> Ballistic<'a> {
         others: [&[Proxy]; 2],
         marks: &mut Marks,
         chunk: &mut GroupSliceMut,
+        hits: &mut Vec<Event>,
     ) {
+        let (other, reports_hits) = (
+            Some(self.context.model.colliders[primitive.collider].node),
+            self.context.reports_hits(self.group),
+        );
         let (mut indices, mut count) = ([0; CHUNK], 0);
         marked(&std::mem::take(marks), chunk.len()).for_each(|index| {
             indices[count] = index as u16;
@@ -159,11 +167,30 @@ impl<'a> Ballistic<'a> {
                 position,
                 velocity,
                 radius: pick(simd, &matter.radius, chunk.first, &picks),
-                elasticity: pick(simd, &matter.elasticity, chunk.first, &picks),
-                friction: pick(simd, &matter.friction, chunk.first, &picks),
+                coefficients: Coefficients {
+                    restitution: pick(simd, &matter.elasticity, chunk.first, &picks),
+                    friction: pick(simd, &matter.friction, chunk.first, &picks),
+                },
             };
-            let failed = primitive.sweep_wide(simd, &self.field, &mut particles, others);
-            // `sweep` is also the one that reports a runaway.
+            let (earlier_hits, births) = (hits.len(), &chunk.births[chunk.first..]);
+            let mut on_hit = |lane, elapsed: f32, [position, velocity, normal]: [Vec3; 3]| {
+                hits.extend(batch.get(lane).map(|&index: &u16| Event {
+                    birth: births[usize::from(index)],
+                    other,
+                    elapsed: elapsed.into(),
+                    position,
+                    velocity,
+                    normal,
+                }));
+            };
+            let failed = primitive.sweep(
+                simd,
+                &self.field,
+                &mut particles,
+                others,
+                reports_hits.then_some(&mut on_hit),
+            );
+            // The scalar sweep is also the one that reports divergence.
             let failed = failed | !particles.velocity.taxicab().simd_lt(RUNAWAY).to_bitmask();
             if is_run && failed as u8 == 0 {
                 particles.position.store(&mut chunk.positions, first);
@@ -173,6 +200,8 @@ impl<'a> Ballistic<'a> {
             for (lane, &index) in picks[..batch.len()].iter().enumerate() {
                 if failed >> lane & 1 == 1 {
                     marks.0[index / LANES] |= 1 << (index % LANES);
+                    hits.extract_if(earlier_hits.., |hit| hit.birth == births[index])
+                        .for_each(drop);
                 } else {
                     set(&mut chunk.positions, index, particles.position.lane(lane));
                     set(&mut chunk.velocities, index, particles.velocity.lane(lane));

@@ -30,7 +30,7 @@ impl Divergence {
     /// Explains why a group diverged in the step after the time of `world`.
     pub(in crate::sim) fn of(world: &World, group: usize) -> Self {
         let (model, settings) = (&world.model, &world.model.settings);
-        let limit = model.coupling_of(group).and_then(|coupling| stable_step_of(world, coupling));
+        let limit = stable_step_of(world, model.coupling_of(group));
         let mud =
             model.scene.active::<Mud>().find(|(_, mud)| model.loose(&mud.targets).contains(&group));
         let node = mud

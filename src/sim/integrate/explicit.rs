@@ -62,7 +62,8 @@ impl Substep {
         system.accelerate(context, phase, elapsed, &mut self.acceleration, &mut self.drag);
     }
 
-    /// Evaluates the rates of change at `phase`, a fraction `at` of the way through, as a later stage.
+    /// Evaluates the rates of change at `phase`, a fraction `at` of the way through, as a later
+    /// stage.
     fn evaluate(
         &mut self,
         context: &Context,
@@ -135,13 +136,15 @@ impl Substep {
             .unwrap_or(0.0)
     }
 
-    /// Shortens the substep until its error is within the tolerance, and proposes the next one's length.
+    /// Shortens the substep until its error is within the tolerance, and proposes the next one's
+    /// length.
     pub fn adaptive(&mut self, context: &Context, system: &mut System, phase: &mut Phase) -> f64 {
         let shortest = context.dt / f64::from(MAX_SUBSTEPS);
         loop {
             self.runge_kutta(context, system, &CASH_KARP, phase);
             let excess = f64::from(self.error(context.cpu) / context.model.settings.tolerance);
-            // The error goes as h⁵. `max` also turns the NaN of an overflow into the smallest factor.
+            // The error goes as h⁵. `max` also turns the NaN of an overflow into the smallest
+            // factor.
             let factor = (0.9 * libm::pow(excess, -0.2)).max(0.2);
             let proposal = (self.h * factor.min(5.0)).max(shortest);
             if excess <= 1.0 || self.h <= shortest {

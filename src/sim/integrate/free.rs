@@ -1,4 +1,5 @@
-//! Moves free particles, which do not affect each other, a chunk at a time so that they stay in the cache.
+//! Moves free particles, which do not affect each other, a chunk at a time so that they stay in the
+//! cache.
 
 use super::ballistic::{Ballistic, Marks};
 use super::substeps::Integration;

@@ -45,7 +45,8 @@ impl MudForces {
     /// Adds the mud's forces to a substep that has begun, and returns the length that it may have.
     ///
     /// The first substep decides that from the state alone, so that a run can restart from any
-    /// frame. If particles then crowd together past the bound, it is halved for the rest of the step.
+    /// frame. If particles then crowd together past the bound, it is halved for the rest of the
+    /// step.
     pub fn apply(&mut self, context: &Context, system: &System, substep: &mut Substep) -> f64 {
         for (index, mud) in &self.muds {
             let parts = system

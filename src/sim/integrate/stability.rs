@@ -40,7 +40,8 @@ impl StiffnessBounds {
         material: &Material,
     ) {
         for bend in &topology.bend.constraints {
-            // Each row of the stiffness matrix of a − 2b + c has entries whose sizes add up to these.
+            // Each row of the stiffness matrix of a − 2b + c has entries whose sizes add up to
+            // these.
             for (point, sum) in bend.points.into_iter().zip([4.0, 8.0, 4.0]) {
                 self.0[first + point][0] += f64::from(sum * bend.weight * material.bend);
             }
@@ -58,7 +59,8 @@ impl StiffnessBounds {
     }
 }
 
-/// The stable step of a whole world in seconds, and the node that sets it. `None` if nothing limits it.
+/// The stable step of a whole world in seconds, and the node that sets it. `None` if nothing limits
+/// it.
 pub fn stable_step(world: &World) -> Option<(f64, NodeId)> {
     shortest(world.model.couplings.iter().filter_map(|coupling| stable_step_of(world, coupling)))
 }

@@ -11,7 +11,7 @@ use crate::scene::kinds::Integrator;
 use crate::sim::collision::{Report, SweptParticle, Trajectory};
 use crate::sim::context::{Context, Landing};
 use crate::sim::math::lanes::*;
-use crate::sim::math::{RUNAWAY, first_n, parallel_for_each, refill};
+use crate::sim::math::{RUNAWAY, first_n, parallel_for_each};
 use crate::sim::state::{GroupSlice, GroupSliceMut, LiveSpring, is_bounded};
 
 /// Particles that one thread sweeps at a time.
@@ -25,7 +25,8 @@ pub struct Integration {
     substep: Substep,
     newton: Newton,
     mud: MudForces,
-    /// The slots that the broad phase could not clear, and what the sweep of each batch of them found.
+    /// The slots that the broad phase could not clear, and what the sweep of each batch of them
+    /// found.
     candidates: Vec<usize>,
     batches: Vec<(Vec<(usize, Landing)>, Report)>,
     /// For each part of the system.
@@ -33,7 +34,8 @@ pub struct Integration {
 }
 
 impl Integration {
-    /// Moves copies of these slices of groups through the step. [`Self::write_back`] gives the result.
+    /// Moves copies of these slices of groups through the step. [`Self::write_back`] gives the
+    /// result.
     pub fn run<'a>(
         &mut self,
         context: &Context,
@@ -55,7 +57,8 @@ impl Integration {
             if has_mud {
                 self.substep.h = self.mud.apply(context, &self.system, &mut self.substep);
                 self.substep.symplectic(context.cpu, &mut self.phase);
-                // Diverged particles would bounce without end, or share one cell and so all be neighbours.
+                // Diverged particles would bounce without end, or share one cell and so all be
+                // neighbours.
                 if !self.phase.v.iter().fold(true, |bounded, v| bounded & (v.abs() < RUNAWAY)) {
                     break;
                 }
@@ -154,9 +157,13 @@ impl Integration {
                 let fitted = exact.ending(at(&phase.x), at(&phase.v), substep.h);
                 // Auto's position is the exact trajectory's, so all that differs is rounding.
                 let is_exact = context.model.settings.integrator == Integrator::Auto;
-                Trajectory { drift: if is_exact { DVec3::ZERO } else { fitted.drift }, ..fitted }
+                Trajectory {
+                    position_error: if is_exact { DVec3::ZERO } else { fitted.position_error },
+                    ..fitted
+                }
             };
-            let is_finite = (trajectory.path(substep.h).at(1.0) + trajectory.surge).is_finite();
+            let is_finite =
+                (trajectory.path(substep.h).at(1.0) + trajectory.velocity_error).is_finite();
             let span = [substep.elapsed, substep.elapsed + substep.h];
             is_finite.then(|| context.sweep(&particle, trajectory, span, report))?
         };
@@ -165,10 +172,10 @@ impl Integration {
             true,
             candidates.chunks(BATCH).zip(batches.iter_mut()),
             |(slots, (landings, report))| {
-                refill(
-                    landings,
-                    slots.iter().filter_map(|&slot| Some((slot, sweep(slot, report)?))),
-                );
+                landings.clear();
+                landings.reserve(BATCH);
+                landings
+                    .extend(slots.iter().filter_map(|&slot| Some((slot, sweep(slot, report)?))));
             },
         );
         for (landings, report) in batches {
@@ -200,7 +207,8 @@ impl Integration {
                 Lanes3::load(simd, &axes(&substep.start.x), at),
                 Lanes3::load(simd, &axes(&phase.x), at),
             );
-            // A parabola strays at most a·h²/8 from its chord, and no further than drag lets it travel.
+            // A parabola strays at most a·h²/8 from its chord, and no further than drag lets it
+            // travel.
             let curve = Lanes3::load(simd, &axes(&substep.acceleration), at).abs() * (h * h / 8.0);
             let travel =
                 Lanes3::load(simd, &axes(&substep.start.v), at).abs() * h + (to - from).abs();
@@ -209,7 +217,7 @@ impl Integration {
                 simd,
                 from,
                 to,
-                each_axis!(curve, travel => curve.min(travel)),
+                each_axis!(curve, travel => curve.at_most(travel)),
                 radius,
             );
             let mobile = load(simd, &system.inverse_mass, at).simd_gt(0.0).to_bitmask();

@@ -39,7 +39,8 @@ pub struct System {
     pub parts: Vec<SystemPart>,
     /// Between slots.
     pub springs: Vec<Spring>,
-    /// For each slot. Both are zero in an empty one, and the second for a fixed or kinematic particle.
+    /// For each slot. Both are zero in an empty one, and the second for a fixed or kinematic
+    /// particle.
     pub mass: Vec<f32>,
     pub inverse_mass: Vec<f32>,
     drag_rate: Vec<f32>,
@@ -121,7 +122,8 @@ impl System {
         self.springs.retain(|spring| !spring.points.contains(&slot));
     }
 
-    /// Writes each slot's acceleration, `elapsed` seconds into the step, and its rate of drag in 1/s.
+    /// Writes each slot's acceleration, `elapsed` seconds into the step, and its rate of drag in
+    /// 1/s.
     pub fn accelerate(
         &mut self,
         context: &Context,
@@ -169,7 +171,8 @@ impl System {
             if let Some((rest, slope)) = topology.volume {
                 let gradient = &mut self.volume_gradient;
                 let volume = enclosed_volume(&topology.triangles, slots.len(), position, gradient);
-                // Dividing by a gradient that has grown keeps a body that is pulled far out of shape stable.
+                // Dividing by a gradient that has grown keeps a body that is pulled far out of
+                // shape stable.
                 let steepness = gradient
                     .iter()
                     .map(|part| part.length_squared())

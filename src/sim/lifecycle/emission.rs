@@ -15,7 +15,7 @@ use crate::sim::math::{Random, SKIN, first_n, parallel_for_each, refill};
 use crate::sim::model::{Driven, Place};
 use crate::sim::state::{Group, Newborn, energy_of};
 
-/// Births that one spring takes at a time.
+/// Births that one thread takes at a time.
 const BATCH: usize = 1024;
 
 #[derive(Clone, Copy)]

@@ -1,4 +1,5 @@
-//! Removes the dead and adds the newborn, in an order that lets one group's events set off another's bursts.
+//! Removes the dead and adds the newborn, in an order that lets one group's events set off
+//! another's bursts.
 
 use super::deaths::Deaths;
 use super::emission::{Birth, BirthBatch, Emitter};

@@ -9,6 +9,8 @@ pub use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x8, mask32x8};
 use glam::Vec3;
 
+pub use super::vector::{Scalar, Vector};
+
 pub const LANES: usize = 8;
 
 pub type Lanes<S> = f32x8<S>;
@@ -19,13 +21,14 @@ pub type Mask<S> = mask32x8<S>;
 pub struct Cpu(pub(in crate::sim) Level);
 
 impl Cpu {
-    /// The best that this machine has, or else primitive scalar code.
+    /// The best that this machine has, or else plain scalar code.
     pub fn new(simd: bool) -> Self {
         Self(if simd { Level::new() } else { Level::fallback() })
     }
 }
 
-/// `vectorised!(cpu, simd => body)` compiles `body` for each instruction set, and runs the version for `cpu`.
+/// `vectorised!(cpu, simd => body)` compiles `body` for each instruction set, and runs the version
+/// for `cpu`.
 #[cfg(not(target_arch = "x86_64"))]
 macro_rules! vectorised {
     ($cpu:expr, $simd:pat => $body:expr) => {
@@ -60,7 +63,7 @@ pub fn scalar<R>(body: impl FnOnce(fearless_simd::Fallback) -> R) -> R {
     body(fearless_simd::Fallback::new())
 }
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(32))]
 struct Block([f32; LANES]);
 
@@ -69,8 +72,9 @@ struct Block([f32; LANES]);
 pub struct Aligned(Vec<Block>);
 
 impl Aligned {
-    pub fn zeros(count: usize) -> Self {
-        Self(vec![Block([0.0; LANES]); count.div_ceil(LANES)])
+    /// Becomes at least `count` zeros.
+    pub fn reset(&mut self, count: usize) {
+        super::buffers::reset(&mut self.0, count.div_ceil(LANES));
     }
 }
 
@@ -202,7 +206,7 @@ impl<S: Simd> Lanes3<S> {
 
     #[inline(always)]
     pub fn greatest(self) -> Lanes<S> {
-        self.x.max(self.y).max(self.z)
+        self.x.at_least(self.y).at_least(self.z)
     }
 
     #[inline(always)]
@@ -210,11 +214,6 @@ impl<S: Simd> Lanes3<S> {
         store(self.x, x.as_mut(), at);
         store(self.y, y.as_mut(), at);
         store(self.z, z.as_mut(), at);
-    }
-
-    #[inline(always)]
-    pub fn dot(self, other: Self) -> Lanes<S> {
-        self.x * other.x + self.y * other.y + self.z * other.z
     }
 
     #[inline(always)]
@@ -241,6 +240,34 @@ impl<S: Simd> Lanes3<S> {
     #[inline(always)]
     pub fn lane(&self, lane: usize) -> Vec3 {
         Vec3::new(self.x[lane], self.y[lane], self.z[lane])
+    }
+}
+
+impl<S: Simd> super::vector::Broadcast<f32> for Lanes<S> {
+    #[inline(always)]
+    fn broadcast(self, value: f32) -> Self {
+        Self::splat(self.simd, value)
+    }
+}
+
+impl<S: Simd> Scalar for Lanes<S> {
+    #[inline(always)]
+    fn square_root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
+    fn select_greater(self, other: Self, yes: Self, no: Self) -> Self {
+        self.simd_gt(other).select(yes, no)
+    }
+}
+
+impl<S: Simd> Vector for Lanes3<S> {
+    type Scalar = Lanes<S>;
+
+    #[inline(always)]
+    fn dot(self, other: Self) -> Lanes<S> {
+        self.x * other.x + self.y * other.y + self.z * other.z
     }
 }
 
@@ -300,5 +327,28 @@ pub fn add(columns: &mut [impl AsMut<[f32]>; 3], index: usize, value: Vec3) {
 impl Default for Cpu {
     fn default() -> Self {
         Self::new(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn at_least_and_at_most_give_the_same_bits_for_nan_and_signed_zeros_on_any_instruction_set() {
+        let values = [f32::NAN, 0.0, -0.0, 1.0, -1.0, f32::INFINITY, f32::NEG_INFINITY, 1e-45];
+        for (cpu, limit) in
+            [true, false].map(Cpu::new).into_iter().flat_map(|cpu| values.map(|limit| (cpu, limit)))
+        {
+            let found = vectorised!(cpu, simd => {
+                let lanes = Lanes::load_array(simd, std::hint::black_box(values));
+                [lanes.at_least(limit).to_array(), lanes.at_most(limit).to_array()]
+            });
+            let wanted = [
+                values.map(|x| if x > limit { x } else { limit }),
+                values.map(|x| if x < limit { x } else { limit }),
+            ];
+            assert_eq!(bytemuck::bytes_of(&found), bytemuck::bytes_of(&wanted), "{limit}");
+        }
     }
 }

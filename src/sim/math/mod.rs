@@ -2,20 +2,24 @@
 
 mod buffers;
 mod decay;
+mod disjoint_sets;
 pub mod lanes;
 mod noise;
 mod parallel;
 mod random;
 mod tolerances;
+mod vector;
 
 pub use buffers::{first_n, refill, reset};
 pub use decay::Decay;
+pub use disjoint_sets::DisjointSets;
 pub use lanes::Cpu;
 pub use noise::{CurlNoise, wander};
-pub use parallel::{parallel_for_each, parallel_for_each_with, parallel_map};
+pub use parallel::{parallel_for_each, parallel_for_each_with};
 pub use random::Random;
 pub use tolerances::{
     BODY_SUBSTEPS, CHUNK, DIRECT_SUM, GLIDE_STEPS, GRAZING, GRIP_LAG, MAX_BOUNCES, MAX_CONTACTS,
     MAX_SEGMENTS, MAX_SIGNAL_COST, MAX_SLICES, MAX_SUBSTEPS, POSE_ERROR, POSING_STEPS, REST_TIME,
     RUNAWAY, SKIN, SLIDE_ANGLE, STABILITY_MARGIN,
 };
+pub use vector::{Broadcast, Scalar, Vector};

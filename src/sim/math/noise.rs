@@ -8,7 +8,8 @@ use super::lanes::*;
 use super::random::Random;
 use crate::geometry::within_cone;
 
-/// A smooth path within -1 to 1 on each axis: a cubic B-spline with a random point at each whole `t`.
+/// A smooth path within -1 to 1 on each axis: a cubic B-spline with a random point at each whole
+/// `t`.
 pub fn wander(seeds: [u64; 2], t: f64) -> DVec3 {
     let (knot, s) = (t.floor() as i64, t - t.floor());
     let weight = |s: f64| [s * s * s, 1.0 + 3.0 * s * (1.0 + s * (1.0 - s))];

@@ -40,16 +40,3 @@ fn on_threads<W: Send>(workspaces: &mut [W], work: &(dyn Fn(&mut W) + Sync)) {
     let (first, second) = workspaces.split_at_mut(workspaces.len() / 2);
     rayon::join(|| on_threads(first, work), || on_threads(second, work));
 }
-
-/// Maps `items` in order, on several threads if that is `worthwhile`.
-pub fn parallel_map<T: Send, R: Send>(
-    items: Vec<T>,
-    worthwhile: bool,
-    work: impl Fn(T) -> R + Sync,
-) -> Vec<R> {
-    let mut results: Vec<_> = items.iter().map(|_| None).collect();
-    parallel_for_each(worthwhile, items.into_iter().zip(&mut results), |(item, result)| {
-        *result = Some(work(item))
-    });
-    results.into_iter().flatten().collect()
-}

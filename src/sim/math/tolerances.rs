@@ -1,9 +1,10 @@
 //! The tolerances and limits that several parts of the simulation share, with their units.
 
-/// Particles that one spring takes at a time. It never depends on the number of springs.
+/// Particles that one thread takes at a time. It never depends on the number of threads.
 pub const CHUNK: usize = 8192;
 
-/// A run has diverged when a particle's coordinates (m) and velocity (m/s) add up to more than this.
+/// A run has diverged when a particle's coordinates (m) and velocity (m/s) add up to more than
+/// this.
 pub const RUNAWAY: f32 = 1e15;
 
 /// The most substeps that `Auto` and `Adaptive` take in one step.
@@ -22,7 +23,8 @@ pub const REST_TIME: f64 = 1.0 / 8.0;
 /// A bounce off a concave surface at less than this angle (rad) becomes sliding.
 pub const GRAZING: f64 = 0.02;
 
-/// A particle slides at most this far round a concave surface (rad) before its contact is found again.
+/// A particle slides at most this far round a concave surface (rad) before its contact is found
+/// again.
 pub const SLIDE_ANGLE: f64 = 0.1;
 
 /// After this many bounces in one step, a particle waits where it is for the next.
@@ -46,8 +48,8 @@ pub const DIRECT_SUM: usize = 2048;
 /// The least and the most substeps that rope and cloth choose for themselves.
 pub const BODY_SUBSTEPS: (u32, u32) = (8, 256);
 
-/// A gripped particle approaches the pointer with this time constant (s). A mouse moves in jumps, and without it
-/// a point would be flung and stopped in turn.
+/// A gripped particle approaches the pointer with this time constant (s). A mouse moves in jumps,
+/// and without it a point would be flung and stopped in turn.
 pub const GRIP_LAG: f64 = 0.04;
 
 /// A frame that is dragged takes this many steps to arrive, which smooths the jumps of a mouse.

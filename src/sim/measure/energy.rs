@@ -29,7 +29,8 @@ pub struct Stats {
     pub gravitational: f64,
     /// Joules in springs, rope and cloth.
     pub elastic: f64,
-    /// Joules of motion and of gravity that sources have brought in, since the start of the pre-roll.
+    /// Joules of motion and of gravity that sources have brought in, since the start of the
+    /// pre-roll.
     pub supplied: f64,
     /// The same, that deaths have taken out.
     pub removed: f64,

@@ -4,4 +4,4 @@ mod energy;
 mod probe;
 
 pub use energy::{Stats, measure};
-pub use probe::{Probes, Sample};
+pub use probe::{Probes, Sample, read_probe};

@@ -52,7 +52,8 @@ impl Probes {
     }
 }
 
-fn read_probe(world: &World, probe: &Probe, cpu: Cpu) -> Option<Vec3> {
+/// Its first [`Probe::parts`] are the reading. `None` while it has nothing to measure.
+pub fn read_probe(world: &World, probe: &Probe, cpu: Cpu) -> Option<Vec3> {
     let group = world.model.group_of(probe.target?)?;
     let (particles, number) = (&world.groups[group], probe.index);
     match probe.measures {

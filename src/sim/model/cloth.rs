@@ -78,7 +78,8 @@ impl Topology {
             if i < last_column && j < last_row {
                 let [a, b, c, d] = [at, at + 1, at + columns, at + columns + 1];
                 for (points, diagonal) in [([a, d], right + down), ([b, c], down - right)] {
-                    // A skew γ changes each diagonal by γ·area/length, and the two store ½·G·γ²·area.
+                    // A skew γ changes each diagonal by γ·area/length, and the two store
+                    // ½·G·γ²·area.
                     let weight = diagonal.length_squared() / (2.0 * area);
                     topology.shear.constraints.push(Constraint {
                         points,

@@ -156,8 +156,8 @@ fn in_dependency_order<const N: usize>(batches: Vec<Batch<N>>, spare: u32) -> Ve
     waves.into_iter().map(|(_, batch)| batch).collect()
 }
 
-/// Sorts batches into `count` partitions of `width` slots, each numbered from its own first slot. The
-/// list after the last partition's has the seams: the batches that no one partition holds.
+/// Sorts batches into `count` partitions of `width` slots, each numbered from its own first slot.
+/// The list after the last partition's has the seams: the batches that no one partition holds.
 pub fn into_partitions<const N: usize>(
     batches: Vec<Batch<N>>,
     count: usize,

@@ -1,4 +1,5 @@
-//! Builds a [`Model`] from a scene, node by node. A node that cannot work is left out, with the reason.
+//! Builds a [`Model`] from a scene, node by node. A node that cannot work is left out, with the
+//! reason.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -42,6 +43,10 @@ impl Model {
         model.pass(scene.nodes(), |model, node| model.add_influence(node, &signals));
         model.birth_order = ordered.iter().filter_map(|node| model.group_of(node.id)).collect();
         model.couplings = find_couplings(&model);
+        model.coupling_indices = vec![0; model.groups.len()];
+        for (index, coupling) in model.couplings.iter().enumerate() {
+            coupling.groups.iter().for_each(|&group| model.coupling_indices[group] = index);
+        }
         let mut hit_triggers = vec![false; model.groups.len()];
         for (group, on) in model.groups.iter().filter_map(|group| model.trigger(&group.origin)) {
             hit_triggers[group] |= on == Trigger::Hit;

@@ -14,12 +14,9 @@ pub fn find_couplings(model: &Model) -> Vec<Coupling> {
             coupled: solver.is_some(),
         }
     };
-    let colliding = all
-        .clone()
-        .filter(|&group| model.groups[group].body() == Some((Solver::Constraints, true)))
-        .collect();
-    let mut couplings: Vec<_> = all.clone().map(alone).collect();
-    sprung.chain([colliding]).for_each(|joined| join(&mut couplings, &joined));
+
+    let mut couplings: Vec<_> = all.map(alone).collect();
+    sprung.for_each(|joined| join(&mut couplings, &joined));
     // Particles on constraints feel neither attraction nor mud, and must not draw others in.
     let attracted =
         model.attractions.iter().map(|(attraction, _)| model.loose(&attraction.base.targets));
@@ -31,16 +28,16 @@ pub fn find_couplings(model: &Model) -> Vec<Coupling> {
 }
 
 fn is_constrained(couplings: &[Coupling], group: usize) -> bool {
-    couplings.iter().any(|island| island.constrained && island.groups.contains(&group))
+    couplings.iter().any(|coupling| coupling.constrained && coupling.groups.contains(&group))
 }
 
 fn join(couplings: &mut Vec<Coupling>, groups: &[usize]) {
     let mut merged = Coupling { groups: Vec::new(), constrained: false, coupled: true };
-    for island in
-        couplings.extract_if(.., |island| island.groups.iter().any(|group| groups.contains(group)))
+    for coupling in couplings
+        .extract_if(.., |coupling| coupling.groups.iter().any(|group| groups.contains(group)))
     {
-        merged.groups.extend(island.groups);
-        merged.constrained |= island.constrained;
+        merged.groups.extend(coupling.groups);
+        merged.constrained |= coupling.constrained;
     }
     merged.groups.sort_unstable();
     couplings.extend((!groups.is_empty()).then_some(merged));

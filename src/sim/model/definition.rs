@@ -40,13 +40,16 @@ pub struct Model {
     pub forces: Vec<(Force, Targets)>,
     pub attractions: Vec<(Driven<Attraction>, Targets)>,
     pub couplings: Vec<Coupling>,
+    /// For each group: the index of its coupling.
+    pub(super) coupling_indices: Vec<usize>,
     /// Indices of the groups, each after the one that triggers it.
     pub birth_order: Vec<usize>,
     /// For each group: whether a source bursts wherever one of its particles hits something.
     pub hit_triggers: Vec<bool>,
 }
 
-/// Groups that springs, attraction or mud join for the whole run. All its particles have one solver.
+/// Groups that springs, attraction or mud join for the whole run. All its particles have one
+/// solver.
 #[derive(Debug)]
 pub struct Coupling {
     /// In rising order.
@@ -120,20 +123,29 @@ impl Model {
         Some((self.group_of(source.base.trigger?)?, source.base.on))
     }
 
-    pub fn coupling_of(&self, group: usize) -> Option<&Coupling> {
-        self.couplings.iter().find(|coupling| coupling.groups.contains(&group))
+    pub fn coupling_of(&self, group: usize) -> &Coupling {
+        &self.couplings[self.coupling_indices[group]]
+    }
+
+    /// Whether the group is a body that collides with itself, and with others that do.
+    pub fn collides(&self, group: usize) -> bool {
+        self.groups[group].body().is_some_and(|(_, collides)| collides)
+            && self.is_constrained(group)
+    }
+
+    /// Whether the group is a cloth that loose particles bounce off.
+    pub fn catches(&self, group: usize) -> bool {
+        matches!(&self.groups[group].origin, Origin::Cloth(cloth, _) if cloth.base.catches)
     }
 
     /// Whether the group runs on constraints, rather than on the chosen integrator.
     pub fn is_constrained(&self, group: usize) -> bool {
-        self.coupling_of(group).is_some_and(|coupling| coupling.constrained)
+        self.coupling_of(group).constrained
     }
 
     /// Whether the group is mud or is coupled to some, and so runs on symplectic Euler.
     pub fn runs_as_mud(&self, group: usize) -> bool {
-        let coupling = self.coupling_of(group).filter(|coupling| !coupling.constrained);
-        coupling.is_some_and(|coupling| {
-            coupling.groups.iter().any(|&other| self.mud_of(other).is_some())
-        })
+        let Coupling { groups, constrained, .. } = self.coupling_of(group);
+        !constrained && groups.iter().any(|&other| self.mud_of(other).is_some())
     }
 }

@@ -5,7 +5,8 @@ use super::shapes::Place;
 use super::signal::{Driven, Signals};
 use crate::geometry::Side;
 use crate::scene::kinds::{
-    Drag, Flock, Gravity, Leaving, Link, Mud, Obstacle, Pin, Sink, Turbulence, Vortex, Wind, Wires,
+    Drag, Flock, Gravity, Leaving, Mud, Obstacle, Pin, Sink, SpringLink, Turbulence, Vortex, Wind,
+    Wires,
 };
 use crate::scene::{Node, NodeId};
 
@@ -25,7 +26,7 @@ pub struct SpringsModel {
     pub node: NodeId,
     /// The groups at the two ends.
     pub ends: [usize; 2],
-    pub links: Vec<Link>,
+    pub links: Vec<SpringLink>,
 }
 
 #[derive(Debug)]

@@ -29,8 +29,6 @@ pub struct Material {
     pub friction: f32,
     pub elasticity: f32,
     pub air: f32,
-    pub collides: bool,
-    pub catches: bool,
 }
 
 impl Material {
@@ -84,16 +82,7 @@ impl GroupModel {
         Some(match &self.origin {
             Origin::Rope(rope) => {
                 let Rope {
-                    density,
-                    stretch,
-                    bend,
-                    damping,
-                    give,
-                    tear,
-                    thickness,
-                    friction,
-                    collides,
-                    ..
+                    density, stretch, bend, damping, give, tear, thickness, friction, ..
                 } = rope.at(time);
                 Material {
                     density,
@@ -104,7 +93,6 @@ impl GroupModel {
                     tear,
                     thickness,
                     friction,
-                    collides,
                     ..Material::default()
                 }
             }
@@ -120,10 +108,8 @@ impl GroupModel {
                     thickness,
                     friction,
                     air,
-                    collides,
-                    catches,
                     ..
-                } = cloth.at(time).with_preset();
+                } = cloth.at(time).preset_applied();
                 let give = tethered(give, tear);
                 Material {
                     density,
@@ -136,8 +122,6 @@ impl GroupModel {
                     thickness,
                     friction,
                     air,
-                    collides,
-                    catches,
                     ..Material::default()
                 }
             }

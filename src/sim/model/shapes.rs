@@ -7,10 +7,11 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use crate::geometry::{Aabb, Mesh, Shape};
-use crate::scene::Node;
 use crate::scene::kinds::{
-    Axis, Circle, Cone, Cuboid, Cylinder, Line, MeshFile, Plane, Point, Sphere, Triangle,
+    Axis, Circle, Cone, Cuboid, Cylinder, Face, Line, Plane, Point, Sphere, Triangle, TriangleMesh,
+    Vertex,
 };
+use crate::scene::{Node, Rows};
 
 /// The mesh in each file that a scene names, or why it could not be read.
 pub type MeshFiles = BTreeMap<Arc<Path>, Result<Arc<Mesh>, String>>;
@@ -49,13 +50,14 @@ pub fn build_shape(node: &Node, files: &MeshFiles) -> Option<Result<Shape, Strin
 }
 
 fn mesh(
-    MeshFile { file, up, fit, scale, offset }: MeshFile,
+    TriangleMesh { file, up, fit, scale, offset, vertices, faces }: TriangleMesh,
     files: &MeshFiles,
 ) -> Result<Shape, String> {
-    if file.as_os_str().is_empty() {
-        return Err("choose a file for it".into());
-    }
-    let mesh = files.get(&file).ok_or("its file was not loaded")?.clone()?;
+    let mesh = if file.as_os_str().is_empty() {
+        from_tables(&vertices, &faces)?
+    } else {
+        files.get(&file).ok_or("its file was not loaded")?.clone()?
+    };
     if (up, fit, scale, offset) == (Axis::Y, 0.0, 1.0, Vec3::ZERO) {
         return Ok(Shape::Mesh(mesh));
     }
@@ -86,4 +88,20 @@ fn mesh(
 pub struct Place {
     pub shape: Shape,
     pub frame: Option<usize>,
+}
+
+fn from_tables(vertices: &Rows<Vertex>, faces: &Rows<Face>) -> Result<Arc<Mesh>, String> {
+    let positions: Vec<_> = vertices.iter().map(|vertex| vertex.position).collect();
+    let triangles: Vec<_> = faces.iter().map(|Face { a, b, c }| [a, b, c]).collect();
+    let (corners, count) = (triangles.as_flattened(), positions.len());
+    match corners.iter().position(|&corner| corner as usize >= count) {
+        Some(at) => Err(format!(
+            "face {} names vertex {}, but it has {count}, counted from 0",
+            at / 3,
+            corners[at]
+        )),
+        None if triangles.is_empty() && count > 0 => Err("it has vertices but no faces".into()),
+        None if triangles.is_empty() => Err("choose a file for it".into()),
+        None => Ok(Arc::new(Mesh::new(positions, triangles))),
+    }
 }

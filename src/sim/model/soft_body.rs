@@ -11,7 +11,8 @@ use crate::sim::math::reset;
 /// This many vertices have half a million pairs.
 const MAX_PAIRED: usize = 1000;
 
-/// Vertices nearer than this part of the body's size get no spring. It is the Utah toy's 0.02 of 0.8.
+/// Vertices nearer than this part of the body's size get no spring. It is the Utah toy's 0.02 of
+/// 0.8.
 const TOO_NEAR: f32 = 0.025;
 
 /// Says why a soft body cannot be made.

@@ -35,7 +35,8 @@ pub struct Topology {
     pub triangles: Vec<[u32; 3]>,
     /// For each triangle's corners, if it can take a texture.
     pub uvs: Vec<[Vec2; 3]>,
-    /// The sides of the triangles, or a rope's links. These and the triangles are in [`leaf_order`].
+    /// The sides of the triangles, or a rope's links. These and the triangles are in
+    /// [`leaf_order`].
     pub edges: Vec<[u32; 2]>,
     /// The index of each point, in [`leaf_order`].
     pub points: Vec<usize>,
@@ -97,7 +98,8 @@ impl Topology {
             + size_of_val(&*self.slots)
     }
 
-    /// Fills `reach` with the geodesic distance of each point from `anchor` in the unstretched material, in metres.
+    /// Fills `reach` with the geodesic distance of each point from `anchor` in the unstretched
+    /// material, in metres.
     pub fn distances_from(&self, anchor: usize, reach: &mut Vec<f32>) {
         if !self.flat.is_empty() {
             return refill(reach, self.flat.iter().map(|point| point.distance(self.flat[anchor])));
@@ -136,7 +138,7 @@ impl Topology {
         tube::along(pieces, width)
     }
 
-    /// The greatest strain of the springs at each point.
+    /// The greatest strain of the links at each point.
     pub fn strains(&self, points: &[Vec3]) -> Vec<f32> {
         let mut strains = vec![0.0_f32; points.len()];
         for spring in self.stretch.constraints.iter().filter(|spring| spring.weight > 0.0) {
@@ -188,8 +190,8 @@ impl Topology {
         (count, self.slot_count.div_ceil(count).next_multiple_of(LANES))
     }
 
-    /// Sorts the constraints into batches. A rope's links and a soft body's springs are left out: the
-    /// first are solved directly as a chain, and the second one by one, with their damping.
+    /// Sorts the constraints into batches. A rope's links and a soft body's springs are left out:
+    /// the first are solved directly as a chain, and the second one by one, with their damping.
     pub fn colour(&mut self) {
         let (slots, spare, (count, width)) =
             (&self.slots, self.slot_count as u32 - 1, self.partitions());
@@ -202,8 +204,9 @@ impl Topology {
     }
 }
 
-/// The order of these points as the leaves of a binary tree that splits at the median of the longest
-/// axis. Neighbours on a surface stay close as it folds, so collision trees keep this order.
+/// The order of these points as the leaves of a binary tree that splits at the median of the
+/// longest axis. Neighbours on a surface stay close as it folds, so collision trees keep this
+/// order.
 fn leaf_order(points: &[Vec3]) -> Vec<usize> {
     fn split(points: &[Vec3], order: &mut [usize]) {
         if order.len() > 1 {

@@ -1,13 +1,74 @@
-//! Solves all the links of a rope at once, so that its stretch is right at any resolution.
+//! Solves all the links of a rope at once, as one tridiagonal system, so that its stretch is right
+//! at any resolution.
 
 use glam::DVec3;
 
-use super::project::ColumnsMut;
+use super::columns::{SolverColumns, SolverPart};
+use super::constraints::ColumnsMut;
+use super::tether::Tethers;
 use crate::sim::math::lanes::*;
-use crate::sim::model::Constraint;
+use crate::sim::math::reset;
+use crate::sim::model::{Constraint, Spring};
+
+/// The links of one rope, and the springs that hang from it.
+#[derive(Default)]
+pub struct Chain {
+    rows: Vec<ChainRow>,
+    /// Each with its end on the rope first.
+    loads: Vec<Spring>,
+    /// Empty, or one for each point.
+    attachments: Vec<Attachment>,
+}
+
+impl Chain {
+    /// Becomes a chain of this many links, with no loads.
+    pub fn reset(&mut self, links: usize) {
+        reset(&mut self.rows, links);
+        self.loads.clear();
+        self.attachments.clear();
+    }
+
+    /// Takes a spring whose first end is on the rope. False if that point has one already.
+    pub fn attach(&mut self, spring: Spring) -> bool {
+        let is_free = self.loads.iter().all(|load| load.points[0] != spring.points[0]);
+        self.loads.extend(is_free.then_some(spring));
+        self.attachments.resize(self.rows.len() + 1, Attachment::default());
+        is_free
+    }
+
+    /// Projects the loads, then the links with them, and then the rope's tethers.
+    pub fn project(
+        &mut self,
+        cpu: Cpu,
+        columns: &mut SolverColumns,
+        part: &SolverPart,
+        tethers: &Tethers,
+        h: f32,
+    ) {
+        let Some((topology, material)) = &part.body else { return };
+        for load in &self.loads {
+            let (along, gain) = columns.project_spring(load, h);
+            self.attachments[load.points[0] - part.slots.start] =
+                Attachment { along, gain, reaction: DVec3::ZERO };
+        }
+        let mut whole = columns.partition(&part.slots);
+        whole.points().project_chain(
+            &mut self.rows,
+            &mut self.attachments,
+            &topology.stretch.constraints,
+            material.stretch * h * h,
+        );
+        whole.points().project_tethers(cpu, tethers, 0);
+        for &Spring { points: [own, other], .. } in &self.loads {
+            let change = self.attachments[own - part.slots.start].reaction.as_vec3()
+                * columns.inverse_mass[other];
+            add(&mut columns.displacement, other, change.clamp_length_max(topology.link / 2.0));
+        }
+    }
+}
 
 #[derive(Clone, Copy, Default)]
-pub struct ChainRow {
+struct ChainRow {
     along: DVec3,
     /// The row of the tridiagonal system after elimination: λ = `value` − `next`·(the next λ).
     value: f64,
@@ -15,21 +76,22 @@ pub struct ChainRow {
 }
 
 /// A spring at a point of the rope, which has just been solved and goes on pulling as that point
-/// moves. Left out of the chain, its load would drag the one w point away from its neighbours.
+/// moves. Left out of the chain, its load would drag the one light point away from its neighbours.
 #[derive(Clone, Copy, Default)]
-pub struct Attachment {
-    pub along: DVec3,
+struct Attachment {
+    along: DVec3,
     /// What the spring's pull changes by for each metre that the point moves along it, in kg.
-    pub gain: f64,
-    /// That change, once the chain is solved. The spring's other end must be displacement by it.
-    pub reaction: DVec3,
+    gain: f64,
+    /// That change, once the chain is solved. The spring's other end must be moved by it.
+    reaction: DVec3,
 }
 
 impl ColumnsMut<'_> {
     /// Solves (J·W·Jᵀ + 1/κ)·λ = C by the Thomas algorithm. κ is a link's weight times `scale`.
     ///
-    /// `attachments` is empty, or has one for each point. Each makes its point heavier along its spring.
-    pub fn project_chain(
+    /// `attachments` is empty, or has one for each point. Each makes its point heavier along its
+    /// spring.
+    fn project_chain(
         &mut self,
         links: &mut [ChainRow],
         attachments: &mut [Attachment],

@@ -1,16 +1,18 @@
-//! The particles of an island, gathered into the solver's own columns for the length of a step.
+//! The particles of an island, gathered into the constraint solver's own columns for one step.
+//!
+//! A particle's index in these columns is its *slot*.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::chain::{Attachment, ChainRow};
-use super::tether::{Tether, tethers};
-use crate::geometry::vertex_areas;
+use crate::geometry::add_vertex_areas;
 use crate::sim::collision::{Report, SweptParticle, Trajectory};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
-use crate::sim::model::{Coupling, Form, Material, Spring, Topology};
+use crate::sim::math::reset;
+use crate::sim::model::{Form, Material, Topology};
 use crate::sim::state::Group;
 
 /// kg/m³, at sea level.
@@ -18,100 +20,72 @@ const AIR_DENSITY: f32 = 1.2;
 
 pub type Columns = [Aligned; 3];
 
-/// One group of the island.
-pub struct SolverPart<'a> {
-    pub index: usize,
-    pub group: &'a Group,
+/// The slots of one group.
+#[derive(Default)]
+pub struct SolverPart {
+    pub group: usize,
     pub slots: Range<usize>,
-    pub body: Option<SolverBody<'a>>,
-    pub report: Report,
+    /// How many particles it has.
+    pub count: usize,
+    /// If it is only some of the free particles of its group: their indices, in order.
+    pub subset: Vec<usize>,
+    pub body: Option<(Arc<Topology>, Material)>,
 }
 
-pub struct SolverBody<'a> {
-    pub topology: &'a Topology,
-    pub material: Material,
-    pub tethers: Vec<Tether>,
-    pub links: Vec<ChainRow>,
-    /// The springs that are solved with a rope's links, each with its end on the rope first.
-    pub loads: Vec<Spring>,
-    pub attachments: Vec<Attachment>,
-}
-
-impl<'a> SolverPart<'a> {
-    pub fn lay_out(context: &Context, island: &Coupling, groups: &'a [&mut Group]) -> Vec<Self> {
-        let mut end = 0;
-        let part = |(&index, group): (&usize, &'a &mut Group)| {
-            let body = group
-                .topology
-                .as_deref()
-                .zip(context.model.groups[index].material(context.time))
-                .map(|(topology, material)| {
-                    let held: Vec<_> = context
-                        .kinematic
-                        .pinned
-                        .iter()
-                        .chain(&context.kinematic.gripped)
-                        .filter(|held| held.group == index)
-                        .map(|held| held.index)
-                        .collect();
-                    let links = vec![
-                        ChainRow::default();
-                        if topology.form == Form::Rope { group.len() - 1 } else { 0 }
-                    ];
-                    SolverBody {
-                        topology,
-                        material,
-                        tethers: material
-                            .give
-                            .map_or(Vec::new(), |give| tethers(topology, &held, give)),
-                        links,
-                        loads: Vec::new(),
-                        attachments: Vec::new(),
-                    }
-                });
-            let start = end;
-            end += body
-                .as_ref()
-                .map_or(group.len().next_multiple_of(LANES), |body| body.topology.slot_count);
-            Self { index, group, slots: start..end, body, report: Report::default() }
-        };
-        island.groups.iter().zip(groups).map(part).collect()
-    }
-
+impl SolverPart {
+    /// The slot of its `k`th particle.
     #[inline]
-    pub fn slot(&self, point: usize) -> usize {
-        self.slots.start
-            + self.body.as_ref().map_or(point, |body| body.topology.slots[point] as usize)
+    pub fn slot(&self, k: usize) -> usize {
+        self.slots.start + self.body.as_ref().map_or(k, |(topology, _)| topology.slots[k] as usize)
     }
 
-    pub fn particle(&self, point: usize) -> SweptParticle {
+    /// The index in the group, and the slot, of each of its particles.
+    #[inline]
+    pub fn members(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
+        (0..self.count).map(|k| (self.subset.get(k).copied().unwrap_or(k), self.slot(k)))
+    }
+
+    pub fn is(&self, form: Form) -> bool {
+        self.body.as_ref().is_some_and(|(topology, _)| topology.form == form)
+    }
+
+    pub fn particle(&self, groups: &[Group], index: usize) -> SweptParticle {
+        let Group { births, matter, .. } = &groups[self.group];
         SweptParticle {
             absorbable: self.body.is_none(),
-            ..SweptParticle::of(self.index, point, &self.group.births, &self.group.matter)
+            ..SweptParticle::of(self.group, index, births, matter)
         }
     }
 }
 
 /// A substep's motion is too small to add to a position in `f32`, so all that happens during a step
 /// is kept apart in `displacement`, and added to `start` once at its end.
+#[derive(Default)]
 pub struct SolverColumns {
     pub start: Columns,
     pub displacement: Columns,
-    /// `displacement` previous this substep.
+    /// `displacement` before this substep.
     pub previous: Columns,
     pub velocity: Columns,
     pub inverse_mass: Aligned,
     /// The index in its group of the particle in each slot.
-    pub point: Vec<usize>,
-    /// The acceleration at rest, and the seconds that drag leaves of a substep. Both are kept
-    /// through the step.
+    pub index: Vec<usize>,
+    /// The acceleration from the field, apart from drag. It is kept through the step.
     pub applied: Columns,
-    pub travel: Aligned,
+    /// h / (1 + c·h) for a rate of drag c, which turns a velocity into a substep's move.
+    pub damped_step: Aligned,
     pub radius: Aligned,
-    pub aerodynamics: Option<Aerodynamics>,
+    /// For each eight slots: a bit for each that the broad phase could not clear in this substep.
+    pub near_collider: Vec<u8>,
+    pub has_aerodynamics: bool,
+    pub aerodynamics: Aerodynamics,
+    drag_rate: Aligned,
+    /// For one cloth: see [`add_vertex_areas`].
+    areas: Vec<Vec3>,
 }
 
 /// How the air presses on cloth: ½·ρ·C·A·|u|·(u·n) along the normal, which is both lift and drag.
+#[derive(Default)]
 pub struct Aerodynamics {
     pub air: Columns,
     pub normal: Columns,
@@ -120,159 +94,150 @@ pub struct Aerodynamics {
 }
 
 impl SolverColumns {
-    pub fn gather(context: &Context, parts: &[SolverPart], h: f32) -> Self {
+    pub fn gather(&mut self, context: &Context, parts: &[SolverPart], groups: &[Group], h: f32) {
         let count = parts.last().map_or(0, |part| part.slots.end);
-        let column = || Aligned::zeros(count);
-        let columns = || [(); 3].map(|()| column());
-        let [start, displacement, previous, velocity, applied] = [(); 5].map(|()| columns());
-        let [travel, inverse_mass, radius, mut drags] = [(); 4].map(|()| column());
-        let mut slots = Self {
-            start,
-            displacement,
-            previous,
-            velocity,
-            applied,
-            travel,
-            inverse_mass,
-            radius,
-            point: vec![0; count],
-            aerodynamics: None,
+        let catches_wind = |part: &SolverPart| {
+            context.fields[part.group].has_flow
+                && part.body.as_ref().is_some_and(|(_, material)| material.air > 0.0)
         };
+        self.has_aerodynamics = parts.iter().any(catches_wind);
+        let vectors = [
+            &mut self.start,
+            &mut self.displacement,
+            &mut self.previous,
+            &mut self.velocity,
+            &mut self.applied,
+        ];
+        let scalars =
+            [&mut self.inverse_mass, &mut self.damped_step, &mut self.radius, &mut self.drag_rate];
+        vectors.into_iter().flatten().chain(scalars).for_each(|column| column.reset(count));
+        let Aerodynamics { air, normal, pressure } = &mut self.aerodynamics;
+        air.iter_mut()
+            .chain(normal)
+            .chain([pressure])
+            .for_each(|column| column.reset(if self.has_aerodynamics { count } else { 0 }));
+        reset(&mut self.index, count);
+        reset(&mut self.near_collider, count / LANES);
+
         for part in parts {
-            let (matter, field) = (&part.group.matter, &context.fields[part.index]);
-            let (positions, velocities) =
-                (part.group.position_columns(), part.group.velocity_columns());
-            let sail = part.body.as_ref().filter(|body| body.material.air > 0.0 && field.has_flow);
-            for point in 0..part.group.len() {
-                let (slot, mass, drag) =
-                    (part.slot(point), matter.mass.get(point), matter.drag.get(point));
-                set(&mut slots.start, slot, get(&positions, point));
-                set(&mut slots.velocity, slot, get(&velocities, point));
-                slots.inverse_mass[slot] = matter.mobility.get(point) / mass;
-                drags[slot] = if sail.is_some() {
+            let (group, field, in_wind) =
+                (groups[part.group].as_slice(), &context.fields[part.group], catches_wind(part));
+            for (index, slot) in part.members() {
+                let (mass, drag) = (group.matter.mass.get(index), group.matter.drag.get(index));
+                set(&mut self.start, slot, get(&group.positions, index));
+                set(&mut self.velocity, slot, get(&group.velocities, index));
+                self.inverse_mass[slot] = group.matter.mobility.get(index) / mass;
+                self.drag_rate[slot] = if in_wind {
                     field.own_drag_rate(drag, mass)
                 } else {
                     field.drag_rate(drag, mass)
                 };
-                (slots.radius[slot], slots.point[slot]) = (matter.radius.get(point), point);
+                (self.radius[slot], self.index[slot]) = (group.matter.radius.get(index), index);
             }
-            for held in context
-                .kinematic
-                .pinned
-                .iter()
-                .chain(&context.kinematic.gripped)
-                .filter(|held| held.group == part.index)
+            for target in context.kinematic.of_group(part.group).filter(|_| part.subset.is_empty())
             {
-                let slot = part.slot(held.index);
-                slots.inverse_mass[slot] = 0.0;
+                let slot = part.slot(target.index);
+                self.inverse_mass[slot] = 0.0;
                 set(
-                    &mut slots.velocity,
+                    &mut self.velocity,
                     slot,
-                    (held.to - get(&slots.start, slot)) / context.dt as f32,
+                    (target.to - get(&self.start, slot)) / context.dt as f32,
                 );
             }
-            if let Some(SolverBody { topology, material, .. }) = sail {
-                let aerodynamics = slots.aerodynamics.get_or_insert_with(|| Aerodynamics {
-                    air: columns(),
-                    normal: columns(),
-                    pressure: column(),
-                });
-                for (point, area) in
-                    vertex_areas(&part.group.points(), &topology.triangles).into_iter().enumerate()
-                {
-                    let (slot, (normal, area)) = (part.slot(point), area.normalize_and_length());
-                    set(&mut aerodynamics.normal, slot, normal);
-                    aerodynamics.pressure[slot] =
-                        0.5 * AIR_DENSITY * material.air * area * slots.inverse_mass[slot];
+            if let Some((topology, material)) = part.body.as_ref().filter(|_| in_wind) {
+                reset(&mut self.areas, part.count);
+                add_vertex_areas(
+                    |index| get(&group.positions, index),
+                    &topology.triangles,
+                    &mut self.areas,
+                );
+                for (index, slot) in part.members() {
+                    let (normal, area) = self.areas[index].normalize_and_length();
+                    set(&mut self.aerodynamics.normal, slot, normal);
+                    self.aerodynamics.pressure[slot] =
+                        0.5 * AIR_DENSITY * material.air * area * self.inverse_mass[slot];
                 }
             }
-            vectorised!(context.cpu, simd => slots.feel_field(simd, context, part, &drags, h));
+            vectorised!(context.cpu, simd => self.sample_field(simd, context, part, h));
         }
-        slots
     }
 
     #[inline(always)]
-    fn feel_field<S: Simd>(
-        &mut self,
-        simd: S,
-        context: &Context,
-        part: &SolverPart,
-        drags: &[f32],
-        h: f32,
-    ) {
+    fn sample_field<S: Simd>(&mut self, simd: S, context: &Context, part: &SolverPart, h: f32) {
         let (zero, field, halfway) =
-            (Lanes::splat(simd, 0.0), &context.fields[part.index], context.dt as f32 / 2.0);
+            (Lanes::splat(simd, 0.0), &context.fields[part.group], context.dt as f32 / 2.0);
         for at in part.slots.clone().step_by(LANES) {
             let (state, inverse_mass) = (
                 [Lanes3::load(simd, &self.start, at), Lanes3::load(simd, &self.velocity, at)],
                 load(simd, &self.inverse_mass, at),
             );
-            let response = field.respond(simd, state, halfway, inverse_mass, load(simd, drags, at));
+            let response =
+                field.respond(simd, state, halfway, inverse_mass, load(simd, &self.drag_rate, at));
             let (mobile, applied) =
                 (inverse_mass.simd_gt(0.0), response.acceleration + state[1] * response.drag);
             each_axis!(applied => mobile.select(applied, zero)).store(&mut self.applied, at);
             store(
                 (zero + h) / (mobile.select(response.drag, zero) * h + 1.0),
-                &mut self.travel,
+                &mut self.damped_step,
                 at,
             );
-            // Implicit drag slows the answer to every force, so to those of constraints too.
+            // Implicit drag slows the response to every force, so to those of constraints too.
             store(
                 mobile.select(inverse_mass / (response.drag * h + 1.0), zero),
                 &mut self.inverse_mass,
                 at,
             );
-            if let Some(aerodynamics) = &mut self.aerodynamics {
-                response.air.store(&mut aerodynamics.air, at);
+            if self.has_aerodynamics {
+                response.air.store(&mut self.aerodynamics.air, at);
             }
         }
     }
 
-    /// Where a slot is now, from a point near it. That keeps the precision of `displacement`.
+    /// Where a slot is now, relative to a point near it. That keeps the precision of
+    /// `displacement`.
     #[inline(always)]
-    pub fn seen_from(&self, origin: Vec3, slot: usize) -> Vec3 {
+    pub fn relative_to(&self, origin: Vec3, slot: usize) -> Vec3 {
         (get(&self.start, slot) - origin) + get(&self.displacement, slot)
     }
 
-    /// How far a slot has come in this substep.
+    /// How far a slot has moved in this substep.
     #[inline(always)]
     pub fn substep_move(&self, slot: usize) -> Vec3 {
         get(&self.displacement, slot) - get(&self.previous, slot)
     }
 
-    /// Sweeps a slot's substep against the obstacles.
+    /// Sweeps the substep of each slot of a part that is near a collider.
     pub fn collide(
         &mut self,
         context: &Context,
-        part: &mut SolverPart,
-        slot: usize,
+        part: &SolverPart,
+        groups: &[Group],
         span: [f64; 2],
+        report: &mut Report,
     ) {
-        let (start, point) = (get(&self.start, slot).as_dvec3(), self.point[slot]);
-        let trajectory = Trajectory::straight(
-            start + get(&self.previous, slot).as_dvec3(),
-            self.substep_move(slot).as_dvec3() / (span[1] - span[0]),
-        );
-        if let Some(end) = context.sweep(&part.particle(point), trajectory, span, &mut part.report)
-        {
-            set(&mut self.displacement, slot, (end.position - start).as_vec3());
-            set(&mut self.velocity, slot, end.velocity.as_vec3());
-            if end.absorbed {
-                self.inverse_mass[slot] = 0.0;
-                set(&mut self.applied, slot, Vec3::ZERO);
+        for first in part.slots.clone().step_by(LANES) {
+            for slot in each_lane(self.near_collider[first / LANES].into()).map(|lane| first + lane)
+            {
+                let start = get(&self.start, slot).as_dvec3();
+                let trajectory = Trajectory::straight(
+                    start + get(&self.previous, slot).as_dvec3(),
+                    self.substep_move(slot).as_dvec3() / (span[1] - span[0]),
+                );
+                let Some(end) = context.sweep(
+                    &part.particle(groups, self.index[slot]),
+                    trajectory,
+                    span,
+                    report,
+                ) else {
+                    continue;
+                };
+                set(&mut self.displacement, slot, (end.position - start).as_vec3());
+                set(&mut self.velocity, slot, end.velocity.as_vec3());
+                if end.absorbed {
+                    self.inverse_mass[slot] = 0.0;
+                    set(&mut self.applied, slot, Vec3::ZERO);
+                }
             }
         }
     }
-}
-
-/// How much of a change to move each of some points by, so that their weighted sum changes by all
-/// of it. Lighter points move more.
-#[inline]
-pub fn shares<const N: usize>(weights: [f32; N], inverse_masses: [f32; N]) -> [f32; N] {
-    let shares: [f32; N] = std::array::from_fn(|k| weights[k] * inverse_masses[k]);
-    let total: f32 = shares.iter().zip(weights).map(|(share, weight)| share * weight).sum();
-    // Beside a held point, a free one has so little leverage that it would be flung.
-    let total =
-        total.max(0.2 * shares.iter().map(|share| share.abs()).sum::<f32>()).max(f32::MIN_POSITIVE);
-    shares.map(|share| share / total)
 }

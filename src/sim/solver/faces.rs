@@ -1,154 +1,175 @@
 //! Keeps obstacles from showing through the faces and links between a body's points.
+//!
+//! The points themselves are swept. A curved or cornered obstacle can still reach in between them,
+//! so each face near one has a contact at its deepest point.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A, Vec4};
 
-use super::columns::{SolverColumns, SolverPart, shares};
-use crate::geometry::Aabb;
-use crate::sim::collision::{PosedCollider, Prop};
+use super::columns::{SolverColumns, SolverPart};
+use super::contact_constraint::IteratedContact;
+use crate::geometry::{Aabb, Shape};
+use crate::sim::collision::{Contact, FrozenObstacle, Pair, PairKind, PointSurface};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
-use crate::sim::model::Form;
+use crate::sim::model::{Collider, Form};
+use crate::sim::state::Group;
 
-/// The most substeps between searches for the deepest point of a face that is in contact.
-const REVIEW: f32 = 8.0;
-
-/// Neighbouring faces disturb each other, so all are gone over this many times.
-const PASSES: usize = 2;
-/// A face that is found too deep comes out at its own speed and this many m/s more. Any fixed
-/// speed that suits a falling cloth would keep a resting one trembling.
-const RECOVERY: f32 = 0.002;
-/// It also comes out by this part of its depth, or a steady load would press it ever deeper.
-const MENDED: f32 = 0.1;
-
-/// A face, or a link as a face with no width, near an obstacle that bulges.
-struct Candidate<'a> {
-    part: usize,
-    slots: [usize; 3],
-    posed: &'a PosedCollider,
+/// A face, or a link as a face with no width, that is near an obstacle.
+struct Candidate {
+    collider: usize,
+    slots: [u32; 4],
+    surface: PointSurface,
     /// Its nearest point to the obstacle, when last seen.
     weights: Vec3,
-    /// The substep at which to look again, and what holds it up until then.
+    /// The substep at which to run the narrow phase again.
     due: u32,
-    prop: Option<Prop<'a>>,
-    /// The depth that it may keep until then, in metres.
-    sunk: f32,
+}
+
+impl Candidate {
+    /// Its contact where it is now, and the obstacle's velocity there.
+    fn contact(
+        &mut self,
+        obstacle: &FrozenObstacle,
+        columns: &SolverColumns,
+    ) -> Option<(Contact, Vec3)> {
+        let pair = Pair { kind: PairKind::Collider(self.collider as u32), points: self.slots };
+        let origin = get(&columns.start, pair.points[0] as usize);
+        let [a, b, c, _] = pair.map(|slot| columns.relative_to(origin, slot));
+        let found =
+            obstacle.face_contact(pair, self.surface, origin.into(), [a, b, c], self.weights)?;
+        self.weights = found.0.weights.truncate();
+        Some(found)
+    }
+}
+
+/// A contact at a corner is left to the sweep of that point.
+fn is_between_points(contact: &Contact) -> bool {
+    contact.weights.max_element() < 0.999
 }
 
 #[derive(Default)]
-pub struct Faces<'a> {
-    candidates: Vec<Candidate<'a>>,
+pub struct FaceContacts {
+    candidates: Vec<Candidate>,
+    /// The contacts of this substep.
+    active: Vec<IteratedContact>,
+    /// The candidates that move far enough in this substep for another part of them to become the
+    /// deepest, each with the separation that it must keep.
+    fast: Vec<(usize, f32)>,
 }
 
-impl<'a> Faces<'a> {
-    pub fn prepare(
+impl FaceContacts {
+    /// Finds the faces that may touch an obstacle during the step.
+    pub fn begin_step(
         &mut self,
-        context: &'a Context,
+        context: &Context,
         parts: &[SolverPart],
-        slots: &SolverColumns,
-        substep: u32,
-        [now, next]: [f64; 2],
+        groups: &[Group],
+        columns: &SolverColumns,
     ) {
-        if substep == 0 && context.colliders.has_bulges() {
-            self.gather(context, parts, slots);
+        self.candidates.clear();
+        // A face is nearest to a plane at one of its corners.
+        let is_bounded = |collider: &Collider| !matches!(collider.place.shape, Shape::Plane { .. });
+        if !context.model.colliders.iter().any(is_bounded) {
+            return;
         }
-        for candidate in self.candidates.iter_mut().filter(|candidate| candidate.due <= substep) {
-            let (origin, particle) =
-                (get(&slots.start, candidate.slots[0]), parts[candidate.part].particle(0));
-            let corners = candidate.slots.map(|slot| slots.seen_from(origin, slot));
-            let found = context.colliders.deepest(
-                candidate.posed,
-                &particle,
-                origin.into(),
-                corners,
-                candidate.weights,
-                now,
-            );
-            (candidate.due, candidate.prop) = (u32::MAX, None);
-            let Some(prop) = found else { continue };
-            // Constraints can bring it in faster than it is moving now.
-            let speed = candidate
-                .slots
-                .map(|slot| get(&slots.velocity, slot).distance(prop.velocity))
-                .into_iter()
-                .fold(0.0, f32::max);
-            let substep_move = (1.5 * speed + 0.2) * (next - now) as f32;
-            let (away, trusted) = (
-                prop.separation / substep_move,
-                (particle.radius as f32 / substep_move).clamp(1.0, REVIEW),
-            );
-            (candidate.weights, candidate.due) =
-                (prop.weights, substep.saturating_add((away / 2.0).max(trusted) as u32));
-            candidate.sunk = (-prop.separation * (1.0 - MENDED)
-                - (speed + RECOVERY) * (next - now) as f32)
-                .max(0.0);
-            // A corner is swept by itself.
-            candidate.prop = Some(prop)
-                .filter(|prop| away < 2.0 * trusted && prop.weights.max_element() < 0.999);
-        }
-    }
-
-    fn gather(&mut self, context: &'a Context, parts: &[SolverPart], slots: &SolverColumns) {
-        for (index, part) in parts.iter().enumerate() {
-            let Some(body) = &part.body else { continue };
-            let links = body
-                .topology
+        for part in parts {
+            let Some((topology, material)) = &part.body else { continue };
+            let links = topology
                 .edges
                 .iter()
-                .filter(|_| body.topology.form == Form::Rope)
+                .filter(|_| topology.form == Form::Rope)
                 .map(|&[a, b]| [a, b, b]);
-            for corners in body.topology.triangles.iter().copied().chain(links) {
-                let face = corners.map(|point| part.slot(point as usize));
+            let (particle, surface) =
+                (part.particle(groups, 0), PointSurface::of(&groups[part.group].matter, 0));
+            for corners in topology.triangles.iter().copied().chain(links) {
+                let face @ [a, b, c] = corners.map(|point| part.slot(point as usize));
                 let path = |slot| {
                     [0.0, 1.5 * context.dt as f32].map(|time| {
-                        (get(&slots.start, slot) + get(&slots.velocity, slot) * time).as_dvec3()
+                        (get(&columns.start, slot) + get(&columns.velocity, slot) * time).as_dvec3()
                     })
                 };
                 let bounds = Aabb::of(face.into_iter().flat_map(path))
-                    .grown(f64::from(body.material.thickness) + 0.5 * context.dt);
-                context.colliders.bulges(&bounds, &part.particle(0), |posed| {
-                    self.candidates.push(Candidate {
-                        part: index,
-                        slots: face,
-                        posed,
-                        weights: Vec3::splat(1.0 / 3.0),
-                        due: 0,
-                        prop: None,
-                        sunk: 0.0,
-                    });
+                    .grown(f64::from(material.thickness) + 0.5 * context.dt);
+                context.colliders.overlapping(&bounds, &particle, |posed| {
+                    let (slots, weights) =
+                        ([a, b, c, c].map(|slot| slot as u32), Vec3::splat(1.0 / 3.0));
+                    let candidate =
+                        Candidate { collider: posed.index, slots, surface, weights, due: 0 };
+                    self.candidates.extend(is_bounded(posed.collider).then_some(candidate));
                 });
+            }
+        }
+        self.candidates.sort_unstable_by_key(|candidate| (candidate.collider, candidate.slots));
+    }
+
+    /// Runs the narrow phase for the faces that are due, in the substep that starts `now` seconds
+    /// into the step. A face in contact is due in every substep: on a contact that was out of date
+    /// it would rock.
+    pub fn update(
+        &mut self,
+        context: &Context,
+        columns: &SolverColumns,
+        substep: u32,
+        now: f64,
+        h: f32,
+    ) {
+        self.active.clear();
+        self.fast.clear();
+        let mut first = 0;
+        for candidates in self.candidates.chunk_by_mut(|a, b| a.collider == b.collider) {
+            let (indices, collider) = (first.., candidates[0].collider);
+            first += candidates.len();
+            let Some(obstacle) = context.colliders.obstacle_at(collider, now) else { continue };
+            for (index, candidate) in indices.zip(candidates).filter(|own| own.1.due <= substep) {
+                candidate.due = u32::MAX;
+                let Some((contact, surface)) = candidate.contact(&obstacle, columns) else {
+                    continue;
+                };
+                let speed = |slot| get(&columns.velocity, slot).distance_squared(surface);
+                let speed = Vec4::from(contact.pair.map(speed)).max_element().sqrt();
+                // The substeps until it could touch. Constraints can bring it in faster than it is
+                // moving now.
+                let away = contact.separation / ((1.5 * speed + 0.2) * h);
+                candidate.due = substep.saturating_add((away / 2.0) as u32);
+                if away < 4.0 && is_between_points(&contact) {
+                    let moved = contact.weighted(|slot| get(&columns.displacement, slot).into());
+                    self.active.push(IteratedContact::new(
+                        contact,
+                        moved,
+                        (surface * h).into(),
+                        columns,
+                        h,
+                    ));
+                }
+                if away < 1.0 && speed * h > candidate.surface.radius / 8.0 {
+                    self.fast.push((index, contact.separation.min(0.0)));
+                }
             }
         }
     }
 
-    pub fn keep_clear(&self, slots: &mut SolverColumns, [now, next]: [f64; 2]) {
-        let propped = self
-            .candidates
-            .iter()
-            .filter_map(|candidate| Some((candidate, candidate.prop.as_ref()?)));
-        for (Candidate { slots: face, sunk, .. }, prop) in (0..PASSES).flat_map(|_| propped.clone())
-        {
-            let blend = |corners: [Vec3; 3]| {
-                corners[0] * prop.weights.x
-                    + corners[1] * prop.weights.y
-                    + corners[2] * prop.weights.z
-            };
-            let origin = get(&slots.start, face[0]);
-            let (depth, normal) = prop.depth(
-                origin.as_dvec3()
-                    + blend(face.map(|slot| slots.seen_from(origin, slot))).as_dvec3(),
-                next,
-            );
-            let depth = depth - sunk;
-            if depth > 0.0 {
-                let slip = (blend(face.map(|slot| slots.substep_move(slot)))
-                    - prop.velocity * (next - now) as f32)
-                    .reject_from_normalized(normal);
-                let change = normal * depth - slip.clamp_length_max(prop.friction * depth);
-                let shares = shares(prop.weights.into(), face.map(|slot| slots.inverse_mass[slot]));
-                face.iter()
-                    .zip(shares)
-                    .for_each(|(&slot, share)| add(&mut slots.displacement, slot, change * share));
+    /// Projects the contacts of the substep that ends `end` seconds into the step.
+    pub fn project(&mut self, context: &Context, columns: &mut SolverColumns, end: f64, h: f32) {
+        self.active.iter_mut().for_each(|contact| _ = contact.project(columns));
+        for &(index, separation) in &self.fast {
+            let candidate = &mut self.candidates[index];
+            let obstacle = context.colliders.obstacle_at(candidate.collider, end);
+            if let Some((contact, surface)) =
+                obstacle.and_then(|obstacle| candidate.contact(&obstacle, columns))
+                && contact.separation < separation
+                && is_between_points(&contact)
+            {
+                // Where it would have begun the substep, with that separation.
+                let surface_move = Vec3A::from(surface * h);
+                let start = contact.weighted(|slot| get(&columns.displacement, slot).into())
+                    + contact.normal * (separation - contact.separation)
+                    - surface_move;
+                let contact = Contact { separation, ..contact };
+                let late = IteratedContact::new(contact, start, surface_move, columns, h);
+                self.active.push_mut(late).project(columns);
             }
         }
+        // Neighbouring faces disturb each other.
+        self.active.iter_mut().for_each(|contact| _ = contact.project(columns));
     }
 }

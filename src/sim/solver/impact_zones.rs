@@ -3,229 +3,227 @@
 //!
 //! The substeps keep nearly every pair apart. Any that they missed is found by sweeping the whole
 //! step, and is pushed back along its normal. If rounds of that do not end it, the points of a pair
-//! join a zone that moves as one. Things that move as one cannot cross, and zones only ever merge,
-//! so this ends with no crossing at all.
+//! join an impact zone, which moves as one. Things that move as one cannot cross, and zones only
+//! ever merge, so this ends with no crossing at all.
 
-use std::collections::{BTreeMap, BTreeSet};
+use glam::Vec3;
 
-use glam::{Vec3, Vec4};
-
-use super::columns::{SolverColumns, SolverPart, shares};
-use super::surfaces::{Pair, Surfaces, four};
-use crate::sim::collision::{Outcome, SweptParticle, Trajectory};
+use super::start_positions::StartPositions;
+use crate::sim::collision::{SurfaceSearch, Surfaces, SweptParticle};
 use crate::sim::context::Context;
-use crate::sim::math::lanes::*;
+use crate::sim::math::{DisjointSets, refill};
+use crate::sim::state::Group;
 
-/// No step ends with a pair nearer than this part of its clearance, unless it began nearer.
+/// No step ends with a pair nearer than this fraction of its clearance, unless it began nearer.
 const LEAST: f32 = 0.05;
 
-/// A pair that is pushed back ends this part of its clearance apart.
+/// A pair that is pushed back ends this fraction of its clearance apart.
 const PUSHED_TO: f32 = 0.5;
 
-/// Rounds of pushing, previous zones.
+/// Rounds of pushing, before zones.
 const PUSHES: usize = 12;
 
-/// A pair that would cross, and how it stands just previous.
+/// A point of a colliding body.
 #[derive(Clone, Copy)]
-struct Crossing {
-    pair: Pair,
-    weights: Vec4,
-    normal: Vec3,
+struct BodyPoint {
+    group: usize,
+    index: usize,
+    /// Zero for a point that a pin or the grip holds.
+    inverse_mass: f32,
+    is_pinned: bool,
+    /// Its move as the solver left it.
+    solved: Vec3,
+    in_zone: bool,
+    /// Whether the last round changed its move, so that its pairs must be swept again.
+    is_changed: bool,
 }
 
-struct Tangle<'a> {
-    context: &'a Context,
-    parts: &'a [SolverPart<'a>],
-    slots: &'a SolverColumns,
-    /// For each slot: where it started, its move over the step, and the next slot towards the
-    /// leader of its zone.
+#[derive(Default)]
+pub struct ImpactZones {
+    surfaces: Surfaces,
+    search: SurfaceSearch,
+    /// The points of all colliding bodies, end to end, and the start and the move of each.
+    points: Vec<BodyPoint>,
     motion: Vec<(Vec3, Vec3)>,
-    leaders: Vec<usize>,
-    zoned: BTreeSet<usize>,
+    zones: DisjointSets,
+    /// Each point that is in a zone, after the first point of that zone.
+    members: Vec<(usize, usize)>,
 }
 
-/// Returns the slots whose motion was changed.
-pub fn untangle(
-    context: &Context,
-    surfaces: &Surfaces,
-    parts: &[SolverPart],
-    slots: &mut SolverColumns,
-) -> BTreeSet<usize> {
-    let (count, mut altered) = (slots.point.len(), BTreeSet::new());
-    if surfaces.points.is_empty()
-        || !(0..count).all(|slot| get(&slots.displacement, slot).is_finite())
-    {
-        return altered;
-    }
-    let motion =
-        (0..count).map(|slot| (get(&slots.start, slot), get(&slots.displacement, slot))).collect();
-    let mut tangle = Tangle {
-        context,
-        parts,
-        slots,
-        motion,
-        leaders: (0..count).collect(),
-        zoned: BTreeSet::new(),
-    };
-    let mut marked = vec![true; count];
-    for round in 0.. {
-        let find = |pair, corners, moves| {
-            crossing(pair, corners, moves, LEAST * surfaces.clearance(&pair))
-        };
-        let crossings = surfaces.search(context.cpu, &tangle.motion, LEAST, &marked, find).concat();
-        if crossings.is_empty() {
-            break;
+impl ImpactZones {
+    pub fn resolve(&mut self, context: &Context, start: &StartPositions, groups: &mut [Group]) {
+        self.gather(context, start, groups);
+        if self.surfaces.points.is_empty() {
+            return;
         }
-        let changed = if round < PUSHES {
-            tangle.push_back(surfaces, &crossings)
-        } else {
-            tangle.join(&crossings)
-        };
-        marked.fill(false);
-        changed.iter().for_each(|&slot| marked[slot] = true);
-        altered.extend(changed);
-    }
-    let Tangle { motion, zoned, .. } = tangle;
-    for &slot in &altered {
-        let (step, seconds) = (motion[slot].1, context.dt as f32);
-        if zoned.contains(&slot) {
-            set(&mut slots.velocity, slot, step / seconds);
-        } else {
-            add(&mut slots.velocity, slot, (step - get(&slots.displacement, slot)) / seconds);
-        }
-        set(&mut slots.displacement, slot, step);
-    }
-    altered
-}
-
-fn crossing(pair: Pair, corners: [Vec3; 4], moves: [Vec3; 4], least: f32) -> Option<Crossing> {
-    let at =
-        |time: f32| pair.closest(four([0, 1, 2, 3], |k| corners[k] + (moves[k] - moves[0]) * time));
-    let (closing, distance) = (pair.closing(moves), pair.closest(corners).1.length());
-    // A pair that begins as one has no side to keep.
-    if closing == 0.0 || distance == 0.0 || distance - closing > least {
-        return None;
-    }
-    let least = least.min(distance);
-    let (weights, offset) = at(pair
-        .first_within(corners, moves, distance, least / 2.0)
-        .or_else(|| (at(1.0).1.length() < least).then_some(1.0))?);
-    Some(Crossing { pair, weights, normal: offset.normalize_or_zero() })
-}
-
-impl Tangle<'_> {
-    fn push_back(&mut self, surfaces: &Surfaces, crossings: &[Crossing]) -> BTreeSet<usize> {
-        // Neighbours undo part of each other's pushes, and going over them again is cheap.
-        for &Crossing { pair, weights, normal } in (0..4).flat_map(|_| crossings) {
-            let origin = self.motion[pair.slots[0]].0;
-            let ends = four(pair.slots, |slot| {
-                (self.motion[slot].0 - origin + self.motion[slot].1).dot(normal)
-            });
-            let separation: f32 =
-                ends.into_iter().zip(weights.to_array()).map(|(end, weight)| end * weight).sum();
-            let push = normal * (PUSHED_TO * surfaces.clearance(&pair) - separation).max(0.0);
-            let shares =
-                shares(weights.into(), four(pair.slots, |slot| self.slots.inverse_mass[slot]));
-            pair.slots
-                .into_iter()
-                .zip(shares)
-                .for_each(|(slot, share)| self.motion[slot].1 += push * share);
-        }
-        let changed: BTreeSet<_> =
-            crossings.iter().flat_map(|crossing| crossing.pair.slots).collect();
-        for &slot in changed.iter().filter(|&&slot| self.slots.inverse_mass[slot] > 0.0) {
-            self.motion[slot].1 =
-                self.deflected(slot, self.motion[slot].1).unwrap_or(self.motion[slot].1);
-        }
-        changed
-    }
-
-    fn join(&mut self, crossings: &[Crossing]) -> BTreeSet<usize> {
-        for slots @ [first, ..] in crossings.iter().map(|crossing| crossing.pair.slots) {
-            for other in slots {
-                let [a, b] = [first, other].map(|slot| leader(&mut self.leaders, slot));
-                self.leaders[a.max(b)] = a.min(b);
+        for round in 0.. {
+            let Self { surfaces, search, points, motion, .. } = self;
+            search.run(
+                context.cpu,
+                surfaces,
+                motion,
+                LEAST,
+                |point| points[point].is_changed,
+                |pair, corners, moves| {
+                    // Two sides that move as one cannot cross, whatever rounding says of their
+                    // distance.
+                    if moves[1..].iter().all(|&other| other == moves[0]) {
+                        return None;
+                    }
+                    let least = LEAST * surfaces.clearance(&pair);
+                    let limits = |distance: f32| [least.min(distance) / 2.0, least.min(distance)];
+                    Some(pair.swept_contact(corners, moves, surfaces.sides(&pair), limits)?.1)
+                },
+            );
+            if search.contacts.is_empty() {
+                break;
             }
-            self.zoned.extend(slots);
+            points.iter_mut().for_each(|point| point.is_changed = false);
+            search
+                .contacts
+                .iter()
+                .flat_map(|contact| contact.pair.points)
+                .for_each(|point| points[point as usize].is_changed = true);
+            if round < PUSHES {
+                self.push_back(context, groups)
+            } else {
+                self.merge_zones(context, groups)
+            }
         }
-        let mut zones: BTreeMap<_, _> = crossings
+        for (point, &(start, offset)) in self
+            .points
             .iter()
-            .map(|crossing| (leader(&mut self.leaders, crossing.pair.slots[0]), Vec::new()))
-            .collect();
-        for &slot in &self.zoned {
-            zones.entry(leader(&mut self.leaders, slot)).and_modify(|zone| zone.push(slot));
-        }
-        for zone in zones.values() {
-            let step = self.common_move(zone);
-            zone.iter().for_each(|&slot| self.motion[slot].1 = step);
-        }
-        zones.into_values().flatten().collect()
-    }
-
-    /// The part and the point in a slot.
-    fn member(&self, slot: usize) -> (&SolverPart<'_>, usize) {
-        (
-            &self.parts[self.parts.partition_point(|part| part.slots.end <= slot)],
-            self.slots.point[slot],
-        )
-    }
-
-    /// What obstacles leave of a slot's move, if they change it. A little way into its thickness
-    /// is mended by the next step, and is not through anything.
-    fn deflected(&self, slot: usize, step: Vec3) -> Option<Vec3> {
-        let ((part, point), start, seconds) =
-            (self.member(slot), self.motion[slot].0.as_dvec3(), self.context.dt);
-        let particle = SweptParticle { friction: 0.0, ..part.particle(point) };
-        match self.context.colliders.sweep(
-            &particle,
-            Trajectory::straight(start, step.as_dvec3() / seconds),
-            0.0,
-            seconds,
-            &mut |_| {},
-        ) {
-            Outcome::Deflected { position, .. }
-                if position.distance(start + step.as_dvec3()) > particle.radius / 10.0 =>
-            {
-                Some((position - start).as_vec3())
-            }
-            _ => None,
-        }
-    }
-
-    /// A pin's move if the zone has one, and else its mean move, as far as obstacles let it go.
-    fn common_move(&self, zone: &[usize]) -> Vec3 {
-        let is_pinned =
-            |&&slot: &&usize| {
-                let (part, point) = self.member(slot);
-                self.context.kinematic.pinned.iter().any(|held| {
-                    held.pin.is_some() && (held.group, held.index) == (part.index, point)
-                })
-            };
-        if let Some(&slot) =
-            zone.iter().filter(|&&slot| self.slots.inverse_mass[slot] == 0.0).find(is_pinned)
+            .zip(&self.motion)
+            .filter(|(point, motion)| point.in_zone || point.solved != motion.1)
         {
-            return get(&self.slots.displacement, slot);
-        }
-        let (moment, mass) = zone.iter().fold((Vec3::ZERO, 0.0), |(moment, total), &slot| {
-            let (part, point) = self.member(slot);
-            let mass = part.group.matter.mass.get(point);
-            (moment + self.motion[slot].1 * mass, total + mass)
-        });
-        let mut step = moment / mass;
-        for _ in 0..4 {
-            let Some(allowed) = zone.iter().find_map(|&slot| self.deflected(slot, step)) else {
-                return step;
+            let group = &mut groups[point.group];
+            let velocity = if point.in_zone {
+                offset / context.dt as f32
+            } else {
+                group.velocity(point.index) + (offset - point.solved) / context.dt as f32
             };
-            step = allowed;
+            group.as_mut_slice().set(point.index, start + offset, velocity);
+        }
+    }
+
+    fn gather(&mut self, context: &Context, start: &StartPositions, groups: &[Group]) {
+        self.surfaces.clear();
+        self.points.clear();
+        self.motion.clear();
+        for (group, body) in
+            groups.iter().enumerate().filter(|&(group, _)| context.model.collides(group))
+        {
+            let first = self.points.len();
+            self.surfaces.add(body, first + body.len(), |point| first + point);
+            self.motion.extend(start.motion(group, body));
+            self.points.extend((0..body.len()).map(|index| {
+                let (inverse_mass, solved) =
+                    (1.0 / body.matter.mass.get(index), self.motion[first + index].1);
+                BodyPoint {
+                    group,
+                    index,
+                    inverse_mass,
+                    is_pinned: false,
+                    solved,
+                    in_zone: false,
+                    is_changed: true,
+                }
+            }));
+            for target in context.kinematic.of_group(group) {
+                let point = &mut self.points[first + target.index];
+                (point.inverse_mass, point.is_pinned) = (0.0, target.pin.is_some());
+            }
+        }
+        self.zones.reset(self.points.len());
+    }
+
+    fn push_back(&mut self, context: &Context, groups: &[Group]) {
+        // Neighbours undo part of each other's pushes, and going over them again is cheap.
+        for contact in (0..4).flat_map(|_| &self.search.contacts) {
+            let origin = self.motion[contact.pair.points[0] as usize].0;
+            let distance = contact
+                .weighted(|point| (self.motion[point].0 - origin + self.motion[point].1).into())
+                .dot(contact.normal);
+            let push = Vec3::from(contact.normal)
+                * (PUSHED_TO * self.surfaces.clearance(&contact.pair) - distance).max(0.0);
+            for (point, share) in contact
+                .pair
+                .points
+                .into_iter()
+                .zip(contact.shares(|point| self.points[point].inverse_mass).to_array())
+            {
+                self.motion[point as usize].1 += push * share;
+            }
+        }
+        for point in (0..self.points.len())
+            .filter(|&point| self.points[point].is_changed && self.points[point].inverse_mass > 0.0)
+        {
+            let offset = self.motion[point].1;
+            self.motion[point].1 = self.deflected(context, groups, point, offset).unwrap_or(offset);
+        }
+    }
+
+    fn merge_zones(&mut self, context: &Context, groups: &[Group]) {
+        for contact in &self.search.contacts {
+            for point in contact.pair.points.map(|point| point as usize) {
+                self.zones.union(contact.pair.points[0] as usize, point);
+                self.points[point].in_zone = true;
+            }
+        }
+        let zoned = (0..self.points.len()).filter(|&point| self.points[point].in_zone);
+        refill(&mut self.members, zoned.map(|point| (self.zones.find(point), point)));
+        self.members.sort_unstable();
+        for zone in self.members.chunk_by(|a, b| a.0 == b.0) {
+            let points = zone.iter().map(|member| member.1);
+            if points.clone().any(|point| self.points[point].is_changed) {
+                let offset = self.common_move(context, groups, points.clone());
+                points.for_each(|point| {
+                    (self.motion[point].1, self.points[point].is_changed) = (offset, true)
+                });
+            }
+        }
+    }
+
+    /// What obstacles leave of a point's move, if they change it. A little penetration of its
+    /// thickness does not count, since the next step mends that.
+    fn deflected(
+        &self,
+        context: &Context,
+        groups: &[Group],
+        point: usize,
+        offset: Vec3,
+    ) -> Option<Vec3> {
+        let (BodyPoint { group, index, .. }, start) = (self.points[point], self.motion[point].0);
+        let particle =
+            SweptParticle::of(group, index, &groups[group].births, &groups[group].matter);
+        let allowed = context.colliders.move_and_slide(particle, start, offset)? - start;
+        (allowed.distance(offset) > particle.radius as f32 / 10.0).then_some(allowed)
+    }
+
+    /// A pin's move if the zone has one, and otherwise that of its centre of mass, as far as
+    /// obstacles allow.
+    fn common_move(
+        &self,
+        context: &Context,
+        groups: &[Group],
+        zone: impl Iterator<Item = usize> + Clone,
+    ) -> Vec3 {
+        if let Some(pinned) = zone.clone().find(|&point| self.points[point].is_pinned) {
+            return self.points[pinned].solved;
+        }
+        let mass = |point: usize| {
+            groups[self.points[point].group].matter.mass.get(self.points[point].index)
+        };
+        let mut offset = zone.clone().map(|point| self.motion[point].1 * mass(point)).sum::<Vec3>()
+            / zone.clone().map(mass).sum::<f32>();
+        for _ in 0..4 {
+            let Some(allowed) =
+                zone.clone().find_map(|point| self.deflected(context, groups, point, offset))
+            else {
+                return offset;
+            };
+            offset = allowed;
         }
         Vec3::ZERO
     }
-}
-
-fn leader(leaders: &mut [usize], mut slot: usize) -> usize {
-    while leaders[slot] != slot {
-        leaders[slot] = leaders[leaders[slot]];
-        slot = leaders[slot];
-    }
-    slot
 }

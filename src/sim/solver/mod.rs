@@ -1,17 +1,24 @@
-//! Rope, cloth and soft bodies, and the solver for those that run on constraints: XPBD with many
-//! substeps of one pass each (Macklin et al., "Small Steps in Physics Simulation", 2019).
+//! Everything that is coupled: the islands of a step, the constraint solver for rope, cloth and
+//! soft bodies, and the passes that resolve what is still crossing at the end of the step.
 
 mod chain;
 mod columns;
+mod constraints;
+mod contact_constraint;
+mod dispatch;
 mod faces;
+mod heavy_particles;
 mod impact_zones;
+mod islands;
 mod particle_cloth;
 mod partition;
-mod project;
 mod self_collision;
-mod surfaces;
+mod start_positions;
 mod tether;
 mod xpbd;
 
-pub use particle_cloth::{Net, nets};
-pub use xpbd::solve;
+pub use dispatch::IslandSolvers;
+pub use impact_zones::ImpactZones;
+pub use islands::Islands;
+pub use particle_cloth::ParticleCloth;
+pub use start_positions::StartPositions;

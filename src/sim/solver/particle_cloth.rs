@@ -1,278 +1,260 @@
-//! Bounces loose particles off cloth, after both have displacement, and gives the cloth their push.
+//! Bounces loose particles off cloth after both have moved, and gives the cloth their momentum.
+//!
+//! The cloth's motion is taken as given, which is right for particles that are light beside it.
+//! Heavy free particles are solved in the cloth's island, and come here only if that has failed.
 
-use std::sync::Arc;
+use glam::{Vec3, Vec3A};
 
-use glam::{Mat3, Vec3};
-
-use super::surfaces::Pair;
-use crate::geometry::{SweptBox, weights_on_triangle};
-use crate::sim::collision::{Event, Leaf, Outcome, Report, SweptParticle, SweptTree, Trajectory};
+use super::islands::Islands;
+use super::start_positions::StartPositions;
+use crate::sim::collision::{
+    Contact, Event, Pair, PairKind, PointSurface, Report, SweptCloth, SweptParticle,
+};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
-use crate::sim::math::{CHUNK, parallel_map};
-use crate::sim::model::Topology;
-use crate::sim::state::{Group, World};
+use crate::sim::math::{first_n, parallel_for_each, refill};
+use crate::sim::state::Group;
 
 /// A particle that meets more faces than this in a step stays on the last.
 const ROUNDS: usize = 4;
 
-const POINT_AND_FACE: Pair = Pair { slots: [0; 4], is_edges: false };
+/// Particles that one thread takes at a time.
+const BATCH: usize = 1024;
 
-/// One cloth, and its motion during the step.
-pub struct Net {
-    group: usize,
-    topology: Arc<Topology>,
-    motion: Vec<(Vec3, Vec3)>,
-    tree: SweptTree,
-    radius: f32,
+/// A particle that was solved in an island is left alone until it sinks to this fraction of its
+/// clearance.
+const SOLVED_CLEARANCE: f32 = 0.5;
+
+/// The speed of approach up to which a particle rests on cloth: what it gains in two steps of
+/// falling.
+pub fn rest_speed_on_cloth(context: &Context, group: usize) -> f32 {
+    2.0 * context.fields[group].gravity.length() * context.dt as f32
 }
 
-/// Where a particle ends, and the face that it met last.
-struct Catch {
-    position: Vec3,
-    face: [u32; 3],
-    weights: Vec3,
-    normal: Vec3,
+#[derive(Default)]
+pub struct ParticleCloth {
+    cloths: Vec<SweptCloth>,
+    /// For each batch: the index of each particle that met the cloth, where it ends, and its last
+    /// contact.
+    caught: Vec<Vec<(usize, Vec3, Contact)>>,
+    /// The points of a cloth that share an impulse, each with its weight.
+    bearers: Vec<(usize, f32)>,
 }
 
-/// The cloths that catch particles, if there are any to catch.
-pub fn nets(world: &World) -> Vec<usize> {
-    let catches = |&group: &usize| world.material(group).is_some_and(|material| material.catches);
-    let loose = world.model.groups.iter().any(|group| !group.is_body());
-    (0..world.model.groups.len()).filter(|_| loose).filter(catches).collect()
-}
-
-impl Context {
-    /// For the particles that were `previous` the step. One that a cloth stopped never reached a sink.
-    pub fn catch_old(
-        &self,
-        net: &Net,
-        previous: &[Group],
+impl ParticleCloth {
+    /// For the particles that were alive at the `start` of the step.
+    pub fn resolve(
+        &mut self,
+        context: &Context,
+        start: &StartPositions,
+        islands: &Islands,
         groups: &mut [Group],
         reports: &mut [Report],
     ) {
-        for (index, Report { absorbed, hits, .. }) in reports.iter_mut().enumerate() {
-            // A sink has stopped what it absorbed, but the cloth met that at full speed.
-            let at = |event: &Event| previous[index].index_of(event.birth).unwrap_or_default();
-            for event in &*absorbed {
-                set(&mut groups[index].as_mut_slice().velocities, at(event), event.velocity);
+        let catching = (0..groups.len())
+            .filter(|&group| start.has_particle_cloth && context.model.catches(group));
+        self.cloths.resize_with(catching.clone().count(), SweptCloth::default);
+        for (cloth, group) in self.cloths.iter_mut().zip(catching) {
+            cloth.rebuild(group, &groups[group], start.motion(group, &groups[group]), 0.0);
+        }
+        for (group, report) in reports.iter_mut().enumerate().filter(|_| start.has_particle_cloth) {
+            // A sink has stopped what it absorbed, but a cloth on the way met that at full speed.
+            for event in &report.absorbed {
+                let index = groups[group].index_of(event.birth);
+                index.into_iter().for_each(|index| {
+                    set(&mut groups[group].as_mut_slice().velocities, index, event.velocity)
+                });
             }
-            let caught = self.catch(net, index, 0, groups, |_, at| previous[index].position(at));
-            absorbed
-                .retain(|event| caught.binary_search_by_key(&at(event), |catch| catch.0).is_err());
-            hits.extend(
-                caught.into_iter().filter_map(|(_, hit)| hit).filter(|_| self.reports_hits(index)),
-            );
+            let path = |_: &Group, index| {
+                (
+                    start.of(group)[index],
+                    if islands.has_particle(group, index) { SOLVED_CLEARANCE } else { 1.0 },
+                )
+            };
+            self.resolve_group(context, (group, 0), groups, report, path);
         }
     }
 
     /// For the particles that were born during the step.
-    pub fn catch_new(&self, net: &Net, previous: &[Group], groups: &mut [Group]) {
-        let end = self.time + self.dt;
-        for (index, previous) in previous.iter().enumerate() {
-            let first = groups[index].births.partition_point(|&birth| birth < previous.born);
-            self.catch(net, index, first, groups, |group, at| {
-                group.position(at) - group.velocity(at) * (end - group.born_at[at]) as f32
-            });
-        }
-    }
-
-    /// Returns those that it caught, in order, each with its hit unless it only lies there.
-    fn catch(
-        &self,
-        net: &Net,
-        index: usize,
-        first: usize,
+    pub fn resolve_newborn(
+        &mut self,
+        context: &Context,
+        start: &StartPositions,
         groups: &mut [Group],
-        start: impl Fn(&Group, usize) -> Vec3 + Sync,
-    ) -> Vec<(usize, Option<Event>)> {
-        let pair = groups.get_disjoint_mut([index, net.group]).ok();
-        let Some([loose, cloth]) = pair.filter(|[loose, _]| loose.topology.is_none()) else {
-            return Vec::new();
+        reports: &mut [Report],
+    ) {
+        let path = |group: &Group, index: usize| {
+            let age = context.time + context.dt - group.born_at[index];
+            (group.position(index) - group.velocity(index) * age as f32, 1.0)
         };
-        let caught =
-            parallel_map((first..loose.len()).step_by(CHUNK / 8).collect(), true, |first| {
-                (first..loose.len().min(first + CHUNK / 8))
-                    .filter_map(|at| {
-                        Some((at, self.catch_one(net, index, loose, at, start(loose, at))?))
-                    })
-                    .collect::<Vec<_>>()
-            });
-        let calm = 2.0 * self.fields[index].gravity.length() * self.dt as f32;
-        let hit = |(at, catch): (usize, Catch)| {
-            let Catch { position, normal, .. } = catch;
-            let event = Event {
-                birth: loose.births[at],
-                other: Some(self.model.groups[net.group].recipe.node().id),
-                elapsed: self.dt,
-                position,
-                velocity: loose.velocity(at),
-                normal,
-            };
-            (at, (bounce(loose, at, cloth, &catch) > calm).then_some(event))
-        };
-        caught.into_iter().flatten().map(hit).collect()
-    }
-
-    fn catch_one(
-        &self,
-        net: &Net,
-        index: usize,
-        group: &Group,
-        at: usize,
-        start: Vec3,
-    ) -> Option<Catch> {
-        let mut catch = net
-            .follow(start, group.position(at), group.matter.radius.get(at))
-            .filter(|_| group.matter.mobility.get(at) > 0.0)?;
-        // A cloth cannot push it through an obstacle.
-        let (particle, from) = (
-            SweptParticle::of(index, at, &group.births, &group.matter).dragged(),
-            start.as_dvec3(),
-        );
-        let trajectory = Trajectory::straight(from, (catch.position.as_dvec3() - from) / self.dt);
-        if let Outcome::Deflected { position, .. } = self.colliders.sweep(
-            &SweptParticle { friction: 0.0, ..particle },
-            trajectory,
-            0.0,
-            self.dt,
-            &mut |_| {},
-        ) {
-            catch.position = position.as_vec3();
+        for (group, report) in reports.iter_mut().enumerate().filter(|_| start.has_particle_cloth) {
+            let first = groups[group].births.partition_point(|&birth| birth < start.born[group]);
+            self.resolve_group(context, (group, first), groups, report, path);
         }
-        Some(catch)
-    }
-}
-
-impl Net {
-    /// From the groups as they began the step, and as they are now.
-    pub fn new(group: usize, previous: &[Group], now: &[Group]) -> Option<Self> {
-        let (cloth, topology) = (&now[group], now[group].topology.clone()?);
-        let motion: Vec<_> = previous[group]
-            .points()
-            .into_iter()
-            .zip(cloth.points())
-            .map(|(start, end)| (start, end - start))
-            .collect();
-        let radius = cloth.matter.radius.get(0).max(0.01 * topology.link);
-        let ball = |&point: &u32| {
-            SweptBox::ball(motion[point as usize].0, radius, motion[point as usize].1)
-        };
-        let item = |face: &[u32; 3]| Leaf {
-            sweep: face.iter().map(ball).fold(SweptBox::EMPTY, SweptBox::union),
-            corners: face.map(|point| point as usize),
-            is_marked: true,
-        };
-        let tree = SweptTree::new(topology.triangles.iter().map(item).collect());
-        Some(Self { group, topology, motion, tree, radius })
     }
 
-    /// Moves the end of a path to the side of the cloth that it started on, and clear of it.
-    fn follow(&self, start: Vec3, mut end: Vec3, radius: f32) -> Option<Catch> {
-        let (clearance, mut catch) = (radius + self.radius, None);
-        for round in 0..=ROUNDS {
-            // A face that the path crosses comes previous any that its end is only too near to.
-            let mut first: Option<(f32, [u32; 3], Vec3)> = None;
-            self.tree.search(&SweptBox::ball(start, radius, end - start), &mut |face| {
-                let [a, b, c] =
-                    self.topology.triangles[face].map(|point| self.motion[point as usize]);
-                let (corners, moves) = (
-                    [start, a.0, b.0, c.0].map(|point| point - start),
-                    [end - start, a.1, b.1, c.1],
-                );
-                let offset = |time: f32| {
-                    POINT_AND_FACE.closest(std::array::from_fn(|k| corners[k] + moves[k] * time)).1
-                };
-                let distance = offset(0.0).length();
-                let crossed = POINT_AND_FACE.first_within(
-                    corners,
-                    moves,
-                    distance,
-                    distance.min(clearance) / 4.0,
-                );
-                let nearness = || {
-                    Some(offset(1.0).length() / clearance)
-                        .filter(|&part| part < 1.0 && round == 0)
-                        .map(|part| 1.0 + part)
-                };
-                if let Some(order) = crossed
-                    .or_else(nearness)
-                    .filter(|&order| distance > 0.0 && first.is_none_or(|first| order < first.0))
-                {
-                    first = Some((order, self.topology.triangles[face], offset(order.min(1.0))));
-                }
-            });
-            let Some((order, face, offset)) = first else { break };
-            let corners_at = |time: f32| {
-                face.map(|point| {
-                    self.motion[point as usize].0 + self.motion[point as usize].1 * time
-                })
+    /// For a group's particles from the index `first` on. `path` gives where one started, and the
+    /// fraction of its clearance that it must end with.
+    fn resolve_group(
+        &mut self,
+        context: &Context,
+        (group, first): (usize, usize),
+        groups: &mut [Group],
+        report: &mut Report,
+        path: impl Fn(&Group, usize) -> (Vec3, f32) + Sync,
+    ) {
+        for swept in self.cloths.iter().filter(|_| !context.model.groups[group].is_body()) {
+            let Ok([loose, cloth]) = groups.get_disjoint_mut([group, swept.group]) else {
+                continue;
             };
-            let time = order.min(1.0);
-            let (weights, normal) = (
-                weights_on_triangle(start.lerp(end, time), corners_at(time)),
-                offset.normalize_or(Vec3::Y),
+            let catch = |index: usize| {
+                let (start, least) = path(loose, index);
+                let (end, contact) = keep_on_its_side(
+                    swept,
+                    PointSurface::of(&loose.matter, index),
+                    [start, loose.position(index)],
+                    least,
+                )?;
+                // A cloth cannot push it through an obstacle.
+                let particle = SweptParticle::of(group, index, &loose.births, &loose.matter);
+                Some((
+                    index,
+                    context.colliders.move_and_slide(particle, start, end - start).unwrap_or(end),
+                    contact,
+                ))
+            };
+            let batches = first_n(&mut self.caught, (loose.len() - first).div_ceil(BATCH));
+            parallel_for_each(true, batches.iter_mut().enumerate(), |(batch, caught)| {
+                let indices = (first + batch * BATCH..loose.len()).take(BATCH);
+                refill(
+                    caught,
+                    indices
+                        .filter(|&index| loose.matter.mobility.get(index) > 0.0)
+                        .filter_map(catch),
+                );
+            });
+
+            let (other, rest_speed) = (
+                Some(context.model.groups[swept.group].recipe.node().id),
+                rest_speed_on_cloth(context, group),
             );
-            let [a, b, c] = corners_at(1.0);
-            let on_cloth = Mat3::from_cols(a, b, c) * weights;
-            let sliding = if round + 1 < ROUNDS {
-                (end - on_cloth).reject_from_normalized(normal)
-            } else {
-                Vec3::ZERO
-            };
-            end = on_cloth + normal * clearance + sliding;
-            catch = Some(Catch { position: end, face, weights, normal });
+            for &(index, position, ref contact) in batches.iter().flatten() {
+                let (birth, velocity, mass) =
+                    (loose.births[index], loose.velocity(index), loose.matter.mass.get(index));
+                find_bearers(cloth, contact, position, mass, &mut self.bearers);
+                let relative = Vec3A::from(
+                    velocity
+                        - self
+                            .bearers
+                            .iter()
+                            .map(|&(point, weight)| cloth.velocity(point) * weight)
+                            .sum::<Vec3>(),
+                );
+                let mut cloth = cloth.as_mut_slice();
+                let share = |&(point, weight): &(usize, f32)| weight / cloth.matter.mass.get(point);
+                let inverse_mass = 1.0 / mass
+                    + self.bearers.iter().map(|bearer| bearer.1 * share(bearer)).sum::<f32>();
+                let impulse =
+                    Vec3::from(contact.impact(relative, rest_speed) - relative) / inverse_mass;
+                self.bearers.iter().for_each(|bearer| {
+                    add(&mut cloth.velocities, bearer.0, impulse * -share(bearer))
+                });
+                loose.as_mut_slice().set(index, position, velocity + impulse / mass);
+
+                if -relative.dot(contact.normal) > rest_speed && context.reports_hits(group) {
+                    report.hits.push(Event {
+                        birth,
+                        other,
+                        elapsed: context.dt,
+                        position,
+                        velocity,
+                        normal: contact.normal.into(),
+                    });
+                }
+            }
+            // A particle that the cloth stopped never reached its sink.
+            report.absorbed.retain(|event| {
+                let Some(index) = loose.index_of(event.birth).filter(|&index| index >= first)
+                else {
+                    return true;
+                };
+                batches[(index - first) / BATCH]
+                    .binary_search_by_key(&index, |caught| caught.0)
+                    .is_err()
+            });
         }
-        catch
     }
 }
 
-/// The points that take a particle's push, each with its share. A face is too w to stop a
-/// heavy particle in one impulse, so that pushes on its own mass of the nearest cloth.
-fn bearers(cloth: &Group, catch: &Catch, mut mass: f32) -> Vec<(usize, f32)> {
-    let (corners, mass_of) =
-        (catch.face.map(|point| point as usize), |point| cloth.matter.mass.get(point));
-    if mass <= corners.into_iter().map(mass_of).sum() {
-        return corners.into_iter().zip(catch.weights.to_array()).collect();
+/// Moves the end of a path to the side of the cloth that it started on, and clear of it. `None` if
+/// it is there already, with at least the fraction `least` of its clearance.
+fn keep_on_its_side(
+    cloth: &SweptCloth,
+    own: PointSurface,
+    [start, mut end]: [Vec3; 2],
+    least: f32,
+) -> Option<(Vec3, Contact)> {
+    let (clearance, mut last) = (own.radius + cloth.surface.radius, None);
+    for round in 0..=ROUNDS {
+        // After the first round only a crossing counts, or a particle in a crease would never be
+        // done.
+        let limits = |distance: f32| {
+            [distance.min(clearance) / 4.0, if round == 0 { least * clearance } else { 0.0 }]
+        };
+        let mut first: Option<(f32, Contact)> = None;
+        cloth.faces_near(start, own.radius, end - start, |face| {
+            let ([a, b, c], [p, q, r]) =
+                (face.map(|point| cloth.motion[point]), face.map(|point| point as u32));
+            let pair = Pair { kind: PairKind::PointFace, points: [p, p, q, r] };
+            let corners = [Vec3::ZERO, a.0 - start, b.0 - start, c.0 - start];
+            let found = pair.swept_contact(
+                corners,
+                [end - start, a.1, b.1, c.1],
+                [own, cloth.surface],
+                limits,
+            );
+            first = found.filter(|found| first.is_none_or(|first| found.0 < first.0)).or(first);
+        });
+        let Some((_, contact)) = first else { break };
+        end -= Vec3::from(contact.normal) * contact.separation;
+        if round + 1 >= ROUNDS {
+            let at_end = |point: usize| cloth.motion[point].0 + cloth.motion[point].1;
+            let on_cloth: Vec3 =
+                face_weights(&contact).map(|(point, weight)| at_end(point) * weight).sum();
+            end = on_cloth + Vec3::from(contact.normal) * clearance;
+        }
+        last = Some((end, contact));
     }
-    let mut points: Vec<_> = (0..cloth.len()).collect();
-    points.sort_by_cached_key(|&point| {
-        cloth.position(point).distance_squared(catch.position).to_bits()
-    });
-    points.retain(|&point| {
-        mass -= mass_of(point);
-        mass + mass_of(point) > 0.0
-    });
-    let total: f32 = points.iter().map(|&point| mass_of(point)).sum();
-    points.into_iter().map(|point| (point, mass_of(point) / total)).collect()
+    last
 }
 
-/// An impulse between the particle and the cloth, which keeps their momentum. Returns how fast they met.
-fn bounce(
-    loose: &mut Group,
-    at: usize,
-    cloth: &mut Group,
-    catch @ &Catch { position, normal, .. }: &Catch,
-) -> f32 {
-    let bearers = bearers(cloth, catch, loose.matter.mass.get(at));
-    let (mut loose, mut cloth) = (loose.as_mut_slice(), cloth.as_mut_slice());
-    let corners = || bearers.iter().copied();
-    let relative = get(&loose.velocities, at)
-        - corners().map(|(point, weight)| get(&cloth.velocities, point) * weight).sum::<Vec3>();
-    let (approach, w) = ((-relative.dot(normal)).max(0.0), 1.0 / loose.matter.mass.get(at));
-    let push = approach * (1.0 + loose.matter.elasticity.get(at));
-    let change = normal * push
-        - relative
-            .reject_from_normalized(normal)
-            .clamp_length_max(loose.matter.friction.get(at) * push);
-    let impulse = change
-        / (w + corners()
-            .map(|(point, weight)| weight * weight / cloth.matter.mass.get(point))
-            .sum::<f32>());
-    set(&mut loose.positions, at, position);
-    add(&mut loose.velocities, at, impulse * w);
-    corners().for_each(|(point, weight)| {
-        add(&mut cloth.velocities, point, impulse * (-weight / cloth.matter.mass.get(point)))
-    });
-    approach
+/// The corners of the face of a contact between a point and a face, with their barycentric weights.
+fn face_weights(contact: &Contact) -> impl Iterator<Item = (usize, f32)> {
+    (1..4).map(|k| (contact.pair.points[k] as usize, -contact.weights[k]))
+}
+
+/// Lists the points that take a particle's impulse. One face is too light to stop a heavy particle
+/// at once, so that pushes on its own mass of the nearest cloth.
+fn find_bearers(
+    cloth: &Group,
+    contact: &Contact,
+    position: Vec3,
+    mut mass: f32,
+    bearers: &mut Vec<(usize, f32)>,
+) {
+    let mass_of = |point| cloth.matter.mass.get(point);
+    refill(bearers, face_weights(contact));
+    if mass > bearers.iter().map(|bearer| mass_of(bearer.0)).sum() {
+        refill(
+            bearers,
+            (0..cloth.len()).map(|point| (point, cloth.position(point).distance_squared(position))),
+        );
+        bearers.sort_unstable_by_key(|&(point, distance)| (distance.to_bits(), point));
+        bearers.retain(|&(point, _)| {
+            mass -= mass_of(point);
+            mass + mass_of(point) > 0.0
+        });
+        let total: f32 = bearers.iter().map(|bearer| mass_of(bearer.0)).sum();
+        bearers.iter_mut().for_each(|bearer| bearer.1 = mass_of(bearer.0) / total);
+    }
 }

@@ -1,44 +1,46 @@
-//! The parts of a substep that go through a body's slots in order. A large cloth is cut into partitions
-//! for them, which springs take side by side. The cuts never depend on the number of springs.
+//! The passes of a substep that go through a part's slots in order: prediction, and the update of
+//! velocities. A large cloth is cut into partitions for them, which threads take side by side. The
+//! cuts never depend on the number of threads.
 
 use std::ops::Range;
 
 use glam::Vec3;
 
 use super::columns::{Aerodynamics, Columns, SolverColumns, SolverPart};
-use super::project::ColumnsMut;
-use crate::sim::collision::Proxy;
-use crate::sim::context::Context;
+use super::constraints::ColumnsMut;
+use crate::sim::collision::{Coefficients, ColliderSet, Proxy};
+use crate::sim::math::SKIN;
 use crate::sim::math::lanes::*;
 
+/// A range of slots, with the right to change them.
 pub struct Partition<'a> {
-    /// Among the island's slots.
     slots: Range<usize>,
-    /// Its own share of these columns.
+    /// These start at its first slot.
     displacement: [&'a mut [f32]; 3],
     previous: [&'a mut [f32]; 3],
     velocity: [&'a mut [f32]; 3],
-    fixed: Fixed<'a>,
+    near_collider: &'a mut [u8],
+    shared: Shared<'a>,
 }
 
 /// The whole of the columns that it only reads.
 #[derive(Clone, Copy)]
-struct Fixed<'a> {
+struct Shared<'a> {
     start: &'a Columns,
     applied: &'a Columns,
     inverse_mass: &'a [f32],
-    travel: &'a [f32],
+    damped_step: &'a [f32],
     radius: &'a [f32],
-    aerodynamics: &'a Option<Aerodynamics>,
+    aerodynamics: Option<&'a Aerodynamics>,
 }
 
 #[inline(always)]
-fn share<'a>([x, y, z]: &'a Columns, slots: &Range<usize>) -> [&'a [f32]; 3] {
+fn slice<'a>([x, y, z]: &'a Columns, slots: &Range<usize>) -> [&'a [f32]; 3] {
     [&x[slots.clone()], &y[slots.clone()], &z[slots.clone()]]
 }
 
 #[inline(always)]
-fn share_mut<'a>(
+fn slice_mut<'a>(
     [x, y, z]: &'a mut [impl AsMut<[f32]>; 3],
     slots: &Range<usize>,
 ) -> [&'a mut [f32]; 3] {
@@ -46,39 +48,31 @@ fn share_mut<'a>(
 }
 
 impl SolverColumns {
-    /// All the slots of a part, as one partition.
+    /// All of these slots, as one partition.
     #[inline]
     pub fn partition(&mut self, slots: &Range<usize>) -> Partition<'_> {
-        let Self {
-            start,
-            displacement,
-            previous,
-            velocity,
-            applied,
-            inverse_mass,
-            travel,
-            radius,
-            aerodynamics,
-            ..
-        } = self;
+        let Self { start, applied, inverse_mass, damped_step, radius, .. } = self;
+        let aerodynamics = self.has_aerodynamics.then_some(&self.aerodynamics);
         Partition {
             slots: slots.clone(),
-            displacement: share_mut(displacement, slots),
-            previous: share_mut(previous, slots),
-            velocity: share_mut(velocity, slots),
-            fixed: Fixed { start, applied, inverse_mass, travel, radius, aerodynamics },
+            displacement: slice_mut(&mut self.displacement, slots),
+            previous: slice_mut(&mut self.previous, slots),
+            velocity: slice_mut(&mut self.velocity, slots),
+            near_collider: &mut self.near_collider[slots.start / LANES..],
+            shared: Shared { start, applied, inverse_mass, damped_step, radius, aerodynamics },
         }
     }
 
-    /// Calls `work` with each partition of a part and its number, and joins the lists that it returns.
+    /// Calls `work` with each partition of a part, and its number.
     #[inline]
     pub fn for_each_partition(
         &mut self,
         part: &SolverPart,
-        work: impl Fn(Partition, usize) -> Vec<usize> + Sync,
-    ) -> Vec<usize> {
-        let (count, width) = part.body.as_ref().map_or((1, 0), |body| body.topology.partitions());
-        self.partition(&part.slots).divide(0..count, width, &work)
+        work: impl Fn(Partition, usize) + Sync,
+    ) {
+        let (count, width) =
+            part.body.as_ref().map_or((1, 0), |(topology, _)| topology.partitions());
+        self.partition(&part.slots).divide(0..count, width, &work);
     }
 }
 
@@ -87,8 +81,8 @@ impl<'a> Partition<'a> {
         mut self,
         numbers: Range<usize>,
         width: usize,
-        work: &(impl Fn(Partition, usize) -> Vec<usize> + Sync),
-    ) -> Vec<usize> {
+        work: &(impl Fn(Partition, usize) + Sync),
+    ) {
         if numbers.len() == 1 {
             return work(self, numbers.start);
         }
@@ -99,23 +93,22 @@ impl<'a> Partition<'a> {
             displacement: self.displacement.each_mut().map(take),
             previous: self.previous.each_mut().map(take),
             velocity: self.velocity.each_mut().map(take),
-            fixed: self.fixed,
+            near_collider: self.near_collider.split_off_mut(cut / LANES..).unwrap_or_default(),
+            shared: self.shared,
         };
         self.slots.end = second.slots.start;
-        let (mut first, second) = rayon::join(
+        rayon::join(
             || self.divide(numbers.start..middle, width, work),
             || second.divide(middle..numbers.end, width, work),
         );
-        first.extend(second);
-        first
     }
 
     #[inline(always)]
     pub fn points(&mut self) -> ColumnsMut<'_> {
         ColumnsMut {
-            start: share(self.fixed.start, &self.slots),
-            displacement: share_mut(&mut self.displacement, &(0..self.slots.len())),
-            inverse_mass: &self.fixed.inverse_mass[self.slots.clone()],
+            start: slice(self.shared.start, &self.slots),
+            displacement: slice_mut(&mut self.displacement, &(0..self.slots.len())),
+            inverse_mass: &self.shared.inverse_mass[self.slots.clone()],
         }
     }
 
@@ -123,96 +116,104 @@ impl<'a> Partition<'a> {
     #[inline(always)]
     pub fn predict<S: Simd>(&mut self, simd: S, h: f32) {
         // Local slices of one known length keep their addresses in registers, and need one check.
-        let (applied, travel) =
-            (share(self.fixed.applied, &self.slots), &self.fixed.travel[self.slots.clone()]);
-        let own = 0..travel.len();
+        let (applied, damped_step) =
+            (slice(self.shared.applied, &self.slots), &self.shared.damped_step[self.slots.clone()]);
+        let own = 0..damped_step.len();
         let (mut moves, mut previous, velocities) = (
-            share_mut(&mut self.displacement, &own),
-            share_mut(&mut self.previous, &own),
-            share_mut(&mut self.velocity, &own),
+            slice_mut(&mut self.displacement, &own),
+            slice_mut(&mut self.previous, &own),
+            slice_mut(&mut self.velocity, &own),
         );
         for at in vectors(own.end) {
             let (displacement, mut velocity) =
                 (Lanes3::load(simd, &moves, at), Lanes3::load(simd, &velocities, at));
-            if let Some(Aerodynamics { air, normal, pressure }) = self.fixed.aerodynamics {
+            if let Some(Aerodynamics { air, normal, pressure }) = self.shared.aerodynamics {
                 let at = self.slots.start + at;
                 let (wind, normal) =
                     (Lanes3::load(simd, air, at) - velocity, Lanes3::load(simd, normal, at));
-                let grip = wind.dot(wind).sqrt() * load(simd, pressure, at) * h;
-                velocity = velocity + normal * (wind.dot(normal) * grip / (grip + 1.0));
+                let rate = wind.dot(wind).sqrt() * load(simd, pressure, at) * h;
+                velocity = velocity + normal * (wind.dot(normal) * rate / (rate + 1.0));
             }
             displacement.store(&mut previous, at);
             (displacement
-                + (velocity + Lanes3::load(simd, &applied, at) * h) * load(simd, travel, at))
+                + (velocity + Lanes3::load(simd, &applied, at) * h) * load(simd, damped_step, at))
             .store(&mut moves, at);
         }
     }
 
-    /// Takes velocities from the motion, and returns the slots that may have met something.
+    /// Takes each velocity from the substep's move.
     #[inline(always)]
-    pub fn finish<S: Simd>(
-        &mut self,
-        simd: S,
-        context: &Context,
-        part: &SolverPart,
-        h: f32,
-    ) -> Vec<usize> {
-        let (mut suspects, colliders, own) = (Vec::new(), &context.colliders, 0..self.slots.len());
-        let (mut moves, befores, mut velocities) = (
-            share_mut(&mut self.displacement, &own),
-            share_mut(&mut self.previous, &own),
-            share_mut(&mut self.velocity, &own),
+    pub fn update_velocities<S: Simd>(&mut self, simd: S, h: f32) {
+        let own = 0..self.slots.len();
+        let (now, previous, mut velocities) = (
+            slice_mut(&mut self.displacement, &own),
+            slice_mut(&mut self.previous, &own),
+            slice_mut(&mut self.velocity, &own),
         );
         for at in vectors(own.end) {
-            let substep_move = Lanes3::load(simd, &moves, at) - Lanes3::load(simd, &befores, at);
-            (substep_move * (1.0 / h)).store(&mut velocities, at);
+            ((Lanes3::load(simd, &now, at) - Lanes3::load(simd, &previous, at)) * (1.0 / h))
+                .store(&mut velocities, at);
         }
-        if colliders.is_empty() {
-            return suspects;
-        }
-        // Most of a fallen cloth lies on the ground and meets nothing else, and that needs no sweep.
-        let limp = part
-            .body
-            .as_ref()
-            .map(|body| body.material)
-            .filter(|material| material.elasticity == 0.0 && !context.reports_hits(part.index));
-        let ground = limp.and_then(|_| {
-            colliders
-                .primitives
-                .iter()
-                .position(|primitive| primitive.is_some_and(|primitive| primitive.is_ground()))
-        });
+    }
+
+    /// The broad phase: marks the slots whose moves came near a collider, for them to be swept.
+    ///
+    /// A body that does not bounce needs no sweep against a half-space, since it cannot tunnel
+    /// through one. So a point that is near nothing but `ground` has its contact answered here.
+    #[inline(always)]
+    pub fn find_collisions<S: Simd>(
+        &mut self,
+        simd: S,
+        colliders: &ColliderSet,
+        ground: Option<(usize, Coefficients)>,
+        h: f32,
+    ) {
+        let (own, shared) = (0..self.slots.len(), self.shared);
+        let (mut now, previous, mut velocities) = (
+            slice_mut(&mut self.displacement, &own),
+            slice_mut(&mut self.previous, &own),
+            slice_mut(&mut self.velocity, &own),
+        );
         for at in vectors(own.end) {
-            let (previous, displacement) =
-                (Lanes3::load(simd, &befores, at), Lanes3::load(simd, &moves, at));
-            let (first, fixed) = (self.slots.start + at, self.fixed);
-            let (start, radius) =
-                (Lanes3::load(simd, fixed.start, first), load(simd, fixed.radius, first));
-            let (middle, reach) = Proxy::path_box(
-                start + previous,
-                start + displacement,
-                Lanes3::splat(simd, Vec3::ZERO),
-                radius,
+            let (from, to, first) = (
+                Lanes3::load(simd, &previous, at),
+                Lanes3::load(simd, &now, at),
+                self.slots.start + at,
             );
+            let (start, radius) =
+                (Lanes3::load(simd, shared.start, first), load(simd, shared.radius, first));
+            let (middle, reach) =
+                Proxy::path_box(start + from, start + to, Lanes3::splat(simd, Vec3::ZERO), radius);
             let (mobile, mut near) =
-                (load(simd, fixed.inverse_mass, first).simd_gt(0.0).to_bitmask(), [0; 2]);
+                (load(simd, shared.inverse_mass, first).simd_gt(0.0).to_bitmask(), [0; 2]);
             for (index, proxy) in colliders.proxies.iter().enumerate() {
-                near[usize::from(Some(index) == ground)] |=
+                near[usize::from(ground.is_some_and(|ground| ground.0 == index))] |=
                     proxy.near(simd, middle, reach) & mobile;
             }
-            suspects.extend(each_lane(near[0]).map(|lane| first + lane));
-            if let (Some(plane), Some(material), 1..) =
-                (ground.and_then(|index| colliders.primitives[index]), limp, near[1] & !near[0])
+            self.near_collider[at / LANES] = near[0] as u8;
+            if let (Some((index, Coefficients { friction, restitution })), lying @ 1..) =
+                (ground, near[1] & !near[0])
+                && let Some(plane) = &colliders.primitives[index]
             {
-                let (lying, (end, substep_move)) = (
-                    Mask::from_bitmask(simd, near[1] & !near[0]),
-                    plane.lay(simd, start, [previous, displacement], radius, material.friction),
+                let own = Coefficients {
+                    friction: Lanes::splat(simd, friction),
+                    restitution: Lanes::splat(simd, restitution),
+                };
+                let skin = ((start + to).abs().greatest() + 1.0) * (2.0 * SKIN as f32);
+                let contact = plane.contact(simd, start, radius + skin, own);
+                let penetration = (-contact.separation - to.dot(contact.normal)).at_least(0.0);
+                // Penetration that it began the substep with is mended too, but gives no velocity.
+                let old = (-contact.separation - from.dot(contact.normal))
+                    .at_least(0.0)
+                    .at_most(penetration);
+                let (lying, impulse) = (
+                    Mask::from_bitmask(simd, lying),
+                    contact.impulse(to - from, penetration - old),
                 );
-                Lanes3::choose(lying, end, displacement).store(&mut moves, at);
-                (Lanes3::choose(lying, substep_move, displacement - previous) * (1.0 / h))
+                Lanes3::choose(lying, to + impulse + contact.normal * old, to).store(&mut now, at);
+                (Lanes3::choose(lying, to - from + impulse, to - from) * (1.0 / h))
                     .store(&mut velocities, at);
             }
         }
-        suspects
     }
 }

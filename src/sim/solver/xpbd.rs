@@ -1,145 +1,293 @@
-//! Takes an island of bodies through a step: predict, constrain and collide, many times over.
+//! The constraint solver: XPBD with many substeps of one pass each (Macklin et al., "Small Steps in
+//! Physics Simulation", 2019).
 
-use super::chain::Attachment;
-use super::columns::{Columns, SolverBody, SolverColumns, SolverPart};
-use super::faces::Faces;
-use super::impact_zones::untangle;
-use super::project::ColumnsMut;
-use super::self_collision::Touches;
-use super::surfaces::Surfaces;
-use crate::sim::collision::Report;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::chain::Chain;
+use super::columns::{SolverColumns, SolverPart};
+use super::constraints::ColumnsMut;
+use super::faces::FaceContacts;
+use super::heavy_particles::{HeavyParticleContacts, substeps_to_carry};
+use super::islands::Island;
+use super::self_collision::SelfCollision;
+use super::tether::Tethers;
+use crate::sim::collision::{Coefficients, Event, Report};
 use crate::sim::context::Context;
-use crate::sim::math::BODY_SUBSTEPS;
 use crate::sim::math::lanes::*;
-use crate::sim::model::{Coupling, Form, Spring, enclosed_volume};
+use crate::sim::math::{BODY_SUBSTEPS, first_n, refill};
+use crate::sim::model::{Form, Material, Spring, Topology};
 use crate::sim::state::{Group, is_bounded, springs_among};
 
-pub fn solve(context: &Context, island: &Coupling, mut groups: Vec<&mut Group>) -> Vec<Report> {
-    let mut parts = SolverPart::lay_out(context, island, &groups);
-    let count = substeps(context, &parts);
-    let h = (context.dt / f64::from(count)) as f32;
-    let mut slots = SolverColumns::gather(context, &parts, h);
-    let mut springs = springs(context, island, &parts);
-    springs.retain(|spring| !hook_to_rope(&mut parts, spring));
-    let surfaces = Surfaces::new(&parts, &slots);
-    let (mut touches, mut faces) = (Touches::new(context.cpu, &surfaces, count), Faces::default());
-    for substep in 0..count {
-        let span =
-            [substep, substep + 1].map(|done| context.dt * f64::from(done) / f64::from(count));
-        touches.prepare(&slots, substep, h);
-        faces.prepare(context, &parts, &slots, substep, span);
-        parts.iter_mut().for_each(|part| slots.predict_and_constrain(context.cpu, part, h));
-        parts.iter_mut().for_each(|part| slots.project_rope(context.cpu, part, h));
-        // Coming after the stiff constraints, a spring ends at just the length that its force calls for.
-        for spring in &springs {
-            slots.project_spring(spring, h);
-        }
-        parts.iter().for_each(|part| slots.project_volume(part));
-        touches.keep_apart(&mut slots);
-        faces.keep_clear(&mut slots, span);
-        for part in &mut parts {
-            let suspects = slots.for_each_partition(
-                part,
-                |mut partition, _| vectorised!(context.cpu, simd => partition.finish(simd, context, part, h)),
-            );
-            suspects.into_iter().for_each(|slot| slots.collide(context, part, slot, span));
+/// One island on constraints, and all the buffers that stepping it takes.
+#[derive(Default)]
+pub struct Xpbd {
+    parts: Vec<SolverPart>,
+    /// For each part.
+    extras: Vec<PartExtras>,
+    columns: SolverColumns,
+    /// Between slots: those of `Springs` nodes and of soft bodies, but for those that hang from a
+    /// rope.
+    springs: Vec<Spring>,
+    volume_gradient: Vec<Vec3>,
+    self_collision: SelfCollision,
+    heavy_particles: HeavyParticleContacts,
+    faces: FaceContacts,
+    /// The length of a substep, in seconds.
+    h: f32,
+}
+
+#[derive(Default)]
+struct PartExtras {
+    tethers: Tethers,
+    chain: Chain,
+    report: Report,
+}
+
+impl Xpbd {
+    /// Moves copies of the island's particles through the step. [`Self::write_back`] gives the
+    /// result.
+    pub fn run(&mut self, context: &Context, island: &Island, groups: &[Group]) {
+        self.lay_out(context, island, groups);
+        let count = substep_count(context, &self.parts, groups);
+        self.h = (context.dt / f64::from(count)) as f32;
+        self.columns.gather(context, &self.parts, groups, self.h);
+        self.gather_springs(context, island, groups);
+        self.self_collision.begin_step(context, &self.parts, groups, &self.columns);
+        self.heavy_particles.begin_step(island, &self.parts, groups, &self.columns);
+        self.faces.begin_step(context, &self.parts, groups, &self.columns);
+
+        for substep in 0..count {
+            let span =
+                [substep, substep + 1].map(|done| context.dt * f64::from(done) / f64::from(count));
+            self.self_collision.review(&self.columns, substep, self.h);
+            self.faces.update(context, &self.columns, substep, span[0], self.h);
+            self.predict_and_project(context.cpu);
+            self.project_contacts(context, groups, span[1]);
+            self.finish_substep(context, groups, span);
+            self.heavy_particles.bounce(&mut self.columns);
         }
     }
-    let held_back = untangle(context, &surfaces, &parts, &mut slots);
-    let results: Vec<(Vec<_>, _)> = parts
-        .into_iter()
-        .map(|part| ((0..part.group.len()).map(|point| part.slot(point)).collect(), part.report))
-        .collect();
-    let mut reports = Vec::new();
-    for ((&index, group), (places, mut report)) in
-        island.groups.iter().zip(&mut groups).zip(results)
-    {
-        group.substep = h;
-        let mut moving = group.as_mut_slice();
-        for (point, &slot) in places.iter().enumerate() {
-            let (position, velocity) = (
-                get(&slots.start, slot) + get(&slots.displacement, slot),
-                get(&slots.velocity, slot),
-            );
-            set(&mut moving.positions, point, position);
-            set(&mut moving.velocities, point, velocity);
-            report.diverged |= !is_bounded(position, velocity);
+
+    pub fn write_back(&mut self, context: &Context, groups: &mut [Group], reports: &mut [Report]) {
+        for (part, PartExtras { report: own, .. }) in self.parts.iter().zip(&mut self.extras) {
+            let (group, report) = (&mut groups[part.group], &mut reports[part.group]);
+            // A free particle that met no cloth after all keeps the motion, and the events, that
+            // its integrator gave it.
+            let is_solved =
+                |slot: usize| part.subset.is_empty() || self.heavy_particles.has_touched[slot];
+            if part.subset.is_empty() {
+                group.substep = self.h;
+            } else {
+                let member =
+                    |event: &Event| part.subset.binary_search(&group.index_of(event.birth)?).ok();
+                for (report, from_here) in [(&mut *report, false), (&mut *own, true)] {
+                    for events in [&mut report.hits, &mut report.absorbed] {
+                        events.retain(|event| {
+                            member(event).is_some_and(|k| is_solved(part.slot(k))) == from_here
+                        });
+                    }
+                }
+            }
+            report.append(own);
+            let (mut slice, columns) = (group.as_mut_slice(), &self.columns);
+            for (index, slot) in part.members().filter(|&(_, slot)| is_solved(slot)) {
+                let (position, velocity) = (
+                    get(&columns.start, slot) + get(&columns.displacement, slot),
+                    get(&columns.velocity, slot),
+                );
+                slice.set(index, position, velocity);
+                report.diverged |= !is_bounded(position, velocity);
+            }
+            context
+                .kinematic
+                .of_group(part.group)
+                .for_each(|target| set(&mut slice.positions, target.index, target.to));
         }
-        for held in context
-            .kinematic
-            .pinned
-            .iter()
-            .chain(&context.kinematic.gripped)
-            .filter(|held| held.group == index && !held_back.contains(&places[held.index]))
+    }
+
+    /// Gives a range of slots to each group of the island, and then to the heavy particles of each
+    /// free group.
+    fn lay_out(&mut self, context: &Context, island: &Island, groups: &[Group]) {
+        let heavy = island
+            .heavy
+            .chunk_by(|a, b| a.particle.0 == b.particle.0)
+            .map(|near| (near[0].particle.0, near));
+        let members = island.groups.iter().map(|&group| (group, &[][..])).chain(heavy);
+        self.parts.resize_with(members.clone().count(), SolverPart::default);
+        let (extras, mut end) = (first_n(&mut self.extras, self.parts.len()), 0);
+        for ((part, extras), (group, near)) in self.parts.iter_mut().zip(extras).zip(members) {
+            refill(&mut part.subset, near.iter().map(|near| near.particle.1));
+            part.subset.dedup();
+            part.count = if near.is_empty() { groups[group].len() } else { part.subset.len() };
+            part.body = groups[group]
+                .topology
+                .clone()
+                .zip(context.model.groups[group].material(context.time));
+            let size = part
+                .body
+                .as_ref()
+                .map_or(part.count.next_multiple_of(LANES), |(topology, _)| topology.slot_count);
+            (part.group, part.slots, end) = (group, end..end + size, end + size);
+            extras.tethers.update(
+                part.body.as_ref(),
+                context.kinematic.of_group(group).map(|target| target.index),
+            );
+            extras.chain.reset(if part.is(Form::Rope) { part.count - 1 } else { 0 });
+            extras.report.clear();
+        }
+    }
+
+    fn gather_springs(&mut self, context: &Context, island: &Island, groups: &[Group]) {
+        let Self { parts, extras, springs, .. } = self;
+        let part_of = |group| island.groups.binary_search(&group).ok();
+        springs.clear();
+        for spring in springs_among(&context.model, |group| part_of(group).map(|_| &groups[group]))
         {
-            set(&mut moving.positions, held.index, held.to);
+            let [Some(first), Some(second)] = spring.ends.map(|(group, _)| part_of(group)) else {
+                continue;
+            };
+            let [a, b] =
+                [parts[first].slot(spring.ends[0].1), parts[second].slot(spring.ends[1].1)];
+            // A spring with just one end on a rope is solved with that rope's links.
+            let is_attached = match [first, second].map(|part| parts[part].is(Form::Rope)) {
+                [true, false] => extras[first].chain.attach(spring.between([a, b])),
+                [false, true] => extras[second].chain.attach(spring.between([b, a])),
+                _ => false,
+            };
+            springs.extend((!is_attached).then(|| spring.between([a, b])));
         }
-        reports.push(report);
+        for part in parts.iter().filter(|part| part.is(Form::Soft)) {
+            let own = part.body.iter().flat_map(|(topology, material)| topology.springs(*material));
+            springs.extend(own.map(|spring| Spring {
+                points: spring.points.map(|point| part.slot(point)),
+                ..spring
+            }));
+        }
     }
-    reports
-}
 
-/// The springs of soft bodies and of `Springs` nodes, between slots.
-fn springs(context: &Context, island: &Coupling, parts: &[SolverPart]) -> Vec<Spring> {
-    let part_of = |group| island.groups.binary_search(&group).ok().map(|part| &parts[part]);
-    let wired =
-        springs_among(&context.model, |group| Some(part_of(group)?.group)).filter_map(|spring| {
-            let [a, b] = spring.ends.map(|(group, point)| Some(part_of(group)?.slot(point)));
-            Some(spring.between([a?, b?]))
-        });
-    let soft = parts.iter().filter_map(|part| {
-        Some((part, part.body.as_ref().filter(|body| body.topology.form == Form::Soft)?))
-    });
-    let own = soft.flat_map(|(part, body)| {
-        body.topology
-            .springs(body.material)
-            .map(|spring| Spring { points: spring.points.map(|point| part.slot(point)), ..spring })
-    });
-    wired.chain(own).collect()
-}
+    /// Moves each point as if it were free, and then projects every constraint but the contacts.
+    fn predict_and_project(&mut self, cpu: Cpu) {
+        let Self { ref parts, ref mut columns, h, .. } = *self;
+        for (part, PartExtras { tethers, .. }) in parts.iter().zip(&mut self.extras) {
+            tethers.move_anchors(columns, part.slots.start, h);
+            let project = |points: &mut ColumnsMut,
+                           (topology, material): &(Arc<Topology>, Material),
+                           number: usize| {
+                vectorised!(cpu, simd => points.project_shape(simd, topology, material, number, h));
+            };
+            // A partition is projected as soon as it is predicted, while it is in that thread's
+            // cache.
+            columns.for_each_partition(part, |mut partition, number| {
+                vectorised!(cpu, simd => partition.predict(simd, h));
+                if let Some(body) = &part.body {
+                    project(&mut partition.points(), body, number);
+                    if !part.is(Form::Rope) {
+                        partition.points().project_tethers(
+                            cpu,
+                            tethers,
+                            number * body.0.partitions().1,
+                        );
+                    }
+                }
+            });
+            // The seams between partitions are numbered after the last one.
+            if let Some(body) = part.body.as_ref().filter(|_| !part.is(Form::Rope)) {
+                project(&mut columns.partition(&part.slots).points(), body, body.0.partitions().0);
+            }
+        }
+        for (part, extras) in
+            parts.iter().zip(&mut self.extras).filter(|(part, _)| part.is(Form::Rope))
+        {
+            extras.chain.project(cpu, columns, part, &extras.tethers, h);
+        }
+        // Coming after the stiff constraints, a spring ends at just the length that its force calls
+        // for.
+        for spring in &self.springs {
+            columns.project_spring(spring, h);
+        }
+        parts.iter().for_each(|part| columns.project_volume(part, &mut self.volume_gradient));
+    }
 
-/// Gives a spring to the rope that just one of its ends is on, unless that point has one already.
-fn hook_to_rope(parts: &mut [SolverPart], spring: &Spring) -> bool {
-    let rope_at = |slot| {
-        let is_rope = |part: &SolverPart| {
-            part.body.as_ref().is_some_and(|body| body.topology.form == Form::Rope)
-        };
-        parts.iter().position(|part| part.slots.contains(&slot) && is_rope(part))
-    };
-    let [a, b] = spring.points;
-    let (part, points) = match (rope_at(a), rope_at(b)) {
-        (Some(part), None) => (part, [a, b]),
-        (None, Some(part)) => (part, [b, a]),
-        _ => return false,
-    };
-    let is_free =
-        |body: &&mut SolverBody| body.loads.iter().all(|load| load.points[0] != points[0]);
-    let Some(body) = parts[part].body.as_mut().filter(is_free) else { return false };
-    body.loads.push(Spring { points, ..*spring });
-    body.attachments.resize(body.links.len() + 1, Attachment::default());
-    true
+    fn project_contacts(&mut self, context: &Context, groups: &[Group], elapsed: f64) {
+        self.self_collision.project(&mut self.columns);
+        self.heavy_particles.project(
+            context,
+            &self.parts,
+            &mut self.columns,
+            self.h,
+            |columns, [part, slot, cloth], normal| {
+                let (group, other) =
+                    (self.parts[part].group, Some(context.model.groups[cloth].recipe.node().id));
+                let (position, velocity) =
+                    (columns.relative_to(Vec3::ZERO, slot), get(&columns.velocity, slot));
+                let hit = Event {
+                    birth: groups[group].births[columns.index[slot]],
+                    other,
+                    elapsed,
+                    position,
+                    velocity,
+                    normal,
+                };
+                self.extras[part].report.hits.extend(context.reports_hits(group).then_some(hit));
+            },
+        );
+        self.faces.project(context, &mut self.columns, elapsed, self.h);
+    }
+
+    /// Takes velocities from the substep's moves, and sweeps those moves against the colliders.
+    fn finish_substep(&mut self, context: &Context, groups: &[Group], span: [f64; 2]) {
+        let (colliders, h) = (&context.colliders, self.h);
+        let half_space = colliders
+            .primitives
+            .iter()
+            .position(|primitive| primitive.is_some_and(|primitive| primitive.is_half_space()));
+        for (part, extras) in self.parts.iter().zip(&mut self.extras) {
+            let inelastic = part.body.as_ref().filter(|(_, material)| {
+                material.elasticity == 0.0 && !context.reports_hits(part.group)
+            });
+            let ground = half_space.zip(inelastic.map(|(_, material)| Coefficients {
+                friction: material.friction,
+                restitution: 0.0,
+            }));
+            self.columns.for_each_partition(part, |mut partition, _| {
+                vectorised!(context.cpu, simd => {
+                    partition.update_velocities(simd, h);
+                    if !colliders.is_empty() {
+                        partition.find_collisions(simd, colliders, ground, h);
+                    }
+                });
+            });
+            if !colliders.is_empty() {
+                self.columns.collide(context, part, groups, span, &mut extras.report);
+            }
+        }
+    }
 }
 
 /// One pass carries a pull across one link, so a substep must be shorter than the time that a wave
 /// takes to cross one. That is l·√(ρ/T) for a string of density ρ under a tension T, and the
 /// tension is taken to be a few times the weight of the body and of the particles that it carries.
-fn substeps(context: &Context, parts: &[SolverPart]) -> u32 {
+fn substep_count(context: &Context, parts: &[SolverPart], groups: &[Group]) -> u32 {
     let mass_of = |part: &SolverPart| {
-        (0..part.group.len()).map(|point| part.group.matter.mass.get(point)).sum::<f32>()
+        part.members().map(|(index, _)| groups[part.group].matter.mass.get(index)).sum::<f32>()
     };
     let sprung = |part: &&SolverPart| {
-        context.model.springs.iter().any(|springs| springs.ends.contains(&part.index))
+        context.model.springs.iter().any(|springs| springs.ends.contains(&part.group))
     };
     let joined: f32 = parts.iter().filter(sprung).map(mass_of).sum();
+
     let needed = parts.iter().filter_map(|part| {
-        let (topology, gravity) =
-            (part.body.as_ref()?.topology, context.fields[part.index].gravity.length().max(9.81));
+        let ((topology, _), gravity) =
+            (part.body.as_ref()?, context.fields[part.group].gravity.length().max(9.81));
         let load = if sprung(&part) { joined / mass_of(part) } else { 1.0 };
         let crossings =
             context.dt as f32 * (4.0 * gravity * topology.span * load).sqrt() / topology.link;
         Some(match topology.form {
             Form::Rope => (2.0 * crossings).ceil() as u32,
-            Form::Cloth => (3.0 * crossings).ceil() as u32,
+            Form::Cloth => ((3.0 * crossings).ceil() as u32)
+                .max(substeps_to_carry(context, parts, groups, part)),
             // Its springs are soft, and substeps only keep the solver from damping them.
             Form::Soft => (context.dt * 1200.0).ceil() as u32,
         })
@@ -149,121 +297,4 @@ fn substeps(context: &Context, parts: &[SolverPart]) -> u32 {
         .unwrap_or(0)
         .clamp(BODY_SUBSTEPS.0, BODY_SUBSTEPS.1)
         .max(context.model.settings.substeps)
-}
-
-impl SolverColumns {
-    /// A Hooke spring as a constraint: backward Euler along its length.
-    fn project_spring(
-        &mut self,
-        &Spring { points: [a, b], rest, stiffness, damping }: &Spring,
-        h: f32,
-    ) -> Attachment {
-        let between = |columns: &Columns| get(columns, b) - get(columns, a);
-        let (along, length) =
-            (between(&self.start) + between(&self.displacement)).normalize_and_length();
-        let (stiffness, damping) = (stiffness * h * h, damping * h);
-        let opening = (between(&self.displacement) - between(&self.previous)).dot(along);
-        let (w_a, w_b) = (self.inverse_mass[a], self.inverse_mass[b]);
-        let pull = along
-            * ((stiffness * (length - rest) + damping * opening)
-                / (1.0 + (w_a + w_b) * (stiffness + damping)));
-        add(&mut self.displacement, a, pull * w_a);
-        add(&mut self.displacement, b, pull * -w_b);
-        let firmness = f64::from(stiffness + damping);
-        let gain = firmness / (1.0 + (f64::from(w_a) + f64::from(w_b)) * firmness);
-        Attachment { along: along.as_dvec3().normalize_or_zero(), gain, ..Attachment::default() }
-    }
-
-    fn predict_and_constrain(&mut self, cpu: Cpu, part: &mut SolverPart, h: f32) {
-        for tether in part.body.iter_mut().flat_map(|body| &mut body.tethers) {
-            let slot = part.slots.start + tether.anchor;
-            tether.place = [
-                get(&self.start, slot),
-                get(&self.displacement, slot) + get(&self.velocity, slot) * h,
-            ];
-        }
-        let constrain = |points: &mut ColumnsMut,
-                         SolverBody { topology, material, .. }: &SolverBody,
-                         partition: usize| {
-            vectorised!(cpu, simd => points.project_shape(simd, topology, material, partition, h));
-        };
-        self.for_each_partition(part, |mut partition, number| {
-            vectorised!(cpu, simd => partition.predict(simd, h));
-            if let Some(body) = &part.body {
-                constrain(&mut partition.points(), body, number);
-                if body.topology.form != Form::Rope {
-                    partition.points().project_tethers(
-                        cpu,
-                        &body.tethers,
-                        number * body.topology.partitions().1,
-                    );
-                }
-            }
-            Vec::new()
-        });
-        if let Some(body) = part.body.as_ref().filter(|body| body.topology.form != Form::Rope) {
-            constrain(
-                &mut self.partition(&part.slots).points(),
-                body,
-                body.topology.partitions().0,
-            );
-        }
-    }
-
-    fn project_rope(&mut self, cpu: Cpu, part: &mut SolverPart, h: f32) {
-        let Some(SolverBody { topology, material, tethers, links, loads, attachments }) =
-            part.body.as_mut().filter(|body| body.topology.form == Form::Rope)
-        else {
-            return;
-        };
-        for load in &*loads {
-            attachments[load.points[0] - part.slots.start] = self.project_spring(load, h);
-        }
-        let mut whole = self.partition(&part.slots);
-        whole.points().project_chain(
-            links,
-            attachments,
-            &topology.stretch.constraints,
-            material.stretch * h * h,
-        );
-        whole.points().project_tethers(cpu, tethers, 0);
-        for &Spring { points: [own, other], .. } in &*loads {
-            let change =
-                attachments[own - part.slots.start].reaction.as_vec3() * self.inverse_mass[other];
-            add(&mut self.displacement, other, change.clamp_length_max(topology.link / 2.0));
-        }
-    }
-
-    fn project_volume(&mut self, part: &SolverPart) {
-        let Some((topology, (rest, _))) =
-            part.body.as_ref().and_then(|body| Some((body.topology, body.topology.volume?)))
-        else {
-            return;
-        };
-        let (slots, origin) = (
-            (0..part.group.len()).map(|point| part.slot(point)),
-            get(&self.start, part.slots.start),
-        );
-        let mut gradient = Vec::new();
-        let volume = enclosed_volume(
-            &topology.triangles,
-            part.group.len(),
-            |point| self.seen_from(origin, part.slot(point)),
-            &mut gradient,
-        );
-        let ease: f32 = slots
-            .clone()
-            .zip(&gradient)
-            .map(|(slot, slope)| self.inverse_mass[slot] * slope.length_squared())
-            .sum();
-        if ease > 0.0 {
-            slots.zip(gradient).for_each(|(slot, slope)| {
-                add(
-                    &mut self.displacement,
-                    slot,
-                    slope * (self.inverse_mass[slot] * (rest - volume) / ease),
-                )
-            });
-        }
-    }
 }

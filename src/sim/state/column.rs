@@ -76,7 +76,7 @@ pub trait Compact: Send {
 
 impl<T: Copy + Send + Sync> Compact for Column<T> {
     fn compact(&mut self, dead: &[usize]) {
-        let starts = std::iter::once(0).chain(dead.iter().map(|separation| separation + 1));
+        let starts = std::iter::once(0).chain(dead.iter().map(|index| index + 1));
         let ends = dead.iter().copied().chain([self.len()]);
         let runs = starts.zip(ends).filter(|(start, end)| start < end);
         if let Some(column) = Arc::get_mut(self) {

@@ -139,6 +139,11 @@ impl Group {
         self.births.len()
     }
 
+    /// Roughly what it costs to move, counted in free particles.
+    pub fn cost(&self) -> usize {
+        self.len() * if self.topology.is_some() { 64 } else { 1 }
+    }
+
     pub fn position(&self, index: usize) -> Vec3 {
         get(&self.position_columns(), index)
     }

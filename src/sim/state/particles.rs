@@ -2,6 +2,7 @@
 
 use super::group::Group;
 use super::world::World;
+use crate::scene::Identity;
 
 /// A particle's id is its birth number, plus this times its group's serial number.
 const IDS_PER_NODE: u64 = 1_000_000_000_000;
@@ -10,7 +11,8 @@ const IDS_PER_NODE: u64 = 1_000_000_000_000;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Particle<'a> {
-    /// Names it for life, whatever is edited. It rises through [`Simulation::particles`](crate::Simulation::particles).
+    /// Names it for life, whatever is edited. It rises through
+    /// [`Simulation::particles`](crate::Simulation::particles).
     pub id: u64,
     /// The name of the node that made it.
     pub node: &'a str,
@@ -32,6 +34,17 @@ impl Group {
 }
 
 impl World {
+    /// The live particle that has this id.
+    pub fn identity(&self, id: u64) -> Option<Identity> {
+        let (group, birth) = (
+            self.groups.iter().position(|group| group.serial == id / IDS_PER_NODE)?,
+            id % IDS_PER_NODE,
+        );
+        self.groups[group]
+            .index_of(birth)
+            .map(|_| Identity { node: self.model.groups[group].recipe.node().id, birth })
+    }
+
     /// The indices of the groups, in the order of their particles' ids.
     pub fn groups_by_id(&self) -> Vec<usize> {
         let mut order: Vec<_> = (0..self.groups.len()).collect();

@@ -2,7 +2,7 @@
 
 use super::group::Group;
 use crate::scene::NodeId;
-use crate::scene::kinds::Link;
+use crate::scene::kinds::SpringLink;
 use crate::sim::model::{Model, Spring};
 
 #[derive(Clone, Copy)]
@@ -10,13 +10,13 @@ pub struct LiveSpring<'a> {
     pub node: NodeId,
     /// The group of each end, and its index there.
     pub ends: [(usize, usize); 2],
-    pub link: &'a Link,
+    pub link: &'a SpringLink,
 }
 
 impl LiveSpring<'_> {
     /// The same spring between two slots of a solver.
     pub fn between(&self, points: [usize; 2]) -> Spring {
-        let Link { rest, stiffness, damping, .. } = *self.link;
+        let SpringLink { rest, stiffness, damping, .. } = *self.link;
         Spring { points, rest, stiffness, damping }
     }
 }

@@ -137,8 +137,8 @@ impl World {
         }
     }
 
-    /// Becomes a copy of `other` in its own buffers. Unlike a clone it shares no column, so the next
-    /// step of `other` need not allocate new ones.
+    /// Becomes a copy of `other` in its own buffers. Unlike a clone it shares no column, so the
+    /// next step of `other` need not allocate new ones.
     pub fn copy_from(&mut self, other: &Self) {
         let Self { mut groups, mut frames, mut pins, .. } =
             std::mem::replace(self, other.with_lists(Vec::new(), Vec::new(), Vec::new()));

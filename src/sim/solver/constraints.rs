@@ -3,10 +3,13 @@
 //! With one pass from λ = 0, XPBD moves a point of inverse mass w by −w·∇C·C·κ / (1 + κ·Σw|∇C|²),
 //! where κ = k·h² for a stiffness k.
 
-use crate::sim::math::lanes::*;
-use crate::sim::model::{Batch, Material, SlotIndices, Topology};
+use glam::{DVec3, Vec3};
 
-/// One body's share of the island's slots, or one partition of that.
+use super::columns::{Columns, SolverColumns, SolverPart};
+use crate::sim::math::lanes::*;
+use crate::sim::model::{Batch, Material, SlotIndices, Spring, Topology, enclosed_volume};
+
+/// The columns that constraints use, for one body or one partition of it.
 pub struct ColumnsMut<'a> {
     pub start: [&'a [f32]; 3],
     pub displacement: [&'a mut [f32]; 3],
@@ -14,8 +17,8 @@ pub struct ColumnsMut<'a> {
 }
 
 impl ColumnsMut<'_> {
-    /// The same, as locals that are all known to have one length. A run then needs one check of its
-    /// bounds, and a loop is short enough for the processor to overlap its rounds.
+    /// The same slices, cut so that the compiler knows them to have one length. It then checks each
+    /// index once for all of them.
     #[inline(always)]
     pub fn equal_length(&mut self) -> ColumnsMut<'_> {
         let (count, [a, b, c], [x, y, z]) =
@@ -56,7 +59,7 @@ impl ColumnsMut<'_> {
     fn project_distances<S: Simd>(&mut self, simd: S, batches: &[Batch<2>], scale: f32) {
         let mut points = self.equal_length();
         for batch in batches {
-            // Saying that they are runs gives that case its own code, with no branches.
+            // Matching the common case of two runs gives it its own code, with no branches.
             match &batch.ends {
                 &[SlotIndices::Run(a), SlotIndices::Run(b)] => points.project_distance(
                     simd,
@@ -119,6 +122,61 @@ impl ColumnsMut<'_> {
             a.store3(old[0] - pull * w[0], displacement);
             b.store3(old[1] + pull * (w[1] * 2.0), displacement);
             c.store3(old[2] - pull * w[2], displacement);
+        }
+    }
+}
+
+impl SolverColumns {
+    /// A Hooke spring as a constraint: backward Euler along its length. Returns its direction, and
+    /// what its pull changes by for each metre that one end then moves along that, in kg.
+    pub fn project_spring(
+        &mut self,
+        &Spring { points: [a, b], rest, stiffness, damping }: &Spring,
+        h: f32,
+    ) -> (DVec3, f64) {
+        let between = |columns: &Columns| get(columns, b) - get(columns, a);
+        let (along, length) =
+            (between(&self.start) + between(&self.displacement)).normalize_and_length();
+        let (stiffness, damping) = (stiffness * h * h, damping * h);
+        let opening = (between(&self.displacement) - between(&self.previous)).dot(along);
+        let (w_a, w_b) = (self.inverse_mass[a], self.inverse_mass[b]);
+        let pull = along
+            * ((stiffness * (length - rest) + damping * opening)
+                / (1.0 + (w_a + w_b) * (stiffness + damping)));
+        add(&mut self.displacement, a, pull * w_a);
+        add(&mut self.displacement, b, pull * -w_b);
+        let inverse_compliance = f64::from(stiffness + damping);
+        (
+            along.as_dvec3().normalize_or_zero(),
+            inverse_compliance / (1.0 + (f64::from(w_a) + f64::from(w_b)) * inverse_compliance),
+        )
+    }
+
+    /// Restores a soft body's volume, with no compliance.
+    pub fn project_volume(&mut self, part: &SolverPart, gradient: &mut Vec<Vec3>) {
+        let Some((topology, (rest, _))) =
+            part.body.as_ref().and_then(|(topology, _)| Some((topology, topology.volume?)))
+        else {
+            return;
+        };
+        let origin = get(&self.start, part.slots.start);
+        let volume = enclosed_volume(
+            &topology.triangles,
+            part.count,
+            |point| self.relative_to(origin, part.slot(point)),
+            gradient,
+        );
+        let slopes = part.members().map(|(point, slot)| (slot, gradient[point]));
+        let total: f32 = slopes
+            .clone()
+            .map(|(slot, slope)| self.inverse_mass[slot] * slope.length_squared())
+            .sum();
+        for (slot, slope) in slopes.filter(|_| total > 0.0) {
+            add(
+                &mut self.displacement,
+                slot,
+                slope * (self.inverse_mass[slot] * (rest - volume) / total),
+            );
         }
     }
 }

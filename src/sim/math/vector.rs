@@ -1,0 +1,101 @@
+//! Arithmetic that reads the same for one number and for eight lanes of them.
+
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use glam::{DVec3, Vec3A};
+
+/// Converts an operand to this type: a plain number is copied into every lane.
+pub trait Broadcast<T> {
+    fn broadcast(self, value: T) -> Self;
+}
+
+/// An `f32`, an `f64`, or eight lanes of `f32`.
+///
+/// `at_least` and `at_most` are a comparison and a selection, so they give the same bits on every
+/// instruction set. The `max` and `min` of vector instructions differ for NaN, and for 0 against
+/// −0.
+pub trait Scalar:
+    Copy
+    + Broadcast<f32>
+    + Broadcast<Self>
+    + Neg<Output = Self>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+{
+    fn square_root(self) -> Self;
+
+    /// `yes` where this is greater than `other`, and `no` elsewhere.
+    fn select_greater(self, other: Self, yes: Self, no: Self) -> Self;
+
+    /// The greater of the two. It is `least` if they are equal, or if either is NaN.
+    #[inline(always)]
+    fn at_least<T>(self, least: T) -> Self
+    where
+        Self: Broadcast<T>,
+    {
+        let least = self.broadcast(least);
+        self.select_greater(least, self, least)
+    }
+
+    /// The lesser of the two. It is `most` if they are equal, or if either is NaN.
+    #[inline(always)]
+    fn at_most<T>(self, most: T) -> Self
+    where
+        Self: Broadcast<T>,
+    {
+        let most = self.broadcast(most);
+        most.select_greater(self, self, most)
+    }
+}
+
+/// A 3D vector of any [`Scalar`].
+pub trait Vector:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Self::Scalar, Output = Self>
+{
+    type Scalar: Scalar;
+
+    fn dot(self, other: Self) -> Self::Scalar;
+}
+
+impl<T> Broadcast<T> for T {
+    #[inline(always)]
+    fn broadcast(self, value: T) -> T {
+        value
+    }
+}
+
+impl Broadcast<f32> for f64 {
+    #[inline(always)]
+    fn broadcast(self, value: f32) -> Self {
+        value.into()
+    }
+}
+
+macro_rules! single {
+    ($($Vector:ty: $Scalar:ty),*) => {$(
+        impl Scalar for $Scalar {
+            #[inline(always)]
+            fn square_root(self) -> Self {
+                self.sqrt()
+            }
+
+            #[inline(always)]
+            fn select_greater(self, other: Self, yes: Self, no: Self) -> Self {
+                if self > other { yes } else { no }
+            }
+        }
+
+        impl Vector for $Vector {
+            type Scalar = $Scalar;
+
+            #[inline(always)]
+            fn dot(self, other: Self) -> $Scalar {
+                <$Vector>::dot(self, other)
+            }
+        }
+    )*};
+}
+
+single!(Vec3A: f32, DVec3: f64);

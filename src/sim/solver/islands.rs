@@ -1,0 +1,184 @@
+//! Finds the islands of a step: the sets of particles that can affect each other, and so are solved
+//! together.
+//!
+//! Springs, attraction and mud couple groups for the whole run. Contact joins more for one step:
+//! colliding bodies whose swept bounds overlap, and a cloth and the heavy particles that may land
+//! on it. A lone group of free particles is in no island.
+
+use crate::geometry::{Aabb, Bvh};
+use crate::sim::collision::SweptCloth;
+use crate::sim::context::Context;
+use crate::sim::math::{DisjointSets, first_n, refill, reset};
+use crate::sim::state::Group;
+
+#[derive(Default)]
+pub struct Island {
+    /// In rising order.
+    pub groups: Vec<usize>,
+    /// The free particles that join it, each once for every face that it may touch, in order.
+    pub heavy: Vec<NearFace>,
+}
+
+/// A free particle that may touch a face of a cloth on constraints, and is too heavy to be
+/// bounced off that cloth after the step.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct NearFace {
+    /// The group, and the index there.
+    pub particle: (usize, usize),
+    pub cloth: usize,
+    pub face: [usize; 3],
+}
+
+#[derive(Default)]
+pub struct Islands {
+    list: Vec<Island>,
+    count: usize,
+    /// The groups of free particles.
+    pub free: Vec<usize>,
+    heavy: Vec<NearFace>,
+    sets: DisjointSets,
+    /// For each group that is the first of an island: the index of that island.
+    numbers: Vec<usize>,
+    boxes: Vec<(usize, Aabb)>,
+    tree: Bvh,
+    cloth: SweptCloth,
+}
+
+impl Islands {
+    pub fn find(&mut self, context: &Context, groups: &[Group]) {
+        let model = &context.model;
+        self.sets.reset(groups.len());
+        (0..groups.len())
+            .for_each(|group| self.sets.union(group, model.coupling_of(group).groups[0]));
+        self.join_colliding_bodies(context, groups);
+        self.join_heavy_particles(context, groups);
+
+        self.count = 0;
+        self.free.clear();
+        reset(&mut self.numbers, groups.len());
+        for group in 0..groups.len() {
+            let first = self.sets.find(group);
+            if !model.coupling_of(group).coupled {
+                self.free.push(group);
+            } else if first == group {
+                (self.numbers[group], self.count) = (self.count, self.count + 1);
+                let island = &mut first_n(&mut self.list, self.count)[self.count - 1];
+                refill(&mut island.groups, [group]);
+                island.heavy.clear();
+            } else {
+                self.list[self.numbers[first]].groups.push(group);
+            }
+        }
+        for &near in &self.heavy {
+            self.list[self.numbers[self.sets.find(near.cloth)]].heavy.push(near);
+        }
+    }
+
+    pub fn all(&self) -> &[Island] {
+        &self.list[..self.count]
+    }
+
+    /// Whether a free particle is solved with a cloth in this step.
+    pub fn has_particle(&self, group: usize, index: usize) -> bool {
+        self.heavy.binary_search_by_key(&(group, index), |near| near.particle).is_ok()
+    }
+
+    /// Drops all but one group and the groups of its island.
+    pub fn keep_only(&mut self, group: usize) {
+        let own = self.all().iter().position(|island| island.groups.contains(&group));
+        if let Some(own) = own {
+            self.list.swap(0, own);
+            self.list[0].heavy.clear();
+        }
+        self.count = own.iter().len();
+        self.free.retain(|&free| free == group);
+    }
+
+    fn join_colliding_bodies(&mut self, context: &Context, groups: &[Group]) {
+        let colliding = (0..groups.len()).filter(|&group| context.model.collides(group));
+        if colliding.clone().count() > 1 {
+            refill(
+                &mut self.boxes,
+                colliding.map(|group| (group, swept_bounds(context, group, &groups[group]))),
+            );
+            self.tree.rebuild(&mut self.boxes);
+            for (group, bounds) in &self.boxes {
+                self.tree.overlapping(bounds, |other| self.sets.union(*group, other));
+            }
+        }
+    }
+
+    fn join_heavy_particles(&mut self, context: &Context, groups: &[Group]) {
+        let (model, dt) = (&context.model, context.dt as f32);
+        let path = |group: usize, index| {
+            let fall = context.fields[group].gravity * (dt * dt / 2.0);
+            (groups[group].position(index), groups[group].velocity(index) * dt + fall)
+        };
+        self.heavy.clear();
+        for cloth in
+            (0..groups.len()).filter(|&group| model.catches(group) && model.is_constrained(group))
+        {
+            let Some(topology) = &groups[cloth].topology else { continue };
+            let (point_mass, mut is_built) =
+                (groups[cloth].matter.mass.get(groups[cloth].len() / 2), false);
+            for (group, particles) in
+                groups.iter().enumerate().filter(|&(group, _)| !model.coupling_of(group).coupled)
+            {
+                let matter = &particles.matter;
+                let count = if matter.mass.same().is_some_and(|mass| mass <= point_mass) {
+                    0
+                } else {
+                    particles.len()
+                };
+                for index in (0..count).filter(|&index| {
+                    matter.mass.get(index) > point_mass && matter.mobility.get(index) > 0.0
+                }) {
+                    if !std::mem::replace(&mut is_built, true) {
+                        // The margin covers a cloth that is held up while the particle falls, or
+                        // that it sets moving.
+                        let margin =
+                            topology.link / 2.0 + context.fields[cloth].gravity.length() * dt * dt;
+                        self.cloth.rebuild(
+                            cloth,
+                            &groups[cloth],
+                            (0..groups[cloth].len()).map(|point| path(cloth, point)),
+                            margin,
+                        );
+                    }
+                    let (start, offset) = path(group, index);
+                    self.cloth.faces_near(start, matter.radius.get(index), offset, |face| {
+                        self.heavy.push(NearFace { particle: (group, index), cloth, face })
+                    });
+                }
+            }
+        }
+        let is_held =
+            |(group, index)| context.kinematic.of_group(group).any(|target| target.index == index);
+        self.heavy.retain(|near| !is_held(near.particle));
+        self.heavy.sort_unstable();
+        for pair in self.heavy.windows(2).filter(|pair| pair[0].particle == pair[1].particle) {
+            self.sets.union(pair[0].cloth, pair[1].cloth);
+        }
+    }
+}
+
+/// A generous box around where a body is likely to be during the step. Two bodies that meet outside
+/// theirs are still kept from crossing, by the impact zones.
+fn swept_bounds(context: &Context, index: usize, group: &Group) -> Aabb {
+    let dt = context.dt as f32;
+    let path = |point| {
+        [0.0, 2.0 * dt]
+            .map(|time| (group.position(point) + group.velocity(point) * time).as_dvec3())
+    };
+    let pulled = context
+        .kinematic
+        .of_group(index)
+        .map(|target| target.to.distance(group.position(target.index)))
+        .fold(0.0, f32::max);
+    let link = group.topology.as_ref().map_or(0.0, |topology| topology.link);
+    let margin = group.matter.radius.get(0)
+        + link
+        + pulled
+        + context.fields[index].gravity.length() * dt * dt;
+    Aabb::of((0..group.len()).flat_map(path)).grown(margin.into())
+}
