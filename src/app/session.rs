@@ -271,6 +271,10 @@ impl Session {
         diverged
             .map(ToString::to_string)
             .or_else(|| skipped.map(|problem| format!("Skipped: {}", problem.message)))
+            .or_else(|| {
+                let inexact = self.world().inaccuracies().find(|problem| problem.node == node)?;
+                Some(format!("Inexact: {}", inexact.message))
+            })
             .or_else(|| crate::render::asset_problem(self.scene().node(node)?))
     }
 

@@ -46,9 +46,10 @@ fn message_ui(ui: &mut Ui, session: &mut Session) {
         }
         (notice.text.clone(), None)
     } else if let Some(warning) =
-        model.warnings().next().or_else(|| status.now.world.limit_warning())
+        model.warnings().next().or_else(|| status.now.world.warnings().next())
     {
-        (warning, model.problems.first().map(|problem| problem.node))
+        let mut problems = model.problems.iter().cloned().chain(status.now.world.inaccuracies());
+        (warning, problems.next().map(|problem| problem.node))
     } else {
         return drop(ui.weak("no problems"));
     };

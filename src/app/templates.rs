@@ -42,7 +42,7 @@ pub fn soft_body(scene: &Scene, file: &Path) -> (Edit, NodeId) {
         Node::of("", &TriangleMesh { file: file.into(), ..TriangleMesh::default() }),
         Vec2::ZERO,
     ));
-    let body = builder.add(Node::of("", &SoftBody { shape, ..SoftBody::default() }), COLUMN);
+    let body = builder.add(Node::of("", &SoftBody { shape, ..solid() }), COLUMN);
     builder.add_floor(Vec2::ZERO);
     builder.add_gravity(scene, COLUMN);
     (Edit::Many(builder.edits), body)
@@ -223,6 +223,7 @@ fn starting_node(scene: &Scene, kind: &'static Kind) -> Node {
                 rows: [Particle { position: Vec3::Y, ..Particle::default() }].into_iter().collect(),
             },
         ),
+        "SoftBody" => Node::of("", &solid()),
         _ => Node::new("", kind),
     };
     if let Ok(field) = Field::find(kind.fields, "seed") {
@@ -233,6 +234,10 @@ fn starting_node(scene: &Scene, kind: &'static Kind) -> Node {
             (0..).map(Value::Count).find(|seed| !taken(seed)).unwrap_or(Value::Count(0));
     }
     node
+}
+
+fn solid() -> SoftBody {
+    SoftBody { joins: Joins::Solid, ..SoftBody::default() }
 }
 
 fn starting_shape(kind: &Kind) -> Option<Node> {

@@ -199,7 +199,10 @@ impl ExportPass<'_> {
     fn instant(&mut self, time: f64) -> Result<Instant, ExportError> {
         let instant = self.playback.at(time, || self.progress.is_wanted())?;
         self.progress.advance();
-        if let Some(warning) = instant.as_ref().and_then(|instant| instant.world.limit_warning()) {
+        if let Some(warning) = instant
+            .as_ref()
+            .and_then(|instant| instant.world.warnings().reduce(|all, next| all + "\n" + &next))
+        {
             self.exporter.at_limit.get_or_init(|| warning);
         }
         instant.filter(|_| self.progress.is_wanted()).ok_or(ExportError::Cancelled)

@@ -18,6 +18,7 @@ mod simplex;
 mod sweep;
 mod tessellate;
 pub mod tube;
+mod voxels;
 
 pub use aabb::Aabb;
 pub use blobs::blobs;
@@ -31,3 +32,4 @@ pub use parabola::Parabola;
 pub use sample::within_cone;
 pub use shape::Shape;
 pub use simplex::{SweptBox, between_segments, weights_on_triangle};
+pub use voxels::inside_points;

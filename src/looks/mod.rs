@@ -75,7 +75,7 @@ impl<'a> Materials<'a> {
             match (form, model.mud_of(group)) {
                 (Some(Form::Rope), _) => plain(vec3(0.85, 0.7, 0.45), 1.0),
                 (Some(Form::Cloth), _) => plain(vec3(0.86, 0.33, 0.3), 1.0),
-                (Some(Form::Soft), _) => plain(vec3(0.45, 0.8, 0.5), 1.0),
+                (Some(Form::Soft | Form::Solid), _) => plain(vec3(0.45, 0.8, 0.5), 1.0),
                 (None, Some(mud)) => Look {
                     draw: Draw::Surface,
                     size: 1.2 * mud.radius,

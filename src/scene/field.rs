@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{Formula, Value, unknown};
 
 /// No number in a scene is larger than this.
-const MAX_NUMBER: f32 = 1e30;
+const MAX_NUMBER: f32 = 1e38;
 
 /// The type of a wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,16 +154,19 @@ impl Field {
         }
     }
 
+    /// Says why a number, or one part of a vector, is out of the field's range.
+    pub(crate) fn check_range(&self, x: f32) -> Result<(), String> {
+        if (self.range.0..=self.range.1).contains(&x) {
+            return Ok(());
+        }
+        let range = self.range_text().filter(|_| x.abs() <= MAX_NUMBER);
+        let range = range.unwrap_or_else(|| format!("no larger than {MAX_NUMBER:e}"));
+        Err(format!("`{}` must be {range}, but is {x:?}", self.name))
+    }
+
     /// Says why the field cannot hold `value`. Wires are checked by the scene.
     pub fn check(&self, value: &Value) -> Result<(), String> {
-        let within = |x: f32| {
-            if (self.range.0..=self.range.1).contains(&x) {
-                return Ok(());
-            }
-            let range = self.range_text().filter(|_| x.abs() <= MAX_NUMBER);
-            let range = range.unwrap_or_else(|| format!("no larger than {MAX_NUMBER:e}"));
-            Err(format!("`{}` must be {range}, but is {x:?}", self.name))
-        };
+        let within = |x| self.check_range(x);
         match (value, self.ty) {
             (Value::Signal(_), _) if self.socket == Some(Socket::Signal) => Ok(()),
             (Value::Signal(_), _) => Err(format!("a signal cannot drive `{}`", self.name)),

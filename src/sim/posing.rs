@@ -31,9 +31,7 @@ pub fn pose_grip(world: &mut World) {
             return;
         }
     }
-    world
-        .groups
-        .iter_mut()
-        .zip(posed.groups)
-        .for_each(|(group, posed)| group.positions = posed.positions);
+    world.groups.iter_mut().zip(posed.groups).for_each(|(group, posed)| {
+        (group.positions, group.residues) = (posed.positions, posed.residues)
+    });
 }

@@ -3,7 +3,7 @@
 use super::collision::{Event, Report};
 use super::context::Context;
 use super::forces::Flocking;
-use super::integrate::{Divergence, FreeParticles};
+use super::integrate::{Divergence, FreeParticles, keep_residues_where_needed};
 use super::lifecycle::{Lifecycle, tear_bodies};
 use super::math::CHUNK;
 use super::solver::{ImpactZones, IslandSolvers, Islands, ParticleCloth, StartPositions};
@@ -36,6 +36,7 @@ fn stages(world: &mut World, scratch: &mut Scratch) -> Result<(), Divergence> {
 
     world.evaluations += reports.iter().map(|report| report.evaluations).sum::<u64>();
     world.advance_time();
+    world.pin_emitted();
     Ok(())
 }
 
@@ -46,6 +47,7 @@ pub(super) fn move_particles(world: &mut World, scratch: &mut Scratch) -> Result
     reports.resize_with(groups.len(), Report::default);
     reports.iter_mut().for_each(Report::clear);
     start.record(&context.model, groups);
+    keep_residues_where_needed(context, groups);
 
     solvers.solve(context, islands.all(), groups);
     for &group in &islands.free {
@@ -76,7 +78,7 @@ pub struct Scratch {
     particle_cloth: ParticleCloth,
     lifecycle: Lifecycle,
     /// For each group.
-    reports: Vec<Report>,
+    pub(super) reports: Vec<Report>,
 }
 
 impl Scratch {

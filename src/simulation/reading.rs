@@ -11,7 +11,8 @@ use crate::sim::{self, Event, Particle, Stats};
 pub struct Surface<'a> {
     /// The name of its node.
     pub node: &'a str,
-    /// Metres. Those of a cloth or a soft body are its particles, in order.
+    /// Metres. Those of a solid are its mesh's vertices. Those of a cloth or another soft body are
+    /// its particles, in order.
     pub positions: Vec<[f32; 3]>,
     /// Indices of positions. They change only when the body tears or is rebuilt.
     pub triangles: Vec<[u32; 3]>,
@@ -126,13 +127,13 @@ impl Simulation {
         })
     }
 
-    /// What is wrong with the nodes that are skipped, whether the particle limit was reached, and
-    /// whether the replay of a take has missed one of its hashes.
+    /// What is wrong with the nodes that are skipped or inexact, whether the particle limit was
+    /// reached, and whether the replay of a take has missed one of its hashes.
     pub fn warnings(&self) -> Vec<String> {
         self.world
             .model
             .warnings()
-            .chain(self.world.limit_warning())
+            .chain(self.world.warnings())
             .chain(self.script.departure())
             .collect()
     }

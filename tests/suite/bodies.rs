@@ -57,6 +57,19 @@ fn pins_choose_their_points_by_corner_edge_index_or_region() {
 }
 
 #[test]
+fn a_pin_on_a_source_holds_its_particles_once_they_are_there() {
+    let jet = r#""spout": Point(), "jet": Source(shape: "spout", rate: 10, speed: 0), "net": Box(size: (9, 0.5, 9)),"#;
+    let heights = |pin: &str| {
+        let mut world =
+            start("", &format!(r#"{jet} "pin": Pin(target: "jet", points: {pin}), {GRAVITY}"#));
+        world.until(2.0).positions().iter().map(|point| point.y).collect::<Vec<_>>()
+    };
+    let listed = heights("Listed, indices: [1, 3]");
+    assert_eq!([0, 1, 2, 3].map(|birth| listed[birth] > 0.99), [false, true, false, true]);
+    assert!(heights(r#"Inside, region: "net""#)[..10].iter().all(|y| (0.15..0.25).contains(y)));
+}
+
+#[test]
 fn a_weight_hangs_from_a_rope_on_a_spring() {
     let nodes = r#""rope": Rope(from: (0, 0, 0), to: (0, -1, 0), segments: 10, density: 0.5, stretch: 1e6), "pin": Pin(target: "rope"),
         "p": Particles(rows: [(position: (0, -1.2, 0), mass: 0.5, drag: 5)]),

@@ -110,7 +110,12 @@ fn a_square_metre_weighs_the_same_on_any_grid() {
             0.2,
             1e-5,
         );
-        assert_within(100.0 * -(points[0].y + points[side - 1].y), 1.962, 0.02);
+        // The top edge buckles, so the springs lean.
+        let lift = |corner: usize, x: f32| {
+            let spring = Vec3::new(x, 1.0, 0.0) - points[corner];
+            100.0 * (spring - spring.normalize()).y
+        };
+        assert_within(lift(0, -0.5) + lift(side - 1, 0.5), 1.962, 0.02);
     }
 }
 
@@ -242,9 +247,9 @@ fn a_turning_sphere_turns_the_cloth_on_it() {
     let mut world = Simulation::new(&Scene::built_in("drape").unwrap()).unwrap();
     let bearing = |point: Vec3| glam::vec2(point.x, -point.z);
     // Once the cloth has settled, static friction carries it round at the sphere's 100°/s.
-    let before = bearing(world.until(3.0).positions()[16 * 32 + 19]);
+    let before = bearing(world.until(3.0).positions()[13 * 26 + 15]);
     assert_within(
-        before.angle_to(bearing(world.until(4.0).positions()[16 * 32 + 19])).to_degrees(),
+        before.angle_to(bearing(world.until(4.0).positions()[13 * 26 + 15])).to_degrees(),
         100.0,
         0.02,
     );

@@ -38,7 +38,7 @@ fn a_weight_lies_still_in_a_sheet_at_any_size_resolution_and_step() {
             &format!(r#"step: "1/{step}""#),
             &(hammock(side, "give: 0.05, damping: 1") + &weight + GRAVITY),
         );
-        let resting = world.until(7.0).position();
+        let resting = world.until(10.0).position();
         let lowest = world.positions_of("cloth").iter().map(|point| point.y).fold(0.0, f32::min);
         assert!(
             resting.y > lowest && lowest > -0.4,
@@ -48,7 +48,7 @@ fn a_weight_lies_still_in_a_sheet_at_any_size_resolution_and_step() {
         // trembles a little.
         let most = if radius < 0.1 { 1e-3 } else { 0.02 };
         assert!(world.velocity().length() < most, "{mass} kg moves at {}", world.velocity());
-        assert!(world.until(8.0).position().distance(resting) < 2e-3, "{mass} kg creeps");
+        assert!(world.until(12.0).position().distance(resting) < 1e-3, "{mass} kg creeps");
     }
 }
 
@@ -85,7 +85,7 @@ fn a_heavy_ball_that_lands_on_a_sheet_never_gains_energy() {
 
 #[test]
 fn a_particle_and_a_free_sheet_keep_their_momentum_at_any_mass() {
-    for mass in [1e-4, 1e-2, 1.0, 10.0] {
+    for mass in [1e-4, 1e-2, 1.0, 100.0] {
         let cloth = r#""cloth": Cloth(centre: (0, 0, 0), across: (1, 0, 0), along: (0, 0, 1), columns: 12, rows: 12, damping: 0),"#;
         let ball = one(&format!(
             "position: (0.01, 0.2, 0.02), velocity: (0.3, -3, 0), mass: {mass}, radius: 0.05, friction: 0.3"

@@ -1,5 +1,6 @@
 //! Tests of motes from outside: through its library, its command line and its window.
 
+mod accuracy;
 mod bodies;
 mod cli;
 mod cloth;
@@ -20,9 +21,11 @@ mod layers;
 mod library;
 #[cfg(feature = "app")]
 mod looks;
+mod mechanics;
 mod mud;
 #[cfg(feature = "app")]
 mod pictures;
+mod problems;
 mod scn;
 #[cfg(feature = "app")]
 mod window;

@@ -28,7 +28,7 @@ pub fn value_ui(
         }
         (Value::Count(mut count), _) => {
             let drag = DragValue::new(&mut count).range(field.range.0..=field.range.1);
-            drag_ui(ui, drag, width)?.then_some(Value::Count(count))
+            drag_ui(ui, field, drag, width)?.then_some(Value::Count(count))
         }
         (Value::Number(number), _) => number_ui(ui, field, number, width, unit)?.map(Value::Number),
         (Value::Vector(colour), Type::Colour) => colour_ui(ui, colour, width).map(Value::Vector),
@@ -117,17 +117,20 @@ fn number_ui(ui: &mut Ui, field: &Field, mut number: f32, width: f32, unit: &str
         } else {
             format!(" {}", unit.trim_start_matches('1'))
         });
-    Ok(drag_ui(ui, drag, width)?.then_some(number))
+    Ok(drag_ui(ui, field, drag, width)?.then_some(number))
 }
 
-/// True if the number was changed.
-fn drag_ui(ui: &mut Ui, drag: DragValue, width: f32) -> Result<bool, String> {
+/// True if the number was changed. A drag stops at the ends of the field's range, and a typed
+/// number beyond them is refused.
+fn drag_ui(ui: &mut Ui, field: &Field, drag: DragValue, width: f32) -> Result<bool, String> {
     let refusal = Cell::new(None);
     let drag = drag.update_while_editing(false).custom_parser(|text| {
         let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
-        refusal
-            .set(number.is_none().then(|| format!("{text:?} is not a number{}", comma_hint(text))));
-        number
+        let number = number
+            .ok_or_else(|| format!("{text:?} is not a number{}", comma_hint(text)))
+            .and_then(|number| field.check_range(number as f32).map(|()| number));
+        refusal.set(number.clone().err());
+        number.ok()
     });
     // A long number is cut off, rather than widening the panel.
     let (rect, _) = ui.allocate_exact_size([width, HEIGHT].into(), egui::Sense::hover());

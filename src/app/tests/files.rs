@@ -36,10 +36,10 @@ fn a_dropped_mesh_and_picture_become_a_textured_soft_body_over_a_floor() {
     app.file_actions
         .take_dropped(vec!["motes:gingham.png".into(), "motes:jelly.obj".into()], &mut app.session);
     wait(&mut editor, |session| {
-        session.world().alive() == 98 && session.world().model.problems.is_empty()
+        session.world().alive() > 1000 && session.world().model.problems.is_empty()
     });
     for part in [
-        r#"SoftBody(shape: "mesh", look: "look")"#,
+        r#"SoftBody(shape: "mesh", look: "look", joins: Solid)"#,
         r#"texture: "motes:gingham.png""#,
         "Plane()",
         "Gravity()",

@@ -26,6 +26,16 @@ fn a_decimal_comma_is_refused_by_name_and_a_point_is_taken() {
 }
 
 #[test]
+fn a_number_out_of_range_is_refused_and_the_suns_mass_is_taken() {
+    let mut editor = editor(r#""jet": Source(mass: 7)"#);
+    click(&mut editor, "Node jet");
+    retype(&mut editor, 7.0, "-2");
+    assert!(text(&editor).contains("mass: 7") && shows(&editor, "`mass` must be at least"));
+    retype(&mut editor, 7.0, "1.989e30");
+    assert!(text(&editor).contains("mass: 1.989e30"), "{}", text(&editor));
+}
+
+#[test]
 fn a_long_table_lays_out_few_rows_and_is_edited_in_place() {
     let rows: String = (0..5000).map(|row| format!("(position: ({}, 0, 0)),", row + 7)).collect();
     let mut editor = editor(&format!(r#""p": Particles(rows: [{rows}])"#));

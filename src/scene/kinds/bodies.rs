@@ -129,23 +129,21 @@ impl Cloth {
             Preset::Rubber => [0.3, 60.0, 20.0, 2e-5, 5.0],
         };
         let plain = Self::default();
-        let own =
-            [&mut self.density, &mut self.stretch, &mut self.shear, &mut self.bend, &mut self.give];
-        for ((value, plain), typical) in own
-            .into_iter()
-            .zip([plain.density, plain.stretch, plain.shear, plain.bend, plain.give])
-            .zip(typical)
-        {
-            *value = if *value == plain { typical } else { *value };
-        }
+        apply_preset(
+            [&mut self.density, &mut self.stretch, &mut self.shear, &mut self.bend, &mut self.give],
+            [plain.density, plain.stretch, plain.shear, plain.bend, plain.give],
+            typical,
+        );
         self
     }
 }
 
-choice! { Joins { Edges, AllPairs } }
+choice! { Joins { Edges, AllPairs, Solid } }
+
+choice! { Substance { Plain, Jelly, Rubber, Foam } }
 
 node! {
-    /// A mesh whose vertices are particles, held in shape by springs.
+    /// An elastic solid with a mesh as its skin, or a mesh whose vertices are held in shape by springs.
     SoftBody makes Particles {
         /// A mesh, or any shape with an area.
         shape: Wire = None, Structural, needs(Socket::Shape);
@@ -157,22 +155,62 @@ node! {
         centre: Vec3 = vec3(0.0, 1.5, 0.0), Structural, unit("m"), range(-FAR, FAR);
         /// The length that its longest side is fitted to.
         size: f32 = 0.8, Structural, unit("m"), range(1e-6, FAR);
-        /// Springs along its edges with its volume kept, or between all pairs of up to 1,000 vertices.
+        /// Solid fills it with elastic material. Edges has springs along its edges and keeps its volume, and AllPairs has them between all pairs of up to 1,000 vertices.
         joins: Joins = Joins::Edges, Structural;
         /// Constraints survive any mouse. Springs are true Hooke springs, and are slow when they are stiff.
         solver: Solver = Solver::Constraints, Parameter;
         /// Its whole mass, or that of each particle.
         mass: f32 = 1.0, Parameter, unit("kg"), range(1e-9, 1e12);
-        /// Whether `mass` is for each particle.
+        /// For Edges and AllPairs: whether `mass` is for each particle.
         per_particle: bool = false, Structural;
-        /// Hooke's constant of each spring.
+        /// For Edges and AllPairs: Hooke's constant of each spring.
         stiffness: f32 = 200.0, Parameter, unit("N/m"), range(0.0, 1e15);
-        /// Each spring's force against its change of length, for each m/s.
+        /// For Edges and AllPairs: each spring's force against its change of length, for each m/s.
         damping: f32 = 0.3, Parameter, unit("kg/s"), range(0.0, 1e12);
-        /// Restitution: the part of a particle's speed into a surface that a bounce gives back.
+        /// For Edges and AllPairs: the part of a particle's speed into a surface that a bounce gives back.
         elasticity: f32 = 0.3, Parameter, range(0.0, 1.0);
         /// Coulomb's coefficient against obstacles.
         friction: f32 = 0.4, Parameter, range(0.0, 100.0);
+        /// For Solid: gives its own mass, young, poisson and damping_ratio, wherever you leave those at their defaults.
+        preset: Substance = Substance::Plain, Parameter;
+        /// For Solid: Young's modulus, or 0 to be as soft as jelly at any mass and size.
+        young: f32 = 0.0, Parameter, unit("Pa"), range(0.0, 1e15);
+        /// For Solid: Poisson's ratio. Near 0.5 it keeps its volume, and at 0 it does not bulge.
+        poisson: f32 = 0.4, Parameter, range(0.0, 0.49);
+        /// For Solid: the part of critical damping that its slowest wobble has, roughly.
+        damping_ratio: f32 = 0.08, Parameter, range(0.0, 10.0);
+        /// For Solid: cells along its longest side.
+        resolution: u32 = 10, Structural, range(1.0, 48.0);
+    }
+}
+
+impl SoftBody {
+    /// For a solid of this many m³. Its `young` is then never 0.
+    pub(crate) fn preset_applied(mut self, volume: f32) -> Self {
+        let plain = Self::default();
+        let typical = match self.preset {
+            Substance::Plain => [plain.mass, plain.young, plain.poisson, plain.damping_ratio],
+            Substance::Jelly => [1050.0 * volume, 6e4, 0.45, 0.06],
+            Substance::Rubber => [1100.0 * volume, 1.5e6, 0.47, 0.04],
+            Substance::Foam => [30.0 * volume, 8e3, 0.1, 0.4],
+        };
+        apply_preset(
+            [&mut self.mass, &mut self.young, &mut self.poisson, &mut self.damping_ratio],
+            [plain.mass, plain.young, plain.poisson, plain.damping_ratio],
+            typical,
+        );
+        if self.young == 0.0 {
+            // A column of its height would then shorten by 5% under its own weight on Earth.
+            self.young = self.mass / volume * 9.81 * self.size / (2.0 * 0.05);
+        }
+        self
+    }
+}
+
+/// Gives each value that is still its default the typical one.
+fn apply_preset<const N: usize>(values: [&mut f32; N], defaults: [f32; N], typical: [f32; N]) {
+    for ((value, default), typical) in values.into_iter().zip(defaults).zip(typical) {
+        *value = if *value == default { typical } else { *value };
     }
 }
 

@@ -83,7 +83,7 @@ pub(crate) fn named(name: &str) -> Result<&'static Kind, String> {
 }
 
 /// No position or size is larger than this, in metres.
-const FAR: f32 = 1e12;
+const FAR: f32 = 1e14;
 
 /// A seed is never a cell of a table, so it may be larger than other counts.
 const MAX_SEED: f32 = 4e9;

@@ -114,6 +114,18 @@ impl ColliderSet {
         self.proxies.is_empty()
     }
 
+    pub fn has_moving(&self) -> bool {
+        !self.trees[1].proxies.is_empty()
+    }
+
+    /// Whether any is not a still half-space, which is the only kind that is cheap to lie on.
+    pub fn has_curved(&self) -> bool {
+        !self
+            .primitives
+            .iter()
+            .all(|primitive| primitive.is_some_and(|primitive| primitive.is_half_space()))
+    }
+
     /// A bit for each of eight balls that may meet something on its way. See [`Proxy::path_box`].
     #[inline(always)]
     pub fn near<S: Simd>(

@@ -6,7 +6,7 @@
 //! change of position where the motion is the displacement of a substep. The caller shares that
 //! change between the two sides by their masses.
 
-use glam::{Vec3A, Vec4};
+use glam::{DVec3, Vec3A, Vec4};
 
 use crate::sim::math::{Broadcast, Scalar, Vector};
 
@@ -151,4 +151,22 @@ impl Pair {
         let [a, b, c, d] = self.points;
         [of(a as usize), of(b as usize), of(c as usize), of(d as usize)]
     }
+}
+
+/// Converts a contact to another precision.
+macro_rules! convert {
+    ($($From:ty => $To:ty, $Scalar:ty: $vector:ident;)*) => {$(
+        impl From<Contact<$From>> for Contact<$To> {
+            fn from(Contact { pair, weights, normal, separation, coefficients }: Contact<$From>) -> Self {
+                let Coefficients { friction, restitution } = coefficients;
+                let coefficients = Coefficients { friction: friction as $Scalar, restitution: restitution as $Scalar };
+                Self { pair, weights, normal: normal.$vector(), separation: separation as $Scalar, coefficients }
+            }
+        }
+    )*};
+}
+
+convert! {
+    DVec3 => Vec3A, f32: as_vec3a;
+    Vec3A => DVec3, f64: as_dvec3;
 }

@@ -184,7 +184,9 @@ impl<'a> Sweeper<'_, 'a> {
     fn rest_speed(&self, normal: DVec3, surface_velocity: DVec3) -> f64 {
         let noise = 1e-3 * surface_velocity.abs().max_element()
             + 1e-6 * self.trajectory.velocity.abs().max_element();
-        (-self.trajectory.applied.dot(normal)).max(0.0) * self.rest_time + noise
+        (-self.trajectory.applied.dot(normal)).max(0.0) * self.rest_time
+            + noise
+            + self.particle.rest_speed
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! What happened to particles as they moved, for sinks, triggers and programs to act on.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use crate::scene::NodeId;
 
@@ -35,13 +35,18 @@ pub struct Report {
     pub diverged: bool,
     /// Of the forces on a particle, or of their Jacobian.
     pub evaluations: u64,
+    /// If loads are asked for: the impulse in N·s that its pins and the grip passed on to other
+    /// particles, and in a rope the impulse along each link.
+    pub pin_impulse: DVec3,
+    pub link_impulses: Vec<f64>,
 }
 
 impl Report {
     pub fn clear(&mut self) {
         self.absorbed.clear();
         self.hits.clear();
-        (self.diverged, self.evaluations) = (false, 0);
+        self.link_impulses.clear();
+        (self.diverged, self.evaluations, self.pin_impulse) = (false, 0, DVec3::ZERO);
     }
 
     /// Adds all of `other`, and leaves that empty.
@@ -50,6 +55,8 @@ impl Report {
         self.hits.append(&mut other.hits);
         self.diverged |= other.diverged;
         self.evaluations += other.evaluations;
+        self.pin_impulse += other.pin_impulse;
+        self.link_impulses.append(&mut other.link_impulses);
         other.clear();
     }
 }

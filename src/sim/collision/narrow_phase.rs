@@ -104,7 +104,7 @@ impl FrozenObstacle<'_> {
                 blend * weights - deepest.world_normal.as_vec3() * step_length,
                 corners,
             );
-            if trial.abs_diff_eq(weights, 1e-3) {
+            if trial.abs_diff_eq(weights, 1e-5) {
                 break;
             }
             // The step of Barzilai and Borwein (1988) is the radius of curvature along the last
@@ -114,14 +114,27 @@ impl FrozenObstacle<'_> {
                 / moved
                     .dot((there.world_normal - deepest.world_normal).as_vec3())
                     .max(f32::MIN_POSITIVE);
+            let radius = radius.min(1000.0 * size);
+            // So near the end, rounding hides which point is deeper. To stop short would let the
+            // contact lag behind a face that rocks, and so drive it.
+            if moved.length_squared() < 4e-6 * size * size {
+                let last = weights_on_triangle(
+                    blend * weights - deepest.world_normal.as_vec3() * radius,
+                    corners,
+                );
+                if last.abs_diff_eq(weights, 0.02) {
+                    weights = last;
+                    break;
+                }
+            }
             let is_deeper = there.metres < deepest.metres;
-            step_length = radius.min(if is_deeper { 32.0 * size } else { step_length / 2.0 });
+            step_length = if is_deeper { radius } else { radius.min(step_length / 2.0) };
             if is_deeper {
                 (weights, deepest) = (trial, there);
             }
         }
-        // At the true deepest point, the normal is square to the face or the edge that holds it. The
-        // obstacle's own jumps about where a sharp corner has reached in.
+        // At the true deepest point, the normal is square to the face or the edge that holds it.
+        // The obstacle's own jumps about where a sharp corner has reached in.
         let (rough, [a, b, c]) = (deepest.world_normal.as_vec3(), corners);
         let normal = match weights.cmpgt(Vec3::ZERO).bitmask() {
             0b111 if b != c => rough.project_onto((b - a).cross(c - a)),

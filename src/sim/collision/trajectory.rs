@@ -81,6 +81,8 @@ pub struct SweptParticle {
     pub radius: f64,
     pub elasticity: f64,
     pub friction: f64,
+    /// A bounce no faster than this many m/s does not happen, even on a path with no acceleration.
+    pub rest_speed: f64,
     pub absorbable: bool,
 }
 
@@ -90,7 +92,15 @@ impl SweptParticle {
         let of = |attribute: &Attribute| f64::from(attribute.get(index));
         let (radius, elasticity, friction) =
             (of(&matter.radius), of(&matter.elasticity), of(&matter.friction));
-        Self { group, birth: births[index], radius, elasticity, friction, absorbable: true }
+        Self {
+            group,
+            birth: births[index],
+            radius,
+            elasticity,
+            friction,
+            rest_speed: 0.0,
+            absorbable: true,
+        }
     }
 
     #[inline]

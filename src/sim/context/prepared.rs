@@ -9,7 +9,7 @@ use crate::sim::collision::{ColliderSet, Outcome, Report, SweptParticle, Traject
 use crate::sim::forces::Field;
 use crate::sim::math::first_n;
 use crate::sim::math::lanes::Cpu;
-use crate::sim::model::Model;
+use crate::sim::model::{Material, Model, Topology};
 use crate::sim::state::{FrameState, Poses, World, is_bounded};
 
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct Context {
     pub cpu: Cpu,
     /// Whether to report the hits of all loose particles, and not only those that set off a source.
     pub reports_all_hits: bool,
+    /// Whether bodies on constraints report the loads on their pins and links.
+    pub reports_loads: bool,
     pub model: Arc<Model>,
     /// The number of the step, when it begins and how long it is, in seconds.
     pub step: i64,
@@ -51,6 +53,15 @@ impl Context {
 
     pub fn poses(&self) -> Poses<'_> {
         Poses { model: &self.model, frames: &self.frames, time: self.time }
+    }
+
+    /// A group's topology with its material during this step, if it is a body.
+    pub fn body(
+        &self,
+        group: usize,
+        topology: Option<&Arc<Topology>>,
+    ) -> Option<(Arc<Topology>, Material)> {
+        Some((topology?.clone(), self.model.groups[group].material(topology?, self.time)?))
     }
 
     #[inline]

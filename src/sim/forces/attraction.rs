@@ -1,6 +1,6 @@
 //! Newton's attraction between particles: a direct sum for few, and a tree for many.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use smallvec::SmallVec;
 
 use super::barnes_hut::{Octree, PointMass};
@@ -15,6 +15,10 @@ const BATCH: usize = 128;
 /// substeps.
 const MAX_WATCHED: usize = 256;
 const ENCOUNTER_SUBSTEPS: u32 = 256;
+
+/// Up to this many bodies are summed in `f64`. In `f32`, a planet's place is rounded by kilometres,
+/// which a close moon would feel.
+const MAX_PRECISE: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 pub struct Gravitation {
@@ -40,11 +44,15 @@ impl NBody {
         &mut self,
         cpu: Cpu,
         attraction: &Attraction,
-        given: impl Iterator<Item = PointMass>,
+        given: impl Iterator<Item = (DVec3, f32)> + Clone,
     ) -> &[Gravitation] {
         let Self { bodies, tree, sorted, results, sources } = self;
-        refill(bodies, given);
+        refill(bodies, given.clone().map(|(position, mass)| (position.as_vec3(), mass)));
         let results = first_n(results, bodies.len());
+        if bodies.len() <= MAX_PRECISE {
+            precise_sum(attraction, &given.collect::<SmallVec<[_; MAX_PRECISE]>>(), results);
+            return results;
+        }
         let sum = |targets: &[PointMass],
                    own: usize,
                    sources: &[PointMass],
@@ -99,6 +107,23 @@ impl NBody {
         }
         let rate = (f64::from(attraction.constant).abs() * fastest).sqrt();
         ((10.0 * rate * step).ceil() as u32).min(ENCOUNTER_SUBSTEPS)
+    }
+}
+
+fn precise_sum(attraction: &Attraction, bodies: &[(DVec3, f32)], results: &mut [Gravitation]) {
+    let [constant, softening] = [attraction.constant, attraction.softening].map(f64::from);
+    for (target, result) in results.iter_mut().enumerate() {
+        let (mut acceleration, mut potential) = (DVec3::ZERO, 0.0);
+        for (source, &(position, mass)) in bodies.iter().enumerate() {
+            let offset = position - bodies[target].0;
+            let squared = offset.length_squared() + softening * softening;
+            if source != target && squared > 0.0 {
+                let depth = constant * f64::from(mass) / squared.sqrt();
+                acceleration += offset * (depth / squared);
+                potential -= depth;
+            }
+        }
+        *result = Gravitation { acceleration: acceleration.as_vec3(), potential: potential as f32 };
     }
 }
 

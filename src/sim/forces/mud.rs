@@ -39,3 +39,34 @@ impl PairKernel for Mud {
         [force.x, force.y, force.z, count - 1.0]
     }
 }
+
+/// The joules that mud stores. A pair has none at the edge of its reach, so none appears when it
+/// parts.
+pub struct MudEnergy(pub Mud);
+
+impl PairKernel for MudEnergy {
+    fn radius(&self) -> f32 {
+        self.0.radius
+    }
+
+    /// The first number is half the energy of all of a particle's pairs.
+    #[inline(always)]
+    fn sum<S: Simd>(
+        &self,
+        simd: S,
+        [position, _]: States<S>,
+        neighbours: Neighbours,
+    ) -> [Lanes<S>; 4] {
+        let (Mud { stiffness, rest, radius, .. }, zero) = (&self.0, Lanes::splat(simd, 0.0));
+        let at_edge = (radius - rest) * (radius - rest);
+        // Each particle is among its own neighbours.
+        let mut sum = zero + (at_edge - rest * rest);
+        for &rank in neighbours.ranks {
+            let offset = neighbours.get(simd, rank)[0] - position;
+            let squared = offset.dot(offset);
+            let stretch = squared.sqrt() - *rest;
+            sum += squared.simd_lt(radius * radius).select(stretch * stretch - at_edge, zero);
+        }
+        [sum * (stiffness / 4.0), zero, zero, zero]
+    }
+}

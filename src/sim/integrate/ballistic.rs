@@ -53,7 +53,7 @@ impl<'a> Ballistic<'a> {
         reset(candidates, colliders.proxies.len());
         let bounded = vectorised!(cpu, simd => self.advance_clear(simd, &mut chunk, candidates));
         (report.diverged, report.evaluations) = (!bounded, chunk.len() as u64);
-        let is_wide = self.field.drag * self.field.step <= MAX_DRAG;
+        let is_wide = self.field.drag * self.field.step <= MAX_DRAG && !chunk.has_residues();
         for (proxy, marks) in candidates.iter_mut().enumerate() {
             if let Some(primitive) = colliders.primitives[proxy].filter(|_| is_wide) {
                 let others = [&colliders.proxies[..proxy], &colliders.proxies[proxy + 1..]];
@@ -63,7 +63,7 @@ impl<'a> Ballistic<'a> {
         let count = chunk.len();
         for index in candidates.iter().flat_map(|marks| marked(marks, count)) {
             let (position, velocity) =
-                (get(&chunk.positions, index).into(), get(&chunk.velocities, index).into());
+                (chunk.precise_position(index), get(&chunk.velocities, index).into());
             let trajectory = Trajectory::new(
                 position,
                 velocity,
@@ -75,8 +75,7 @@ impl<'a> Ballistic<'a> {
             let landing = self.context.sweep(&particle, trajectory, [0.0, step], report);
             let (position, velocity) =
                 landing.map_or_else(|| trajectory.after(step), |end| (end.position, end.velocity));
-            set(&mut chunk.positions, index, position.as_vec3());
-            set(&mut chunk.velocities, index, velocity.as_vec3());
+            chunk.set_precise(index, position, velocity.as_vec3());
         }
     }
 
@@ -95,7 +94,7 @@ impl<'a> Ballistic<'a> {
             (decay.first as f32, decay.second as f32, Lanes3::splat(simd, applied));
         let mut bounded = Lanes::splat(simd, 0.0).simd_eq(0.0);
         // Local slices of one known length keep their addresses in registers, and need one check.
-        let count = chunk.len();
+        let (count, has_residues) = (chunk.len(), chunk.has_residues());
         let mut positions = chunk.positions.each_mut().map(|column| &mut column[..count]);
         let mut velocities = chunk.velocities.each_mut().map(|column| &mut column[..count]);
         for at in (0..count).step_by(LANES) {
@@ -103,8 +102,11 @@ impl<'a> Ballistic<'a> {
                 (Lanes3::load(simd, &positions, at), Lanes3::load(simd, &velocities, at));
             let acceleration = applied - velocity * drag;
             let fall = acceleration * second;
-            let (end, end_velocity) =
-                (position + (velocity * step + fall), velocity + acceleration * first);
+            let mut offset = velocity * step + fall;
+            if has_residues {
+                offset = offset + Lanes3::load(simd, &chunk.residues, at);
+            }
+            let (end, end_velocity) = (position + offset, velocity + acceleration * first);
             bounded &= (end.taxicab() + end_velocity.taxicab()).simd_lt(RUNAWAY);
             let (middle, reach) = Proxy::path_box(
                 position,
@@ -119,6 +121,10 @@ impl<'a> Ballistic<'a> {
                 near |= new;
             }
             let near = Mask::from_bitmask(simd, near);
+            if has_residues {
+                let old = Lanes3::load(simd, &chunk.residues, at);
+                Lanes3::choose(near, old, offset - (end - position)).store(&mut chunk.residues, at);
+            }
             Lanes3::choose(near, position, end).store(&mut positions, at);
             Lanes3::choose(near, velocity, end_velocity).store(&mut velocities, at);
         }

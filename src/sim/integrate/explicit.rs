@@ -3,8 +3,8 @@
 use super::phase::{Phase, add_scaled};
 use super::system::System;
 use crate::sim::context::Context;
-use crate::sim::math::lanes::Cpu;
-use crate::sim::math::{Decay, MAX_SUBSTEPS, first_n, refill};
+use crate::sim::math::lanes::{Cpu, vectorised};
+use crate::sim::math::{Decay, MAX_SUBSTEPS, compensated_sum, first_n, refill};
 
 /// A Runge-Kutta method's Butcher tableau.
 pub struct Tableau {
@@ -102,8 +102,7 @@ impl Substep {
     /// Sums the small terms first, so that the state is rounded once.
     fn combine(&self, cpu: Cpu, weights: &[f32], phase: &mut Phase) {
         self.change(cpu, weights, phase);
-        add_scaled(cpu, &mut phase.x, 1.0, &self.start.x);
-        add_scaled(cpu, &mut phase.v, 1.0, &self.start.v);
+        phase.add_to(cpu, &self.start);
     }
 
     pub fn runge_kutta(
@@ -155,8 +154,13 @@ impl Substep {
     }
 
     pub fn symplectic(&self, cpu: Cpu, phase: &mut Phase) {
-        add_scaled(cpu, &mut phase.v, self.h as f32, &self.acceleration);
-        add_scaled(cpu, &mut phase.x, self.h as f32, &phase.v);
+        let (h, rates) = (self.h as f32, self.start.v.iter().zip(&self.acceleration));
+        let terms = phase.x.iter_mut().zip(&mut phase.v).zip(rates);
+        vectorised!(cpu, _ => for ((x, v), (velocity, acceleration)) in terms {
+            *v = h * acceleration;
+            *x = h * (velocity + *v);
+        });
+        phase.add_to(cpu, &self.start);
     }
 
     /// Velocity Verlet, with the end's velocity predicted for the forces that depend on it.
@@ -186,17 +190,19 @@ impl Substep {
             for (((x, v), a), [_, first, second]) in
                 state.zip(&self.acceleration[axis]).zip(&self.decays)
             {
-                *x += h * *v + second * a;
-                *v += first * a;
+                (*x, *v) = (h * *v + second * a, first * a);
             }
         }
+        phase.add_to(context.cpu, &self.start);
         self.evaluate(context, system, 0, phase, 1.0);
         for axis in (0..3).map(|axis| axis * slots..(axis + 1) * slots) {
             let ends = self.acceleration[axis.clone()].iter().zip(&self.stages[0].v[axis.clone()]);
-            for ((v, (start, end)), [drag, first, second]) in
-                phase.v[axis].iter_mut().zip(ends).zip(&self.decays)
+            let velocities = phase.v[axis.clone()].iter_mut().zip(&mut phase.v_residue[axis]);
+            for (((v, residue), (start, end)), [drag, first, second]) in
+                velocities.zip(ends).zip(&self.decays)
             {
-                *v += second / h * (end - start * (1.0 - drag * first));
+                let change = second / h * (end - start * (1.0 - drag * first));
+                (*v, *residue) = compensated_sum(*v, change + *residue);
             }
         }
     }

@@ -61,9 +61,10 @@ impl Newton {
         // Moves `phase` a fraction `at` of the way to the end that this change of velocity gives.
         let place = |phase: &mut Phase, change: &[f32], at: f32| {
             for (i, change) in change.iter().enumerate() {
-                phase.x[i] = start.x[i] + at * h * (start.v[i] + rule.late * change);
-                phase.v[i] = start.v[i] + at * change;
+                phase.x[i] = at * h * (start.v[i] + rule.late * change);
+                phase.v[i] = at * change;
             }
+            phase.add_to(context.cpu, start);
         };
         for _ in 0..NEWTON_ROUNDS {
             place(phase, change, rule.at);
@@ -132,7 +133,7 @@ impl Jacobian {
             &mut self.diagonal,
             drag.iter().enumerate().map(|(slot, &drag)| mass(slot) * f64::from(1.0 + scale * drag)),
         );
-        refill(&mut self.blocks, system.springs.iter().map(block));
+        refill(&mut self.blocks, system.springs.iter().chain(&system.stiffeners).map(block));
     }
 
     fn multiply(&self, vector: &[DVec3], product: &mut Vec<DVec3>) {

@@ -7,11 +7,13 @@ mod free;
 mod implicit;
 mod mud;
 mod phase;
+mod rounding;
 mod stability;
 mod substeps;
 mod system;
 
 pub use divergence::{Divergence, Remedy};
 pub use free::FreeParticles;
+pub use rounding::keep_residues_where_needed;
 pub use stability::stable_step;
 pub use substeps::Integration;

@@ -32,19 +32,13 @@ impl StiffnessBounds {
         }
     }
 
-    /// For a body whose points are numbered from `first`.
-    pub fn add_bending_and_volume(
-        &mut self,
-        first: usize,
-        topology: &Topology,
-        material: &Material,
-    ) {
-        for bend in &topology.bend.constraints {
-            // Each row of the stiffness matrix of a − 2b + c has entries whose sizes add up to
-            // these.
-            for (point, sum) in bend.points.into_iter().zip([4.0, 8.0, 4.0]) {
-                self.0[first + point][0] += f64::from(sum * bend.weight * material.bend);
-            }
+    /// All of a body's elasticity that is not springs. Its points are numbered from `first`.
+    pub fn add_body(&mut self, first: usize, topology: &Topology, material: &Material) {
+        for spring in topology.stiffeners(*material) {
+            self.add_spring(&spring.renumbered(|point| first + point));
+        }
+        for (point, sum) in topology.bends().flat_map(|bend| bend.row_sums()) {
+            self.0[first + point][0] += f64::from(sum * material.bend);
         }
         // The gradient of the volume grows as the body is pulled out of shape.
         let swelling =
@@ -91,12 +85,9 @@ pub(super) fn stable_step_of(world: &World, coupling: &Coupling) -> Option<(f64,
             (&world.groups[number], &world.model.groups[number], Field::new(world.poses(), number));
         if let Some((topology, material)) = group.topology.as_ref().zip(world.material(number)) {
             for spring in topology.springs(material) {
-                bounds.add_spring(&Spring {
-                    points: spring.points.map(|point| first + point),
-                    ..spring
-                });
+                bounds.add_spring(&spring.renumbered(|point| first + point));
             }
-            bounds.add_bending_and_volume(first, topology, &material);
+            bounds.add_body(first, topology, &material);
         }
         let mobile = (0..group.len()).filter(|&index| group.matter.mobility.get(index) > 0.0);
         let living = shortest(mobile.map(|index| {

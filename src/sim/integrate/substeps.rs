@@ -1,11 +1,11 @@
 //! Takes a system through a step: substeps of the chosen integrator, each followed by collision.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use super::explicit::{EULER, MIDPOINT, RK4, Substep};
 use super::implicit::{BACKWARD_EULER, IMPLICIT_MIDPOINT, Newton, TRAPEZOIDAL};
 use super::mud::MudForces;
-use super::phase::{Phase, axes, axes_mut};
+use super::phase::{Phase, axes};
 use super::system::{System, SystemPart};
 use crate::scene::kinds::Integrator;
 use crate::sim::collision::{Report, SweptParticle, Trajectory};
@@ -76,6 +76,23 @@ impl Integration {
         }
     }
 
+    /// The acceleration of each particle of the slice that is given as number `part`, as it is now.
+    pub fn accelerations<'a>(
+        &mut self,
+        context: &Context,
+        members: impl Iterator<Item = (usize, GroupSlice<'a>)> + Clone,
+        springs: impl Iterator<Item = LiveSpring<'a>>,
+        part: usize,
+    ) -> Vec<Vec3> {
+        self.system.gather(context, members, springs, &mut self.phase);
+        self.substep.begin(context, &mut self.system, &self.phase, 0.0);
+        if self.mud.begin(context, &self.system) {
+            self.mud.apply(context, &self.system, &mut self.substep);
+        }
+        let slots = self.system.parts[part].slots.clone();
+        slots.map(|slot| get(&axes(&self.substep.acceleration), slot)).collect()
+    }
+
     /// The last substep in seconds if the system has mud, and otherwise 0.
     pub fn mud_substep(&self, context: &Context) -> f32 {
         let has_mud =
@@ -95,11 +112,14 @@ impl Integration {
         for axis in 0..3 {
             slice.positions[axis].copy_from_slice(&axes(&self.phase.x)[axis][slots.clone()]);
             slice.velocities[axis].copy_from_slice(&axes(&self.phase.v)[axis][slots.clone()]);
+            let residues = &axes(&self.phase.x_residue)[axis][slots.clone()];
+            slice.residues[axis].iter_mut().zip(residues).for_each(|(to, from)| *to = *from);
         }
         for target in
             context.kinematic.of_group(*group).filter(|target| own.slot(target.index).is_some())
         {
-            set(&mut slice.positions, target.index - slice.first, target.to);
+            let index = target.index - slice.first;
+            slice.set(index, target.to, get(&slice.velocities, index));
         }
         report.append(&mut self.reports[part]);
         report.evaluations += self.system.evaluations * slice.len() as u64;
@@ -145,16 +165,16 @@ impl Integration {
             let trajectory = if let Some(mud) = mud {
                 (particle.elasticity, particle.friction) =
                     (mud.elasticity.into(), mud.friction.into());
-                Trajectory::straight(at(&substep.start.x), at(&phase.v))
+                Trajectory::straight(substep.start.precise_position(slot), at(&phase.v))
             } else {
                 let (velocity, drag) = (at(&substep.start.v), f64::from(substep.drag[slot]));
                 let exact = Trajectory::new(
-                    at(&substep.start.x),
+                    substep.start.precise_position(slot),
                     velocity,
                     at(&substep.acceleration) + velocity * drag,
                     drag,
                 );
-                let fitted = exact.ending(at(&phase.x), at(&phase.v), substep.h);
+                let fitted = exact.ending(phase.precise_position(slot), at(&phase.v), substep.h);
                 // Auto's position is the exact trajectory's, so all that differs is rounding.
                 let is_exact = context.model.settings.integrator == Integrator::Auto;
                 Trajectory {
@@ -180,8 +200,7 @@ impl Integration {
         );
         for (landings, report) in batches {
             for (slot, end) in landings {
-                set(&mut axes_mut(&mut phase.x), *slot, end.position.as_vec3());
-                set(&mut axes_mut(&mut phase.v), *slot, end.velocity.as_vec3());
+                phase.set(*slot, end.position, end.velocity);
                 if end.absorbed {
                     system.retire(*slot);
                 }

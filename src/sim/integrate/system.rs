@@ -11,7 +11,7 @@ use super::phase::{Phase, axes, axes_mut};
 use super::stability::StiffnessBounds;
 use crate::scene::kinds::Attraction;
 use crate::sim::context::Context;
-use crate::sim::forces::NBody;
+use crate::sim::forces::{NBody, bend_forces, sheet_strains};
 use crate::sim::math::lanes::*;
 use crate::sim::math::{MAX_SUBSTEPS, STABILITY_MARGIN, refill, reset};
 use crate::sim::model::{Material, Spring, Topology, enclosed_volume};
@@ -39,6 +39,8 @@ pub struct System {
     pub parts: Vec<SystemPart>,
     /// Between slots.
     pub springs: Vec<Spring>,
+    /// Springs that give no force. See [`Topology::stiffeners`].
+    pub stiffeners: Vec<Spring>,
     /// For each slot. Both are zero in an empty one, and the second for a fixed or kinematic
     /// particle.
     pub mass: Vec<f32>,
@@ -77,13 +79,13 @@ impl System {
                 Some(spring.between([slot(spring.ends[0])?, slot(spring.ends[1])?]))
             }),
         );
+        self.stiffeners.clear();
         for SystemPart { slots, body, .. } in &self.parts {
-            let own = body.iter().flat_map(|(topology, material)| topology.springs(*material));
-            let acting = own.filter(|spring| spring.stiffness + spring.damping > 0.0);
-            self.springs.extend(acting.map(|spring| Spring {
-                points: spring.points.map(|point| slots.start + point),
-                ..spring
-            }));
+            let Some((topology, material)) = body else { continue };
+            let acts = |spring: &Spring| spring.stiffness + spring.damping > 0.0;
+            let placed = |spring: Spring| spring.renumbered(|point| slots.start + point);
+            self.springs.extend(topology.springs(*material).filter(acts).map(placed));
+            self.stiffeners.extend(topology.stiffeners(*material).filter(acts).map(placed));
         }
     }
 
@@ -93,6 +95,9 @@ impl System {
         for axis in 0..3 {
             axes_mut(&mut phase.x)[axis][slots.clone()].copy_from_slice(slice.positions[axis]);
             axes_mut(&mut phase.v)[axis][slots.clone()].copy_from_slice(slice.velocities[axis]);
+            let residues = slice.residues[axis];
+            axes_mut(&mut phase.x_residue)[axis][start..][..residues.len()]
+                .copy_from_slice(residues);
         }
         for (index, slot) in (slice.first..).zip(slots.clone()) {
             let mass = slice.matter.mass.get(index);
@@ -101,7 +106,7 @@ impl System {
             self.drag_rate[slot] =
                 context.fields[group].drag_rate(slice.matter.drag.get(index), mass);
         }
-        let body = slice.topology.cloned().zip(context.model.groups[group].material(context.time));
+        let body = context.body(group, slice.topology);
         let part = self.parts.push_mut(SystemPart { group, first: slice.first, slots, body });
         for target in context.kinematic.of_group(group) {
             if let Some(slot) = part.slot(target.index) {
@@ -135,16 +140,18 @@ impl System {
         self.evaluations += 1;
         let (x, v, mut out) = (axes(&phase.x), axes(&phase.v), axes_mut(acceleration));
         vectorised!(context.cpu, simd => self.apply_fields(simd, context, [&x, &v], elapsed as f32, &mut out, drag));
+        let residues = axes(&phase.x_residue);
+        let between = |p, q| (get(&x, q) - get(&x, p)) + (get(&residues, q) - get(&residues, p));
         for &Spring { points: [p, q], rest, stiffness, damping } in &self.springs {
-            let (along, length) = direction(get(&x, q) - get(&x, p));
+            let (along, length) = direction(between(p, q));
             let force = along
                 * (stiffness * (length - rest) + damping * (get(&v, q) - get(&v, p)).dot(along));
             add(&mut out, p, force * self.inverse_mass[p]);
             add(&mut out, q, force * -self.inverse_mass[q]);
         }
-        self.apply_bending_and_volume(&x, &mut out);
+        self.apply_body_forces(phase, &mut out);
         for (attraction, slots) in attractions(context, &self.parts) {
-            let bodies = slots.clone().map(|slot| (get(&x, slot), self.mass[slot]));
+            let bodies = slots.clone().map(|slot| (phase.precise_position(slot), self.mass[slot]));
             for (slot, field) in slots.zip(self.n_body.solve(context.cpu, &attraction, bodies)) {
                 if self.inverse_mass[slot] > 0.0 {
                     add(&mut out, slot, field.acceleration);
@@ -153,20 +160,22 @@ impl System {
         }
     }
 
-    fn apply_bending_and_volume(&mut self, x: &[&[f32]; 3], out: &mut [&mut [f32]; 3]) {
+    /// All of a body's elasticity that is not springs.
+    fn apply_body_forces(&mut self, phase: &Phase, out: &mut [&mut [f32]; 3]) {
         for SystemPart { slots, body, .. } in &self.parts {
             let Some((topology, material)) = body else { continue };
-            let position = |point: usize| get(x, slots.start + point);
+            let precise = |point: usize| phase.precise_position(slots.start + point);
+            let position = |point: usize| get(&axes(&phase.x), slots.start + point);
             let mut apply = |point: usize, force: Vec3| {
                 add(out, slots.start + point, force * self.inverse_mass[slots.start + point])
             };
-            for bend in &topology.bend.constraints {
-                let [a, b, c] = bend.points.map(position);
-                let force = ((a - b) + (c - b)) * (bend.weight * material.bend);
-                bend.points
-                    .into_iter()
-                    .zip([-1.0, 2.0, -1.0])
-                    .for_each(|(point, sign)| apply(point, force * sign));
+            sheet_strains(topology, material, precise, |strain| {
+                strain.pull(strain.stiffness, &mut apply)
+            });
+            for bend in topology.bends().filter(|_| material.bend > 0.0) {
+                bend_forces(&bend, material.bend, precise, |point, force| {
+                    apply(point, force.as_vec3())
+                });
             }
             if let Some((rest, slope)) = topology.volume {
                 let gradient = &mut self.volume_gradient;
@@ -227,7 +236,7 @@ impl System {
             self.springs.iter().for_each(|spring| self.stiffness.add_spring(spring));
             for SystemPart { slots, body, .. } in &self.parts {
                 body.iter().for_each(|(topology, material)| {
-                    self.stiffness.add_bending_and_volume(slots.start, topology, material)
+                    self.stiffness.add_body(slots.start, topology, material)
                 });
             }
             let limit = |(slot, &inverse_mass): (usize, &f32)| {

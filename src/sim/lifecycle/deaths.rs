@@ -7,7 +7,7 @@ use glam::DAffine3;
 use crate::scene::kinds::Leaving;
 use crate::sim::collision::Event;
 use crate::sim::context::Context;
-use crate::sim::math::lanes::*;
+
 use crate::sim::math::{CHUNK, first_n, parallel_for_each, refill};
 use crate::sim::model::{BoundsModel, Model, Origin};
 use crate::sim::state::{Group, energy_of, initial_group};
@@ -72,7 +72,7 @@ impl Deaths {
         refill(&mut self.dead, self.fates.iter().map(|&(at, ..)| at));
         let energy = |(&at, end): (&usize, &Event)| {
             energy_of(
-                group.matter.mass.get(at),
+                group.matter.mass.get(at) * group.matter.mobility.get(at),
                 end.position,
                 end.velocity,
                 context.fields[index].gravity,
@@ -131,8 +131,7 @@ impl Deaths {
         let mut slice = group.as_mut_slice();
         for (at, ..) in self.fates.extract_if(.., |(_, fate, _)| *fate == Fate::Respawned) {
             let birth = slice.births[at] as usize;
-            set(&mut slice.positions, at, initial.position(birth));
-            set(&mut slice.velocities, at, initial.velocity(birth));
+            slice.set(at, initial.position(birth), initial.velocity(birth));
         }
     }
 }

@@ -145,9 +145,9 @@ impl<'a> Emitter<'a> {
         let gravity = self.context.fields[self.group].gravity;
         let energy = |new: &Newborn| {
             energy_of(
-                new.matter.mass,
+                new.matter.mass * f32::from(!new.matter.fixed),
                 new.position,
-                new.velocity * f32::from(!new.matter.fixed),
+                new.velocity,
                 gravity,
             )
         };
@@ -269,6 +269,7 @@ impl<'a> Emitter<'a> {
             radius,
             elasticity,
             friction,
+            rest_speed: 0.0,
             absorbable: true,
         };
         let landing =

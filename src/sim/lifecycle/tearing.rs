@@ -57,16 +57,26 @@ impl Topology {
         self.edges.retain(|edge| {
             if self.form == Form::Rope { !torn.contains(edge) } else { left.contains_key(edge) }
         });
-        let across = left
-            .values()
-            .filter_map(|facing| Some(side([*facing.first()? as usize, *facing.get(1)? as usize])));
-        let joined: BTreeSet<_> = self.edges.iter().copied().chain(across).collect();
-        for link in [&mut self.stretch, &mut self.shear, &mut self.brace]
-            .into_iter()
-            .flat_map(|set| &mut set.constraints)
-        {
+        let joined: BTreeSet<_> = self.edges.iter().copied().collect();
+        for link in &mut self.stretch.constraints {
             link.weight *= f32::from(joined.contains(&side(link.points)));
         }
+        // A cell is whole while both of its triangles are.
+        for cell in self.shear.constraints.iter_mut().chain(&mut self.twist.constraints) {
+            let [a, b, c, d] = cell.points;
+            let is_hinge = |ends| left.get(&side(ends)).is_some_and(|facing| facing.len() == 2);
+            cell.weight *= f32::from(is_hinge([a, b]) || is_hinge([c, d]));
+        }
+        let is_face = |[a, b, c]: [usize; 3]| {
+            left.get(&side([a, b])).is_some_and(|facing| facing.contains(&(c as u32)))
+        };
+        self.membranes.retain(|membrane| is_face(membrane.points));
+        self.curvatures.retain(|bend| {
+            let [a, b, c, d, e, f] = bend.points;
+            [[a, b, c], [b, c, d], [c, a, e], [a, b, f]]
+                .into_iter()
+                .all(|face| face[2] == a || is_face(face))
+        });
         for Constraint { points: [a, b, c], weight, .. } in &mut self.bend.constraints {
             *weight *=
                 f32::from(joined.contains(&side([*a, *b])) && joined.contains(&side([*b, *c])));

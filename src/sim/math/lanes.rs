@@ -217,15 +217,6 @@ impl<S: Simd> Lanes3<S> {
     }
 
     #[inline(always)]
-    pub fn cross(self, other: Self) -> Self {
-        Self {
-            x: self.y * other.z - self.z * other.y,
-            y: self.z * other.x - self.x * other.z,
-            z: self.x * other.y - self.y * other.x,
-        }
-    }
-
-    #[inline(always)]
     pub fn abs(self) -> Self {
         let v = self;
         each_axis!(v => v.abs())
@@ -268,6 +259,15 @@ impl<S: Simd> Vector for Lanes3<S> {
     #[inline(always)]
     fn dot(self, other: Self) -> Lanes<S> {
         self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    #[inline(always)]
+    fn cross(self, other: Self) -> Self {
+        Self {
+            x: self.y * other.z - self.z * other.y,
+            y: self.z * other.x - self.x * other.z,
+            z: self.x * other.y - self.y * other.x,
+        }
     }
 }
 

@@ -7,6 +7,7 @@ pub mod lanes;
 mod noise;
 mod parallel;
 mod random;
+mod skyline;
 mod tolerances;
 mod vector;
 
@@ -17,9 +18,10 @@ pub use lanes::Cpu;
 pub use noise::{CurlNoise, wander};
 pub use parallel::{parallel_for_each, parallel_for_each_with};
 pub use random::Random;
+pub use skyline::Skyline;
 pub use tolerances::{
-    BODY_SUBSTEPS, CHUNK, DIRECT_SUM, GLIDE_STEPS, GRAZING, GRIP_LAG, MAX_BOUNCES, MAX_CONTACTS,
-    MAX_SEGMENTS, MAX_SIGNAL_COST, MAX_SLICES, MAX_SUBSTEPS, POSE_ERROR, POSING_STEPS, REST_TIME,
-    RUNAWAY, SKIN, SLIDE_ANGLE, STABILITY_MARGIN,
+    CHUNK, DIRECT_SUM, GLIDE_STEPS, GRAZING, GRIP_LAG, MAX_BOUNCES, MAX_CONTACTS, MAX_SEGMENTS,
+    MAX_SIGNAL_COST, MAX_SLICES, MAX_SUBSTEPS, POSE_ERROR, POSING_STEPS, REST_TIME, RUNAWAY, SKIN,
+    SLIDE_ANGLE, STABILITY_MARGIN,
 };
-pub use vector::{Broadcast, Scalar, Vector};
+pub use vector::{Broadcast, Scalar, Vector, compensated_sum, outer};

@@ -7,7 +7,7 @@ pub const CHUNK: usize = 8192;
 /// this.
 pub const RUNAWAY: f32 = 1e15;
 
-/// The most substeps that `Auto` and `Adaptive` take in one step.
+/// The most substeps that any solver takes in one step.
 pub const MAX_SUBSTEPS: u32 = 10_000;
 
 /// The part of the stable step that `Auto` uses. At the limit itself a spring rings wildly.
@@ -44,9 +44,6 @@ pub const MAX_SLICES: usize = 256;
 
 /// Attraction is summed pair by pair up to this many particles, and through a tree above it.
 pub const DIRECT_SUM: usize = 2048;
-
-/// The least and the most substeps that rope and cloth choose for themselves.
-pub const BODY_SUBSTEPS: (u32, u32) = (8, 256);
 
 /// A gripped particle approaches the pointer with this time constant (s). A mouse moves in jumps,
 /// and without it a point would be flung and stopped in turn.

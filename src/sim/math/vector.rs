@@ -2,7 +2,14 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use glam::{DVec3, Vec3A};
+use glam::{DMat3, DVec3, Vec3A};
+
+/// The rounded sum of a value and a smaller change, and what the rounding dropped (Kahan, 1965).
+#[inline(always)]
+pub fn compensated_sum<T: Copy + Add<Output = T> + Sub<Output = T>>(value: T, change: T) -> (T, T) {
+    let sum = value + change;
+    (sum, change - (sum - value))
+}
 
 /// Converts an operand to this type: a plain number is copied into every lane.
 pub trait Broadcast<T> {
@@ -57,6 +64,8 @@ pub trait Vector:
     type Scalar: Scalar;
 
     fn dot(self, other: Self) -> Self::Scalar;
+
+    fn cross(self, other: Self) -> Self;
 }
 
 impl<T> Broadcast<T> for T {
@@ -94,8 +103,19 @@ macro_rules! single {
             fn dot(self, other: Self) -> $Scalar {
                 <$Vector>::dot(self, other)
             }
+
+            #[inline(always)]
+            fn cross(self, other: Self) -> Self {
+                <$Vector>::cross(self, other)
+            }
         }
     )*};
 }
 
 single!(Vec3A: f32, DVec3: f64);
+
+/// The matrix a·bᵀ.
+#[inline(always)]
+pub fn outer(a: DVec3, b: DVec3) -> DMat3 {
+    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
+}

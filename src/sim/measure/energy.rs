@@ -2,12 +2,13 @@
 
 use glam::DVec3;
 
+use super::elastic::{body_energy, mud_energy, spring_energy};
 use crate::scene::kinds::Attraction;
 use crate::sim::forces::{Field, NBody};
 use crate::sim::math::lanes::*;
 use crate::sim::math::{CHUNK, parallel_for_each};
-use crate::sim::model::{Constraint, Driven, Form, Spring, Targets, enclosed_volume};
-use crate::sim::state::{Attribute, Group, World};
+use crate::sim::model::{Driven, Targets};
+use crate::sim::state::{Attributes, Group, World};
 
 /// The counts and energies of one instant.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,7 +28,7 @@ pub struct Stats {
     pub kinetic: f64,
     /// Joules in gravity, which is zero at the origin, and in attraction, which is zero far apart.
     pub gravitational: f64,
-    /// Joules in springs, rope and cloth.
+    /// Joules in springs, rope, cloth, soft bodies and mud.
     pub elastic: f64,
     /// Joules of motion and of gravity that sources have brought in, since the start of the
     /// pre-roll.
@@ -77,13 +78,17 @@ fn sums(group: &Group, first: usize) -> [f64; 10] {
         }
     };
 
-    let (end, same) =
-        (group.len().min(first + CHUNK), [group.matter.mass.same().unwrap_or(0.0); CHUNK]);
-    let masses = if let Attribute::Each(masses) = &group.matter.mass {
-        &masses[first..end]
-    } else {
-        &same[..end - first]
-    };
+    // A fixed particle counts as having no mass.
+    let (end, Attributes { mass, mobility, .. }) = (group.len().min(first + CHUNK), &group.matter);
+    let mut masses = [mass.get(first) * mobility.get(first); CHUNK];
+    let masses = &mut masses[..end - first];
+    if mass.same().is_none() || mobility.same().is_none() {
+        masses
+            .iter_mut()
+            .zip(first..)
+            .for_each(|(own, index)| *own = mass.get(index) * mobility.get(index));
+    }
+    let masses = &*masses;
     let [[x, y, z], [u, v, w]] = [group.position_columns(), group.velocity_columns()]
         .map(|columns| columns.map(|column| &column[first..end]));
     let [x, y, z, u, v, w, m] = [x, y, z, u, v, w, masses].map(<[f32]>::as_chunks::<WIDE>);
@@ -129,60 +134,11 @@ pub fn measure(world: &World, cpu: Cpu) -> Stats {
             stats.angular_momentum =
                 (DVec3::from(stats.angular_momentum) + DVec3::from_slice(&sums[6..])).into();
         }
-        stats.elastic += elastic_energy(world, index);
+        stats.elastic += body_energy(world, index);
     }
-    for spring in world.live_springs() {
-        let [a, b] =
-            spring.ends.map(|(group, index)| world.groups[group].position(index).as_dvec3());
-        let stretch = a.distance(b) - f64::from(spring.link.rest);
-        stats.elastic += 0.5 * f64::from(spring.link.stiffness) * stretch * stretch;
-    }
+    stats.elastic += spring_energy(world) + mud_energy(world, cpu);
     stats.gravitational += attraction_energy(world, cpu);
     stats
-}
-
-/// The joules stored in a body. One pass of XPBD acts as the true spring in series with one of
-/// stiffness m/h², so that softer stiffness is counted. The true one would turn the solver's small
-/// errors into large energies.
-fn elastic_energy(world: &World, index: usize) -> f64 {
-    let group = &world.groups[index];
-    let (Some(material), Some(topology)) = (world.material(index), &group.topology) else {
-        return 0.0;
-    };
-    let (points, substep) =
-        (group.points(), if world.model.is_constrained(index) { group.substep } else { 0.0 });
-    let softness = |point: usize| substep * substep / group.matter.mass.get(point);
-    let stored = |stiffness: f32, error: f32, softness: f32| {
-        0.5 * f64::from(stiffness / (1.0 + stiffness * softness))
-            * f64::from(error)
-            * f64::from(error)
-    };
-    let springs =
-        topology.springs(material).map(|Spring { points: [a, b], rest, stiffness, .. }| {
-            let stretch = points[a].distance(points[b]) - rest;
-            // A rope's chain is exact while it pulls, but not while it buckles.
-            let exact = topology.form == Form::Rope && stretch > 0.0;
-            stored(stiffness, stretch, if exact { 0.0 } else { softness(a) + softness(b) })
-        });
-    let bends = topology.bend.constraints.iter().map(
-        |&Constraint { points: [a, b, c], weight, .. }| {
-            stored(
-                material.bend * weight,
-                ((points[a] - points[b]) + (points[c] - points[b])).length(),
-                6.0 * softness(b),
-            )
-        },
-    );
-    let swelling = topology.volume.map(|(rest, slope)| {
-        stored(
-            material.volume_stiffness(),
-            (enclosed_volume(&topology.triangles, points.len(), |at| points[at], &mut Vec::new())
-                - rest)
-                / slope,
-            0.0,
-        )
-    });
-    springs.chain(bends).chain(swelling).sum()
 }
 
 /// The potential energy of all attraction, in joules.
@@ -197,16 +153,22 @@ fn attraction_energy(world: &World, cpu: Cpu) -> f64 {
         let groups = (0..world.groups.len())
             .filter(|&index| attracts(index))
             .map(|index| &world.groups[index]);
-        let bodies = groups.flat_map(|group| {
-            (0..group.len()).map(|index| (group.position(index), group.matter.mass.get(index)))
-        });
-        let fields = n_body.solve(cpu, &attraction.at(world.time()), bodies.clone());
-        // Each pair is in the potential of both its bodies.
-        fields
-            .iter()
-            .zip(bodies)
-            .map(|(field, body)| 0.5 * f64::from(field.potential) * f64::from(body.1))
-            .sum::<f64>()
+        let mut energy_among = |most_mobility: f32| {
+            let bodies = groups.clone().flat_map(|group| {
+                let chosen = (0..group.len())
+                    .filter(move |&index| group.matter.mobility.get(index) <= most_mobility);
+                chosen.map(|index| (group.precise_position(index), group.matter.mass.get(index)))
+            });
+            let fields = n_body.solve(cpu, &attraction.at(world.time()), bodies.clone());
+            // Each pair is in the potential of both its bodies.
+            let halves = fields
+                .iter()
+                .zip(bodies)
+                .map(|(field, body)| 0.5 * f64::from(field.potential) * f64::from(body.1));
+            halves.sum::<f64>()
+        };
+        // That between two fixed particles can never be released.
+        energy_among(1.0) - energy_among(0.0)
     };
     model.attractions.iter().map(of).sum()
 }

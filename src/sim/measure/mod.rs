@@ -1,5 +1,7 @@
 //! Counts, energies and probes. Measuring changes no state.
 
+mod accuracy;
+mod elastic;
 mod energy;
 mod probe;
 

@@ -7,9 +7,12 @@ use glam::{DVec3, Vec3};
 use super::energy::{Stats, measure};
 use crate::scene::Scene;
 use crate::scene::kinds::{Probe, Quantity};
+use crate::sim::collision::Report;
+use crate::sim::context::Context;
+use crate::sim::integrate::Integration;
 use crate::sim::math::lanes::Cpu;
-use crate::sim::model::Origin;
-use crate::sim::state::World;
+use crate::sim::model::{Form, Origin};
+use crate::sim::state::{World, springs_among};
 use crate::sim::step::{Scratch, step};
 
 /// All that is measured of one step.
@@ -61,42 +64,87 @@ pub fn read_probe(world: &World, probe: &Probe, cpu: Cpu) -> Option<Vec3> {
         Quantity::Speed => {
             Some(Vec3::splat(particles.velocity(particles.index_of(number.into())?).length()))
         }
-        Quantity::Tension => tension(world, group, number as usize).map(Vec3::splat),
+        Quantity::Tension => tension(world, group, number as usize, cpu).map(Vec3::splat),
         Quantity::PinForce => pin_force(world, group, cpu),
     }
 }
 
 /// Newtons, and negative for a push.
-fn tension(world: &World, group: usize, number: usize) -> Option<f32> {
-    let (ends, rest, stiffness, damping) =
-        if matches!(world.model.groups[group].origin, Origin::Rope(_)) {
-            let link = world.groups[group]
-                .topology
-                .as_ref()?
-                .springs(world.material(group)?)
-                .nth(number)?;
-            let damping = if world.model.is_constrained(group) { 0.0 } else { link.damping };
-            (link.points.map(|point| (group, point)), link.rest, link.stiffness, damping)
-        } else {
-            let own = world.model.springs.iter().filter(|springs| springs.ends[0] == group);
-            let link = own.flat_map(|springs| &springs.links).nth(number)?;
-            let spring = world.live_springs().find(|spring| std::ptr::eq(spring.link, link))?;
-            (spring.ends, link.rest, link.stiffness, link.damping)
-        };
+fn tension(world: &World, group: usize, number: usize, cpu: Cpu) -> Option<f32> {
+    let (ends, link) = if matches!(world.model.groups[group].origin, Origin::Rope(_)) {
+        let link =
+            world.groups[group].topology.as_ref()?.springs(world.material(group)?).nth(number)?;
+        if world.model.is_constrained(group) {
+            let impulse = next_step(world, group, cpu)?.1.link_impulses.get(number).copied();
+            return Some((impulse.unwrap_or(0.0) / world.model.settings.step) as f32);
+        }
+        (link.points.map(|point| (group, point)), link)
+    } else {
+        let own = world.model.springs.iter().filter(|springs| springs.ends[0] == group);
+        let link = own.flat_map(|springs| &springs.links).nth(number)?;
+        let spring = world.live_springs().find(|spring| std::ptr::eq(spring.link, link))?;
+        (spring.ends, spring.between([0; 2]))
+    };
     let [(a, u), (b, v)] = ends.map(|(group, index)| {
-        (world.groups[group].position(index), world.groups[group].velocity(index))
+        (world.groups[group].precise_position(index), world.groups[group].velocity(index))
     });
-    Some(stiffness * (a.distance(b) - rest) + damping * (v - u).dot((b - a).normalize_or_zero()))
+    let opening = (v - u).dot((b - a).normalize_or_zero().as_vec3());
+    Some(link.stiffness * (a.distance(b) - f64::from(link.rest)) as f32 + link.damping * opening)
 }
 
-/// The force of the pins on a group: the difference in momentum between a step with them and one
-/// without, over its length. That holds for every solver, and counts tethers too.
-fn pin_force(world: &World, group: usize, cpu: Cpu) -> Option<Vec3> {
-    let (mut held, mut free) = (world.clone(), world.clone());
-    let own = world.model.pins.iter().zip(&mut free.pins).filter(|(pin, _)| pin.group == group);
-    own.for_each(|(_, points)| *points = Arc::default());
-    let [held, free] = [&mut held, &mut free].map(|world| {
-        step(world, &mut Scratch::new(cpu)).map(|()| DVec3::from(measure(world, cpu).momentum))
+/// The world one step on, and the loads on a group during that step.
+fn next_step(world: &World, group: usize, cpu: Cpu) -> Option<(World, Report)> {
+    let (mut next, mut scratch) = (world.clone(), Scratch::new(cpu));
+    scratch.context.reports_loads = true;
+    step(&mut next, &mut scratch).ok()?;
+    Some((next, scratch.reports.swap_remove(group)))
+}
+
+/// The force of the pins on a group: what they pass on through the points that they hold, and what
+/// it takes to carry those points themselves. `None` while a cloth or a soft body is dragged, since
+/// its solver cannot tell the grip's pull from that of the pins.
+fn pin_force(world: &World, number: usize, cpu: Cpu) -> Option<Vec3> {
+    let (group, model, dt) = (&world.groups[number], &world.model, world.model.settings.step);
+    let is_constrained = model.is_constrained(number);
+    let is_gripped =
+        world.grip.and_then(|grip| world.find(grip.particle)).is_some_and(|held| held.0 == number);
+    if is_constrained
+        && is_gripped
+        && group.topology.as_ref().is_some_and(|topology| topology.form != Form::Rope)
+    {
+        return None;
+    }
+    let (next, loads) = next_step(world, number, cpu)?;
+    let mut context = Context::default();
+    context.update(world);
+    let pinned = std::mem::take(&mut context.kinematic).pinned;
+    let field = &context.fields[number];
+
+    // How each point would accelerate with no pin, from all that the loads leave out.
+    let free: Vec<_> = if is_constrained {
+        let drag =
+            |index| field.drag_rate(group.matter.drag.get(index), group.matter.mass.get(index));
+        (0..group.len())
+            .map(|index| field.gravity + (field.wind - group.velocity(index)) * drag(index))
+            .collect()
+    } else {
+        let members = &model.coupling_of(number).groups;
+        let springs =
+            springs_among(model, |other| members.contains(&other).then(|| &world.groups[other]));
+        let slices = members.iter().map(|&other| (other, world.groups[other].as_slice()));
+        Integration::default().accelerations(
+            &context,
+            slices,
+            springs,
+            members.binary_search(&number).ok()?,
+        )
+    };
+    let carried = pinned.iter().filter(|target| target.group == number).filter_map(|target| {
+        let (index, after) = (target.index, &next.groups[number]);
+        let change = after.velocity(after.index_of(group.births[index])?) - group.velocity(index);
+        Some(
+            (change / dt as f32 - free[index]).as_dvec3() * f64::from(group.matter.mass.get(index)),
+        )
     });
-    Some(((held.ok()? - free.ok()?) / world.model.settings.step).as_vec3())
+    Some((carried.sum::<DVec3>() + loads.pin_impulse / dt).as_vec3())
 }

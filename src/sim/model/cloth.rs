@@ -3,9 +3,11 @@
 use glam::{DAffine3, Vec2, Vec3};
 
 use super::colouring::Constraint;
+use super::sheet::{Bend, Membrane};
 use super::topology::{Form, Topology, end_weight, sides};
 use crate::geometry::{Aabb, Mesh};
 use crate::scene::kinds::Cloth;
+use crate::sim::math::Skyline;
 use crate::sim::math::lanes::*;
 
 impl Topology {
@@ -21,7 +23,9 @@ impl Topology {
             )
         };
         let [right, down] = [(1, 0), (0, 1)].map(|next| (place(next) - place((0, 0))).as_vec3());
-        let (area, width, depth) = (right.cross(down).length(), right.length(), down.length());
+        // A frame can scale it to nothing.
+        let [width, depth] = [right, down].map(|side| side.length().max(1e-8));
+        let area = right.cross(down).length();
         // A row is cut into eight strips, one to a lane, so that neighbours are in the same lane of
         // two whole vectors.
         let strip = columns.div_ceil(LANES);
@@ -30,7 +34,9 @@ impl Topology {
             span: (right * last_column as f32 + down * last_row as f32).length(),
             flat: cells().map(|(i, j)| right * i as f32 + down * j as f32).collect(),
             share: cells()
-                .map(|(i, j)| area * end_weight(i, last_column) * end_weight(j, last_row))
+                .map(|(i, j)| {
+                    area.max(1e-16) * end_weight(i, last_column) * end_weight(j, last_row)
+                })
                 .collect(),
             slots: cells()
                 .map(|(i, j)| ((j * strip + i % strip) * LANES + i / strip) as u32)
@@ -77,16 +83,21 @@ impl Topology {
             }
             if i < last_column && j < last_row {
                 let [a, b, c, d] = [at, at + 1, at + columns, at + columns + 1];
-                for (points, diagonal) in [([a, d], right + down), ([b, c], down - right)] {
-                    // A skew γ changes each diagonal by γ·area/length, and the two store
-                    // ½·G·γ²·area.
-                    let weight = diagonal.length_squared() / (2.0 * area);
-                    topology.shear.constraints.push(Constraint {
-                        points,
-                        rest: diagonal.length(),
-                        weight,
-                    });
-                }
+                // A skew γ changes each diagonal by γ·area/length, and stores ½·G·γ²·area.
+                let (points, diagonals) = (
+                    [a, d, b, c],
+                    [right + down, down - right].map(|diagonal| diagonal.length().max(1e-8)),
+                );
+                let per_skew = area / diagonals[0] + area / diagonals[1];
+                topology.shear.constraints.push(Constraint {
+                    points,
+                    rest: diagonals[0] - diagonals[1],
+                    weight: area / (per_skew * per_skew).max(1e-30),
+                });
+                // A plate stores ½·D·(x_uu² + 2·x_uv² + x_vv²), and so bends alike in all
+                // directions.
+                let weight = 2.0 * area / (width * width * depth * depth);
+                topology.twist.constraints.push(Constraint { points, rest: 0.0, weight });
                 let halves =
                     if (i + j) % 2 == 0 { [[a, c, d], [a, d, b]] } else { [[a, c, b], [b, c, d]] };
                 topology.triangles.extend(halves.map(|half| half.map(|corner| corner as u32)));
@@ -102,7 +113,7 @@ impl Topology {
         topology.finished(cells().map(|cell| place(cell).as_vec3()).collect())
     }
 
-    /// Triangles resist skewing by themselves, so a mesh has no links for shear.
+    /// Its warp runs along the texture's u, or else as nearly along the mesh's x axis as it can.
     pub fn cloth_of(mesh: &Mesh, pose: &DAffine3) -> (Self, Vec<Vec3>) {
         let mesh = mesh.welded();
         let points: Vec<_> = mesh
@@ -120,29 +131,68 @@ impl Topology {
                 .iter()
                 .for_each(|&corner| topology.share[corner as usize] += area(triangle) / 3.0);
         }
-        let link = |a: u32, b: u32, weight| Constraint {
-            points: [a as usize, b as usize],
-            rest: at(a).distance(at(b)),
-            weight,
-        };
-        for ([a, b], facing) in sides(&mesh.triangles) {
-            // A lattice of equal triangles has Y = 2k/√3, and these two have √3/2·l² between them.
-            let beside: f32 = facing.iter().map(|&c| area([a, b, c])).sum();
-            topology.stretch.constraints.push(link(
-                a,
-                b,
-                beside / at(a).distance_squared(at(b)).max(1e-12),
-            ));
-            if let [c, d] = facing[..]
-                && c != d
-            {
-                topology.brace.constraints.push(link(c, d, 16.0 / beside));
-            }
+        let sides = sides(&mesh.triangles);
+        for (&[a, b], facing) in &sides {
+            let (rest, beside) = (at(a).distance(at(b)), facing.iter().map(|&c| area([a, b, c])));
+            let weight = beside.sum::<f32>() / (rest * rest).max(1e-12);
+            topology.stretch.constraints.push(Constraint {
+                points: [a as usize, b as usize],
+                rest,
+                weight,
+            });
+        }
+        let axes = [pose.x_axis, pose.z_axis].map(|axis| axis.as_vec3().normalize_or_zero());
+        for (index, &triangle) in mesh.triangles.iter().enumerate() {
+            let Some(membrane) = Membrane::new(triangle, &points, mesh.uvs.get(index), axes) else {
+                continue;
+            };
+            topology.curvatures.extend(membrane.curvatures(&points, &sides));
+            topology.membranes.push(membrane);
         }
         topology.link = topology.stretch.constraints.iter().map(|link| link.rest).sum::<f32>()
             / topology.stretch.constraints.len() as f32;
         topology.span = Aabb::of(points.iter().map(|&point| point.into())).size().length() as f32;
         (topology.triangles, topology.uvs) = (mesh.triangles, mesh.uvs);
         topology.finished(points)
+    }
+}
+
+impl Topology {
+    /// Every bending element that has not torn.
+    pub fn bends(&self) -> impl Iterator<Item = Bend> + Clone {
+        let rows = self.bend.constraints.iter().map(|row| Bend::of(row, [1.0, -2.0, 1.0]));
+        let cells =
+            self.twist.constraints.iter().map(|cell| Bend::of(cell, [1.0, 1.0, -1.0, -1.0]));
+        rows.chain(cells).chain(self.curvatures.iter().copied()).filter(|bend| bend.weight > 0.0)
+    }
+
+    /// A matrix with room for the stiffness of bending.
+    pub fn bending_pattern(&self) -> Skyline {
+        let pairs =
+            |bend: Bend| bend.terms().flat_map(move |a| bend.terms().map(move |b| [a.0, b.0]));
+        Skyline::new(self.share.len(), 1, self.bends().flat_map(pairs).filter(|[a, b]| a < b))
+    }
+
+    /// See [`Topology::rates`]. They are bounds by Gershgorin's theorem.
+    pub(super) fn sheet_rates(&self) -> [f32; 3] {
+        let mut sums = vec![Vec3::ZERO; self.share.len()];
+        for link in self.stretch.constraints.iter().filter(|_| self.is_grid()) {
+            link.points.iter().for_each(|&point| sums[point].x += 2.0 * link.weight);
+        }
+        for cell in &self.shear.constraints {
+            cell.points.iter().for_each(|&point| sums[point].y += 4.0 * cell.weight);
+        }
+        for &Membrane { points, warp, weft, area } in &self.membranes {
+            let row = |sizes: Vec3| sizes * sizes.element_sum() * area;
+            let stretch = row(warp.abs()) + row(weft.abs());
+            let shear = row((warp + weft).abs() + (warp - weft).abs()) / 2.0;
+            (0..3).for_each(|k| sums[points[k]] += Vec3::new(stretch[k], shear[k], 0.0));
+        }
+        self.bends().flat_map(Bend::row_sums).for_each(|(point, sum)| sums[point].z += sum);
+        sums.iter()
+            .zip(&self.share)
+            .map(|(sum, share)| sum / share)
+            .fold(Vec3::ZERO, Vec3::max)
+            .into()
     }
 }

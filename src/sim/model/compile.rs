@@ -167,6 +167,9 @@ impl Model {
                             .into(),
                     );
                 }
+                Points::Corners if matches!(self.groups[group].origin, Origin::Source(..)) => {
+                    return Err("a source has no last particle: use Start, Listed or Inside".into());
+                }
                 Points::Listed => {
                     pin.indices.iter().try_for_each(|&point| self.check_point(group, point))?
                 }

@@ -5,7 +5,7 @@ use glam::{DAffine3, Vec3};
 use super::colouring::Constraint;
 use super::topology::{Form, Topology, sides};
 use crate::geometry::{Aabb, Mesh};
-use crate::scene::kinds::{Joins, SoftBody};
+use crate::scene::kinds::{Joins, SoftBody, Solver};
 use crate::sim::math::reset;
 
 /// This many vertices have half a million pairs.
@@ -19,9 +19,12 @@ const TOO_NEAR: f32 = 0.025;
 pub fn check_soft_body(body: &SoftBody, mesh: &Mesh) -> Result<(), String> {
     match mesh.positions.len() {
         count if body.joins == Joins::AllPairs && count > MAX_PAIRED => Err(format!(
-            "all pairs of its {count} vertices would be {} springs, and the limit is {MAX_PAIRED} vertices: set `joins` to Edges",
+            "all pairs of its {count} vertices would be {} springs, and the limit is {MAX_PAIRED} vertices: set `joins` to Edges or Solid",
             count * (count - 1) / 2
         )),
+        _ if body.joins == Joins::Solid && body.solver == Solver::Springs => {
+            Err("a solid has no springs: set `solver` to Constraints".into())
+        }
         _ => Ok(()),
     }
 }

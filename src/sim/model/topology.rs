@@ -3,9 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use std::sync::{Arc, OnceLock};
+
 use glam::{Vec2, Vec3};
 
 use super::colouring::{Batch, Constraint, colour, into_partitions};
+use super::lattice::Lattice;
+use super::sheet::{Bend, Membrane};
 use crate::geometry::{Aabb, Mesh, tube};
 use crate::sim::math::lanes::*;
 use crate::sim::math::refill;
@@ -18,7 +22,9 @@ pub enum Form {
     #[default]
     Rope,
     Cloth,
+    /// A soft body of springs.
     Soft,
+    Solid,
 }
 
 /// Constraints of one kind, as a list and in batches for the solver. A torn one has no weight.
@@ -50,12 +56,24 @@ pub struct Topology {
     /// A typical link, and the furthest that two points can be apart, in metres.
     pub link: f32,
     pub span: f32,
+    /// Links. Those of a mesh cloth or a solid have no stiffness: they only measure it.
     pub stretch: ConstraintSet<2>,
-    pub shear: ConstraintSet<2>,
+    /// The cells of a grid, as the ends of one diagonal and then of the other. Skewing a cell
+    /// changes the difference of their lengths, and stretching it does not.
+    pub shear: ConstraintSet<4>,
     /// Three points in a row, which keep the middle one half-way between the others.
     pub bend: ConstraintSet<3>,
-    /// Bending where there are no rows: links across each two triangles that share a side.
-    pub brace: ConstraintSet<2>,
+    /// The cells of a grid again, which keep the middles of their diagonals together.
+    pub twist: ConstraintSet<4>,
+    /// In place of those three, for a cloth that is made from a mesh.
+    pub membranes: Vec<Membrane>,
+    pub curvatures: Vec<Bend>,
+    pub lattice: Option<Arc<Lattice>>,
+    /// For stretch, shear and bend: a bound on the square of the fastest vibration's angular
+    /// frequency, if the material's stiffness and density were 1.
+    pub rates: [f32; 3],
+    /// The entries of [`Self::bending_pattern`], once they are known.
+    pub(super) bending_entries: OnceLock<usize>,
     /// The volume to keep in m³, and the size of its gradient at rest in m².
     pub volume: Option<(f32, f32)>,
 }
@@ -85,10 +103,12 @@ impl<const N: usize> ConstraintSet<N> {
 impl Topology {
     /// Its approximate size, for the history's budget: each step that tears it makes a copy.
     pub fn bytes(&self) -> usize {
-        let links: usize =
-            [&self.stretch, &self.shear, &self.brace].map(ConstraintSet::bytes).iter().sum();
-        links
+        self.stretch.bytes()
+            + self.shear.bytes()
             + self.bend.bytes()
+            + self.twist.bytes()
+            + size_of_val(&*self.membranes)
+            + size_of_val(&*self.curvatures)
             + size_of_val(&*self.triangles)
             + size_of_val(&*self.uvs)
             + size_of_val(&*self.edges)
@@ -128,6 +148,9 @@ impl Topology {
 
     /// The surface through these points. A rope's is a tube of this width around each piece.
     pub fn surface(&self, points: Vec<Vec3>, width: f32) -> Mesh {
+        if let Some(lattice) = &self.lattice {
+            return lattice.skin(&points);
+        }
         if self.form != Form::Rope {
             return Mesh::new(points, self.triangles.clone()).with_uvs(self.uvs.clone());
         }
@@ -138,7 +161,7 @@ impl Topology {
         tube::along(pieces, width)
     }
 
-    /// The greatest strain of the links at each point.
+    /// The greatest strain of the links at each vertex of the surface.
     pub fn strains(&self, points: &[Vec3]) -> Vec<f32> {
         let mut strains = vec![0.0_f32; points.len()];
         for spring in self.stretch.constraints.iter().filter(|spring| spring.weight > 0.0) {
@@ -146,7 +169,12 @@ impl Topology {
                 points[spring.points[0]].distance(points[spring.points[1]]) / spring.rest - 1.0;
             spring.points.iter().for_each(|&point| strains[point] = strains[point].max(strain));
         }
-        strains
+        match &self.lattice {
+            Some(lattice) => {
+                lattice.vertices.iter().map(|vertex| vertex.blend(|point| strains[point])).collect()
+            }
+            None => strains,
+        }
     }
 
     /// Derives the edges, slots and batches from the points, triangles and constraints.
@@ -182,7 +210,7 @@ impl Topology {
 
     /// How many partitions the slots are cut into, and the slots in each but the last.
     pub fn partitions(&self) -> (usize, usize) {
-        let count = if self.form == Form::Cloth {
+        let count = if self.is_grid() {
             1 << (self.slot_count / PARTITION_SLOTS).max(1).ilog2()
         } else {
             1
@@ -190,17 +218,32 @@ impl Topology {
         (count, self.slot_count.div_ceil(count).next_multiple_of(LANES))
     }
 
-    /// Sorts the constraints into batches. A rope's links and a soft body's springs are left out:
-    /// the first are solved directly as a chain, and the second one by one, with their damping.
+    /// Sorts the constraints of a grid into batches, and bounds the stiffness of any cloth.
     pub fn colour(&mut self) {
-        let (slots, spare, (count, width)) =
-            (&self.slots, self.slot_count as u32 - 1, self.partitions());
-        let stretch = (self.form == Form::Cloth).then_some(&mut self.stretch);
-        for set in [&mut self.shear, &mut self.brace].into_iter().chain(stretch) {
-            set.batches = into_partitions(colour(&set.constraints, slots, spare), count, width);
+        fn batch<const N: usize>(
+            set: &mut ConstraintSet<N>,
+            slots: &[u32],
+            spare: u32,
+            cuts: (usize, usize),
+        ) {
+            set.batches = into_partitions(colour(&set.constraints, slots, spare), cuts.0, cuts.1);
         }
-        self.bend.batches =
-            into_partitions(colour(&self.bend.constraints, slots, spare), count, width);
+        if self.form != Form::Cloth {
+            return;
+        }
+        let (spare, cuts) = (self.slot_count as u32 - 1, self.partitions());
+        if self.is_grid() {
+            batch(&mut self.stretch, &self.slots, spare, cuts);
+            batch(&mut self.shear, &self.slots, spare, cuts);
+            batch(&mut self.bend, &self.slots, spare, cuts);
+            batch(&mut self.twist, &self.slots, spare, cuts);
+        }
+        (self.rates, self.bending_entries) = (self.sheet_rates(), OnceLock::new());
+    }
+
+    /// Whether it is a cloth of rows and columns.
+    pub fn is_grid(&self) -> bool {
+        !self.shear.constraints.is_empty()
     }
 }
 

@@ -5,18 +5,22 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use crate::geometry::add_vertex_areas;
 use crate::sim::collision::{Report, SweptParticle, Trajectory};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
-use crate::sim::math::reset;
-use crate::sim::model::{Form, Material, Topology};
+use crate::sim::math::{compensated_sum, reset};
+use crate::sim::model::{Form, Material, Resolution, Topology};
 use crate::sim::state::Group;
 
 /// kg/m³, at sea level.
 const AIR_DENSITY: f32 = 1.2;
+
+/// A bounce that is no faster than a fall of this many substeps becomes rest. A point that carries
+/// others would otherwise hop in every substep, and creep along while friction has no hold on it.
+const REST_SUBSTEPS: f32 = 16.0;
 
 pub type Columns = [Aligned; 3];
 
@@ -30,6 +34,7 @@ pub struct SolverPart {
     /// If it is only some of the free particles of its group: their indices, in order.
     pub subset: Vec<usize>,
     pub body: Option<(Arc<Topology>, Material)>,
+    pub resolution: Resolution,
 }
 
 impl SolverPart {
@@ -49,6 +54,14 @@ impl SolverPart {
         self.body.as_ref().is_some_and(|(topology, _)| topology.form == form)
     }
 
+    /// Whether any of its forces are explicit.
+    pub fn looks_ahead(&self) -> bool {
+        self.body.as_ref().is_some_and(|(topology, material)| match topology.form {
+            Form::Cloth => material.bend > 0.0 || self.resolution.shear,
+            form => form == Form::Solid,
+        })
+    }
+
     pub fn particle(&self, groups: &[Group], index: usize) -> SweptParticle {
         let Group { births, matter, .. } = &groups[self.group];
         SweptParticle {
@@ -58,28 +71,35 @@ impl SolverPart {
     }
 }
 
-/// A substep's motion is too small to add to a position in `f32`, so all that happens during a step
-/// is kept apart in `displacement`, and added to `start` once at its end.
+/// A substep's motion is too small to add to a position in `f32`. So a position is `start` plus
+/// `displacement`, and only the second changes until they are [rebased](Self::rebase).
 #[derive(Default)]
 pub struct SolverColumns {
     pub start: Columns,
     pub displacement: Columns,
     /// `displacement` before this substep.
     pub previous: Columns,
+    /// Where elastic forces are evaluated: `previous`, a little further along the velocity.
+    pub lookahead: Columns,
     pub velocity: Columns,
+    /// What rounding has dropped from `velocity`.
+    pub velocity_residue: Columns,
     pub inverse_mass: Aligned,
     /// The index in its group of the particle in each slot.
     pub index: Vec<usize>,
     /// The acceleration from the field, apart from drag. It is kept through the step.
     pub applied: Columns,
-    /// h / (1 + c·h) for a rate of drag c, which turns a velocity into a substep's move.
+    /// The rate of drag c in 1/s, and h / (1 + c·h), which takes that drag implicitly.
+    pub drag_rate: Aligned,
     pub damped_step: Aligned,
     pub radius: Aligned,
     /// For each eight slots: a bit for each that the broad phase could not clear in this substep.
     pub near_collider: Vec<u8>,
+    /// The length of a substep, in seconds.
+    pub h: f32,
     pub has_aerodynamics: bool,
     pub aerodynamics: Aerodynamics,
-    drag_rate: Aligned,
+
     /// For one cloth: see [`add_vertex_areas`].
     areas: Vec<Vec3>,
 }
@@ -100,12 +120,14 @@ impl SolverColumns {
             context.fields[part.group].has_flow
                 && part.body.as_ref().is_some_and(|(_, material)| material.air > 0.0)
         };
-        self.has_aerodynamics = parts.iter().any(catches_wind);
+        (self.h, self.has_aerodynamics) = (h, parts.iter().any(catches_wind));
         let vectors = [
             &mut self.start,
             &mut self.displacement,
             &mut self.previous,
+            &mut self.lookahead,
             &mut self.velocity,
+            &mut self.velocity_residue,
             &mut self.applied,
         ];
         let scalars =
@@ -125,6 +147,7 @@ impl SolverColumns {
             for (index, slot) in part.members() {
                 let (mass, drag) = (group.matter.mass.get(index), group.matter.drag.get(index));
                 set(&mut self.start, slot, get(&group.positions, index));
+                set(&mut self.displacement, slot, group.residue(index));
                 set(&mut self.velocity, slot, get(&group.velocities, index));
                 self.inverse_mass[slot] = group.matter.mobility.get(index) / mass;
                 self.drag_rate[slot] = if in_wind {
@@ -138,11 +161,8 @@ impl SolverColumns {
             {
                 let slot = part.slot(target.index);
                 self.inverse_mass[slot] = 0.0;
-                set(
-                    &mut self.velocity,
-                    slot,
-                    (target.to - get(&self.start, slot)) / context.dt as f32,
-                );
+                let velocity = -self.relative_to(target.to, slot) / context.dt as f32;
+                set(&mut self.velocity, slot, velocity);
             }
             if let Some((topology, material)) = part.body.as_ref().filter(|_| in_wind) {
                 reset(&mut self.areas, part.count);
@@ -176,11 +196,9 @@ impl SolverColumns {
             let (mobile, applied) =
                 (inverse_mass.simd_gt(0.0), response.acceleration + state[1] * response.drag);
             each_axis!(applied => mobile.select(applied, zero)).store(&mut self.applied, at);
-            store(
-                (zero + h) / (mobile.select(response.drag, zero) * h + 1.0),
-                &mut self.damped_step,
-                at,
-            );
+            let drag = mobile.select(response.drag, zero);
+            store(drag, &mut self.drag_rate, at);
+            store((zero + h) / (drag * h + 1.0), &mut self.damped_step, at);
             // Implicit drag slows the response to every force, so to those of constraints too.
             store(
                 mobile.select(inverse_mass / (response.drag * h + 1.0), zero),
@@ -191,6 +209,26 @@ impl SolverColumns {
                 response.air.store(&mut self.aerodynamics.air, at);
             }
         }
+    }
+
+    /// Moves as much of each displacement into `start` as that can hold. A small displacement is a
+    /// precise one, in which the move from a weak force is not rounded away.
+    pub fn rebase(&mut self, cpu: Cpu) {
+        for (start, displacement) in self.start.iter_mut().zip(&mut self.displacement) {
+            vectorised!(cpu, _ => for (start, displacement) in start.iter_mut().zip(&mut **displacement) {
+                (*start, *displacement) = compensated_sum(*start, *displacement);
+            });
+        }
+    }
+
+    #[inline(always)]
+    pub fn position(&self, slot: usize) -> DVec3 {
+        get(&self.start, slot).as_dvec3() + get(&self.displacement, slot).as_dvec3()
+    }
+
+    /// How far constraints have moved a slot from its prediction, in this substep of `h` seconds.
+    pub fn correction(&self, slot: usize, h: f32) -> Vec3 {
+        get(&self.displacement, slot) - (get(&self.previous, slot) + get(&self.velocity, slot) * h)
     }
 
     /// Where a slot is now, relative to a point near it. That keeps the precision of
@@ -224,7 +262,13 @@ impl SolverColumns {
                     self.substep_move(slot).as_dvec3() / (span[1] - span[0]),
                 );
                 let Some(end) = context.sweep(
-                    &part.particle(groups, self.index[slot]),
+                    &SweptParticle {
+                        radius: self.radius[slot].into(),
+                        rest_speed: f64::from(
+                            get(&self.applied, slot).length() * self.h * REST_SUBSTEPS,
+                        ),
+                        ..part.particle(groups, self.index[slot])
+                    },
                     trajectory,
                     span,
                     report,

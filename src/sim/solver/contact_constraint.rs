@@ -86,6 +86,16 @@ impl IteratedContact {
         Self { constraint, surface_move, normal_impulse: 0.0, friction_impulse: Vec3A::ZERO }
     }
 
+    /// Starts from the impulses that the same contact gave in the last substep.
+    pub fn warm_start(&mut self, last: &Self, columns: &mut SolverColumns) {
+        let contact = &self.constraint.contact;
+        (self.normal_impulse, self.friction_impulse) =
+            (last.normal_impulse, contact.slip(last.friction_impulse));
+        let impulse = contact.normal * self.normal_impulse + self.friction_impulse;
+        self.constraint
+            .apply(impulse, |slot, share| add(&mut columns.displacement, slot, share.into()));
+    }
+
     /// One pass of projected Gauss-Seidel. Returns the change of its normal impulse, in metres.
     pub fn project(&mut self, columns: &mut SolverColumns) -> f32 {
         let ContactConstraint { ref contact, least, .. } = self.constraint;

@@ -1,4 +1,4 @@
-//! Keeps obstacles from showing through the faces and links between a body's points.
+//! Keeps obstacles from showing through the faces between a body's points.
 //!
 //! The points themselves are swept. A curved or cornered obstacle can still reach in between them,
 //! so each face near one has a contact at its deepest point.
@@ -14,7 +14,7 @@ use crate::sim::math::lanes::*;
 use crate::sim::model::{Collider, Form};
 use crate::sim::state::Group;
 
-/// A face, or a link as a face with no width, that is near an obstacle.
+/// A face that is near an obstacle.
 struct Candidate {
     collider: usize,
     slots: [u32; 4],
@@ -26,15 +26,17 @@ struct Candidate {
 }
 
 impl Candidate {
-    /// Its contact where it is now, and the obstacle's velocity there.
+    /// Its contact where it will be in `ahead` seconds, and the obstacle's velocity there.
     fn contact(
         &mut self,
         obstacle: &FrozenObstacle,
         columns: &SolverColumns,
+        ahead: f32,
     ) -> Option<(Contact, Vec3)> {
         let pair = Pair { kind: PairKind::Collider(self.collider as u32), points: self.slots };
         let origin = get(&columns.start, pair.points[0] as usize);
-        let [a, b, c, _] = pair.map(|slot| columns.relative_to(origin, slot));
+        let [a, b, c, _] = pair
+            .map(|slot| columns.relative_to(origin, slot) + get(&columns.velocity, slot) * ahead);
         let found =
             obstacle.face_contact(pair, self.surface, origin.into(), [a, b, c], self.weights)?;
         self.weights = found.0.weights.truncate();
@@ -72,16 +74,12 @@ impl FaceContacts {
         if !context.model.colliders.iter().any(is_bounded) {
             return;
         }
-        for part in parts {
+        // Ropes and solids have contacts of their own.
+        for part in parts.iter().filter(|part| part.is(Form::Cloth) || part.is(Form::Soft)) {
             let Some((topology, material)) = &part.body else { continue };
-            let links = topology
-                .edges
-                .iter()
-                .filter(|_| topology.form == Form::Rope)
-                .map(|&[a, b]| [a, b, b]);
             let (particle, surface) =
                 (part.particle(groups, 0), PointSurface::of(&groups[part.group].matter, 0));
-            for corners in topology.triangles.iter().copied().chain(links) {
+            for corners in &topology.triangles {
                 let face @ [a, b, c] = corners.map(|point| part.slot(point as usize));
                 let path = |slot| {
                     [0.0, 1.5 * context.dt as f32].map(|time| {
@@ -119,12 +117,17 @@ impl FaceContacts {
         for candidates in self.candidates.chunk_by_mut(|a, b| a.collider == b.collider) {
             let (indices, collider) = (first.., candidates[0].collider);
             first += candidates.len();
-            let Some(obstacle) = context.colliders.obstacle_at(collider, now) else { continue };
+            let Some(obstacle) = context.colliders.obstacle_at(collider, now + f64::from(h)) else {
+                continue;
+            };
             for (index, candidate) in indices.zip(candidates).filter(|own| own.1.due <= substep) {
                 candidate.due = u32::MAX;
-                let Some((contact, surface)) = candidate.contact(&obstacle, columns) else {
+                // The contact is found at the end of the substep, which damps a face that rocks.
+                let Some((mut contact, surface)) = candidate.contact(&obstacle, columns, h) else {
                     continue;
                 };
+                let velocity = contact.weighted(|slot| get(&columns.velocity, slot).into());
+                contact.separation -= (velocity - Vec3A::from(surface)).dot(contact.normal) * h;
                 let speed = |slot| get(&columns.velocity, slot).distance_squared(surface);
                 let speed = Vec4::from(contact.pair.map(speed)).max_element().sqrt();
                 // The substeps until it could touch. Constraints can bring it in faster than it is
@@ -150,12 +153,12 @@ impl FaceContacts {
 
     /// Projects the contacts of the substep that ends `end` seconds into the step.
     pub fn project(&mut self, context: &Context, columns: &mut SolverColumns, end: f64, h: f32) {
-        self.active.iter_mut().for_each(|contact| _ = contact.project(columns));
+        self.pass(columns);
         for &(index, separation) in &self.fast {
             let candidate = &mut self.candidates[index];
             let obstacle = context.colliders.obstacle_at(candidate.collider, end);
             if let Some((contact, surface)) =
-                obstacle.and_then(|obstacle| candidate.contact(&obstacle, columns))
+                obstacle.and_then(|obstacle| candidate.contact(&obstacle, columns, 0.0))
                 && contact.separation < separation
                 && is_between_points(&contact)
             {
@@ -169,7 +172,11 @@ impl FaceContacts {
                 self.active.push_mut(late).project(columns);
             }
         }
-        // Neighbouring faces disturb each other.
+        // Neighbouring faces disturb each other, and what is left of that in each substep is creep.
+        (0..2).for_each(|_| self.pass(columns));
+    }
+
+    fn pass(&mut self, columns: &mut SolverColumns) {
         self.active.iter_mut().for_each(|contact| _ = contact.project(columns));
     }
 }

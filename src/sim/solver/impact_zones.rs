@@ -56,7 +56,9 @@ impl ImpactZones {
         if self.surfaces.points.is_empty() {
             return;
         }
-        for round in 0.. {
+        // Each round of zones joins at least two points, unless rounding has swamped their
+        // distances.
+        for round in 0..PUSHES + 2 * self.points.len() {
             let Self { surfaces, search, points, motion, .. } = self;
             search.run(
                 context.cpu,

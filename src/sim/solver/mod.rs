@@ -1,7 +1,6 @@
 //! Everything that is coupled: the islands of a step, the constraint solver for rope, cloth and
 //! soft bodies, and the passes that resolve what is still crossing at the end of the step.
 
-mod chain;
 mod columns;
 mod constraints;
 mod contact_constraint;
@@ -10,10 +9,16 @@ mod faces;
 mod heavy_particles;
 mod impact_zones;
 mod islands;
+mod network;
 mod particle_cloth;
 mod partition;
+mod plate;
 mod self_collision;
+mod skin;
+mod solid;
 mod start_positions;
+mod strain_watch;
+mod substeps;
 mod tether;
 mod xpbd;
 

@@ -115,6 +115,9 @@ impl ParticleCloth {
                     [start, loose.position(index)],
                     least,
                 )?;
+                if is_knotted(context, (group, loose, index), swept) {
+                    return None;
+                }
                 // A cloth cannot push it through an obstacle.
                 let particle = SweptParticle::of(group, index, &loose.births, &loose.matter);
                 Some((
@@ -184,6 +187,25 @@ impl ParticleCloth {
             });
         }
     }
+}
+
+/// Whether a spring holds a particle of a group closer to a cloth than contact would allow. The two
+/// do not collide then, or the spring and the contact would drive each other.
+fn is_knotted(
+    context: &Context,
+    (number, group, index): (usize, &Group, usize),
+    cloth: &SweptCloth,
+) -> bool {
+    let (birth, clearance) =
+        (group.births[index], group.matter.radius.get(index) + cloth.surface.radius);
+    context.model.springs.iter().any(|springs| {
+        let holds = |end: usize| {
+            let mut links = springs.links.iter().filter(|link| link.rest < 2.0 * clearance);
+            [springs.ends[end], springs.ends[1 - end]] == [number, cloth.group]
+                && links.any(|link| u64::from([link.a, link.b][end]) == birth)
+        };
+        holds(0) || holds(1)
+    })
 }
 
 /// Moves the end of a path to the side of the cloth that it started on, and clear of it. `None` if

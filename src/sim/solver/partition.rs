@@ -9,8 +9,9 @@ use glam::Vec3;
 use super::columns::{Aerodynamics, Columns, SolverColumns, SolverPart};
 use super::constraints::ColumnsMut;
 use crate::sim::collision::{Coefficients, ColliderSet, Proxy};
-use crate::sim::math::SKIN;
 use crate::sim::math::lanes::*;
+use crate::sim::math::{SKIN, compensated_sum};
+use crate::sim::model::LOOKAHEAD;
 
 /// A range of slots, with the right to change them.
 pub struct Partition<'a> {
@@ -18,7 +19,9 @@ pub struct Partition<'a> {
     /// These start at its first slot.
     displacement: [&'a mut [f32]; 3],
     previous: [&'a mut [f32]; 3],
+    lookahead: [&'a mut [f32]; 3],
     velocity: [&'a mut [f32]; 3],
+    velocity_residue: [&'a mut [f32]; 3],
     near_collider: &'a mut [u8],
     shared: Shared<'a>,
 }
@@ -29,14 +32,15 @@ struct Shared<'a> {
     start: &'a Columns,
     applied: &'a Columns,
     inverse_mass: &'a [f32],
+    drag_rate: &'a [f32],
     damped_step: &'a [f32],
     radius: &'a [f32],
     aerodynamics: Option<&'a Aerodynamics>,
 }
 
 #[inline(always)]
-fn slice<'a>([x, y, z]: &'a Columns, slots: &Range<usize>) -> [&'a [f32]; 3] {
-    [&x[slots.clone()], &y[slots.clone()], &z[slots.clone()]]
+fn slice<'a>([x, y, z]: &'a [impl AsRef<[f32]>; 3], slots: &Range<usize>) -> [&'a [f32]; 3] {
+    [&x.as_ref()[slots.clone()], &y.as_ref()[slots.clone()], &z.as_ref()[slots.clone()]]
 }
 
 #[inline(always)]
@@ -51,15 +55,25 @@ impl SolverColumns {
     /// All of these slots, as one partition.
     #[inline]
     pub fn partition(&mut self, slots: &Range<usize>) -> Partition<'_> {
-        let Self { start, applied, inverse_mass, damped_step, radius, .. } = self;
+        let Self { start, applied, inverse_mass, drag_rate, damped_step, radius, .. } = self;
         let aerodynamics = self.has_aerodynamics.then_some(&self.aerodynamics);
         Partition {
             slots: slots.clone(),
             displacement: slice_mut(&mut self.displacement, slots),
             previous: slice_mut(&mut self.previous, slots),
+            lookahead: slice_mut(&mut self.lookahead, slots),
             velocity: slice_mut(&mut self.velocity, slots),
+            velocity_residue: slice_mut(&mut self.velocity_residue, slots),
             near_collider: &mut self.near_collider[slots.start / LANES..],
-            shared: Shared { start, applied, inverse_mass, damped_step, radius, aerodynamics },
+            shared: Shared {
+                start,
+                applied,
+                inverse_mass,
+                drag_rate,
+                damped_step,
+                radius,
+                aerodynamics,
+            },
         }
     }
 
@@ -92,7 +106,9 @@ impl<'a> Partition<'a> {
             slots: self.slots.start + cut..self.slots.end,
             displacement: self.displacement.each_mut().map(take),
             previous: self.previous.each_mut().map(take),
+            lookahead: self.lookahead.each_mut().map(take),
             velocity: self.velocity.each_mut().map(take),
+            velocity_residue: self.velocity_residue.each_mut().map(take),
             near_collider: self.near_collider.split_off_mut(cut / LANES..).unwrap_or_default(),
             shared: self.shared,
         };
@@ -107,51 +123,61 @@ impl<'a> Partition<'a> {
     pub fn points(&mut self) -> ColumnsMut<'_> {
         ColumnsMut {
             start: slice(self.shared.start, &self.slots),
+            lookahead: slice(&self.lookahead, &(0..self.slots.len())),
             displacement: slice_mut(&mut self.displacement, &(0..self.slots.len())),
             inverse_mass: &self.shared.inverse_mass[self.slots.clone()],
         }
     }
 
-    /// Moves every slot as if it were free, with the air's forces taken implicitly.
+    /// Moves every slot as if it were free, with the air's forces taken implicitly. `looks_ahead`
+    /// says whether any force will need the column `lookahead`.
     #[inline(always)]
-    pub fn predict<S: Simd>(&mut self, simd: S, h: f32) {
+    pub fn predict<S: Simd>(&mut self, simd: S, looks_ahead: bool, h: f32) {
         // Local slices of one known length keep their addresses in registers, and need one check.
+        let (shared, slots) = (self.shared, self.slots.clone());
         let (applied, damped_step) =
-            (slice(self.shared.applied, &self.slots), &self.shared.damped_step[self.slots.clone()]);
-        let own = 0..damped_step.len();
-        let (mut moves, mut previous, velocities) = (
-            slice_mut(&mut self.displacement, &own),
-            slice_mut(&mut self.previous, &own),
-            slice_mut(&mut self.velocity, &own),
-        );
+            (slice(shared.applied, &slots), &shared.damped_step[slots.clone()]);
+        let (own, drag_rate) = (0..damped_step.len(), &shared.drag_rate[slots]);
+        let mut moves = slice_mut(&mut self.displacement, &own);
+        let mut previous = slice_mut(&mut self.previous, &own);
+        let mut lookahead = slice_mut(&mut self.lookahead, &own);
+        let mut velocities = slice_mut(&mut self.velocity, &own);
+        let mut residues = slice_mut(&mut self.velocity_residue, &own);
         for at in vectors(own.end) {
-            let (displacement, mut velocity) =
+            let (displacement, old) =
                 (Lanes3::load(simd, &moves, at), Lanes3::load(simd, &velocities, at));
-            if let Some(Aerodynamics { air, normal, pressure }) = self.shared.aerodynamics {
+            let acceleration = Lanes3::load(simd, &applied, at) - old * load(simd, drag_rate, at);
+            let mut change = acceleration * load(simd, damped_step, at);
+            if let Some(Aerodynamics { air, normal, pressure }) = shared.aerodynamics {
                 let at = self.slots.start + at;
                 let (wind, normal) =
-                    (Lanes3::load(simd, air, at) - velocity, Lanes3::load(simd, normal, at));
+                    (Lanes3::load(simd, air, at) - old, Lanes3::load(simd, normal, at));
                 let rate = wind.dot(wind).sqrt() * load(simd, pressure, at) * h;
-                velocity = velocity + normal * (wind.dot(normal) * rate / (rate + 1.0));
+                change = change + normal * ((wind - change).dot(normal) * rate / (rate + 1.0));
             }
+            if looks_ahead {
+                (displacement + old * (LOOKAHEAD * h)).store(&mut lookahead, at);
+            }
+            let (velocity, residue) =
+                compensated_sum(old, change + Lanes3::load(simd, &residues, at));
+            velocity.store(&mut velocities, at);
+            residue.store(&mut residues, at);
             displacement.store(&mut previous, at);
-            (displacement
-                + (velocity + Lanes3::load(simd, &applied, at) * h) * load(simd, damped_step, at))
-            .store(&mut moves, at);
+            (displacement + velocity * h).store(&mut moves, at);
         }
     }
 
-    /// Takes each velocity from the substep's move.
+    /// Adds to each velocity what constraints have added to its move. Dividing the whole move by
+    /// `h` would also give it the rounding of that move.
     #[inline(always)]
     pub fn update_velocities<S: Simd>(&mut self, simd: S, h: f32) {
         let own = 0..self.slots.len();
-        let (now, previous, mut velocities) = (
-            slice_mut(&mut self.displacement, &own),
-            slice_mut(&mut self.previous, &own),
-            slice_mut(&mut self.velocity, &own),
-        );
+        let (now, previous) = (slice(&self.displacement, &own), slice(&self.previous, &own));
+        let mut velocities = slice_mut(&mut self.velocity, &own);
         for at in vectors(own.end) {
-            ((Lanes3::load(simd, &now, at) - Lanes3::load(simd, &previous, at)) * (1.0 / h))
+            let velocity = Lanes3::load(simd, &velocities, at);
+            let predicted = Lanes3::load(simd, &previous, at) + velocity * h;
+            (velocity + (Lanes3::load(simd, &now, at) - predicted) * (1.0 / h))
                 .store(&mut velocities, at);
         }
     }
@@ -211,7 +237,8 @@ impl<'a> Partition<'a> {
                     contact.impulse(to - from, penetration - old),
                 );
                 Lanes3::choose(lying, to + impulse + contact.normal * old, to).store(&mut now, at);
-                (Lanes3::choose(lying, to - from + impulse, to - from) * (1.0 / h))
+                let free = Lanes3::load(simd, &velocities, at);
+                Lanes3::choose(lying, (to - from + impulse) * (1.0 / h), free)
                     .store(&mut velocities, at);
             }
         }

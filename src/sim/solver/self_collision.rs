@@ -16,7 +16,7 @@ use crate::sim::state::Group;
 const REACH: f32 = 1.02;
 
 /// Substeps between runs of the narrow phase, which chooses the contacts that are about to touch.
-const REVIEW: u32 = 6;
+pub const REVIEW: u32 = 6;
 
 /// A contact opens by at most this fraction of its clearance in a substep.
 const MAX_RECOVERY: f32 = 0.02;

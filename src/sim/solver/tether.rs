@@ -1,5 +1,6 @@
-//! Long-range attachments (Kim, Chentanez and Müller, 2012): no point gets further from a pin or
-//! the grip than the material between them allows. They stop stretch under the fastest drag.
+//! Long-range attachments (Kim, Chentanez and Müller, 2012): no point of a cloth gets further from
+//! a pin or the grip than the material between them allows. They stop stretch under the fastest
+//! drag.
 
 use std::sync::Arc;
 
@@ -102,7 +103,7 @@ impl ColumnsMut<'_> {
     #[inline(always)]
     fn project_tether<S: Simd>(&mut self, simd: S, tether: &Tether, first: usize) {
         let anchor = [Lanes3::splat(simd, tether.place[0]), Lanes3::splat(simd, tether.place[1])];
-        let ColumnsMut { start, displacement: mut moves, inverse_mass } = self.equal_length();
+        let ColumnsMut { start, displacement: mut moves, inverse_mass, .. } = self.equal_length();
         let reaches = &tether.reach[first..][..inverse_mass.len()];
         for at in vectors(reaches.len()) {
             let (displacement, reach) = (Lanes3::load(simd, &moves, at), load(simd, reaches, at));

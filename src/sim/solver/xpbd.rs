@@ -1,24 +1,29 @@
-//! The constraint solver: XPBD with many substeps of one pass each (Macklin et al., "Small Steps in
-//! Physics Simulation", 2019).
+//! The constraint solver: many small substeps, each of which predicts, moves points by their
+//! elastic elements and their contacts, and takes velocities from that (Macklin et al., "Small
+//! Steps in Physics Simulation", 2019).
 
-use std::sync::Arc;
+use glam::{DVec3, Vec3};
 
-use glam::Vec3;
-
-use super::chain::Chain;
 use super::columns::{SolverColumns, SolverPart};
-use super::constraints::ColumnsMut;
 use super::faces::FaceContacts;
-use super::heavy_particles::{HeavyParticleContacts, substeps_to_carry};
+use super::heavy_particles::HeavyParticleContacts;
 use super::islands::Island;
-use super::self_collision::SelfCollision;
+use super::network::Network;
+use super::plate::Plate;
+use super::self_collision::{REVIEW, SelfCollision};
+use super::skin::SkinContacts;
+use super::strain_watch::watch_strain;
+use super::substeps::substep_count;
 use super::tether::Tethers;
 use crate::sim::collision::{Coefficients, Event, Report};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
-use crate::sim::math::{BODY_SUBSTEPS, first_n, refill};
-use crate::sim::model::{Form, Material, Spring, Topology};
+use crate::sim::math::{first_n, refill};
+use crate::sim::model::{Form, Resolution, Spring};
 use crate::sim::state::{Group, is_bounded, springs_among};
+
+/// The most springs that are all solved directly. Of more, only those that hang from a rope are.
+const MAX_DIRECT_SPRINGS: usize = 512;
 
 /// One island on constraints, and all the buffers that stepping it takes.
 #[derive(Default)]
@@ -27,8 +32,9 @@ pub struct Xpbd {
     /// For each part.
     extras: Vec<PartExtras>,
     columns: SolverColumns,
-    /// Between slots: those of `Springs` nodes and of soft bodies, but for those that hang from a
-    /// rope.
+    /// Ropes, and the springs that are solved directly with them.
+    network: Network,
+    /// The other springs of `Springs` nodes, between slots.
     springs: Vec<Spring>,
     volume_gradient: Vec<Vec3>,
     self_collision: SelfCollision,
@@ -41,7 +47,10 @@ pub struct Xpbd {
 #[derive(Default)]
 struct PartExtras {
     tethers: Tethers,
-    chain: Chain,
+    plate: Plate,
+    skin: SkinContacts,
+    /// A soft body's own, between slots.
+    springs: Vec<Spring>,
     report: Report,
 }
 
@@ -53,20 +62,43 @@ impl Xpbd {
         let count = substep_count(context, &self.parts, groups);
         self.h = (context.dt / f64::from(count)) as f32;
         self.columns.gather(context, &self.parts, groups, self.h);
-        self.gather_springs(context, island, groups);
+        self.gather_elements(context, island, groups);
         self.self_collision.begin_step(context, &self.parts, groups, &self.columns);
         self.heavy_particles.begin_step(island, &self.parts, groups, &self.columns);
         self.faces.begin_step(context, &self.parts, groups, &self.columns);
 
+        // A body that meets nothing has no stage between one substep's velocities and the next
+        // one's prediction. So each partition does both while it is in the cache, and threads join
+        // once.
+        let is_alone = matches!(&self.parts[..], [only] if only.is(Form::Cloth) && !context.model.collides(only.group))
+            && context.colliders.is_empty()
+            && context.model.springs.is_empty();
+        let owes_velocities =
+            |substep: u32| is_alone && substep < count && !substep.is_multiple_of(REVIEW);
         for substep in 0..count {
             let span =
                 [substep, substep + 1].map(|done| context.dt * f64::from(done) / f64::from(count));
-            self.self_collision.review(&self.columns, substep, self.h);
-            self.faces.update(context, &self.columns, substep, span[0], self.h);
-            self.predict_and_project(context.cpu);
+            // Self-collision keeps its constraints, in terms of displacements, from one review to
+            // the next.
+            if substep.is_multiple_of(REVIEW) {
+                self.columns.rebase(context.cpu);
+                for part in self.parts.iter().filter(|part| part.is(Form::Solid)) {
+                    self.columns.damp_wobble(part, self.h * REVIEW.min(count - substep) as f32);
+                }
+            }
+            self.find_contacts(context, groups, substep, span);
+            self.network.begin_substep(&self.columns);
+            self.predict_and_project(context, owes_velocities(substep));
+            self.network.solve(context, &mut self.columns, span);
             self.project_contacts(context, groups, span[1]);
-            self.finish_substep(context, groups, span);
+            if !owes_velocities(substep + 1) {
+                self.finish_substep(context, groups, span);
+            }
+            self.network.end_substep(&mut self.columns);
             self.heavy_particles.bounce(&mut self.columns);
+        }
+        for (number, extras) in self.extras.iter_mut().enumerate().take(self.parts.len()) {
+            self.network.report(context, &self.parts, number, &mut extras.report);
         }
     }
 
@@ -93,17 +125,14 @@ impl Xpbd {
             report.append(own);
             let (mut slice, columns) = (group.as_mut_slice(), &self.columns);
             for (index, slot) in part.members().filter(|&(_, slot)| is_solved(slot)) {
-                let (position, velocity) = (
-                    get(&columns.start, slot) + get(&columns.displacement, slot),
-                    get(&columns.velocity, slot),
-                );
-                slice.set(index, position, velocity);
-                report.diverged |= !is_bounded(position, velocity);
+                let (position, velocity) = (columns.position(slot), get(&columns.velocity, slot));
+                slice.set_precise(index, position, velocity);
+                report.diverged |= !is_bounded(position.as_vec3(), velocity);
             }
-            context
-                .kinematic
-                .of_group(part.group)
-                .for_each(|target| set(&mut slice.positions, target.index, target.to));
+            for target in context.kinematic.of_group(part.group) {
+                slice.set(target.index, target.to, get(&slice.velocities, target.index));
+            }
+            watch_strain(context, part, group);
         }
     }
 
@@ -121,93 +150,117 @@ impl Xpbd {
             refill(&mut part.subset, near.iter().map(|near| near.particle.1));
             part.subset.dedup();
             part.count = if near.is_empty() { groups[group].len() } else { part.subset.len() };
-            part.body = groups[group]
-                .topology
-                .clone()
-                .zip(context.model.groups[group].material(context.time));
+            part.body = context.body(group, groups[group].topology.as_ref());
             let size = part
                 .body
                 .as_ref()
                 .map_or(part.count.next_multiple_of(LANES), |(topology, _)| topology.slot_count);
             (part.group, part.slots, end) = (group, end..end + size, end + size);
             extras.tethers.update(
-                part.body.as_ref(),
+                part.body.as_ref().filter(|_| part.is(Form::Cloth)),
                 context.kinematic.of_group(group).map(|target| target.index),
             );
-            extras.chain.reset(if part.is(Form::Rope) { part.count - 1 } else { 0 });
             extras.report.clear();
         }
     }
 
-    fn gather_springs(&mut self, context: &Context, island: &Island, groups: &[Group]) {
-        let Self { parts, extras, springs, .. } = self;
-        let part_of = |group| island.groups.binary_search(&group).ok();
-        springs.clear();
-        for spring in springs_among(&context.model, |group| part_of(group).map(|_| &groups[group]))
-        {
-            let [Some(first), Some(second)] = spring.ends.map(|(group, _)| part_of(group)) else {
-                continue;
-            };
-            let [a, b] =
-                [parts[first].slot(spring.ends[0].1), parts[second].slot(spring.ends[1].1)];
-            // A spring with just one end on a rope is solved with that rope's links.
-            let is_attached = match [first, second].map(|part| parts[part].is(Form::Rope)) {
-                [true, false] => extras[first].chain.attach(spring.between([a, b])),
-                [false, true] => extras[second].chain.attach(spring.between([b, a])),
-                _ => false,
-            };
-            springs.extend((!is_attached).then(|| spring.between([a, b])));
+    /// Sorts the island's elastic elements by the method that will solve them.
+    fn gather_elements(&mut self, context: &Context, island: &Island, groups: &[Group]) {
+        let Self { parts, extras, columns, network, springs, h, .. } = self;
+        for (part, extras) in parts.iter_mut().zip(extras) {
+            part.resolution =
+                part.body.as_ref().map_or(Resolution::default(), |(topology, material)| {
+                    topology.resolution(material, *h)
+                });
+            let may_touch = !context.colliders.is_empty()
+                || context.model.collides(part.group)
+                || !island.heavy.is_empty();
+            extras.plate.begin_step(part, columns, may_touch, *h);
+            let soft = part.body.iter().filter(|_| part.is(Form::Soft));
+            let own = soft.flat_map(|(topology, material)| topology.springs(*material));
+            refill(
+                &mut extras.springs,
+                own.map(|spring| spring.renumbered(|point| part.slot(point))),
+            );
         }
-        for part in parts.iter().filter(|part| part.is(Form::Soft)) {
-            let own = part.body.iter().flat_map(|(topology, material)| topology.springs(*material));
-            springs.extend(own.map(|spring| Spring {
-                points: spring.points.map(|point| part.slot(point)),
-                ..spring
-            }));
+        let part_of = |group| island.groups.binary_search(&group).ok().map(|part| &parts[part]);
+        let live = springs_among(&context.model, |group| part_of(group).map(|_| &groups[group]));
+        refill(
+            springs,
+            live.filter_map(|spring| {
+                let [a, b] = spring.ends.map(|(group, index)| Some(part_of(group)?.slot(index)));
+                Some(spring.between([a?, b?]))
+            }),
+        );
+        let is_whole = springs.len() <= MAX_DIRECT_SPRINGS;
+        let on_rope = |slot: &usize| {
+            parts.iter().any(|part| part.is(Form::Rope) && part.slots.contains(slot))
+        };
+        let direct = springs.extract_if(.., |spring| is_whole || spring.points.iter().any(on_rope));
+        network.begin_step(context, parts, groups, columns, direct, is_whole);
+    }
+
+    fn find_contacts(
+        &mut self,
+        context: &Context,
+        groups: &[Group],
+        substep: u32,
+        [now, end]: [f64; 2],
+    ) {
+        self.self_collision.review(&self.columns, substep, self.h);
+        self.faces.update(context, &self.columns, substep, now, self.h);
+        for (part, extras) in self.parts.iter().zip(&mut self.extras) {
+            extras.skin.update(context, part, groups, &self.columns, substep, [now, end - now]);
         }
     }
 
-    /// Moves each point as if it were free, and then projects every constraint but the contacts.
-    fn predict_and_project(&mut self, cpu: Cpu) {
-        let Self { ref parts, ref mut columns, h, .. } = *self;
-        for (part, PartExtras { tethers, .. }) in parts.iter().zip(&mut self.extras) {
-            tethers.move_anchors(columns, part.slots.start, h);
-            let project = |points: &mut ColumnsMut,
-                           (topology, material): &(Arc<Topology>, Material),
-                           number: usize| {
-                vectorised!(cpu, simd => points.project_shape(simd, topology, material, number, h));
-            };
+    /// Moves each point as if it were free, and then by every element that is not in the network.
+    fn predict_and_project(&mut self, context: &Context, owes_velocities: bool) {
+        let (parts, columns, h, cpu) = (&self.parts, &mut self.columns, self.h, context.cpu);
+        for (part, extras) in parts.iter().zip(&mut self.extras) {
+            extras.tethers.move_anchors(columns, part.slots.start, h);
+            let grid =
+                part.body.as_ref().filter(|body| body.0.is_grid()).map(|body| body.0.partitions());
             // A partition is projected as soon as it is predicted, while it is in that thread's
             // cache.
             columns.for_each_partition(part, |mut partition, number| {
-                vectorised!(cpu, simd => partition.predict(simd, h));
-                if let Some(body) = &part.body {
-                    project(&mut partition.points(), body, number);
-                    if !part.is(Form::Rope) {
-                        partition.points().project_tethers(
-                            cpu,
-                            tethers,
-                            number * body.0.partitions().1,
-                        );
-                    }
+                if owes_velocities {
+                    vectorised!(cpu, simd => partition.update_velocities(simd, h));
                 }
+                vectorised!(cpu, simd => partition.predict(simd, part.looks_ahead(), h));
+                partition.points().project_body(cpu, part, number, h);
+                partition.points().project_tethers(
+                    cpu,
+                    &extras.tethers,
+                    number * grid.map_or(0, |cuts| cuts.1),
+                );
             });
             // The seams between partitions are numbered after the last one.
-            if let Some(body) = part.body.as_ref().filter(|_| !part.is(Form::Rope)) {
-                project(&mut columns.partition(&part.slots).points(), body, body.0.partitions().0);
+            if let Some((seams, _)) = grid {
+                columns.partition(&part.slots).points().project_body(cpu, part, seams, h);
+            }
+            extras.plate.solve(part, columns);
+            extras.springs.iter().for_each(|spring| _ = columns.project_spring(spring, h));
+            columns.project_volume(part, &mut self.volume_gradient);
+            if context.reports_loads {
+                // A body's own forces add up to nothing, so what it gained came from its pins.
+                let mobile = part.members().filter(|&(_, slot)| columns.inverse_mass[slot] > 0.0);
+                let gained = mobile.map(|(_, slot)| {
+                    columns.correction(slot, h) / (h * columns.inverse_mass[slot])
+                });
+                extras.report.pin_impulse += gained.map(DVec3::from).sum::<DVec3>();
             }
         }
-        for (part, extras) in
-            parts.iter().zip(&mut self.extras).filter(|(part, _)| part.is(Form::Rope))
-        {
-            extras.chain.project(cpu, columns, part, &extras.tethers, h);
-        }
-        // Coming after the stiff constraints, a spring ends at just the length that its force calls
-        // for.
         for spring in &self.springs {
-            columns.project_spring(spring, h);
+            let impulse = columns.project_spring(spring, h).as_dvec3() / f64::from(h);
+            for (slot, sign) in spring.points.into_iter().zip([-1.0, 1.0]) {
+                if context.reports_loads && columns.inverse_mass[slot] == 0.0 {
+                    self.extras[parts.partition_point(|part| part.slots.end <= slot)]
+                        .report
+                        .pin_impulse += impulse * sign;
+                }
+            }
         }
-        parts.iter().for_each(|part| columns.project_volume(part, &mut self.volume_gradient));
     }
 
     fn project_contacts(&mut self, context: &Context, groups: &[Group], elapsed: f64) {
@@ -234,6 +287,9 @@ impl Xpbd {
             },
         );
         self.faces.project(context, &mut self.columns, elapsed, self.h);
+        self.extras[..self.parts.len()]
+            .iter_mut()
+            .for_each(|extras| extras.skin.project(&mut self.columns));
     }
 
     /// Takes velocities from the substep's moves, and sweeps those moves against the colliders.
@@ -251,50 +307,19 @@ impl Xpbd {
                 friction: material.friction,
                 restitution: 0.0,
             }));
+            // The corners of a solid lie outside its skin.
+            let is_swept = !colliders.is_empty() && !part.is(Form::Solid);
             self.columns.for_each_partition(part, |mut partition, _| {
                 vectorised!(context.cpu, simd => {
                     partition.update_velocities(simd, h);
-                    if !colliders.is_empty() {
+                    if is_swept {
                         partition.find_collisions(simd, colliders, ground, h);
                     }
                 });
             });
-            if !colliders.is_empty() {
+            if is_swept {
                 self.columns.collide(context, part, groups, span, &mut extras.report);
             }
         }
     }
-}
-
-/// One pass carries a pull across one link, so a substep must be shorter than the time that a wave
-/// takes to cross one. That is l·√(ρ/T) for a string of density ρ under a tension T, and the
-/// tension is taken to be a few times the weight of the body and of the particles that it carries.
-fn substep_count(context: &Context, parts: &[SolverPart], groups: &[Group]) -> u32 {
-    let mass_of = |part: &SolverPart| {
-        part.members().map(|(index, _)| groups[part.group].matter.mass.get(index)).sum::<f32>()
-    };
-    let sprung = |part: &&SolverPart| {
-        context.model.springs.iter().any(|springs| springs.ends.contains(&part.group))
-    };
-    let joined: f32 = parts.iter().filter(sprung).map(mass_of).sum();
-
-    let needed = parts.iter().filter_map(|part| {
-        let ((topology, _), gravity) =
-            (part.body.as_ref()?, context.fields[part.group].gravity.length().max(9.81));
-        let load = if sprung(&part) { joined / mass_of(part) } else { 1.0 };
-        let crossings =
-            context.dt as f32 * (4.0 * gravity * topology.span * load).sqrt() / topology.link;
-        Some(match topology.form {
-            Form::Rope => (2.0 * crossings).ceil() as u32,
-            Form::Cloth => ((3.0 * crossings).ceil() as u32)
-                .max(substeps_to_carry(context, parts, groups, part)),
-            // Its springs are soft, and substeps only keep the solver from damping them.
-            Form::Soft => (context.dt * 1200.0).ceil() as u32,
-        })
-    });
-    needed
-        .max()
-        .unwrap_or(0)
-        .clamp(BODY_SUBSTEPS.0, BODY_SUBSTEPS.1)
-        .max(context.model.settings.substeps)
 }

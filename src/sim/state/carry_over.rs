@@ -1,12 +1,12 @@
-//! Starts a world, and carries one over to an edited model.
+//! Starts a world, carries one over to an edited model, and brings its pins up to date.
 
 use std::sync::Arc;
 
 use super::group::Group;
 use super::initial::initial_group;
-use super::pins::pinned_points;
+use super::pins::{choose, pinned_points};
 use super::world::World;
-use crate::sim::model::{FrameModel, Model};
+use crate::sim::model::{FrameModel, Model, Origin};
 
 impl World {
     /// The world at the start of the pre-roll.
@@ -44,7 +44,7 @@ impl World {
             );
             let serial = earlier.map_or(self.next_serial, |index| old.groups[index].serial);
             self.next_serial = self.next_serial.max(serial + 1);
-            self.groups.push(Group { serial, ..state });
+            self.groups.push(Group { serial, excess_strain: [0.0; 2], ..state });
             rebuilt.push(kept.is_none());
         }
         for (model, frame) in model.frames.iter().zip(&mut self.frames).filter(|_| glides) {
@@ -63,5 +63,25 @@ impl World {
             ));
         }
         self.update_materials();
+    }
+
+    /// A pin on a source takes hold of each particle that it chooses, as soon as there is one.
+    pub fn pin_emitted(&mut self) {
+        for number in 0..self.pins.len() {
+            let (model, held) = (&self.model.pins[number], &self.pins[number]);
+            if !matches!(self.model.groups[model.group].origin, Origin::Source(..)) {
+                continue;
+            }
+            let (group, mut points) = (&self.groups[model.group], Vec::new());
+            choose(self.poses(), model, group, |point| {
+                let is_new = held.binary_search_by_key(&point.birth, |held| held.birth).is_err();
+                points.extend(is_new.then_some(point));
+            });
+            if !points.is_empty() {
+                points.extend(held.iter().filter(|point| group.index_of(point.birth).is_some()));
+                points.sort_by_key(|point| point.birth);
+                self.pins[number] = points.into();
+            }
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use smallvec::SmallVec;
 
 use super::column::{Attribute, Column, Compact, copy_column};
@@ -55,6 +55,9 @@ pub struct Group {
     pub serial: u64,
     pub positions: [Column<f32>; 3],
     pub velocities: [Column<f32>; 3],
+    /// What rounding to `f32` dropped from each position, so that a move which is smaller than that
+    /// still adds up. They are empty until [`Self::keep_residues`] is called.
+    pub residues: [Column<f32>; 3],
     /// How many particles the node made before each one. It names the particle for life.
     pub births: Column<u64>,
     /// Seconds, in rising order.
@@ -73,12 +76,17 @@ pub struct Group {
     pub topology: Option<Arc<Topology>>,
     /// The last substep that a body or mud took, in seconds.
     pub substep: f32,
+    /// For a body that is stiffer than its substeps can follow: the mean strain beyond what its
+    /// material allows, smoothed over time, and the greatest that this has been since the last
+    /// edit.
+    pub excess_strain: [f32; 2],
 }
 
 /// Consecutive particles of a group. `C` is a slice of numbers, to read or to change.
 pub struct GroupSlice<'a, C = &'a [f32]> {
     pub positions: [C; 3],
     pub velocities: [C; 3],
+    pub residues: [C; 3],
     /// The index in the group of the first of them. The fields below are for the whole group.
     pub first: usize,
     pub births: &'a [u64],
@@ -92,19 +100,43 @@ impl<C: AsRef<[f32]>> GroupSlice<'_, C> {
     pub fn len(&self) -> usize {
         self.positions[0].as_ref().len()
     }
+
+    #[inline]
+    pub fn has_residues(&self) -> bool {
+        !self.residues[0].as_ref().is_empty()
+    }
+
+    #[inline]
+    pub fn residue(&self, index: usize) -> Vec3 {
+        if self.has_residues() { get(&self.residues, index) } else { Vec3::ZERO }
+    }
+
+    #[inline]
+    pub fn precise_position(&self, index: usize) -> DVec3 {
+        get(&self.positions, index).as_dvec3() + self.residue(index).as_dvec3()
+    }
 }
 
 impl<'a> GroupSliceMut<'a> {
     pub fn as_ref(&self) -> GroupSlice<'_> {
-        let [positions, velocities] = [&self.positions, &self.velocities]
+        let [positions, velocities, residues] = [&self.positions, &self.velocities, &self.residues]
             .map(|columns| columns.each_ref().map(|column| &**column));
         let Self { first, births, matter, topology, .. } = *self;
-        GroupSlice { positions, velocities, first, births, matter, topology }
+        GroupSlice { positions, velocities, residues, first, births, matter, topology }
     }
 
     pub fn set(&mut self, index: usize, position: Vec3, velocity: Vec3) {
-        set(&mut self.positions, index, position);
+        self.set_precise(index, position.into(), velocity);
+    }
+
+    #[inline]
+    pub fn set_precise(&mut self, index: usize, position: DVec3, velocity: Vec3) {
+        let rounded = position.as_vec3();
+        set(&mut self.positions, index, rounded);
         set(&mut self.velocities, index, velocity);
+        if self.has_residues() {
+            set(&mut self.residues, index, (position - rounded.as_dvec3()).as_vec3());
+        }
     }
 
     /// Cuts it into slices of at most `size` particles.
@@ -113,9 +145,10 @@ impl<'a> GroupSliceMut<'a> {
             let count = self.len().min(size);
             let take =
                 |column: &mut &'a mut [f32]| column.split_off_mut(..count).unwrap_or_default();
-            let (positions, velocities) =
-                (self.positions.each_mut().map(take), self.velocities.each_mut().map(take));
-            Self { positions, velocities, first, ..self }
+            let [positions, velocities, residues] =
+                [&mut self.positions, &mut self.velocities, &mut self.residues]
+                    .map(|columns| columns.each_mut().map(take));
+            Self { positions, velocities, residues, first, ..self }
         })
     }
 }
@@ -152,6 +185,21 @@ impl Group {
         get(&self.velocity_columns(), index)
     }
 
+    pub fn precise_position(&self, index: usize) -> DVec3 {
+        self.as_slice().precise_position(index)
+    }
+
+    fn has_residues(&self) -> bool {
+        !self.residues[0].is_empty()
+    }
+
+    /// Carries what rounding drops from now on.
+    pub fn keep_residues(&mut self) {
+        if !self.has_residues() && self.len() > 0 {
+            self.residues = [(); 3].map(|()| Arc::new(vec![0.0; self.len()]));
+        }
+    }
+
     pub fn points(&self) -> Vec<Vec3> {
         (0..self.len()).map(|index| self.position(index)).collect()
     }
@@ -176,6 +224,7 @@ impl Group {
         GroupSlice {
             positions,
             velocities,
+            residues: self.residues.each_ref().map(|column| column.as_slice()),
             first: 0,
             births: &self.births,
             matter: &self.matter,
@@ -189,12 +238,15 @@ impl Group {
             let ([x, y, z], [u, v, w]) = (&mut self.positions, &mut self.velocities);
             parallel_for_each(true, [x, y, z, u, v, w].into_iter(), |column| column.compact(&[]));
         }
+        let own = |column| Arc::<Vec<f32>>::make_mut(column).as_mut_slice();
         GroupSlice {
-            positions: self.positions.each_mut().map(|column| Arc::make_mut(column).as_mut_slice()),
-            velocities: self
-                .velocities
-                .each_mut()
-                .map(|column| Arc::make_mut(column).as_mut_slice()),
+            residues: if self.has_residues() {
+                self.residues.each_mut().map(own)
+            } else {
+                Default::default()
+            },
+            positions: self.positions.each_mut().map(own),
+            velocities: self.velocities.each_mut().map(own),
             first: 0,
             births: &self.births,
             matter: &self.matter,
@@ -207,6 +259,9 @@ impl Group {
             return;
         }
         let count = self.len();
+        for column in self.residues.iter_mut().filter(|column| !column.is_empty()) {
+            Arc::make_mut(column).resize(count + newborns.len(), 0.0);
+        }
         for axis in 0..3 {
             let velocity = |new: &Newborn| if new.matter.fixed { 0.0 } else { new.velocity[axis] };
             Arc::make_mut(&mut self.positions[axis])
@@ -241,18 +296,20 @@ impl Group {
             Attribute::Each(column) => Some(column),
             Attribute::Same(_) => None,
         });
-        let numbers = self.positions.iter_mut().chain(&mut self.velocities).chain(varying);
+        let residues = self.residues.iter_mut().filter(|column| !column.is_empty());
+        let numbers =
+            self.positions.iter_mut().chain(&mut self.velocities).chain(residues).chain(varying);
         let columns = numbers.map(|column| column as &mut dyn Compact);
         let is_large = self.births.len() > CHUNK;
         let columns = columns.chain([&mut self.births as _, &mut self.born_at as _]);
-        let columns: SmallVec<[_; 16]> = columns.collect();
+        let columns: SmallVec<[_; 20]> = columns.collect();
         parallel_for_each(is_large, columns.into_iter(), |column| column.compact(dead));
     }
 
     /// Becomes a copy of `other` in its own buffers.
     pub fn copy_from(&mut self, other: &Self) {
-        let own = self.positions.iter_mut().chain(&mut self.velocities);
-        own.zip(other.positions.iter().chain(&other.velocities))
+        let own = self.positions.iter_mut().chain(&mut self.velocities).chain(&mut self.residues);
+        own.zip(other.positions.iter().chain(&other.velocities).chain(&other.residues))
             .for_each(|(to, from)| copy_column(to, from));
         copy_column(&mut self.births, &other.births);
         copy_column(&mut self.born_at, &other.born_at);
@@ -262,8 +319,8 @@ impl Group {
                 (to, from) => *to = from.clone(),
             }
         }
-        let Self { positions, velocities, births, born_at, matter, .. } = self.clone();
-        *self = Self { positions, velocities, births, born_at, matter, ..other.clone() };
+        let Self { positions, velocities, residues, births, born_at, matter, .. } = self.clone();
+        *self = Self { positions, velocities, residues, births, born_at, matter, ..other.clone() };
     }
 
     /// The address and size in bytes of each column, for telling which ones two states share.
@@ -275,7 +332,13 @@ impl Group {
             Attribute::Each(column) => Some(column),
             Attribute::Same(_) => None,
         });
-        let numbers = self.positions.iter().chain(&self.velocities).chain(varying).map(block);
+        let numbers = self
+            .positions
+            .iter()
+            .chain(&self.velocities)
+            .chain(&self.residues)
+            .chain(varying)
+            .map(block);
         let topology =
             self.topology.iter().map(|topology| (Arc::as_ptr(topology).addr(), topology.bytes()));
         numbers.chain([block(&self.births), block(&self.born_at)]).chain(topology)

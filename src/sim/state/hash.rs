@@ -13,7 +13,7 @@ impl World {
         let mut hasher = XxHash3_64::new();
         hasher.write(&self.step.to_le_bytes());
         for group in &self.groups {
-            for column in group.positions.iter().chain(&group.velocities) {
+            for column in group.positions.iter().chain(&group.velocities).chain(&group.residues) {
                 hasher.write(bytemuck::cast_slice(column));
             }
             hasher.write(bytemuck::cast_slice(&group.births));

@@ -8,7 +8,7 @@ use glam::{DVec3, Vec3};
 use super::group::{Group, Newborn};
 use super::poses::Poses;
 use crate::geometry::within_cone;
-use crate::scene::kinds::{Fill, Matter, Pattern};
+use crate::scene::kinds::{Fill, Joins, Matter, Pattern};
 use crate::sim::math::Random;
 use crate::sim::model::{Origin, Place, Topology, lattice_size};
 
@@ -39,6 +39,9 @@ pub fn initial_group(poses: Poses, origin: &Origin) -> Group {
         Origin::Rope(rope) => body(Topology::rope(&rope.base, &pose(rope.base.frame))),
         Origin::Cloth(cloth, None) => body(Topology::cloth(&cloth.base, &pose(cloth.base.frame))),
         Origin::Cloth(cloth, Some(mesh)) => body(Topology::cloth_of(mesh, &pose(cloth.base.frame))),
+        Origin::Soft(soft, mesh) if soft.base.joins == Joins::Solid => {
+            body(Topology::solid(&soft.base, mesh, &pose(soft.base.frame)))
+        }
         Origin::Soft(soft, mesh) => body(Topology::soft(&soft.base, mesh, &pose(soft.base.frame))),
     };
     let newborn = |((position, velocity, matter), birth)| Newborn {

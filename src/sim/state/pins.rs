@@ -18,6 +18,13 @@ pub struct Pinned {
 
 /// The points that a pin chooses, each where it is now.
 pub fn pinned_points(poses: Poses, model: &PinModel, group: &Group) -> Arc<[Pinned]> {
+    let mut points = Vec::new();
+    choose(poses, model, group, |point| points.push(point));
+    points.sort_by_key(|point| point.birth);
+    points.into()
+}
+
+pub(super) fn choose(poses: Poses, model: &PinModel, group: &Group, mut take: impl FnMut(Pinned)) {
     let local_from_world = poses.at(model.frame, 0.0).inverse();
     let local = |index| local_from_world.transform_point3(group.position(index).into());
     let count = group.len() as u64;
@@ -25,19 +32,24 @@ pub fn pinned_points(poses: Poses, model: &PinModel, group: &Group) -> Arc<[Pinn
         Origin::Cloth(cloth, None) => cloth.base.columns.into(),
         _ => 1,
     };
-    let births: Vec<u64> = match model.pin.points {
-        Points::Start => vec![0, row - 1],
-        Points::Corners => vec![0, row - 1, count.saturating_sub(row), count.saturating_sub(1)],
-        Points::Edge => (0..row).collect(),
-        Points::Side => (0..count).step_by(row as usize).collect(),
-        Points::Listed => model.pin.indices.iter().map(|&index| index.into()).collect(),
+    let take = |birth| {
+        if let Some(local) = group.index_of(birth).map(local).filter(|local| local.is_finite()) {
+            take(Pinned { birth, local });
+        }
+    };
+    match model.pin.points {
+        Points::Start => [0, row - 1].into_iter().for_each(take),
+        Points::Corners => [0, row - 1, count.saturating_sub(row), count.saturating_sub(1)]
+            .into_iter()
+            .for_each(take),
+        Points::Edge => (0..row).for_each(take),
+        Points::Side => (0..count).step_by(row as usize).for_each(take),
+        Points::Listed => model.pin.indices.iter().map(|&index| index.into()).for_each(take),
         Points::Inside => {
             let region = model.pin.region.and_then(|id| poses.model.shapes.get(&id));
             let inside =
                 |&index: &usize| region.is_some_and(|region| region.contains(local(index)));
-            (0..group.len()).filter(inside).map(|index| group.births[index]).collect()
+            (0..group.len()).filter(inside).map(|index| group.births[index]).for_each(take)
         }
-    };
-    let pinned = |birth| Some(Pinned { birth, local: local(group.index_of(birth)?) });
-    births.into_iter().filter_map(pinned).filter(|point| point.local.is_finite()).collect()
+    }
 }

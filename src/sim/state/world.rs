@@ -60,7 +60,7 @@ impl World {
 
     /// `None` for loose particles.
     pub fn material(&self, group: usize) -> Option<Material> {
-        self.model.groups[group].material(self.time())
+        self.model.groups[group].material(self.groups[group].topology.as_ref()?, self.time())
     }
 
     pub fn live_springs(&self) -> impl Iterator<Item = LiveSpring<'_>> {

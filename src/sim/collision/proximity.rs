@@ -1,0 +1,102 @@
+//! Speculative contacts: all that a ball may touch in a substep, found before it moves.
+
+use glam::DVec3;
+
+use super::collider_set::ColliderSet;
+use super::contact::Contact;
+use super::trajectory::{SweptParticle, skin};
+use crate::geometry::{Aabb, Ball, Parabola};
+
+/// These contacts keep a ball this many skins out, where the sweep finds nothing left to do.
+const SKINS: f64 = 4.0;
+
+/// A contact with an obstacle. It has the separation that it starts with, and the normal that it
+/// has half-way along the ball's path. Sliding along that normal keeps the separation from a curved
+/// surface.
+#[derive(Clone, Copy)]
+pub struct Proximity {
+    pub contact: Contact<DVec3>,
+    pub first_normal: DVec3,
+    pub surface_velocity: DVec3,
+    /// The nearest point of the surface, from the ball's centre.
+    offset: DVec3,
+}
+
+impl Proximity {
+    /// `halfway` is the normal half-way along the path. It is not trusted if it has turned far.
+    pub fn new(contact: Contact<DVec3>, halfway: DVec3, surface_velocity: DVec3) -> Self {
+        let normal = if halfway.dot(contact.normal) > 0.8 { halfway } else { contact.normal };
+        Self {
+            contact: Contact { normal, ..contact },
+            first_normal: contact.normal,
+            surface_velocity,
+            offset: DVec3::ZERO,
+        }
+    }
+}
+
+impl ColliderSet {
+    /// Fills `found` with the obstacles that a ball is within `reach` of, or that move that near,
+    /// in the `h` seconds from `now`. It is expected to move by `travel`. The nearest comes first.
+    pub fn proximities(
+        &self,
+        particle: &SweptParticle,
+        [position, travel]: [DVec3; 2],
+        reach: f64,
+        [now, h]: [f64; 2],
+        found: &mut Vec<Proximity>,
+    ) {
+        found.clear();
+        let skin = skin(&Parabola { start: position, velocity: travel, bend: DVec3::ZERO });
+        let ball =
+            Ball { clearance: particle.radius + SKINS * skin, skin, world_from_normal: None };
+        self.overlapping(
+            &Aabb::around(position, DVec3::splat(ball.clearance + reach)),
+            particle,
+            |posed| {
+                let surface_velocity =
+                    posed.motion.velocity(now + h / 2.0, position + travel / 2.0);
+                let reach = reach + 2.0 * h * surface_velocity.length();
+                let (start, first) = posed.motion.to_local(now, position, &ball);
+                let (middle, halfway) =
+                    posed.motion.to_local(now + h / 2.0, position + travel / 2.0, &ball);
+                let path = Parabola { start, velocity: (middle - start) * 2.0, bend: DVec3::ZERO };
+                let wide = Ball { clearance: ball.clearance + reach, ..first };
+                posed.collider.place.shape.features(
+                    posed.collider.side,
+                    &path,
+                    &wide,
+                    |_, feature| {
+                        let separation = feature.separation(start, &first);
+                        if separation.metres < reach
+                            && let Some(contact) =
+                                self.ball_contact(posed.index, particle, &separation, now)
+                        {
+                            let normal = feature.separation(middle, &halfway).world_normal;
+                            let offset = contact.normal * -(contact.separation + ball.clearance);
+                            found.push(Proximity {
+                                offset,
+                                ..Proximity::new(contact, normal, surface_velocity)
+                            });
+                        }
+                    },
+                );
+            },
+        );
+        found.sort_unstable_by(|a, b| a.contact.separation.total_cmp(&b.contact.separation));
+        // What lies behind a nearer contact's plane cannot be reached, and its edge would trip the
+        // ball.
+        let mut kept = 0;
+        for index in 0..found.len() {
+            let own = found[index];
+            let hides = |nearer: &Proximity| {
+                nearer.contact.pair.kind == own.contact.pair.kind
+                    && (own.offset - nearer.offset).dot(nearer.first_normal) < skin
+            };
+            if !found[..kept].iter().any(hides) {
+                (found[kept], kept) = (own, kept + 1);
+            }
+        }
+        found.truncate(kept);
+    }
+}

@@ -1,0 +1,78 @@
+//! Says where a material is stiffer than the solver has made it, how far off that is, and what
+//! cures it.
+
+use crate::sim::math::MAX_SUBSTEPS;
+use crate::sim::model::{Form, Problem};
+use crate::sim::state::World;
+
+/// A cloth may stretch this much further than it should, as a mean strain, before it is reported.
+const EXCESS_STRAIN: f32 = 0.01;
+
+/// A stiffness may fall to this fraction of the true one.
+const LEAST_STIFFNESS: f32 = 0.97;
+
+impl World {
+    /// The nodes that run, but whose results are off.
+    pub fn inaccuracies(&self) -> impl Iterator<Item = Problem> {
+        (0..self.groups.len()).filter_map(|group| {
+            Some(Problem {
+                node: self.model.groups[group].recipe.node().id,
+                message: self.inaccuracy(group)?,
+            })
+        })
+    }
+
+    /// Each of those after the name of its node, and whether the particle limit has been reached.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let named = |problem: Problem| {
+            format!("`{}` is inexact: {}", self.model.name(problem.node), problem.message)
+        };
+        self.inaccuracies().map(named).chain(self.limit_warning())
+    }
+
+    fn inaccuracy(&self, index: usize) -> Option<String> {
+        let (group, material) = (&self.groups[index], self.material(index)?);
+        let topology = group
+            .topology
+            .as_ref()
+            .filter(|_| self.model.is_constrained(index) && group.substep > 0.0)?;
+        let (resolution, [_, bending, all]) =
+            (topology.resolution(&material, group.substep), topology.exact_substeps(&material));
+        let (excess, is_soft) = (group.excess_strain[1], resolution.softening < LEAST_STIFFNESS);
+        // The strain of a projection falls as the square of the substep.
+        let taut = f64::from(group.substep * (EXCESS_STRAIN / 10.0 / excess).sqrt()).max(all);
+        let times = crate::scene::format_number((10.0 / resolution.softening).round() / 10.0);
+        let (fault, substep) = match topology.form {
+            Form::Solid if is_soft => {
+                (format!("it is {times} times softer than its `young` says"), all)
+            }
+            Form::Cloth if is_soft => {
+                let bending = if resolution.is_plate {
+                    f64::from(group.substep * resolution.softening.sqrt())
+                } else {
+                    bending
+                };
+                let substep = if excess > EXCESS_STRAIN { bending.min(taut) } else { bending };
+                (format!("it bends {times} times more easily than its `bend` says"), substep)
+            }
+            Form::Cloth if excess > EXCESS_STRAIN => (
+                format!(
+                    "its threads have stretched {:.1}% further than its `stretch` allows",
+                    100.0 * excess
+                ),
+                taut,
+            ),
+            _ => return None,
+        };
+        let (step, most) = (self.model.settings.step, f64::from(MAX_SUBSTEPS));
+        let cure = match (step / substep).ceil() {
+            count if count <= most => format!("set the scene's `substeps` to {count}"),
+            _ if substep * most >= 1.1e-6 => format!(
+                "set the scene's `substeps` to {most} and its `step` to {:.1e}",
+                substep * most * 0.95
+            ),
+            _ => "make it softer, heavier or coarser".into(),
+        };
+        Some(format!("{fault}: {cure}"))
+    }
+}

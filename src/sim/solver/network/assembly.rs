@@ -1,0 +1,246 @@
+//! Builds an island's network for a step, and exchanges its nodes with the solver's columns.
+
+use glam::{DVec3, Vec3};
+
+use super::elements::{Hinge, Link};
+use super::newton::Equations;
+use super::system::Node;
+use crate::sim::collision::Report;
+use crate::sim::context::Context;
+use crate::sim::math::lanes::*;
+use crate::sim::math::{Decay, Skyline, refill, reset};
+use crate::sim::model::{Form, Spring};
+use crate::sim::solver::columns::{SolverColumns, SolverPart};
+use crate::sim::state::Group;
+
+/// Bending is left out of the matrix while its stiffness times h² is below this fraction of a
+/// node's mass.
+const LIMP: f64 = 0.003;
+
+/// In each simulated second, substeps may be cut this many times, divided by the number of nodes.
+const CUTS: f64 = 3e6;
+
+/// The network keeps a rope clear of obstacles. The sweep is left to stop one that is snatched
+/// through, at this fraction of its radius.
+const SWEPT_RADIUS: f32 = 0.5;
+
+#[derive(Default)]
+pub struct Network {
+    equations: Equations,
+    /// For each slot: its node, if it has one.
+    node_of: Vec<Option<usize>>,
+    /// The nodes that the matrix has room to couple.
+    pattern: (usize, Vec<[usize; 2]>),
+    /// For each node: the displacement and the velocity that it last gave the columns.
+    given: Vec<[Vec3; 2]>,
+}
+
+impl Network {
+    /// Takes the ropes, and these springs between slots. If they are `all` of the island's, it also
+    /// takes over the loose particles at their ends.
+    pub fn begin_step(
+        &mut self,
+        context: &Context,
+        parts: &[SolverPart],
+        groups: &[Group],
+        columns: &mut SolverColumns,
+        springs: impl Iterator<Item = Spring>,
+        all: bool,
+    ) {
+        let Self { equations: Equations { nodes, links, hinges, hits, .. }, node_of, .. } = self;
+        nodes.clear();
+        links.clear();
+        hinges.clear();
+        hits.clear();
+        reset(node_of, columns.index.len());
+        let mut node = |slot: usize| {
+            *node_of[slot].get_or_insert_with(|| {
+                nodes.push(new_node(parts, groups, columns, slot, all));
+                nodes.len() - 1
+            })
+        };
+        for (number, part) in parts.iter().enumerate().filter(|(_, part)| part.is(Form::Rope)) {
+            let Some((topology, material)) = &part.body else { continue };
+            // A rope's points are its slots, and become nodes in order.
+            let first = part.members().map(|(_, slot)| node(slot)).min().unwrap_or(0);
+            let [density, span, link] =
+                [material.density, topology.span, topology.link].map(f64::from);
+            let give =
+                material.give.filter(|_| context.kinematic.of_group(part.group).next().is_some());
+            for (index, spring) in
+                topology.springs(*material).enumerate().filter(|(_, spring)| spring.stiffness > 0.0)
+            {
+                let spring = Spring { damping: 0.0, ..spring.renumbered(|point| first + point) };
+                let own = links.push_mut(Link::new(
+                    spring,
+                    f64::from(material.stretch) / (density * span * span),
+                ));
+                own.owner = Some((number, index));
+                own.limit = give.map_or(f64::INFINITY, |give| own.rest * (1.0 + f64::from(give)));
+            }
+            let h = f64::from(columns.h);
+            hinges.extend(
+                topology
+                    .bend
+                    .constraints
+                    .iter()
+                    .filter(|bend| bend.weight * material.bend > 0.0)
+                    .map(|bend| {
+                        let stiffness = f64::from(bend.weight) * f64::from(material.bend);
+                        Hinge {
+                            nodes: bend.points.map(|point| first + point),
+                            stiffness,
+                            slowest: 12.0 * f64::from(material.bend)
+                                / (density * span * span * span * span),
+                            is_stiff: stiffness * h * h > LIMP * density * link,
+                        }
+                    }),
+            );
+        }
+        let in_ropes = links.len();
+        links.extend(springs.map(|spring| {
+            Link::new(Spring { points: spring.points.map(&mut node), ..spring }, 0.0)
+        }));
+        let total: f64 = nodes.iter().map(|node| node.mass).sum();
+        // What a rope carries slows its vibration along its length.
+        for link in &mut links[..in_ropes] {
+            link.slowest = link.slowest.min(link.stiffness / (total * in_ropes as f64));
+        }
+        for link in &mut links[in_ropes..] {
+            link.slowest = link.stiffness / nodes[link.ends[0]].mass.max(nodes[link.ends[1]].mass);
+        }
+        for node in nodes.iter().filter(|node| parts[node.part].is(Form::Rope)) {
+            columns.radius[node.slot] *= SWEPT_RADIUS;
+        }
+        let lengths = parts.iter().filter_map(|part| part.body.as_ref()).map(|body| body.0.link);
+        self.equations.least_length = lengths.filter(|&link| link > 0.0).fold(0.1, f32::min).into();
+        self.equations.cuts_left =
+            (CUTS * context.dt / self.equations.nodes.len().max(100) as f64) as usize;
+        self.update_pattern();
+        let state = |node: &Node| [Vec3::NAN, get(&columns.velocity, node.slot)];
+        refill(&mut self.given, self.equations.nodes.iter().map(state));
+    }
+
+    /// Orders the matrix afresh, if the network is not joined as it was in the last step.
+    fn update_pattern(&mut self) {
+        let Equations { nodes, links, hinges, system, .. } = &mut self.equations;
+        let stiff = hinges.iter().filter(|hinge| hinge.is_stiff);
+        let pairs = links
+            .iter()
+            .map(|link| link.ends)
+            .chain(stiff.map(|hinge| [hinge.nodes[0], hinge.nodes[2]]));
+        if self.pattern.0 != nodes.len() || !pairs.clone().eq(self.pattern.1.iter().copied()) {
+            system.matrix = Skyline::new(nodes.len(), 3, pairs.clone());
+            self.pattern = (nodes.len(), pairs.collect());
+        }
+    }
+
+    /// Reads where the nodes are, before anything is predicted.
+    pub fn begin_substep(&mut self, columns: &SolverColumns) {
+        for (node, [_, given]) in self.equations.nodes.iter_mut().zip(&self.given) {
+            node.position = columns.position(node.slot);
+            // Only a change is taken, so that the velocity keeps its precision.
+            node.velocity += (get(&columns.velocity, node.slot) - given).as_dvec3();
+            if columns.inverse_mass[node.slot] == 0.0 {
+                (node.mass, node.applied, node.drag) = (0.0, DVec3::ZERO, 0.0);
+            }
+        }
+    }
+
+    /// Moves the nodes through the substep, once every other elastic element has had its turn.
+    pub fn solve(&mut self, context: &Context, columns: &mut SolverColumns, span: [f64; 2]) {
+        if self.equations.links.is_empty() {
+            return;
+        }
+        let h = columns.h;
+        for node in self.equations.nodes.iter_mut().filter(|node| node.particle.is_none()) {
+            node.velocity =
+                (get(&columns.velocity, node.slot) + columns.correction(node.slot, h) / h).into();
+        }
+        self.equations.advance(context, span, 0);
+        for (node, given) in self.equations.nodes.iter().zip(&mut self.given) {
+            let displacement =
+                (node.position - get(&columns.start, node.slot).as_dvec3()).as_vec3();
+            *given = [displacement, (displacement - get(&columns.previous, node.slot)) / h];
+            set(&mut columns.displacement, node.slot, given[0]);
+            columns.radius[node.slot] *= f32::from(!node.is_pinched);
+            set(&mut columns.velocity, node.slot, given[1]);
+        }
+    }
+
+    /// Gives the columns the velocities that the nodes ended with, and keeps what later contacts
+    /// added.
+    pub fn end_substep(&mut self, columns: &mut SolverColumns) {
+        if self.equations.links.is_empty() {
+            return;
+        }
+        for (node, given) in self.equations.nodes.iter_mut().zip(&mut self.given) {
+            if get(&columns.displacement, node.slot) != given[0] {
+                node.velocity += (get(&columns.velocity, node.slot) - given[1]).as_dvec3();
+            }
+            given[1] = node.velocity.as_vec3();
+            set(&mut columns.velocity, node.slot, given[1]);
+        }
+    }
+
+    /// Adds what happened in the step to the part with this number.
+    pub fn report(
+        &self,
+        context: &Context,
+        parts: &[SolverPart],
+        part: usize,
+        report: &mut Report,
+    ) {
+        let Equations { nodes, links, hits, .. } = &self.equations;
+        report.hits.extend(hits.iter().filter(|hit| hit.0 == part).map(|hit| hit.1));
+        if context.reports_loads {
+            let is_pinned = |node: &&Node| {
+                let mut targets = context.kinematic.of_group(parts[part].group);
+                targets.any(|target| {
+                    target.pin.is_some() && parts[part].slot(target.index) == node.slot
+                })
+            };
+            let held =
+                nodes.iter().filter(|node| node.part == part && node.mass == 0.0).filter(is_pinned);
+            report.pin_impulse -= held.map(|node| node.impulse).sum::<DVec3>();
+            for link in links {
+                if let Some((_, number)) = link.owner.filter(|owner| owner.0 == part) {
+                    report.link_impulses.resize(number, 0.0);
+                    report.link_impulses.push(link.impulse);
+                }
+            }
+        }
+    }
+}
+
+fn new_node(
+    parts: &[SolverPart],
+    groups: &[Group],
+    columns: &SolverColumns,
+    slot: usize,
+    takes_loose: bool,
+) -> Node {
+    let number = parts.partition_point(|part| part.slots.end <= slot);
+    let (part, index) = (&parts[number], columns.index[slot]);
+    let is_own = part.is(Form::Rope) || takes_loose && part.body.is_none();
+    let own_mass = if is_own {
+        groups[part.group].matter.mass.get(index)
+    } else {
+        1.0 / columns.inverse_mass[slot]
+    };
+    Node {
+        slot,
+        part: number,
+        mass: if columns.inverse_mass[slot] > 0.0 { own_mass.into() } else { 0.0 },
+        particle: is_own.then(|| part.particle(groups, index)),
+        applied: if is_own { get(&columns.applied, slot).into() } else { DVec3::ZERO },
+        drag: if is_own { columns.drag_rate[slot].into() } else { 0.0 },
+        decay: Decay::new(0.0, 0.0),
+        position: DVec3::ZERO,
+        velocity: get(&columns.velocity, slot).into(),
+        is_pinched: false,
+        delta: DVec3::ZERO,
+        force: DVec3::ZERO,
+        impulse: DVec3::ZERO,
+    }
+}
