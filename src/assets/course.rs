@@ -9,10 +9,11 @@ use crate::files::FileError;
 /// Columns after those that the format needs, and lines after the last face, are ignored.
 pub fn read_off(path: &Path, text: &str) -> Result<Polygons, FileError> {
     let (mut words, mut mesh) = (Words::new(path, text, true), Polygons::default());
-    if words.peek().is_some_and(|word| word.text.to_uppercase().contains("OFF")) {
-        words.take();
-    }
-    let vertices = words.integer("the number of vertices")?;
+    let keyword = words.peek().map(|word| word.text.to_uppercase()).unwrap_or_default();
+    // Some files have no space between the keyword and the first count.
+    let joined =
+        keyword.split_once("OFF").and_then(|(_, rest)| words.take().and(rest.parse().ok()));
+    let vertices = joined.map_or_else(|| words.integer("the number of vertices"), Ok)?;
     let faces = words.integer("the number of faces")?;
     for _ in 0..vertices {
         words.skip_line();

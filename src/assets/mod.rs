@@ -1,11 +1,12 @@
 //! Reads meshes, textures and files of particles.
 
 mod course;
-mod exchange;
+mod gltf;
 mod obj;
 mod particles;
 mod polygons;
 mod sequence;
+mod stl;
 #[cfg(feature = "app")]
 mod texture;
 mod words;
@@ -67,10 +68,8 @@ pub fn mesh(path: &Path) -> Result<Arc<Mesh>, FileError> {
         "obj" => obj::read(path, &files::decode(&bytes)),
         "off" => course::read_off(path, &files::decode(&bytes)),
         "ray" => course::read_ray(path, &files::decode(&bytes)),
-        "stl" => exchange::read_stl(&bytes).map_err(|cause| FileError::new(path, cause)),
-        "gltf" | "glb" => {
-            exchange::read_gltf(path, &bytes).map_err(|cause| FileError::new(path, cause))
-        }
+        "stl" => stl::read(path, &bytes),
+        "gltf" | "glb" => gltf::read(path, &bytes).map_err(|cause| FileError::new(path, cause)),
         _ => {
             let known = MESH_EXTENSIONS.join(", .");
             Err(FileError::new(path, format!("is not a mesh: the name must end in .{known}")))

@@ -24,8 +24,14 @@ pub fn read(path: &Path, text: &str) -> Result<Polygons, FileError> {
                 mesh.positions.push(Vec3::new(x? as f32, y? as f32, z? as f32));
             }
             "vt" => {
-                let [u, v] = [0, 1]
-                    .map(|k| words.parse(fields.get(k).unwrap_or(&"0"), "a texture coordinate"));
+                // Exporters write `nan` for a face that has no place in the texture.
+                let is_known = |word: &&&str| !word.to_lowercase().contains("nan");
+                let [u, v] = [0, 1].map(|k| {
+                    words.parse(
+                        fields.get(k).filter(is_known).unwrap_or(&"0"),
+                        "a texture coordinate",
+                    )
+                });
                 uvs.push(Vec2::new(u? as f32, v? as f32));
             }
             "f" => {

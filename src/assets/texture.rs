@@ -1,12 +1,13 @@
 //! Reads textures, and reads one again when its file changes.
 
 use std::collections::BTreeMap;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use image::RgbaImage;
 use image::imageops::FilterType;
+use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult, Limits, RgbaImage};
 
 use crate::files::FileError;
 
@@ -29,10 +30,19 @@ pub fn texture(path: &Path) -> Texture {
 }
 
 fn read(path: &Path) -> Texture {
-    let mut picture = image::load_from_memory(&super::bytes(path)?)
-        .map_err(|error| FileError::new(path, error))?;
+    let mut picture = upright(&super::bytes(path)?).map_err(|error| FileError::new(path, error))?;
     if picture.width().max(picture.height()) > MAX_SIDE {
         picture = picture.resize(MAX_SIDE, MAX_SIDE, FilterType::Triangle);
     }
     Ok(Arc::new(picture.into_rgba8()))
+}
+
+/// Decodes a picture, and turns it as its EXIF orientation says.
+fn upright(bytes: &[u8]) -> ImageResult<DynamicImage> {
+    let mut decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?;
+    Limits::default().reserve(decoder.total_bytes())?;
+    let orientation = decoder.orientation()?;
+    let mut picture = DynamicImage::from_decoder(decoder)?;
+    picture.apply_orientation(orientation);
+    Ok(picture)
 }
