@@ -151,14 +151,29 @@ impl FileActions {
         }
     }
 
-    pub fn ui(&mut self, ctx: &Context, session: &mut Session) {
+    /// Whether the user has chosen to quit, after saving or discarding any changes.
+    pub fn is_quitting(&self) -> bool {
+        self.quitting
+    }
+
+    /// Keeps the window open while it has unsaved changes, and brings it back to ask about them.
+    pub fn intercept_close(&mut self, ctx: &Context, session: &Session) {
         if ctx.input(|input| input.viewport().close_requested())
             && session.is_modified()
             && !self.quitting
         {
-            ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            for command in [
+                ViewportCommand::CancelClose,
+                ViewportCommand::Minimized(false),
+                ViewportCommand::Focus,
+            ] {
+                ctx.send_viewport_cmd(command);
+            }
             self.destination = Some(Destination::Quit);
         }
+    }
+
+    pub fn ui(&mut self, ctx: &Context, session: &mut Session) {
         let dropped = ctx
             .input(|input| input.raw.dropped_files.iter().map(|file| file.path().into()).collect());
         self.take_dropped(dropped, session);

@@ -274,6 +274,7 @@ impl eframe::App for App {
         self.export.poll(ctx, &mut self.session, &self.viewport);
         self.laboratory.poll(ctx, &self.session, &self.viewport);
         self.session.follow_file();
+        self.file_actions.intercept_close(ctx, &self.session);
         self.recovery.poll(ctx, &mut self.session);
     }
 
@@ -292,8 +293,15 @@ impl eframe::App for App {
     }
 
     fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
+        // A logout, or Cmd+Q on macOS, ends the editor with no chance to ask.
+        if self.session.is_modified() && !self.file_actions.is_quitting() {
+            self.recovery
+                .keep(&self.session)
+                .unwrap_or_else(|error| eprintln!("error: unsaved work is lost: {error}"));
+        } else {
+            self.recovery.forget();
+        }
         self.export = Export::default();
-        self.recovery.forget();
         self.viewport.release();
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps a copy of unsaved work, and offers it back after a crash.
+//! Keeps a copy of unsaved work, and offers it back if the editor ended with no question.
 //!
 //! Each running editor holds a file lock in a folder of its own. The system releases the lock
 //! however the process ends, so a folder that can be locked belongs to an editor that crashed.
@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 use egui::{Context, Id, Modal};
 
@@ -15,8 +16,8 @@ use super::session::Session;
 use crate::files::{self, FileError};
 use crate::scene::Scene;
 
-/// Seconds from a change to its being copied.
-const DELAY: f64 = 2.0;
+/// The least time from one copy to the next.
+const INTERVAL: Duration = Duration::from_millis(500);
 const SCENE: &str = "scene.ron";
 /// Holds the name of the file that the scene came from.
 const ORIGIN: &str = "origin.txt";
@@ -57,8 +58,8 @@ pub struct Recovery {
     orphans: Vec<Slot>,
     /// The scene that was last copied.
     copied: Option<Arc<Scene>>,
-    /// When the next copy is due, in seconds of egui's clock.
-    due: Option<f64>,
+    /// When that was. egui's own clock stands still while the window is minimised.
+    copied_at: Option<Instant>,
     writer: Option<JoinHandle<Result<(), FileError>>>,
 }
 
@@ -84,10 +85,9 @@ impl Recovery {
         if self.root.is_none() || (is_copied && self.writer.is_none()) {
             return;
         }
-        ctx.request_repaint_after_secs(0.5);
-        let now = ctx.input(|input| input.time);
-        if self.writer.is_none() && now >= *self.due.get_or_insert(now + DELAY) {
-            (self.due, self.copied) = (None, Some(session.scene().clone()));
+        ctx.request_repaint_after(INTERVAL);
+        if self.writer.is_none() && self.copied_at.is_none_or(|then| then.elapsed() >= INTERVAL) {
+            (self.copied, self.copied_at) = (Some(session.scene().clone()), Some(Instant::now()));
             self.copy(session)
                 .unwrap_or_else(|error| session.warn(format!("Autosave failed: {error}")));
         }
@@ -109,11 +109,18 @@ impl Recovery {
         Ok(())
     }
 
+    /// Copies the work as it is now, and waits until that is on the disk.
+    pub fn keep(&mut self, session: &Session) -> Result<(), FileError> {
+        self.writer.take().map(JoinHandle::join);
+        self.copy(session)?;
+        self.writer.take().and_then(|writer| writer.join().ok()).unwrap_or(Ok(()))
+    }
+
     /// Deletes the autosave, once the work has been saved or discarded.
     pub fn forget(&mut self) {
         self.writer.take().map(JoinHandle::join);
         self.own.take().into_iter().for_each(Slot::remove);
-        (self.copied, self.due) = (None, None);
+        (self.copied, self.copied_at) = (None, None);
     }
 
     pub fn offer_ui(&mut self, ctx: &Context, session: &mut Session) {

@@ -101,6 +101,10 @@ fn run_with(heap: Option<&Heap>) -> ExitCode {
 
 fn execute(arguments: Arguments, heap: Option<&Heap>) -> Result<()> {
     crate::files::remove_drafts_on_interrupt()?;
+    // The editor saves what it has opened, and a file may be converted in place.
+    if !matches!(arguments.command, None | Some(Command::Convert(_))) {
+        crate::files::protect_inputs();
+    }
     match arguments.command {
         None => edit(arguments.scene.as_deref()),
         Some(Command::Scenes) => gallery::summaries()

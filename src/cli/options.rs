@@ -8,7 +8,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::export::DEFAULT_FPS;
 use crate::scene::kinds::{Attraction, Integrator};
-use crate::scene::{Scene, comma_hint, parse_interval};
+use crate::scene::{Scene, Value, comma_hint, parse_interval};
 use crate::sim::Cpu;
 
 /// How to compute, which never changes the result.
@@ -93,6 +93,12 @@ impl Options {
             scene
                 .set(node, field, value)
                 .with_context(|| format!("--set {node}.{field}={value}"))?;
+        }
+        // Meshes and textures are read later, after the outputs have been checked.
+        for value in scene.nodes().iter().flat_map(|node| &node.values) {
+            if let Value::File(path) = value {
+                crate::files::note_input(path);
+            }
         }
         let settings = scene.settings();
         let steps = (self.seconds.unwrap_or(scene.duration()) / settings.step).round();

@@ -1,5 +1,6 @@
 //! Reads text files, writes files whole or not at all, and says where a file is wrong.
 
+mod inputs;
 mod interrupt;
 mod pattern;
 
@@ -10,12 +11,16 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+pub use inputs::{note_input, protect_inputs};
 use interrupt::Listing;
 pub use interrupt::remove_drafts_on_interrupt;
 pub use pattern::Pattern;
 
 /// The largest file that is read, in bytes.
 const MAX_FILE_SIZE: u64 = 1 << 30;
+
+/// The longest chain of symbolic links that is followed. Linux has the same limit.
+const MAX_LINKS: usize = 40;
 
 /// A file that could not be read or written, with the place and the cause.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -55,6 +60,7 @@ pub fn folder(path: &Path) -> &Path {
 }
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
+    note_input(path);
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes))
@@ -86,10 +92,18 @@ pub struct Draft {
 impl Draft {
     pub fn new(path: &Path) -> Result<Self, FileError> {
         // Renaming over a symbolic link would replace the link, and not the file that it names.
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        if fs::metadata(&target).is_ok_and(|old| !old.is_file()) {
-            return Err(write_error(path, "it is a folder, a pipe or a device, and not a file"));
-        }
+        let links = std::iter::successors(Some(path.to_owned()), |link| {
+            Some(folder(link).join(fs::read_link(link).ok()?))
+        });
+        let target = links.take(MAX_LINKS).last().unwrap_or_default();
+        let refusal = match fs::symlink_metadata(&target) {
+            Ok(old) if old.is_symlink() => Some("its links go round in a circle"),
+            Ok(old) if !old.is_file() => Some("it is a folder, a pipe or a device, and not a file"),
+            Ok(old) if old.permissions().readonly() => Some("it is read-only"),
+            Ok(_) if inputs::is_input(&target) => Some("this command reads it"),
+            _ => None,
+        };
+        refusal.map_or(Ok(()), |cause| Err(write_error(path, cause)))?;
         let file = tempfile::Builder::new()
             .prefix(".motes")
             .make_in(folder(&target), |draft| File::create_new(draft))

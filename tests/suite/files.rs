@@ -160,19 +160,70 @@ fn a_frame_just_before_a_logged_edit_does_not_show_it() {
 #[cfg(unix)]
 #[test]
 fn a_pipe_is_not_replaced_and_an_interrupt_leaves_no_draft() {
-    use std::process::Command;
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::{Command, Stdio};
     let folder = Folder::with(&[]);
     Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap();
     assert!(folder.motes("run oscillator --stats pipe", 1).1.contains("not a file"));
 
-    let mut motes = Command::new(env!("CARGO_BIN_EXE_motes"));
-    motes.args(["run", "curtain", "--seconds", "3000", "--stats"]).arg(folder.path("a.csv"));
-    let mut motes = motes.spawn().unwrap();
-    let is_written = |name: &String| folder.path(name).metadata().unwrap().len() > 0;
-    while !folder.names().iter().any(is_written) {
-        assert!(motes.try_wait().unwrap().is_none());
-        std::thread::sleep(std::time::Duration::from_millis(10));
+    // Under `nohup` it ignores the first of its two signals.
+    for (launcher, signals, code, signal) in [
+        ("env", "INT", Some(130), None),
+        ("env", "HUP", None, Some(1)),
+        ("nohup", "HUP TERM", None, Some(15)),
+    ] {
+        let mut motes = Command::new("env");
+        motes.args([
+            "--default-signal",
+            launcher,
+            env!("CARGO_BIN_EXE_motes"),
+            "run",
+            "curtain",
+            "--seconds",
+            "3000",
+            "--stats",
+        ]);
+        let mut motes = motes.arg(folder.path("a.csv")).stdout(Stdio::null()).spawn().unwrap();
+        let is_written = |name: &String| folder.path(name).metadata().unwrap().len() > 0;
+        while !folder.names().iter().any(is_written) {
+            assert!(motes.try_wait().unwrap().is_none());
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        let kill =
+            format!("for signal in {signals}; do kill -$signal {}; sleep 0.1; done", motes.id());
+        Command::new("sh").args(["-c", &kill]).status().unwrap();
+        let status = motes.wait().unwrap();
+        assert_eq!(
+            (status.code(), status.signal(), folder.names()),
+            (code, signal, vec!["pipe".into()])
+        );
     }
-    Command::new("sh").args(["-c", &format!("kill -INT {}", motes.id())]).status().unwrap();
-    assert_eq!((motes.wait().unwrap().code(), folder.names()), (Some(130), vec!["pipe".into()]));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_spares_inputs_and_read_only_files_and_follows_a_dangling_link() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let scene = scene_text("", r#""mesh": Mesh(file: "m0.obj"), "wall": Obstacle(shape: "mesh")"#);
+    let folder = Folder::with(&[("a.ron", &scene), ("m0.obj", CUBE), ("kept.csv", "kept")]);
+    std::fs::set_permissions(folder.path("kept.csv"), PermissionsExt::from_mode(0o444)).unwrap();
+    for (link, target) in
+        [("scene.csv", "a.ron"), ("ahead.csv", "new.csv"), ("loop.csv", "loop.csv")]
+    {
+        symlink(target, folder.path(link)).unwrap();
+    }
+    for (output, cause) in [
+        ("--stats scene.csv", "reads it"),
+        ("--export m%d.obj", "reads it"),
+        ("--state kept.csv", "read-only"),
+        ("--state loop.csv", "circle"),
+    ] {
+        assert!(folder.motes(&format!("run a.ron {output}"), 1).1.contains(cause), "{output}");
+    }
+    assert_eq!(
+        ["a.ron", "m0.obj", "kept.csv"].map(|name| folder.read(name)),
+        [&scene, CUBE, "kept"]
+    );
+    folder.motes("run a.ron --stats ahead.csv", 0);
+    assert!(folder.path("ahead.csv").is_symlink() && folder.read("new.csv").starts_with("t,"));
 }

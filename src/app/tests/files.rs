@@ -135,3 +135,26 @@ fn unsaved_work_is_offered_back_once_its_editor_has_died_and_until_it_is_saved()
     press(&mut second, Modifiers::COMMAND, Key::S);
     assert!(std::fs::read_to_string(&path).unwrap().contains("muted: true") && copies() == 0);
 }
+
+#[test]
+fn an_exit_keeps_unsaved_work_unless_it_was_discarded() {
+    for is_discarded in [false, true] {
+        let (mut first, root) = (editor(r#""ball": Sphere()"#), tempfile::tempdir().unwrap());
+        click(&mut first, "Node ball");
+        press(&mut first, Modifiers::COMMAND, Key::M);
+        if is_discarded {
+            let app = first.state_mut();
+            app.file_actions.leave_scene(Destination::Quit, &mut app.session);
+            first.run_steps(3);
+            click(&mut first, "Discard");
+        }
+        first.state_mut().recovery = Recovery::new(root.path().into());
+        eframe::App::on_exit(first.state_mut(), None);
+        drop(first);
+
+        let mut second = editor("");
+        second.state_mut().recovery = Recovery::new(root.path().into());
+        second.run_steps(3);
+        assert_eq!(shows(&second, "Recover your work"), !is_discarded);
+    }
+}
