@@ -137,7 +137,7 @@ proptest! {
 
     #[test]
     fn a_cloth_under_a_press_lies_still(
-        side in count(8, 16), gap in 0.002..0.018, step in step(),
+        side in count(10, 26), gap in 0.002..0.01, step in step(),
         shape in select(&["Box(size: (0.4, 0.4, 0.4))", "Sphere(radius: 0.2)", "Cylinder(radius: 0.2, height: 0.4)"][..]),
     ) {
         let nodes = format!(

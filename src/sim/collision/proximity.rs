@@ -3,12 +3,19 @@
 use glam::DVec3;
 
 use super::collider_set::ColliderSet;
-use super::contact::Contact;
+use super::contact::{Contact, PairKind};
 use super::trajectory::{SweptParticle, skin};
 use crate::geometry::{Aabb, Ball, Parabola};
+use crate::scene::NodeId;
 
 /// These contacts keep a ball this many skins out, where the sweep finds nothing left to do.
 const SKINS: f64 = 4.0;
+
+/// Two contacts can pinch a point if the cosine between their normals is below this.
+pub const OPPOSED: f64 = -0.5;
+
+/// A pinched point touches what is within this fraction of its radius.
+const TOUCHING: f64 = 0.02;
 
 /// A contact with an obstacle. It has the separation that it starts with, and the normal that it
 /// has half-way along the ball's path. Sliding along that normal keeps the separation from a curved
@@ -36,6 +43,32 @@ impl Proximity {
 }
 
 impl ColliderSet {
+    /// The obstacle that presses a point of a body against another in the `h` seconds from `now`.
+    /// The sweep would squeeze that point out sideways, and its neighbours would pull it back in
+    /// for ever.
+    pub fn crusher(
+        &self,
+        particle: &SweptParticle,
+        position: DVec3,
+        [now, h]: [f64; 2],
+        found: &mut Vec<Proximity>,
+    ) -> Option<NodeId> {
+        let touching = TOUCHING * particle.radius;
+        self.proximities(particle, [position, DVec3::ZERO], particle.radius, [now, h], found);
+        let room = |near: &Proximity| {
+            near.contact.separation - near.surface_velocity.dot(near.first_normal) * h
+        };
+        let deepest = found.iter().min_by(|a, b| room(a).total_cmp(&room(b)))?;
+        let PairKind::Collider(index) = deepest.contact.pair.kind else { return None };
+        let mut others =
+            found.iter().filter(|other| other.contact.pair.kind != deepest.contact.pair.kind);
+        let is_crushed = others.any(|other| {
+            let is_opposed = other.first_normal.dot(deepest.first_normal) < OPPOSED;
+            room(deepest) + room(other) < touching && (is_opposed || room(deepest) < -touching)
+        });
+        is_crushed.then(|| self.model.colliders[index as usize].node)
+    }
+
     /// Fills `found` with the obstacles that a ball is within `reach` of, or that move that near,
     /// in the `h` seconds from `now`. It is expected to move by `travel`. The nearest comes first.
     pub fn proximities(

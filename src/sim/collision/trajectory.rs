@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use crate::geometry::Parabola;
+use crate::scene::NodeId;
 use crate::sim::math::{Decay, SKIN};
 use crate::sim::model::{Collider, Role};
 use crate::sim::state::{Attribute, Attributes};
@@ -84,6 +85,8 @@ pub struct SweptParticle {
     /// A bounce no faster than this many m/s does not happen, even on a path with no acceleration.
     pub rest_speed: f64,
     pub absorbable: bool,
+    /// The node of an obstacle that is crushing it, and so passes through it.
+    pub crusher: Option<NodeId>,
 }
 
 impl SweptParticle {
@@ -100,12 +103,14 @@ impl SweptParticle {
             friction,
             rest_speed: 0.0,
             absorbable: true,
+            crusher: None,
         }
     }
 
     #[inline]
     pub(super) fn can_meet(&self, collider: &Collider) -> bool {
         collider.carrier != Some((self.group, self.birth))
+            && self.crusher != Some(collider.node)
             && (matches!(collider.role, Role::Obstacle(_))
                 || self.absorbable && collider.targets.includes(self.group))
     }

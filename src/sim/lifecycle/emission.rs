@@ -271,6 +271,7 @@ impl<'a> Emitter<'a> {
             friction,
             rest_speed: 0.0,
             absorbable: true,
+            crusher: None,
         };
         let landing =
             near.then(|| self.context.sweep(&particle, trajectory, [from, to], report)).flatten();

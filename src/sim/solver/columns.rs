@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use crate::geometry::add_vertex_areas;
-use crate::sim::collision::{Report, SweptParticle, Trajectory};
+use crate::sim::collision::{Proximity, Report, SweptParticle, Trajectory};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{compensated_sum, reset};
@@ -93,8 +93,10 @@ pub struct SolverColumns {
     pub drag_rate: Aligned,
     pub damped_step: Aligned,
     pub radius: Aligned,
-    /// For each eight slots: a bit for each that the broad phase could not clear in this substep.
-    pub near_collider: Vec<u8>,
+    /// For each eight slots: a bit for each that the broad phase could not clear in this substep,
+    /// and a bit for each that is near several colliders.
+    pub near_collider: Vec<[u8; 2]>,
+    found: Vec<Proximity>,
     /// The length of a substep, in seconds.
     pub h: f32,
     pub has_aerodynamics: bool,
@@ -254,25 +256,29 @@ impl SolverColumns {
         report: &mut Report,
     ) {
         for first in part.slots.clone().step_by(LANES) {
-            for slot in each_lane(self.near_collider[first / LANES].into()).map(|lane| first + lane)
-            {
+            let [near, several] = self.near_collider[first / LANES];
+            for slot in each_lane(near.into()).map(|lane| first + lane) {
                 let start = get(&self.start, slot).as_dvec3();
                 let trajectory = Trajectory::straight(
                     start + get(&self.previous, slot).as_dvec3(),
                     self.substep_move(slot).as_dvec3() / (span[1] - span[0]),
                 );
-                let Some(end) = context.sweep(
-                    &SweptParticle {
-                        radius: self.radius[slot].into(),
-                        rest_speed: f64::from(
-                            get(&self.applied, slot).length() * self.h * REST_SUBSTEPS,
-                        ),
-                        ..part.particle(groups, self.index[slot])
-                    },
-                    trajectory,
-                    span,
-                    report,
-                ) else {
+                let mut particle = SweptParticle {
+                    radius: self.radius[slot].into(),
+                    rest_speed: f64::from(
+                        get(&self.applied, slot).length() * self.h * REST_SUBSTEPS,
+                    ),
+                    ..part.particle(groups, self.index[slot])
+                };
+                if part.is(Form::Cloth) && several >> (slot - first) & 1 == 1 {
+                    particle.crusher = context.colliders.crusher(
+                        &particle,
+                        trajectory.position,
+                        [span[0], span[1] - span[0]],
+                        &mut self.found,
+                    );
+                }
+                let Some(end) = context.sweep(&particle, trajectory, span, report) else {
                     continue;
                 };
                 set(&mut self.displacement, slot, (end.position - start).as_vec3());

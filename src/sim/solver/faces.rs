@@ -3,12 +3,14 @@
 //! The points themselves are swept. A curved or cornered obstacle can still reach in between them,
 //! so each face near one has a contact at its deepest point.
 
-use glam::{Vec3, Vec3A, Vec4};
+use glam::{DVec3, Vec3, Vec3A, Vec4};
 
 use super::columns::{SolverColumns, SolverPart};
 use super::contact_constraint::IteratedContact;
 use crate::geometry::{Aabb, Shape};
-use crate::sim::collision::{Contact, FrozenObstacle, Pair, PairKind, PointSurface};
+use crate::sim::collision::{
+    Contact, FrozenObstacle, Pair, PairKind, PointSurface, Proximity, SweptParticle,
+};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
 use crate::sim::model::{Collider, Form};
@@ -19,6 +21,7 @@ struct Candidate {
     collider: usize,
     slots: [u32; 4],
     surface: PointSurface,
+    particle: SweptParticle,
     /// Its nearest point to the obstacle, when last seen.
     weights: Vec3,
     /// The substep at which to run the narrow phase again.
@@ -42,6 +45,28 @@ impl Candidate {
         self.weights = found.0.weights.truncate();
         Some(found)
     }
+
+    /// Whether another obstacle leaves its contact no room. As with a point, this one then passes
+    /// through it: to push would only make it buzz between the two.
+    fn is_crushed(
+        &self,
+        context: &Context,
+        columns: &SolverColumns,
+        contact: &Contact,
+        now: f64,
+        found: &mut Vec<Proximity>,
+    ) -> bool {
+        let point =
+            contact.weighted(|slot| columns.relative_to(Vec3::ZERO, slot).into()).as_dvec3();
+        let (bounds, mut is_alone) =
+            (Aabb::around(point, DVec3::splat(2.0 * self.particle.radius)), true);
+        context
+            .colliders
+            .overlapping(&bounds, &self.particle, |posed| is_alone &= posed.index == self.collider);
+        !is_alone
+            && context.colliders.crusher(&self.particle, point, [now, columns.h.into()], found)
+                == Some(context.model.colliders[self.collider].node)
+    }
 }
 
 /// A contact at a corner is left to the sweep of that point.
@@ -57,6 +82,7 @@ pub struct FaceContacts {
     /// The candidates that move far enough in this substep for another part of them to become the
     /// deepest, each with the separation that it must keep.
     fast: Vec<(usize, f32)>,
+    found: Vec<Proximity>,
 }
 
 impl FaceContacts {
@@ -91,8 +117,14 @@ impl FaceContacts {
                 context.colliders.overlapping(&bounds, &particle, |posed| {
                     let (slots, weights) =
                         ([a, b, c, c].map(|slot| slot as u32), Vec3::splat(1.0 / 3.0));
-                    let candidate =
-                        Candidate { collider: posed.index, slots, surface, weights, due: 0 };
+                    let candidate = Candidate {
+                        collider: posed.index,
+                        slots,
+                        surface,
+                        particle,
+                        weights,
+                        due: 0,
+                    };
                     self.candidates.extend(is_bounded(posed.collider).then_some(candidate));
                 });
             }
@@ -134,6 +166,12 @@ impl FaceContacts {
                 // moving now.
                 let away = contact.separation / ((1.5 * speed + 0.2) * h);
                 candidate.due = substep.saturating_add((away / 2.0) as u32);
+
+                if away < 1.0
+                    && candidate.is_crushed(context, columns, &contact, now, &mut self.found)
+                {
+                    continue;
+                }
                 if away < 4.0 && is_between_points(&contact) {
                     let moved = contact.weighted(|slot| get(&columns.displacement, slot).into());
                     self.active.push(IteratedContact::new(

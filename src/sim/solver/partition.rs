@@ -22,7 +22,7 @@ pub struct Partition<'a> {
     lookahead: [&'a mut [f32]; 3],
     velocity: [&'a mut [f32]; 3],
     velocity_residue: [&'a mut [f32]; 3],
-    near_collider: &'a mut [u8],
+    near_collider: &'a mut [[u8; 2]],
     shared: Shared<'a>,
 }
 
@@ -212,11 +212,13 @@ impl<'a> Partition<'a> {
                 Proxy::path_box(start + from, start + to, Lanes3::splat(simd, Vec3::ZERO), radius);
             let (mobile, mut near) =
                 (load(simd, shared.inverse_mass, first).simd_gt(0.0).to_bitmask(), [0; 2]);
+            let mut several = 0;
             for (index, proxy) in colliders.proxies.iter().enumerate() {
-                near[usize::from(ground.is_some_and(|ground| ground.0 == index))] |=
-                    proxy.near(simd, middle, reach) & mobile;
+                let lanes = proxy.near(simd, middle, reach) & mobile;
+                several |= (near[0] | near[1]) & lanes;
+                near[usize::from(ground.is_some_and(|ground| ground.0 == index))] |= lanes;
             }
-            self.near_collider[at / LANES] = near[0] as u8;
+            self.near_collider[at / LANES] = [near[0] as u8, several as u8];
             if let (Some((index, Coefficients { friction, restitution })), lying @ 1..) =
                 (ground, near[1] & !near[0])
                 && let Some(plane) = &colliders.primitives[index]

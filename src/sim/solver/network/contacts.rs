@@ -4,7 +4,9 @@ use glam::{DMat3, DVec3, Vec3};
 
 use super::system::{LinearSystem, Node, add_force, weighted};
 use crate::geometry::{Aabb, Shape};
-use crate::sim::collision::{Coefficients, Contact, Pair, PairKind, PointSurface, Proximity};
+use crate::sim::collision::{
+    Coefficients, Contact, OPPOSED, Pair, PairKind, PointSurface, Proximity,
+};
 use crate::sim::context::Context;
 use crate::sim::math::outer;
 
@@ -16,11 +18,8 @@ const BAUMGARTE: f64 = 0.2;
 /// on a curve by its points alone, which do not rock as the links between them would.
 const LINK_RADIUS: f64 = 0.6;
 
-/// Two contacts can pinch a node if the cosine between their normals is below this.
-const OPPOSED: f64 = -0.5;
-
-/// They then overlap it by this many m/s² times h², which presses on it with about ten times the
-/// weight of the whole network.
+/// Contacts that pinch a node overlap it by this many m/s² times h², which presses on it with about
+/// ten times the weight of the whole network.
 const GRIP: f64 = 1e-3;
 
 /// A force of friction has settled once an iteration changes it by less than this fraction of its
