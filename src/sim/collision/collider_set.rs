@@ -8,7 +8,7 @@ use glam::DQuat;
 use super::broad_phase::{Primitive, Proxy};
 use super::motion::Motion;
 use super::trajectory::SweptParticle;
-use crate::geometry::{Aabb, Bvh};
+use crate::geometry::{Aabb, Ball, Bvh, Feature, Shape};
 use crate::sim::math::lanes::*;
 use crate::sim::math::{first_n, refill};
 use crate::sim::model::{Collider, Model};
@@ -24,6 +24,19 @@ pub struct PosedCollider<'a> {
     pub index: usize,
     pub collider: &'a Collider,
     pub motion: &'a Motion,
+}
+
+impl PosedCollider<'_> {
+    /// False for a still plane that is clear of a box. The broad phase has tested all else.
+    pub fn may_reach(&self, bounds: &Aabb) -> bool {
+        let shape = &self.collider.place.shape;
+        if !matches!(shape, Shape::Plane { .. }) || self.motion.slice().is_some() {
+            return true;
+        }
+        let ball = Ball { clearance: bounds.size().length() / 2.0, ..Ball::default() };
+        let (centre, ball) = self.motion.to_local(0.0, bounds.centre(), &ball);
+        Feature::Convex(shape).separation(centre, &ball).metres < 0.0
+    }
 }
 
 /// The static colliders, or the kinematic ones.

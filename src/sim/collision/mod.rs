@@ -25,7 +25,7 @@ pub use events::{Event, Report};
 pub use motion::Motion;
 pub use narrow_phase::{FrozenObstacle, PointSurface};
 pub use neighbours::{NeighbourSearch, Neighbours, PairKernel, States};
-pub use proximity::{OPPOSED, Proximity};
+pub use proximity::Proximity;
 pub use shape_cast::CastTarget;
 pub use surfaces::{SurfaceSearch, Surfaces};
 pub use swept_cloth::SweptCloth;

@@ -11,9 +11,6 @@ use crate::scene::NodeId;
 /// These contacts keep a ball this many skins out, where the sweep finds nothing left to do.
 const SKINS: f64 = 4.0;
 
-/// Two contacts can pinch a point if the cosine between their normals is below this.
-pub const OPPOSED: f64 = -0.5;
-
 /// A pinched point touches what is within this fraction of its radius.
 const TOUCHING: f64 = 0.02;
 
@@ -40,31 +37,40 @@ impl Proximity {
             offset: DVec3::ZERO,
         }
     }
+
+    /// The separation after `h` seconds, if only the obstacle moves.
+    pub fn room(&self, h: f64) -> f64 {
+        self.contact.separation - self.surface_velocity.dot(self.contact.normal) * h
+    }
+
+    /// Whether the two face each other enough to pinch what is between them.
+    pub fn opposes(&self, other: &Self) -> bool {
+        self.contact.normal.dot(other.contact.normal) < -0.5
+    }
 }
 
 impl ColliderSet {
     /// The obstacle that presses a point of a body against another in the `h` seconds from `now`.
     /// The sweep would squeeze that point out sideways, and its neighbours would pull it back in
-    /// for ever.
+    /// for ever. Of two that are about as deep, the one that bears its weight is kept: `applied`
+    /// is its acceleration.
     pub fn crusher(
         &self,
         particle: &SweptParticle,
-        position: DVec3,
+        [position, applied]: [DVec3; 2],
         [now, h]: [f64; 2],
         found: &mut Vec<Proximity>,
     ) -> Option<NodeId> {
-        let touching = TOUCHING * particle.radius;
+        let (touching, down) = (TOUCHING * particle.radius, applied.normalize_or_zero());
         self.proximities(particle, [position, DVec3::ZERO], particle.radius, [now, h], found);
-        let room = |near: &Proximity| {
-            near.contact.separation - near.surface_velocity.dot(near.first_normal) * h
-        };
-        let deepest = found.iter().min_by(|a, b| room(a).total_cmp(&room(b)))?;
+        let rank = |near: &Proximity| near.room(h) - touching * near.first_normal.dot(down);
+        let deepest = found.iter().min_by(|a, b| rank(a).total_cmp(&rank(b)))?;
         let PairKind::Collider(index) = deepest.contact.pair.kind else { return None };
         let mut others =
             found.iter().filter(|other| other.contact.pair.kind != deepest.contact.pair.kind);
         let is_crushed = others.any(|other| {
-            let is_opposed = other.first_normal.dot(deepest.first_normal) < OPPOSED;
-            room(deepest) + room(other) < touching && (is_opposed || room(deepest) < -touching)
+            deepest.room(h) + other.room(h) < touching
+                && (deepest.opposes(other) || deepest.room(h) < -touching)
         });
         is_crushed.then(|| self.model.colliders[index as usize].node)
     }

@@ -8,6 +8,9 @@ use crate::sim::state::World;
 /// A cloth may stretch this much further than it should, as a mean strain, before it is reported.
 const EXCESS_STRAIN: f32 = 0.01;
 
+/// Pins and contacts may kink this fraction of a cloth's energy into it.
+const EXCESS_ENERGY: f32 = 0.03;
+
 /// A stiffness may fall to this fraction of the true one.
 const LEAST_STIFFNESS: f32 = 0.97;
 
@@ -62,6 +65,18 @@ impl World {
                 ),
                 taut,
             ),
+            Form::Cloth if group.excess_energy > EXCESS_ENERGY => {
+                // A kink is as deep as a substep is long, and there is none once bending is explicit.
+                let odds = group.excess_energy / (1.0 - group.excess_energy).max(1e-6);
+                let smooth = f64::from(group.substep * (EXCESS_ENERGY / 5.0 / odds).sqrt());
+                (
+                    format!(
+                        "pins or contacts kink it, which puts its energy off by up to {:.0}%",
+                        100.0 * odds
+                    ),
+                    smooth.max(bending),
+                )
+            }
             _ => return None,
         };
         let (step, most) = (self.model.settings.step, f64::from(MAX_SUBSTEPS));

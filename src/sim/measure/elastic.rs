@@ -19,7 +19,7 @@ pub fn body_energy(world: &World, index: usize) -> f64 {
     let is_projected = world.model.is_constrained(index) && topology.form != Form::Rope;
     let h = if is_projected { group.substep } else { 0.0 };
     let resolution = topology.resolution(&material, h);
-    let (softening, sweeps) = (resolution.softening, resolution.sweeps().len() as f32);
+    let softening = resolution.softening;
     let inverse_mass = |point: usize| 1.0 / group.matter.mass.get(point);
     let buckling = |length| match is_projected && topology.form == Form::Cloth {
         true => material.buckling_strain(length),
@@ -27,7 +27,7 @@ pub fn body_energy(world: &World, index: usize) -> f64 {
     };
     // Past `buckles`, a compression meets a constant force.
     let stored = |stiffness: f32, error: f64, mobility: f32, buckles: f32| {
-        let ratio = stiffness * mobility * h * h / sweeps;
+        let ratio = resolution.overload(stiffness, mobility, h);
         let softer = if topology.form == Form::Soft { 1.0 + ratio } else { ratio.max(1.0) };
         let elastic = error.max((-buckles * softer).into());
         f64::from(stiffness / softer) * elastic * (error - 0.5 * elastic)

@@ -41,6 +41,12 @@ impl Resolution {
     pub fn sweeps(&self) -> &'static [bool] {
         if self.is_plate && !self.stretch { &[false, true] } else { &[false] }
     }
+
+    /// How many times stiffer an element is than a projection in each sweep can make it, in substeps
+    /// of `h` seconds. `mobility` is Σ w·|∇C|², for the inverse masses w of its points.
+    pub fn overload(&self, stiffness: f32, mobility: f32, h: f32) -> f32 {
+        stiffness * mobility * h * h / self.sweeps().len() as f32
+    }
 }
 
 impl Topology {

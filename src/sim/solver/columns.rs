@@ -273,7 +273,7 @@ impl SolverColumns {
                 if part.is(Form::Cloth) && several >> (slot - first) & 1 == 1 {
                     particle.crusher = context.colliders.crusher(
                         &particle,
-                        trajectory.position,
+                        [trajectory.position, get(&self.applied, slot).into()],
                         [span[0], span[1] - span[0]],
                         &mut self.found,
                     );

@@ -3,7 +3,7 @@
 //! The points themselves are swept. A curved or cornered obstacle can still reach in between them,
 //! so each face near one has a contact at its deepest point.
 
-use glam::{DVec3, Vec3, Vec3A, Vec4};
+use glam::{Vec3, Vec3A, Vec4};
 
 use super::columns::{SolverColumns, SolverPart};
 use super::contact_constraint::IteratedContact;
@@ -16,12 +16,17 @@ use crate::sim::math::lanes::*;
 use crate::sim::model::{Collider, Form};
 use crate::sim::state::Group;
 
+/// A face meets obstacles at this fraction of its points' radius. So on a flat side it lies by its
+/// corners alone: a contact there would have no deepest point, and would rock from end to end.
+const FACE_RADIUS: f32 = 0.9;
+
 /// A face that is near an obstacle.
 struct Candidate {
     collider: usize,
     slots: [u32; 4],
     surface: PointSurface,
-    particle: SweptParticle,
+    /// The index of its body in `particles`, if it is near another obstacle too and so may be crushed.
+    crowded: Option<usize>,
     /// Its nearest point to the obstacle, when last seen.
     weights: Vec3,
     /// The substep at which to run the narrow phase again.
@@ -45,28 +50,6 @@ impl Candidate {
         self.weights = found.0.weights.truncate();
         Some(found)
     }
-
-    /// Whether another obstacle leaves its contact no room. As with a point, this one then passes
-    /// through it: to push would only make it buzz between the two.
-    fn is_crushed(
-        &self,
-        context: &Context,
-        columns: &SolverColumns,
-        contact: &Contact,
-        now: f64,
-        found: &mut Vec<Proximity>,
-    ) -> bool {
-        let point =
-            contact.weighted(|slot| columns.relative_to(Vec3::ZERO, slot).into()).as_dvec3();
-        let (bounds, mut is_alone) =
-            (Aabb::around(point, DVec3::splat(2.0 * self.particle.radius)), true);
-        context
-            .colliders
-            .overlapping(&bounds, &self.particle, |posed| is_alone &= posed.index == self.collider);
-        !is_alone
-            && context.colliders.crusher(&self.particle, point, [now, columns.h.into()], found)
-                == Some(context.model.colliders[self.collider].node)
-    }
 }
 
 /// A contact at a corner is left to the sweep of that point.
@@ -82,6 +65,8 @@ pub struct FaceContacts {
     /// The candidates that move far enough in this substep for another part of them to become the
     /// deepest, each with the separation that it must keep.
     fast: Vec<(usize, f32)>,
+    /// For each body: what meets obstacles.
+    particles: Vec<SweptParticle>,
     found: Vec<Proximity>,
 }
 
@@ -101,10 +86,13 @@ impl FaceContacts {
             return;
         }
         // Ropes and solids have contacts of their own.
+        self.particles.clear();
         for part in parts.iter().filter(|part| part.is(Form::Cloth) || part.is(Form::Soft)) {
             let Some((topology, material)) = &part.body else { continue };
             let (particle, surface) =
                 (part.particle(groups, 0), PointSurface::of(&groups[part.group].matter, 0));
+            self.particles.push(particle);
+            let surface = PointSurface { radius: surface.radius * FACE_RADIUS, ..surface };
             for corners in &topology.triangles {
                 let face @ [a, b, c] = corners.map(|point| part.slot(point as usize));
                 let path = |slot| {
@@ -114,19 +102,24 @@ impl FaceContacts {
                 };
                 let bounds = Aabb::of(face.into_iter().flat_map(path))
                     .grown(f64::from(material.thickness) + 0.5 * context.dt);
+                let (first, mut near) = (self.candidates.len(), 0);
+                let (slots, weights) =
+                    ([a, b, c, c].map(|slot| slot as u32), Vec3::splat(1.0 / 3.0));
                 context.colliders.overlapping(&bounds, &particle, |posed| {
-                    let (slots, weights) =
-                        ([a, b, c, c].map(|slot| slot as u32), Vec3::splat(1.0 / 3.0));
                     let candidate = Candidate {
                         collider: posed.index,
                         slots,
                         surface,
-                        particle,
+                        crowded: None,
                         weights,
                         due: 0,
                     };
                     self.candidates.extend(is_bounded(posed.collider).then_some(candidate));
+                    near += usize::from(posed.may_reach(&bounds));
                 });
+                for candidate in &mut self.candidates[first..] {
+                    candidate.crowded = (near > 1).then_some(self.particles.len() - 1);
+                }
             }
         }
         self.candidates.sort_unstable_by_key(|candidate| (candidate.collider, candidate.slots));
@@ -167,10 +160,24 @@ impl FaceContacts {
                 let away = contact.separation / ((1.5 * speed + 0.2) * h);
                 candidate.due = substep.saturating_add((away / 2.0) as u32);
 
-                if away < 1.0
-                    && candidate.is_crushed(context, columns, &contact, now, &mut self.found)
-                {
-                    continue;
+                // As with a point, an obstacle that crushes it passes through: to push would only
+                // make it buzz between the two.
+                if let Some(body) = candidate.crowded.filter(|_| away < 1.0) {
+                    let point =
+                        contact.weighted(|slot| columns.relative_to(Vec3::ZERO, slot).into());
+                    let state = [
+                        point.as_dvec3(),
+                        get(&columns.applied, candidate.slots[0] as usize).into(),
+                    ];
+                    let crusher = context.colliders.crusher(
+                        &self.particles[body],
+                        state,
+                        [now, h.into()],
+                        &mut self.found,
+                    );
+                    if crusher == Some(context.model.colliders[collider].node) {
+                        continue;
+                    }
                 }
                 if away < 4.0 && is_between_points(&contact) {
                     let moved = contact.weighted(|slot| get(&columns.displacement, slot).into());

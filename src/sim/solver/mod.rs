@@ -17,9 +17,9 @@ mod self_collision;
 mod skin;
 mod solid;
 mod start_positions;
-mod strain_watch;
 mod substeps;
 mod tether;
+mod watch;
 mod xpbd;
 
 pub use dispatch::IslandSolvers;

@@ -30,6 +30,8 @@ pub struct Plate {
     inverse_mass: Vec<f32>,
     positions: Vec<DVec3>,
     moves: Vec<DVec3>,
+    /// The most that a solve of this step has taken out of kinks that pins or contacts made, in joules.
+    pub kink_energy: f64,
 }
 
 impl Plate {
@@ -41,6 +43,7 @@ impl Plate {
         may_touch: bool,
         h: f32,
     ) {
+        self.kink_energy = 0.0;
         let Some((topology, material)) = part.body.as_ref().filter(|_| part.resolution.is_plate)
         else {
             return;
@@ -95,7 +98,11 @@ impl Plate {
                 |point, pull| moves[matrix.row(point)] += pull,
             );
         }
+        let pulls = positions;
+        pulls.clone_from(moves);
         matrix.solve(moves);
+        let work: f64 = pulls.iter().zip(&*moves).map(|(pull, moved)| pull.dot(*moved)).sum();
+        self.kink_energy = self.kink_energy.max(work / f64::from(2.0 * columns.h * columns.h));
         for (point, slot) in part.members() {
             add(&mut columns.displacement, slot, moves[matrix.row(point)].as_vec3());
         }

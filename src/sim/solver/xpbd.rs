@@ -12,9 +12,9 @@ use super::network::Network;
 use super::plate::Plate;
 use super::self_collision::{REVIEW, SelfCollision};
 use super::skin::SkinContacts;
-use super::strain_watch::watch_strain;
 use super::substeps::substep_count;
 use super::tether::Tethers;
+use super::watch::{watch_kinks, watch_strain};
 use crate::sim::collision::{Coefficients, Event, Report};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
@@ -73,14 +73,17 @@ impl Xpbd {
         let is_alone = matches!(&self.parts[..], [only] if only.is(Form::Cloth) && !context.model.collides(only.group))
             && context.colliders.is_empty()
             && context.model.springs.is_empty();
+        // Only explicit stretching needs the precision that frequent rebasing gives.
+        let period =
+            if is_alone && !self.parts[0].resolution.stretch { 4 * REVIEW } else { REVIEW };
         let owes_velocities =
-            |substep: u32| is_alone && substep < count && !substep.is_multiple_of(REVIEW);
+            |substep: u32| is_alone && substep < count && !substep.is_multiple_of(period);
         for substep in 0..count {
             let span =
                 [substep, substep + 1].map(|done| context.dt * f64::from(done) / f64::from(count));
             // Self-collision keeps its constraints, in terms of displacements, from one review to
             // the next.
-            if substep.is_multiple_of(REVIEW) {
+            if substep.is_multiple_of(period) {
                 self.columns.rebase(context.cpu);
                 for part in self.parts.iter().filter(|part| part.is(Form::Solid)) {
                     self.columns.damp_wobble(part, self.h * REVIEW.min(count - substep) as f32);
@@ -103,7 +106,8 @@ impl Xpbd {
     }
 
     pub fn write_back(&mut self, context: &Context, groups: &mut [Group], reports: &mut [Report]) {
-        for (part, PartExtras { report: own, .. }) in self.parts.iter().zip(&mut self.extras) {
+        for (part, PartExtras { report: own, plate, .. }) in self.parts.iter().zip(&mut self.extras)
+        {
             let (group, report) = (&mut groups[part.group], &mut reports[part.group]);
             // A free particle that met no cloth after all keeps the motion, and the events, that
             // its integrator gave it.
@@ -133,6 +137,7 @@ impl Xpbd {
                 slice.set(target.index, target.to, get(&slice.velocities, target.index));
             }
             watch_strain(context, part, group);
+            watch_kinks(context, part, group, plate.kink_energy);
         }
     }
 

@@ -44,7 +44,12 @@ impl World {
             );
             let serial = earlier.map_or(self.next_serial, |index| old.groups[index].serial);
             self.next_serial = self.next_serial.max(serial + 1);
-            self.groups.push(Group { serial, excess_strain: [0.0; 2], ..state });
+            self.groups.push(Group {
+                serial,
+                excess_strain: [0.0; 2],
+                excess_energy: 0.0,
+                ..state
+            });
             rebuilt.push(kept.is_none());
         }
         for (model, frame) in model.frames.iter().zip(&mut self.frames).filter(|_| glides) {

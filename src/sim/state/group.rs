@@ -80,6 +80,9 @@ pub struct Group {
     /// material allows, smoothed over time, and the greatest that this has been since the last
     /// edit.
     pub excess_strain: [f32; 2],
+    /// For a stiff cloth: the most energy that has been kinked into it since the last edit, as a
+    /// fraction of its own.
+    pub excess_energy: f32,
 }
 
 /// Consecutive particles of a group. `C` is a slice of numbers, to read or to change.

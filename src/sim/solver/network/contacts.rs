@@ -4,9 +4,7 @@ use glam::{DMat3, DVec3, Vec3};
 
 use super::system::{LinearSystem, Node, add_force, weighted};
 use crate::geometry::{Aabb, Shape};
-use crate::sim::collision::{
-    Coefficients, Contact, OPPOSED, Pair, PairKind, PointSurface, Proximity,
-};
+use crate::sim::collision::{Coefficients, Contact, Pair, PairKind, PointSurface, Proximity};
 use crate::sim::context::Context;
 use crate::sim::math::outer;
 
@@ -32,6 +30,8 @@ pub struct NodeContact {
     pub terms: [(usize, f64); 2],
     pub near: Proximity,
     pub is_active: bool,
+    /// Whether it touched at the start of the substep.
+    was_touching: bool,
     /// The speed at which it was closing, at the start of the substep.
     pub approach: f64,
     /// The least move along the normal, relative to the surface.
@@ -72,11 +72,8 @@ pub fn find_at_node(
 /// If two contacts leave a node no room, it is squashed between them, and this returns true. A
 /// rigid one would be wedged out sideways with a force that has no limit, and stretch the rope.
 fn yield_to_pinch([a, b]: [&mut NodeContact; 2], h: f64) -> bool {
-    let [(first, near), (second, far)] = [&a, &b].map(|side| {
-        let Proximity { contact, surface_velocity, .. } = side.near;
-        (contact.normal, contact.separation - surface_velocity.dot(contact.normal) * h)
-    });
-    let is_pinched = first.dot(second) < OPPOSED && near + far < 0.0;
+    let (near, far) = (a.near.room(h), b.near.room(h));
+    let is_pinched = a.near.opposes(&b.near) && near + far < 0.0;
     if is_pinched {
         let shift = BAUMGARTE * (far - near) / 2.0;
         for (side, shift) in [(a, shift), (b, -shift)] {
@@ -148,6 +145,7 @@ impl NodeContact {
             terms,
             near,
             is_active: false,
+            was_touching: false,
             approach,
             least: -contact.separation * if contact.separation < 0.0 { BAUMGARTE } else { 1.0 },
             normal_force: (-load.dot(contact.normal)).max(0.0),
@@ -165,6 +163,7 @@ impl NodeContact {
     pub fn begin(&mut self, nodes: &[Node], h: f64, rigid: f64, slop: f64) {
         let (contact, motion) = (&self.near.contact, self.motion(nodes, h));
         let room = motion.dot(contact.normal) - self.least;
+        self.was_touching = self.least > -slop;
         self.is_active = room < if self.normal_force > 0.0 { slop } else { 0.0 };
         self.friction = contact.friction_impulse(contact.slip(motion) * rigid, self.normal_force);
     }
@@ -206,7 +205,7 @@ impl NodeContact {
         let (contact, motion) = (&self.near.contact, self.motion(nodes, h));
         let push = rigid * (self.least - motion.dot(contact.normal));
         let was_active = self.is_active;
-        self.is_active = push > 0.0 || was_active && !may_release;
+        self.is_active = push > 0.0 || was_active && !may_release && self.was_touching;
         if !was_active {
             (self.normal_force, self.friction) = (0.0, DVec3::ZERO);
             return [!self.is_active, true];

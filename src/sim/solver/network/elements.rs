@@ -2,6 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
+use super::newton::SLOP;
 use super::system::{LinearSystem, Node, add_force, weighted};
 use crate::sim::math::outer;
 use crate::sim::model::Spring;
@@ -137,7 +138,8 @@ impl Link {
         let growth = self.along.dot(weighted(self.terms(), |node| system.get(node)));
         self.tension = self.pull + self.axial * growth;
         add_force(nodes, self.terms(), self.along * (-self.axial * growth));
-        let is_limited = self.growth + growth > self.room() || self.is_limited && !may_release;
+        let holds_on = self.is_limited && !may_release && self.room() < SLOP * self.rest;
+        let is_limited = holds_on || self.growth + growth > self.room();
         std::mem::replace(&mut self.is_limited, is_limited) == is_limited
     }
 

@@ -17,9 +17,13 @@ const TOLERANCE: f64 = 1e-3;
 /// No iteration disturbs a link by more than this.
 const MAX_DISTURBANCE: f64 = 0.5;
 
+/// A gap below this fraction of a link is as good as none.
+pub const SLOP: f64 = 1e-3;
+
 const MAX_ITERATIONS: usize = 20;
 
-/// After this many iterations, contacts and limits no longer let go, and friction need not settle.
+/// After this many iterations, friction need not settle, and the contacts and limits that the
+/// substep began on no longer let go. Any other must: it would do work in pulling a node to itself.
 const PATIENCE: usize = 10;
 
 /// A substep is cut into parts in which no link turns by more than this many radians.
@@ -148,7 +152,7 @@ impl Equations {
         }
         contacts
             .iter_mut()
-            .for_each(|contact| contact.begin(nodes, h, rigid, 1e-3 * self.least_length));
+            .for_each(|contact| contact.begin(nodes, h, rigid, SLOP * self.least_length));
     }
 
     /// Makes the moves, and finds the velocities that the substep ends with.

@@ -1,5 +1,5 @@
-//! Measures how much further a cloth stretches than its material would, where the substeps are too
-//! long to give it its true stiffness.
+//! Measures how far a cloth departs from its material, where the substeps are too long to give it
+//! its true stiffness.
 
 use super::columns::SolverPart;
 use crate::sim::context::Context;
@@ -24,7 +24,8 @@ pub fn watch_strain(context: &Context, part: &SolverPart, group: &mut Group) {
     // A projection acts as a stiffness of 1 / (mobility·h²). The true strain is less by that ratio.
     let (mut sum, mut count, h) = (0.0, 0.0_f32, group.substep);
     let mut count_in = |strain: f32, stiffness: f32, mobility: f32| {
-        sum += strain.max(0.0) * (1.0 - 1.0 / (stiffness * mobility * h * h).max(1.0));
+        sum += strain.max(0.0)
+            * (1.0 - 1.0 / part.resolution.overload(stiffness, mobility, h).max(1.0));
         count += 1.0;
     };
     let inverse_mass = |point| 1.0 / group.matter.mass.get(point);
@@ -51,4 +52,18 @@ pub fn watch_strain(context: &Context, part: &SolverPart, group: &mut Group) {
         (group.excess_strain, -libm::expm1(-context.dt * INTERVAL as f64 / SMOOTHING));
     let smoothed = smoothed + (sum / count.max(1.0) - smoothed) * pace as f32;
     group.excess_strain = [smoothed, worst.max(smoothed)];
+}
+
+/// Updates [`Group::excess_energy`] after a step, which made kinks of this many joules.
+/// The cloth's own energy is that of its motion, and of a fall through its own size.
+pub fn watch_kinks(context: &Context, part: &SolverPart, group: &mut Group, kinks: f64) {
+    let Some((topology, _)) = part.body.as_ref().filter(|_| kinks > 0.0) else { return };
+    if context.kinematic.gripped.is_none() {
+        let fall = context.fields[part.group].gravity.length() * topology.span;
+        let energy = |point| {
+            group.matter.mass.get(point) * (fall + group.velocity(point).length_squared() / 2.0)
+        };
+        let own: f32 = (0..group.len()).map(energy).sum();
+        group.excess_energy = group.excess_energy.max(kinks as f32 / (own + kinks as f32));
+    }
 }
