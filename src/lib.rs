@@ -43,6 +43,7 @@ mod export;
 mod files;
 mod formats;
 mod geometry;
+mod interrupt;
 mod looks;
 mod progress;
 #[cfg(feature = "app")]

@@ -12,6 +12,7 @@ use image::RgbaImage;
 
 use super::viewport::Viewport;
 use crate::export::RenderFn;
+use crate::interrupt::Interrupt;
 use crate::progress::Progress;
 use crate::render::DrawList;
 
@@ -37,7 +38,10 @@ impl<T: Send + 'static> Job<T> {
                 ctx.request_repaint();
                 drawn.recv().ok()?
             };
-            work(&mut render, &shared)
+            let asked = shared.clone();
+            let done =
+                Interrupt::when(move || !asked.is_wanted()).run(|| work(&mut render, &shared));
+            done.unwrap_or_else(|| Err("it was cancelled".into()))
         });
         Self { progress, draw_lists, pictures: Some(pictures), thread: Some(thread) }
     }

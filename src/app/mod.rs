@@ -71,8 +71,9 @@ pub fn run(opened: Opened) -> eframe::Result {
 pub fn headless_frames(scene: crate::Scene) -> Result<impl FnMut(), three_d::CoreError> {
     let (ctx, preferences) = (Context::default(), Preferences::default());
     let mut app = App::on(&ctx, None, preferences, Opened { scene, ..Opened::default() })?;
-    app.session
-        .select(app.session.scene().nodes().last().map_or(app.session.selected, |node| node.id));
+    app.session.select(
+        app.session.scene().nodes().iter().next_back().map_or(app.session.selected, |node| node.id),
+    );
     let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, WINDOW.into()));
     Ok(move || {
         let mut output =

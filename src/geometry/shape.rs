@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 
 use super::{Aabb, Mesh};
 
@@ -94,6 +94,60 @@ impl Shape {
         match self {
             Self::Mesh(mesh) => mesh.contains(point),
             _ => self.is_solid() && self.closest(point).distance <= 0.0,
+        }
+    }
+
+    /// Where a point that has left by one side comes in at the opposite one, as far in as it was
+    /// out. A point inside stays. `None` for a shape that has no opposite sides.
+    pub fn wrap(&self, point: DVec3) -> Option<DVec3> {
+        let along = |x: f64, half: f64| {
+            if x.abs() > half && half > 0.0 { (x + half).rem_euclid(2.0 * half) - half } else { x }
+        };
+        let through = |offset: DVec3, radius| {
+            offset.normalize_or_zero() * (along(offset.length(), radius) - offset.length())
+        };
+        match *self {
+            Self::Box { centre, half } => {
+                let offset = point - centre;
+                Some(point + (DVec3::from([0, 1, 2].map(|k| along(offset[k], half[k]))) - offset))
+            }
+            Self::Sphere { centre, radius } => Some(point + through(point - centre, radius)),
+            Self::Round { centre, bottom, top, height } if bottom == top => {
+                let offset = point - centre;
+                Some(
+                    point
+                        + through(offset.with_y(0.0), top)
+                            .with_y(along(offset.y, height / 2.0) - offset.y),
+                )
+            }
+            _ => None,
+        }
+    }
+
+    /// A round shape of radius 1 at the origin, and the transform that makes this one of it. Any
+    /// other shape is its own.
+    pub fn unit(&self) -> (Self, DAffine3) {
+        let placed =
+            |centre, scale| DAffine3::from_translation(centre) * DAffine3::from_scale(scale);
+        match *self {
+            Self::Sphere { centre, radius } if radius > 0.0 => (
+                Self::Sphere { centre: DVec3::ZERO, radius: 1.0 },
+                placed(centre, DVec3::splat(radius)),
+            ),
+            Self::Round { centre, bottom, top, height }
+                if bottom > 0.0 && height > 1e-6 * bottom =>
+            {
+                (
+                    Self::Round {
+                        centre: DVec3::ZERO,
+                        bottom: 1.0,
+                        top: top / bottom,
+                        height: 1.0,
+                    },
+                    placed(centre, DVec3::new(bottom, height, bottom)),
+                )
+            }
+            _ => (self.clone(), DAffine3::IDENTITY),
         }
     }
 }

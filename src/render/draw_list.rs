@@ -218,8 +218,11 @@ impl DrawList {
         let pose = Mat4::from(
             materials.instant.world.pose(place.frame, materials.instant.elapsed).as_affine3(),
         );
+        // Round shapes have many triangles, so all of one proportion share a mesh.
+        let (shape, shape_from_unit) = place.shape.unit();
+        let pose = pose * Mat4::from(shape_from_unit.as_affine3());
         let (geometry, material) =
-            (Geometry::Rigid(place.shape.clone(), extent), Material::from(&self.ghosted(look)));
+            (Geometry::Rigid(shape, extent), Material::from(&self.ghosted(look)));
         self.add_surface(Surface {
             geometry,
             pose,

@@ -181,6 +181,9 @@ impl BatchBuilder<'_> {
                 ))
             })
             .collect();
+        let model = &instant.world.model;
+        let (teleports, step) =
+            (model.group_of(node).is_some_and(|group| model.teleports(group)), model.settings.step);
         let trail = |(index, sample): (usize, &MaterialSample)| {
             let (group, sample) = (self.group_material.group, *sample);
             let point = move |position: Vec3, left: f32| {
@@ -190,11 +193,13 @@ impl BatchBuilder<'_> {
                 ]
             };
             // A rebuilt node reuses birth numbers, so the birth time must match too.
-            let points = past.iter().map_while(move |&(then, left)| {
+            let points = past.iter().scan((group, index), move |later, &(then, left)| {
                 let at = then
                     .index_of(group.births[index])
                     .filter(|&at| then.born_at[at] == group.born_at[index])?;
-                Some(point(then.position(at), left))
+                let (later, index) = std::mem::replace(later, (then, at));
+                let is_broken = teleports && later.has_jumped(index, (then, at), step);
+                (!is_broken).then(|| point(then.position(at), left))
             });
             points.scan(point(group.position(index), 1.0), |head, tail| {
                 let head = std::mem::replace(head, tail);

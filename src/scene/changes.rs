@@ -1,5 +1,6 @@
 //! The difference between two scenes, with nodes and fields by name, as a take's file has it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -54,7 +55,9 @@ impl Scene {
             changes.push(Change::Order(next.nodes().iter().map(name).collect()));
         }
 
-        for node in &next.nodes {
+        let is_shared =
+            |node: &Arc<Node>| self.node(node.id).is_some_and(|old| Arc::ptr_eq(old, node));
+        for node in next.all().filter(|node| !is_shared(node)) {
             let old =
                 self.node(node.id).cloned().unwrap_or_else(|| Arc::new(Node::new("", node.kind)));
             for ((field, value), _) in
@@ -99,8 +102,11 @@ impl Scene {
                 }
                 Change::Add(name, kind) => Edit::Add(Node::new(name, kinds::named(kind)?)),
                 Change::Order(names) => {
-                    scene.nodes[1..]
-                        .sort_by_key(|node| names.iter().position(|name| **name == *node.name));
+                    let places: BTreeMap<_, _> =
+                        names.iter().map(String::as_str).zip(0..).collect();
+                    let mut nodes: Vec<_> = scene.nodes.iter().cloned().collect();
+                    nodes.sort_by_key(|node| places.get(&*node.name).copied());
+                    scene.nodes = nodes.into_iter().collect();
                     continue;
                 }
                 Change::Reset(name, field) | Change::Set(name, field, _) => {

@@ -39,10 +39,10 @@ impl Scene {
 
     /// A scene of these nodes and their helpers alone.
     pub(crate) fn excerpt(&self, ids: &[NodeId]) -> Self {
-        let (nodes, mut scene) = (self.with_helpers(ids), Self::default());
-        let inside = |id| nodes.iter().any(|node| node.id == id).then_some(id);
-        scene.nodes.extend(nodes.iter().map(|node| Arc::new(node.rewired(inside))));
-        scene
+        let nodes = self.with_helpers(ids);
+        let kept: BTreeSet<_> = nodes.iter().map(|node| node.id).collect();
+        let nodes = nodes.iter().map(|node| Arc::new(node.rewired(|id| kept.get(&id).copied())));
+        Self { nodes: nodes.collect(), ..Self::default() }
     }
 
     /// The edit that adds copies below the graph, and their ids. Each node comes after its inputs.
@@ -62,7 +62,7 @@ impl Scene {
                 Node::new(&scene.unused_name(stem.map_or(&node.name, |parts| parts.0)), node.kind);
             let copy =
                 node.rewired(|from| ids.get(&from).copied().or(self.node(from).map(|_| from)));
-            scene.nodes.push(Arc::new(Node {
+            scene.nodes.put(Arc::new(Node {
                 id,
                 name,
                 position: node.position.map(|at| at + shift),
@@ -70,7 +70,8 @@ impl Scene {
             }));
             ids.insert(node.id, id);
         }
-        let added = scene.nodes[self.nodes.len()..].iter().map(|node| Edit::Add(Node::clone(node)));
+        let added =
+            scene.nodes.iter().skip(self.nodes.len()).map(|node| Edit::Add(Node::clone(node)));
         (Edit::Many(added.chain([scene.layout(false)]).collect()), ids.into_values().collect())
     }
 
@@ -79,14 +80,18 @@ impl Scene {
     pub(crate) fn succeeding(&self, old: &Self) -> Self {
         let namesake = |node: &Node| old.named(&node.name).filter(|old| old.kind == node.kind);
         let id = |id| Some(namesake(self.node(id)?).map_or(id, |old| old.id));
-        let nodes = self.nodes.iter().map(|node| {
+        let successor = |node: &Arc<Node>| {
             let old = namesake(node).unwrap_or(node);
             Arc::new(Node {
                 id: old.id,
                 position: node.position.or(old.position),
                 ..node.rewired(id)
             })
-        });
-        Self { nodes: nodes.collect(), take: None }
+        };
+        Self {
+            settings: successor(&self.settings),
+            nodes: self.nodes.iter().map(successor).collect(),
+            take: None,
+        }
     }
 }

@@ -73,23 +73,24 @@ impl Scene {
                 self.check_new(&node.name)?;
                 node.fields().try_for_each(|(field, value)| self.check_value(field, value))?;
                 let values = node.values.into_iter().map(Value::without_minus_zero).collect();
-                self.nodes.push(Arc::new(Node { values, ..node }));
+                self.nodes.put(Arc::new(Node { values, ..node }));
             }
             Edit::Remove(id) => {
-                self.nodes.retain(|node| node.id != id || id == NodeId::SETTINGS);
-                let cuts = self.nodes.iter().flat_map(|node| {
+                self.nodes.remove(id);
+                let cuts = self.all().flat_map(|node| {
                     let wires = node.inputs().filter(|&(_, from)| from == id);
                     wires.map(|(field, from)| Edit::Disconnect { from, node: node.id, field })
                 });
                 self.try_apply(Edit::Many(cuts.collect()))?;
             }
             Edit::Set { node, field, value } => {
-                self.check_value(&self.existing(node)?.kind.fields[field], &value)?;
+                let mut changed = self.clone();
+                changed.set_field(node, field, value.clone())?;
                 if let Some(&from) = value.wired().iter().find(|&&from| self.depends_on(from, node))
                 {
                     return Err(self.loop_message(from));
                 }
-                self.node_mut(node)?.values[field] = value.without_minus_zero();
+                *self = changed;
             }
             Edit::Connect { from, node, field } => {
                 let target = self.existing(node)?;
@@ -101,23 +102,22 @@ impl Scene {
                 };
                 self.try_apply(Edit::Set { node, field, value })?;
             }
-            Edit::Disconnect { from, node, field } => {
-                let node = self.node_mut(node)?;
+            Edit::Disconnect { from, node, field } => self.change(node, |node| {
                 node.values[field] = match &node.values[field] {
                     Value::Wires(old) => {
                         Value::Wires(old.iter().copied().filter(|&id| id != from).collect())
                     }
                     _ => node.kind.fields[field].default.clone(),
-                };
-            }
+                }
+            })?,
             Edit::Rename(id, name) => {
                 if *self.existing(id)?.name != name {
                     self.check_name(&name)?;
-                    self.node_mut(id)?.name = name.into();
+                    self.change(id, |node| node.name = name.into())?;
                 }
             }
-            Edit::Mute(id, muted) => self.node_mut(id)?.muted = muted,
-            Edit::Place(id, position) => self.node_mut(id)?.position = Some(position),
+            Edit::Mute(id, muted) => self.change(id, |node| node.muted = muted)?,
+            Edit::Place(id, position) => self.change(id, |node| node.position = Some(position))?,
             Edit::Many(edits) => {
                 let mut changed = self.clone();
                 edits.into_iter().try_for_each(|edit| changed.try_apply(edit))?;
@@ -131,8 +131,26 @@ impl Scene {
         self.node(id).ok_or_else(gone)
     }
 
-    fn node_mut(&mut self, id: NodeId) -> Result<&mut Node, String> {
-        self.nodes.iter_mut().find(|node| node.id == id).map(Arc::make_mut).ok_or_else(gone)
+    fn change(&mut self, id: NodeId, change: impl FnOnce(&mut Node)) -> Result<(), String> {
+        let mut node = self.existing(id)?.clone();
+        change(Arc::make_mut(&mut node));
+        if id == NodeId::SETTINGS {
+            self.settings = node
+        } else {
+            self.nodes.put(node)
+        }
+        Ok(())
+    }
+
+    /// [`Edit::Set`], for a value whose wires are known to make no loop.
+    pub(super) fn set_field(
+        &mut self,
+        node: NodeId,
+        field: usize,
+        value: Value,
+    ) -> Result<(), String> {
+        self.check_value(&self.existing(node)?.kind.fields[field], &value)?;
+        self.change(node, |node| node.values[field] = value.without_minus_zero())
     }
 
     pub(super) fn check_new(&self, name: &str) -> Result<(), String> {

@@ -15,19 +15,19 @@ impl PartialEq for Scene {
         };
         same_takes
             && self.nodes.len() == other.nodes.len()
-            && (self.nodes == other.nodes || self.renumbered().eq(other.renumbered()))
+            && (self.all().eq(other.all()) || self.renumbered().eq(other.renumbered()))
     }
 }
 
 impl Scene {
     /// For each id: one that is the node's place in the scene.
     fn places(&self) -> BTreeMap<NodeId, NodeId> {
-        self.nodes.iter().zip(0..).map(|(node, place)| (node.id, NodeId(place))).collect()
+        self.all().zip(0..).map(|(node, place)| (node.id, NodeId(place))).collect()
     }
 
     fn renumbered(&self) -> impl Iterator<Item = Node> {
         let places = self.places();
-        self.nodes.iter().map(move |node| Node {
+        self.all().map(move |node| Node {
             id: places[&node.id],
             ..node.rewired(|id| places.get(&id).copied())
         })

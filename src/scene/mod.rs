@@ -12,6 +12,7 @@ pub mod gallery;
 mod into_field;
 pub mod kinds;
 mod layout;
+mod node_list;
 mod read;
 mod read_value;
 mod take;
@@ -37,6 +38,7 @@ pub use undo::Document;
 pub use value::{Value, comma_hint, format_interval, format_number, parse_interval};
 
 use kinds::Settings;
+use node_list::NodeList;
 
 /// The version of the scene format that is written, and the newest that is read.
 const VERSION: u32 = 1;
@@ -134,8 +136,8 @@ impl Node {
 /// One that was read from a take also has that run's inputs, which a simulation replays.
 #[derive(Clone, Debug)]
 pub struct Scene {
-    /// The settings come first.
-    nodes: Vec<Arc<Node>>,
+    settings: Arc<Node>,
+    nodes: NodeList,
     /// A recorded run, which ends with these nodes.
     pub(crate) take: Option<Arc<Take>>,
 }
@@ -143,26 +145,31 @@ pub struct Scene {
 impl Default for Scene {
     fn default() -> Self {
         let settings = Node { id: NodeId::SETTINGS, ..Node::new("settings", Settings::kind()) };
-        Self { nodes: vec![Arc::new(settings)], take: None }
+        Self { settings: Arc::new(settings), nodes: NodeList::default(), take: None }
     }
 }
 
 impl Scene {
     pub(crate) fn settings(&self) -> Settings {
-        self.nodes[0].read().unwrap_or_default()
+        self.settings.read().unwrap_or_default()
     }
 
     /// Every node but the settings, in the order of the file.
-    pub(crate) fn nodes(&self) -> &[Arc<Node>] {
-        &self.nodes[1..]
+    pub(crate) fn nodes(&self) -> &NodeList {
+        &self.nodes
+    }
+
+    /// The settings, and then the other nodes.
+    fn all(&self) -> impl Iterator<Item = &Arc<Node>> {
+        [&self.settings].into_iter().chain(self.nodes.iter())
     }
 
     pub(crate) fn node(&self, id: NodeId) -> Option<&Arc<Node>> {
-        self.nodes.iter().find(|node| node.id == id)
+        if id == NodeId::SETTINGS { Some(&self.settings) } else { self.nodes.get(id) }
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<&Arc<Node>> {
-        self.nodes.iter().find(|node| &*node.name == name)
+        if name == &*self.settings.name { Some(&self.settings) } else { self.nodes.named(name) }
     }
 
     /// The nodes of one kind that are not muted, with their fields.
@@ -186,9 +193,17 @@ impl Scene {
 
     /// `stem`, with a number after it if that is needed to make it unique.
     pub(crate) fn unused_name(&self, stem: &str) -> String {
-        let mut names =
-            std::iter::once(stem.to_owned()).chain((2..).map(|n| format!("{stem} {n}")));
-        names.find(|name| self.named(name).is_none()).unwrap_or_default()
+        let name = |number| if number == 1 { stem.to_owned() } else { format!("{stem} {number}") };
+        // Bisection finds the end of a long run of taken numbers.
+        let (mut taken, mut free) = (0, 1);
+        while self.named(&name(free)).is_some() {
+            (taken, free) = (free, free + 1 + free / 16);
+        }
+        while free - taken > 1 {
+            let middle = usize::midpoint(taken, free);
+            *(if self.named(&name(middle)).is_some() { &mut taken } else { &mut free }) = middle;
+        }
+        name(free)
     }
 
     /// The most earlier steps that a picture of it shows.
@@ -199,7 +214,7 @@ impl Scene {
     /// Whether the two differ only in ways that no run can notice.
     pub(crate) fn runs_like(&self, other: &Self) -> bool {
         let [a, b] = [self, other]
-            .map(|scene| scene.nodes.iter().filter(|node| !node.is_cosmetic()).collect::<Vec<_>>());
+            .map(|scene| scene.all().filter(|node| !node.is_cosmetic()).collect::<Vec<_>>());
         let alike = |(a, b): (&&Arc<Node>, &&Arc<Node>)| {
             Arc::ptr_eq(a, b)
                 || (a.id == b.id && a.muted == b.muted && a.agrees_with(b, Class::Parameter))
@@ -209,7 +224,7 @@ impl Scene {
 
     /// Whether a run of this scene can go on as a run of `other`, with no restart.
     pub(crate) fn continues_as(&self, other: &Self) -> bool {
-        self.nodes[0].agrees_with(&other.nodes[0], Class::Structural)
+        self.settings.agrees_with(&other.settings, Class::Structural)
     }
 }
 

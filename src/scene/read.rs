@@ -3,6 +3,7 @@
 //! The text is read twice: for the names and kinds of its nodes, and then for their fields. So a
 //! wire may name a later node, and a bad one is still reported on its own line.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use serde::de::{
 };
 
 use super::read_value::{Context, Name, ValueReader};
-use super::{Edit, EditError, Field, Node, Scene, VERSION, kinds, unknown};
+use super::{Edit, EditError, Field, Node, NodeId, Scene, VERSION, kinds, unknown};
 use crate::files::{self, FileError};
 
 impl Scene {
@@ -40,6 +41,8 @@ impl Scene {
             folder: files::folder(path),
             outline: true,
             take: None,
+            ids: vec![NodeId::SETTINGS],
+            feeders: BTreeSet::new(),
         };
         for outline in [true, false] {
             reader.outline = outline;
@@ -72,7 +75,7 @@ impl Scene {
     ) -> Result<(), EditError> {
         let context = Context { scene: self, folder };
         let node = context.node(node).map_err(EditError)?;
-        let edit = if field == "muted" && node.id != super::NodeId::SETTINGS {
+        let edit = if field == "muted" && node.id != NodeId::SETTINGS {
             Edit::Mute(
                 node.id,
                 ron::from_str(value).map_err(|error| EditError(error.code.to_string()))?,
@@ -107,19 +110,23 @@ struct Reader<'a> {
     /// Whether this is the first reading.
     outline: bool,
     take: Option<super::take::Written>,
+    /// The settings, and then each node in the order of the file.
+    ids: Vec<NodeId>,
+    /// The nodes that wires come from, so far. A wire into any other cannot close a loop.
+    feeders: BTreeSet<NodeId>,
 }
 
 #[derive(Clone, Copy)]
-enum Section {
+enum Section<'n> {
     File,
     Nodes,
-    /// The kind and fields of the node at this index.
-    Node(usize),
+    /// The kind and fields of the node with this index and name.
+    Node(usize, &'n str),
     Fields(usize),
     Canvas,
 }
 
-struct Part<'r, 'a>(&'r mut Reader<'a>, Section);
+struct Part<'r, 'a>(&'r mut Reader<'a>, Section<'r>);
 
 impl<'de> DeserializeSeed<'de> for Part<'_, '_> {
     type Value = ();
@@ -129,7 +136,7 @@ impl<'de> DeserializeSeed<'de> for Part<'_, '_> {
             Section::File => deserializer.deserialize_struct("Scene", &[], self),
             Section::Fields(_) => deserializer.deserialize_struct("Settings", &[], self),
             Section::Nodes | Section::Canvas => deserializer.deserialize_map(self),
-            Section::Node(_) => deserializer.deserialize_enum("Node", &[], self),
+            Section::Node(..) => deserializer.deserialize_enum("Node", &[], self),
         }
     }
 }
@@ -142,13 +149,15 @@ impl<'de> Visitor<'de> for Part<'_, '_> {
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, node: A) -> Result<(), A::Error> {
-        let (Section::Node(index), (Name(name), fields)) = (self.1, node.variant()?) else {
+        let (Section::Node(index, own_name), (Name(name), fields)) = (self.1, node.variant()?)
+        else {
             return Err(A::Error::custom("a node is out of place"));
         };
         if self.0.outline {
             let kind = kinds::named(&name).map_err(A::Error::custom)?;
-            let node = &mut self.0.scene.nodes[index];
-            *node = Arc::new(Node::new(&node.name, kind));
+            let node = Node::new(own_name, kind);
+            self.0.ids.push(node.id);
+            self.0.scene.nodes.put(Arc::new(node));
         }
         fields.struct_variant(&[], Part(self.0, Section::Fields(index)))
     }
@@ -157,7 +166,7 @@ impl<'de> Visitor<'de> for Part<'_, '_> {
         match self.1 {
             Section::File => self.0.file(&mut map),
             Section::Nodes => self.0.nodes(&mut map),
-            Section::Node(index) | Section::Fields(index) => self.0.fields(index, &mut map),
+            Section::Node(index, _) | Section::Fields(index) => self.0.fields(index, &mut map),
             Section::Canvas => self.0.canvas(&mut map),
         }
     }
@@ -192,10 +201,8 @@ impl Reader<'_> {
             index += 1;
             if self.outline {
                 self.scene.check_new(&name).map_err(A::Error::custom)?;
-                // Its true kind follows the name.
-                self.scene.nodes.push(Arc::new(Node::new(&name, self.scene.nodes[0].kind)));
             }
-            map.next_value_seed(Part(self, Section::Node(index)))?;
+            map.next_value_seed(Part(self, Section::Node(index, &name)))?;
         }
         Ok(())
     }
@@ -205,7 +212,8 @@ impl Reader<'_> {
         index: usize,
         map: &mut A,
     ) -> Result<(), A::Error> {
-        let (node, kind) = (self.scene.nodes[index].id, self.scene.nodes[index].kind);
+        let node = self.ids[index];
+        let kind = self.scene.node(node).expect("the first reading added it").kind;
         let mut seen = Vec::new();
         while let Some(key) = Name::next_key(map, &mut seen)? {
             let edit = if self.outline {
@@ -216,7 +224,13 @@ impl Reader<'_> {
             } else {
                 let field = Field::find(kind.fields, &key).map_err(A::Error::custom)?;
                 let reader = ValueReader { context: self.context(), field: &kind.fields[field] };
-                Edit::Set { node, field, value: map.next_value_seed(reader)? }
+                let value = map.next_value_seed(reader)?;
+                self.feeders.extend(value.wired());
+                if !self.feeders.contains(&node) {
+                    self.scene.set_field(node, field, value).map_err(A::Error::custom)?;
+                    continue;
+                }
+                Edit::Set { node, field, value }
             };
             self.scene.apply(edit).map_err(A::Error::custom)?;
         }

@@ -22,7 +22,7 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn node(&self, name: &str) -> Result<&'a Node, String> {
-        let names = self.scene.nodes.iter().map(|node| &*node.name);
+        let names = self.scene.all().map(|node| &*node.name);
         self.scene.named(name).map(|node| &**node).ok_or_else(|| unknown("node", name, names))
     }
 

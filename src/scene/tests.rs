@@ -107,7 +107,7 @@ fn undoing_a_deletion_gives_back_the_same_bytes() {
     let scene =
         read(r#""outer": Frame(), "inner": Frame(parent: "outer"), "lamp": Light(frame: "inner")"#)
             .unwrap();
-    let (original, middle) = (text(&scene), scene.nodes()[1].id);
+    let (original, middle) = (text(&scene), scene.nodes().iter().nth(1).unwrap().id);
     let mut document = Document::new(scene);
     document.apply(Edit::Remove(middle)).unwrap();
     assert_eq!(
@@ -128,7 +128,7 @@ proptest! {
         let mut document = Document::new(Scene::built_in("paddle-wheel").unwrap());
         let mut versions = vec![text(document.scene())];
         for (action, [a, b, c]) in moves {
-            let nodes = document.scene().nodes();
+            let nodes: Vec<_> = document.scene().nodes().iter().cloned().collect();
             let (node, from) = (&nodes[a % nodes.len()], nodes[b % nodes.len()].id);
             let (field, kind) = (c % node.values.len(), kinds::all().nth(a % kinds::all().count()).unwrap());
             let edit = match action % 12 {

@@ -8,7 +8,7 @@ impl Scene {
     ///
     /// It is refused if the name is taken, a value is out of range, or a wire is of the wrong type.
     pub fn insert<T: Declared>(&mut self, name: &str, fields: T) -> Result<NodeId, EditError> {
-        if T::kind() == self.nodes[0].kind {
+        if T::kind() == self.settings.kind {
             return Err(EditError(
                 "a scene has its settings already: update the node `settings`".into(),
             ));

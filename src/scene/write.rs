@@ -24,7 +24,7 @@ impl Scene {
         };
         let mut sections = vec![
             format!("version: {VERSION}"),
-            writer.node("settings: ", &scene.nodes[0], 1),
+            writer.node("settings: ", &scene.settings, 1),
             block("nodes: {", scene.nodes().iter().map(|node| entry(node)), '}', 1),
         ];
         let places: Vec<_> = scene.nodes().iter().filter_map(|node| place(node)).collect();

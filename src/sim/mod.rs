@@ -24,7 +24,8 @@ pub use integrate::{Divergence, Remedy, stable_step};
 pub use math::{Cpu, Random};
 pub use measure::{Probes, Sample, Stats, measure, read_probe};
 pub use model::{
-    Collider, Form, GroupModel, MeshFiles, Model, Origin, Place, Problem, Role, Signals,
+    Collider, Form, GroupModel, MeshFiles, Meshes, Model, Origin, Place, Problem, Role, Signals,
+    build_shape,
 };
 pub use posing::pose_grip;
 pub use state::{Group, Particle, World};

@@ -8,6 +8,7 @@ use super::lifecycle::{Lifecycle, tear_bodies};
 use super::math::CHUNK;
 use super::solver::{ImpactZones, IslandSolvers, Islands, ParticleCloth, StartPositions};
 use super::state::{Group, World};
+use crate::interrupt::Interrupt;
 use crate::scene::NodeId;
 use crate::sim::math::lanes::Cpu;
 
@@ -16,7 +17,9 @@ pub fn step(world: &mut World, scratch: &mut Scratch) -> Result<(), Divergence> 
     // From inside the thread pool, work is shared out without this thread sleeping and waking each
     // time.
     let is_large = world.groups.iter().map(Group::cost).sum::<usize>() > CHUNK;
-    if is_large { rayon::scope(|_| stages(world, scratch)) } else { stages(world, scratch) }
+    let interrupt = Interrupt::current();
+    let mut run = || interrupt.enter(|| stages(world, scratch));
+    if is_large { rayon::scope(|_| run()) } else { run() }
 }
 
 fn stages(world: &mut World, scratch: &mut Scratch) -> Result<(), Divergence> {

@@ -74,7 +74,8 @@ fn a_scene_whose_particles_never_die_is_seen_to_keep_growing() {
 }
 
 fn any_edit(scene: &Scene, random: &mut Random) -> Edit {
-    let (node, from) = (pick(random, scene.nodes()), pick(random, scene.nodes()).id);
+    let nodes: Vec<_> = scene.nodes().iter().collect();
+    let (node, from) = (*pick(random, &nodes), pick(random, &nodes).id);
     let (field, factor) = (below(random, node.values.len()), 0.5 + random.unit() as f32);
     let set = |value| Edit::Set { node: node.id, field, value };
     match (below(random, 16), &node.values[field]) {
@@ -110,7 +111,7 @@ fn any_edits_grabs_seeks_undos_and_saves_make_a_take_that_replays() {
             8 => document.undo(),
             9 => document.redo(),
             10 | 11 => {
-                let node = pick(&mut random, document.scene().nodes()).id;
+                let node = pick(&mut random, &Vec::from_iter(document.scene().nodes().iter())).id;
                 let node = run
                     .world
                     .model

@@ -49,7 +49,7 @@ fn extremes(field: &Field) -> Vec<Value> {
 }
 
 fn edits(scene: &Scene) -> Vec<(String, Edit)> {
-    let nodes = scene.named("settings").into_iter().chain(scene.nodes());
+    let nodes = scene.named("settings").into_iter().chain(scene.nodes().iter());
     let fields = nodes.flat_map(|node| node.kind.fields.iter().map(move |field| (node, field)));
     // `particle_limit` is left alone, since it keeps a huge emission rate quick.
     fields

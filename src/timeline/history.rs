@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::sync::Arc;
 
 use super::rides::Rides;
 use crate::sim::{Group, World};
@@ -11,6 +12,10 @@ const PARTICLES_PER_SKIP: usize = 100_000;
 
 /// Steps between keyframes, until the budget first fills.
 const FIRST_SPACING: i64 = 16;
+
+/// About what the state of a frame takes, and what a node takes in a compiled model.
+const FRAME_BYTES: usize = 320;
+const NODE_BYTES: usize = 400;
 
 /// States by step, with the memory that they take. A column that several share counts once.
 #[derive(Clone, Default)]
@@ -25,13 +30,20 @@ impl Snapshots {
     fn overhead(world: &World) -> usize {
         2 * size_of::<World>()
             + world.groups.len() * size_of::<Group>()
-            + world.model.frames.len() * 128
+            + world.model.frames.len() * FRAME_BYTES
+    }
+
+    /// The address and the size of each thing that a state may share with others.
+    fn storage(world: &World) -> impl Iterator<Item = (usize, usize)> {
+        let model =
+            (Arc::as_ptr(&world.model).addr(), world.model.scene.nodes().len() * NODE_BYTES);
+        world.groups.iter().flat_map(Group::storage).chain([model])
     }
 
     fn insert(&mut self, world: &World, rides: &Rides) {
         self.remove(world.step);
         self.bytes += Self::overhead(world);
-        for (address, bytes) in world.groups.iter().flat_map(Group::storage) {
+        for (address, bytes) in Self::storage(world) {
             let users = self.users.entry(address).or_default();
             self.bytes += if *users == 0 { bytes } else { 0 };
             *users += 1;
@@ -42,7 +54,7 @@ impl Snapshots {
     fn remove(&mut self, step: i64) {
         let Some((world, _)) = self.worlds.remove(&step) else { return };
         self.bytes -= Self::overhead(&world);
-        for (address, bytes) in world.groups.iter().flat_map(Group::storage) {
+        for (address, bytes) in Self::storage(&world) {
             if let Entry::Occupied(users) =
                 self.users.entry(address).and_modify(|users| *users -= 1)
                 && *users.get() == 0

@@ -36,12 +36,20 @@ impl Instant {
     /// `after` is `before`, one step on.
     pub fn between(before: &World, after: &World, elapsed: f64) -> Self {
         let (time, step) = (before.time() + elapsed, before.model.settings.step);
-        let blend = |(before, after): (&Group, &Group)| {
+        let model = &before.model;
+        let blend = |(number, (before, after)): (usize, (&Group, &Group))| {
+            let teleports = model.teleports(number);
             let mut group = after.clone();
             let mut moving = group.as_mut_slice();
             for index in 0..after.len() {
                 let (mut position, mut velocity) = (after.position(index), after.velocity(index));
                 match before.index_of(after.births[index]) {
+                    Some(earlier)
+                        if teleports && after.has_jumped(index, (before, earlier), step) =>
+                    {
+                        position =
+                            before.position(earlier) + before.velocity(earlier) * elapsed as f32;
+                    }
                     Some(earlier) => {
                         position = before.position(earlier).lerp(position, (elapsed / step) as f32);
                         velocity = before.velocity(earlier).lerp(velocity, (elapsed / step) as f32);
@@ -58,7 +66,7 @@ impl Instant {
         };
 
         let mut world = before.clone();
-        world.groups = before.groups.iter().zip(&after.groups).map(blend).collect();
+        world.groups = before.groups.iter().zip(&after.groups).enumerate().map(blend).collect();
         Self::new(world, elapsed)
     }
 

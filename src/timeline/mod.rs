@@ -1,6 +1,7 @@
 //! A run: its inputs, its history, seeking, the future that it left, and the thread that plays it.
 
 mod compile;
+mod deadline;
 mod history;
 mod instant;
 mod playback;

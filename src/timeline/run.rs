@@ -1,16 +1,18 @@
 //! A run with a playhead, which can go to any step and take inputs there.
 
 use std::sync::Arc;
+use std::time::{self, Duration};
 
 use glam::Vec3;
 
-use super::compile::compile;
+use super::compile::Revision;
 use super::history::History;
 use super::instant::Instant;
 use super::rides::Rides;
 use super::script::{Input, Script};
 use super::series::{Series, SharedSeries};
 use super::trail::TrailHistory;
+use crate::interrupt::Interrupt;
 use crate::scene::Scene;
 use crate::scene::kinds::MAX_TRAIL;
 use crate::sim::{Cpu, Divergence, Grip, Probes, Scratch, World};
@@ -19,6 +21,10 @@ use crate::sim::{Cpu, Divergence, Grip, Probes, Scratch, World};
 const CHECKPOINT_SPACING: i64 = 60;
 /// Inputs of one kind that are at most this many steps apart make one mark.
 const MARK_GAP: i64 = 8;
+
+/// After a step that took this long, the next begins with a copy to go back to if it is interrupted.
+/// After a quicker one, a replay costs less than copies would.
+const SLOW_STEP: Duration = Duration::from_millis(50);
 
 /// What the user is doing in the viewport.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -41,6 +47,10 @@ pub struct Mark {
 #[derive(Clone)]
 pub struct Run {
     scratch: Scratch,
+    /// Abandons a step that is under way, which leaves the playhead where it was.
+    pub interrupt: Interrupt,
+    /// Whether the next step may be slow: the last was, or there has been none since an edit.
+    pub may_be_slow: bool,
     pub script: Script,
     pub marks: Arc<[Mark]>,
     pub history: History,
@@ -71,10 +81,16 @@ pub struct Run {
 impl Run {
     /// `budget` is the memory for history, in bytes.
     pub fn new(scene: Arc<Scene>, cpu: Cpu, budget: usize) -> Self {
+        Self::interruptible(scene, cpu, budget, Interrupt::default())
+    }
+
+    fn interruptible(scene: Arc<Scene>, cpu: Cpu, budget: usize, interrupt: Interrupt) -> Self {
         let script = Script::new(scene.clone());
         let world = script.opening();
         let mut run = Self {
             scratch: Scratch::new(cpu),
+            interrupt,
+            may_be_slow: true,
             rides: Rides::default(),
             marks: marks(&script),
             script,
@@ -97,7 +113,8 @@ impl Run {
 
     /// Starts again with this scene, and with a clean log unless it is a take.
     pub fn restart(&mut self, scene: Arc<Scene>) {
-        *self = Self::new(scene, self.scratch.cpu(), self.budget());
+        *self =
+            Self::interruptible(scene, self.scratch.cpu(), self.budget(), self.interrupt.clone());
     }
 
     /// The state at the playhead, to be drawn.
@@ -165,8 +182,9 @@ impl Run {
         self.is_at(target)
     }
 
+    /// Goes all the way, unless it is interrupted.
     pub fn seek(&mut self, target: i64) {
-        while !self.approach(target) {}
+        while !self.approach(target) && !self.interrupt.holds() {}
     }
 
     /// The latest kept state from which a replay arrives with a whole trail.
@@ -192,14 +210,28 @@ impl Run {
     }
 
     fn step(&mut self) {
-        let step = self.world.step;
+        if !self.sample() {
+            return;
+        }
+        let (step, started) = (self.world.step, time::Instant::now());
+        let before = self.may_be_slow.then(|| (self.world.clone(), self.trail.clone()));
         self.trail.push(&self.world);
-        match self.script.advance(&mut self.world, &mut self.scratch) {
-            Ok(()) => self.record(),
-            Err(divergence) => {
-                (self.divergence, self.frontier, self.is_stale) = (Some(divergence), step, true);
-                self.seek(step);
+        match self.interrupt.run(|| self.script.advance(&mut self.world, &mut self.scratch)) {
+            Some(Ok(())) => {
+                self.may_be_slow = started.elapsed() > SLOW_STEP;
+                return self.record();
             }
+            Some(Err(divergence)) => (self.divergence, self.frontier) = (Some(divergence), step),
+            None => self.scratch = Scratch::new(self.scratch.cpu()),
+        }
+        // The world is spoilt.
+        if let Some(before) = before {
+            (self.world, self.trail) = before;
+        } else {
+            let interrupt = std::mem::take(&mut self.interrupt);
+            self.is_stale = true;
+            self.seek(step);
+            (self.interrupt, self.may_be_slow) = (interrupt, true);
         }
     }
 
@@ -214,12 +246,16 @@ impl Run {
         if step >= 0 && step % CHECKPOINT_SPACING == 0 {
             self.script.checkpoints.entry(step).or_insert_with(|| self.world.hash());
         }
-        let probes = Some(self.series.lock())
-            .filter(|series| series.is_due(step))
-            .map(|series| series.probes.clone());
-        if let Some(sample) = probes.map(|probes| probes.sample(&self.world, self.scratch.cpu())) {
-            self.series.lock().push(sample);
-        }
+        self.sample();
+    }
+
+    /// Measures the state at the playhead, if the plots are waiting for it. A probe may take a whole
+    /// step, so this too can be interrupted, and is then false.
+    fn sample(&mut self) -> bool {
+        let due = Some(self.series.lock()).filter(|series| series.is_due(self.world.step));
+        let Some(probes) = due.map(|series| series.probes.clone()) else { return true };
+        let sample = self.interrupt.run(|| probes.sample(&self.world, self.scratch.cpu()));
+        sample.map(|sample| self.series.lock().push(sample)).is_some()
     }
 
     /// The run so far as a take, with a checkpoint at the playhead too.
@@ -282,13 +318,19 @@ impl Run {
         }
         if restarts {
             let (budget, ghost) = (self.budget(), self.ghost.take().filter(|_| keeps_time));
-            *self = Self::new(scene.clone(), self.scratch.cpu(), budget);
+            *self = Self::interruptible(
+                scene.clone(),
+                self.scratch.cpu(),
+                budget,
+                self.interrupt.clone(),
+            );
             return self.set_ghost(ghost);
         }
 
+        self.may_be_slow |= edited;
         self.script.cut(step);
         let edit = (!self.world.model.scene.runs_like(scene))
-            .then(|| compile(scene.clone(), Some(&self.world.model)));
+            .then(|| Revision::new(scene.clone(), Some(&Revision::of(&self.world.model))));
         let grip = interaction
             .grip
             .filter(|_| self.is_paused)

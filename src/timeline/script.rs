@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use super::compile::compile;
+use super::compile::{Revision, compile};
 use crate::scene::{Cue, Scene, Take};
 use crate::sim::{self, Divergence, Model, Scratch, World};
 
-pub type Input = Cue<Arc<Model>>;
+pub type Input = Cue<Revision>;
 
 impl Input {
     pub fn apply(&self, world: &mut World) {
         match self {
-            Self::Edit(model) => world.adopt(model.clone(), false),
-            Self::Glide(model) => world.adopt(model.clone(), true),
+            Self::Edit(revision) => world.adopt(revision.compile(), false),
+            Self::Glide(revision) => world.adopt(revision.compile(), true),
             Self::Grip(grip) => world.grip = *grip,
             Self::Pose(grip) => {
                 world.grip = Some(*grip);
@@ -42,9 +42,9 @@ impl Script {
             return Self { start: compile(scene, None), ..Self::default() };
         };
         let start = compile(take.start.clone(), None);
-        let mut last = start.clone();
+        let mut last = Revision::of(&start);
         let mut next = |scene: &Arc<Scene>| {
-            last = compile(scene.clone(), Some(&last));
+            last = Revision::new(scene.clone(), Some(&last));
             last.clone()
         };
         let log = take.log.iter().map(|(step, cue)| (*step, cue.map(&mut next))).collect();
@@ -53,8 +53,10 @@ impl Script {
 
     /// The document, with the first `steps` of this run as its take.
     pub fn take(&self, document: &Scene, steps: i64) -> Scene {
-        let log =
-            self.log.iter().map(|(step, input)| (*step, input.map(|model| model.scene.clone())));
+        let log = self
+            .log
+            .iter()
+            .map(|(step, input)| (*step, input.map(|revision| revision.scene.clone())));
         document.clone().with_take(Take::new(
             self.start.scene.clone(),
             log.collect(),

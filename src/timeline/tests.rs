@@ -1,10 +1,13 @@
 //! Seeking, replay, and what edits do to a run.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use glam::{Vec3, vec3};
 
 use super::run::{Interaction, Run};
+use super::worker::{Command, Player};
+use crate::interrupt::Interrupt;
 use crate::scene::Scene;
 use crate::sim::{Cpu, Grip, Identity, Random};
 use crate::simulation::Simulation;
@@ -253,4 +256,56 @@ fn a_riding_camera_never_flips_and_is_steady_at_rest() {
         .collect();
     assert!(turns.windows(2).all(|pair| pair[0].angle_between(pair[1]) < 0.2));
     assert!(turns[0].angle_between(turns[60]) > 1.0 && turns[350] == turns[399]);
+}
+
+#[test]
+fn a_step_that_is_interrupted_anywhere_leaves_the_run_as_it_was() {
+    let (scene, checks_left) = (playground(), Arc::new(AtomicI64::new(i64::MAX)));
+    let (mut whole, mut broken, counter) =
+        (run(&scene, AMPLE), run(&scene, TINY), checks_left.clone());
+    broken.interrupt = Interrupt::when(move || counter.fetch_sub(1, Relaxed) <= 0);
+    for step in 0..12 {
+        broken.may_be_slow = step % 2 == 0;
+        checks_left.store(step, Relaxed);
+        broken.seek(step + 1);
+        assert_eq!((broken.world.step, broken.world.hash()), (step, whole.world.hash()));
+        checks_left.store(i64::MAX, Relaxed);
+        [&mut whole, &mut broken].into_iter().for_each(|run| run.seek(step + 1));
+    }
+    assert_eq!(broken.series.lock().samples().len(), 13);
+}
+
+#[test]
+fn a_pause_is_heard_in_the_middle_of_a_step_that_would_take_an_hour() {
+    let nodes = r#""box": Box(size: (8, 8, 8)), "fill": Fill(shape: "box", spacing: 0.1), "mud": Mud(step: 1e-6)"#;
+    let mut player = Player::new(|| {});
+    for command in [Command::Restart(scene(nodes)), Command::Play(true), Command::Play(false)] {
+        player.send(command);
+        while !(player.poll() && player.has_heard_all()) {
+            std::thread::yield_now();
+        }
+    }
+    assert!(!player.status.playing && !player.status.crashed && player.status.now.world.step == 0);
+}
+
+#[test]
+fn a_log_keeps_no_model_for_its_edits() {
+    let (mut scene, mut run) = (playground(), run(&playground(), AMPLE));
+    run.seek(1);
+    let models: Vec<_> = (0..5)
+        .map(|k| {
+            scene = edited(&scene, "jet", "rate", &k.to_string());
+            run.act(&scene, Interaction::default());
+            Arc::downgrade(&run.world.model)
+        })
+        .collect();
+    assert!(run.script.log.len() == 5 && models[..4].iter().all(|model| model.upgrade().is_none()));
+}
+
+#[test]
+fn an_instant_between_steps_does_not_fly_across_bounds_that_wrap() {
+    let nodes = r#""box": Box(), "wrap": Bounds(shape: "box", action: Wrap), "p": Particles(rows: [(position: (0.49, 0, 0), velocity: (1, 0, 0))])"#;
+    let script = super::Script::new(scene(nodes));
+    let instant = script.play(Cpu::new(true), 0).at(1.0 / 120.0, || true).unwrap().unwrap();
+    assert!((instant.world.groups[0].position(0).x - 0.498).abs() < 1e-3);
 }

@@ -5,8 +5,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::deadline::Deadline;
 use super::run::{Interaction, Mark, Run};
 use super::series::SharedSeries;
+use crate::interrupt::Interrupt;
 use crate::scene::Scene;
 use crate::sim::{Cpu, Divergence};
 
@@ -40,6 +42,16 @@ pub enum Command {
     Take(Sender<Scene>),
 }
 
+impl Command {
+    fn is_urgent(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            Restart(_) | Edit(_) | Play(false) | TogglePlay | Seek(_) | Step(_) | Take(_)
+        )
+    }
+}
+
 /// What the interface knows of the run.
 #[derive(Clone, Default)]
 pub struct Status {
@@ -69,6 +81,7 @@ pub struct Status {
 pub struct Player {
     commands: Sender<Command>,
     sent: u64,
+    deadline: Arc<Deadline>,
     news: Arc<Mutex<Option<Status>>>,
     pub status: Status,
 }
@@ -78,18 +91,23 @@ impl Player {
     pub fn new(wake: impl Fn() + Send + 'static) -> Self {
         let (commands, inbox) = mpsc::channel();
         let news = Arc::new(Mutex::new(None));
-        let outbox = news.clone();
+        let (outbox, mut worker) = (news.clone(), Worker::new());
+        let deadline = worker.deadline.clone();
         std::thread::spawn(move || {
-            Worker::new().serve(&inbox, |status| {
+            worker.serve(&inbox, |status| {
                 *outbox.lock().unwrap_or_else(PoisonError::into_inner) = Some(status);
                 wake();
             });
         });
-        Self { commands, sent: 0, news, status: Status::default() }
+        Self { commands, sent: 0, deadline, news, status: Status::default() }
     }
 
     pub fn send(&mut self, command: Command) {
+        let is_urgent = command.is_urgent();
         self.sent += u64::from(self.commands.send(command).is_ok());
+        if is_urgent {
+            self.deadline.set();
+        }
     }
 
     /// Takes the latest status. True if there was a new one.
@@ -104,8 +122,15 @@ impl Player {
     }
 }
 
+impl Drop for Player {
+    fn drop(&mut self) {
+        self.deadline.set();
+    }
+}
+
 struct Worker {
     run: Run,
+    deadline: Arc<Deadline>,
     scene: Arc<Scene>,
     interaction: Interaction,
     speed: f64,
@@ -121,9 +146,13 @@ struct Worker {
 impl Worker {
     fn new() -> Self {
         let scene = Arc::<Scene>::default();
-        let run = Run::new(scene.clone(), Cpu::new(true), DEFAULT_BUDGET);
+        let (mut run, deadline) =
+            (Run::new(scene.clone(), Cpu::new(true), DEFAULT_BUDGET), Deadline::new());
+        let watched = deadline.clone();
+        run.interrupt = Interrupt::when(move || watched.has_passed());
         Self {
             run,
+            deadline,
             scene,
             interaction: Interaction::default(),
             speed: 1.0,
@@ -143,8 +172,15 @@ impl Worker {
                 Err(RecvTimeoutError::Disconnected) => return,
                 command => command.ok(),
             };
+            self.deadline.clear();
+            let heard = self.heard;
             self.guard(|worker| {
                 first.into_iter().chain(inbox.try_iter()).for_each(|command| worker.obey(command));
+                worker.act();
+                // The step may be long, so the interface first hears what its commands did.
+                if worker.heard > heard && worker.run.may_be_slow {
+                    report(worker.status());
+                }
                 worker.work();
             });
             wait = match (self.seeking, self.due) {
@@ -212,13 +248,17 @@ impl Worker {
         self.run.ghost.as_ref().is_some_and(|ghost| !ghost.is_at(self.run.world.step))
     }
 
-    /// Takes at most one step of the run, and one of its ghost.
-    fn work(&mut self) {
+    /// Gives the run the latest document and interaction.
+    fn act(&mut self) {
         if !self.crashed {
             self.run.is_paused = self.due.is_none();
             self.run.act(&self.scene, self.interaction);
             self.run.keep_trail(self.looks_back.into());
         }
+    }
+
+    /// Takes at most one step of the run, and one of its ghost.
+    fn work(&mut self) {
         let (started, step) = (Instant::now(), self.run.world.step);
         if let Some(target) = self.seeking.or((!self.run.is_at(step)).then_some(step.max(0))) {
             self.seeking = Some(target).filter(|&target| !self.run.approach(target));
@@ -228,7 +268,8 @@ impl Worker {
             let next =
                 due + Duration::from_secs_f64(self.run.world.model.settings.step / self.speed);
             let next = if next + MAX_LAG < started { started } else { next };
-            self.due = (self.run.world.step > step).then_some(next);
+            self.due =
+                (self.run.world.step > step || self.run.divergence.is_none()).then_some(next);
         }
         if let (Some(ghost), None) = (&mut self.run.ghost, self.seeking) {
             ghost.approach(self.run.world.step);
@@ -265,7 +306,14 @@ mod tests {
     #[test]
     fn a_panic_pauses_the_run_where_it_was_with_its_log() {
         let (mut worker, mut scene) = (Worker::new(), Scene::built_in("oscillator").unwrap());
-        let settle = |worker: &mut Worker| (0..100).for_each(|_| worker.guard(Worker::work));
+        let settle = |worker: &mut Worker| {
+            (0..100).for_each(|_| {
+                worker.guard(|worker| {
+                    worker.act();
+                    worker.work()
+                })
+            })
+        };
         worker.obey(Command::Restart(Arc::new(scene.clone())));
         scene.add("wind", &crate::scene::kinds::Wind::default()).unwrap();
         for command in [Command::Seek(5), Command::Edit(Arc::new(scene)), Command::Seek(12)] {

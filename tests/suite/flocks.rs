@@ -123,3 +123,20 @@ fn a_muted_flock_leaves_plain_particles() {
     assert_near(fall(false), [2.0, 0.0, 0.0]);
     assert_near(fall(true), [2.0, -G / 2.0, 0.0]);
 }
+
+#[test]
+fn bounds_that_wrap_bring_a_particle_in_at_the_opposite_side() {
+    let wrap = r#""turn": Frame(translate: (10, 0, 0), rotate: (0, 90, 0)), "wrap": Bounds(shape: "shape", frame: "turn", action: Wrap),"#;
+    for shape in ["Box(size: (9, 9, 2))", "Sphere(radius: 1)", "Cylinder(radius: 1)"] {
+        for flock in ["", r#""flock": Flock(),"#] {
+            let particle = one("position: (10, 0, 0), velocity: (2, 0, 0)");
+            let mut world = start("", &format!(r#""shape": {shape}, {wrap} {particle} {flock}"#));
+            assert_near(world.until(2.7).position(), [9.4, 0.0, 0.0]);
+            assert_near(world.velocity(), [2.0, 0.0, 0.0]);
+        }
+    }
+    let scene =
+        motes::Scene::from_ron(&scene_text("", &format!(r#""shape": Cone(), {wrap}"#)), "a.ron")
+            .unwrap();
+    assert!(motes::Simulation::new(&scene).unwrap().warnings()[0].contains("opposite side"));
+}

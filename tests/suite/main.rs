@@ -26,6 +26,7 @@ mod mud;
 #[cfg(feature = "app")]
 mod pictures;
 mod problems;
+mod scale;
 mod scn;
 #[cfg(feature = "app")]
 mod window;

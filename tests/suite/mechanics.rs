@@ -256,3 +256,43 @@ fn a_material_that_is_too_stiff_says_so_and_the_setting_that_it_names_cures_it()
         assert_eq!(warnings(&format!("substeps: {substeps}")), [""; 0]);
     }
 }
+
+#[test]
+fn a_link_that_an_iteration_took_to_its_limit_stores_no_energy_there() {
+    let whip = Pendulum { length: 0.939, mass: 6.41, ratio: 2740.0, links: 34, degrees: 140.0 };
+    assert!(whip.gain(r#"step: "1/240""#) < 0.005);
+    for links in [60, 62, 63, 64] {
+        let capstan = Capstan { light: 1.54, radius: 0.1, links, friction: 0.219 };
+        assert!(capstan.slip("", 1.6) < 5e-4, "{links}");
+    }
+}
+
+#[test]
+fn a_press_that_barely_pinches_a_cloth_leaves_it_still_and_on_the_floor() {
+    for (shape, gap) in [("Sphere(radius: 0.2)", 0.0179), ("Box(size: (0.4, 0.4, 0.4))", 0.0081)] {
+        let nodes = format!(
+            r#""cloth": Cloth(centre: (0, 0.011, 0), across: (1, 0, 0), along: (0, 0, 1), rows: 30, columns: 30),
+            "down": Ramp(from: (0.013, 0.4, 0.02), to: (0.013, {}, 0.02)), "arm": Frame(translate: "down"),
+            "shape": {shape}, "press": Obstacle(shape: "shape", frame: "arm"), {FLOOR} {GRAVITY}"#,
+            0.2 + gap
+        );
+        let mut world = start(r#"step: "1/30""#, &nodes);
+        assert!(fastest(world.until(2.0)) < 1e-3, "{shape}");
+        assert!(world.positions().iter().all(|point| point.y > 0.009), "{shape}");
+    }
+}
+
+#[test]
+fn a_card_that_contact_kinks_says_so_and_gains_no_energy_once_cured() {
+    let nodes = format!(
+        r#""card": Cloth(centre: (0, 0.8, 0), across: (1, 0.1, 0), along: (0, 0.1, 1), rows: 24, columns: 24, bend: 30, shear: 1e3),
+        "ball": Sphere(radius: 0.3), "obstacle": Obstacle(shape: "ball"), {GRAVITY}"#
+    );
+    let warnings = start("", &nodes).until(0.6).warnings();
+    let (fault, substeps) = warnings[0].split_once(": set the scene's `substeps` to ").unwrap();
+    assert!(fault.contains("kink"), "{fault}");
+    let mut cured = start(&format!("substeps: {substeps}"), &nodes);
+    let at_first = cured.stats().total();
+    assert!((0..36).all(|_| cured.advance(1).stats().total() <= at_first));
+    assert_eq!(cured.warnings(), [""; 0]);
+}

@@ -156,3 +156,20 @@ fn a_bad_file_names_its_line_and_nothing_is_written() {
         assert!(said.contains(message) && folder.names().len() == 3, "{said}");
     }
 }
+
+#[test]
+fn mud_of_light_particles_takes_long_substeps_to_the_answer_of_short_ones() {
+    let [implicit, explicit] = [0.0, 4e-6].map(|step| {
+        let nodes = format!(
+            r#""box": Box(size: (0.24, 0.24, 0.24)), "fill": Fill(shape: "box", spacing: 0.08, mass: 0.001, scatter: 1), "mud": Mud(step: {step}),"#
+        );
+        let mut world = start("", &nodes);
+        let momentum = world.stats().momentum;
+        let stats = world.advance(2).stats();
+        (0..3).for_each(|axis| assert!((stats.momentum[axis] - momentum[axis]).abs() < 1e-5));
+        (world.positions(), stats.elastic)
+    });
+    assert!(implicit.0 != explicit.0);
+    assert!(implicit.0.iter().zip(explicit.0).all(|(a, b)| a.distance(b) < 1e-3));
+    assert_within(implicit.1, explicit.1, 0.05);
+}

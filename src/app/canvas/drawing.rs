@@ -70,7 +70,7 @@ fn wire(painter: &Painter, from: Pos2, to: Pos2, colour: Color32, to_screen: TST
 /// Paints every wire, and highlights those of the selected node.
 pub fn wires(painter: &Painter, scene: &Scene, selected: NodeId, to_screen: TSTransform) {
     let nodes: BTreeMap<_, _> = scene.nodes().iter().map(|node| (node.id, node)).collect();
-    for node in scene.nodes() {
+    for node in scene.nodes().iter() {
         for (pin, to) in pins(node) {
             let Pin::Input(_, field) = pin else { continue };
             for from in node.values[field].wired().iter().filter_map(|id| nodes.get(id)) {

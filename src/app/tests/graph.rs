@@ -91,7 +91,7 @@ fn a_box_selects_nodes_which_are_copied_as_ron_and_pasted_with_their_wires() {
     assert!(copied.contains(r#""wall": Obstacle(shape: "ball")"#));
     editor.event(egui::Event::Paste(copied.clone()));
     editor.run_steps(2);
-    let nodes = session(&editor).scene().nodes();
+    let nodes: Vec<_> = session(&editor).scene().nodes().iter().collect();
     assert_eq!(nodes[3].value("shape").unwrap().wired(), [nodes[2].id]);
 }
 

@@ -6,6 +6,7 @@ mod crowds;
 mod fountain;
 mod mesh;
 mod nbody;
+mod nodes;
 mod scaling;
 
 use std::time::Instant;
@@ -44,7 +45,7 @@ enum Workload {
     Jet,
     /// The bytes of a free particle, and the allocations of a steady step
     Memory,
-    /// The time and the memory of ten times the particles, triangles or obstacles
+    /// The time and the memory of ten times the particles, triangles, obstacles or nodes
     Scaling,
     /// A rope of 20 links, against the clock
     Rope,

@@ -1,14 +1,15 @@
-//! What ten times the particles, triangles or obstacles costs, in time and in memory.
+//! What ten times the particles, triangles, obstacles or nodes cost, in time and in memory.
 
 use std::env;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use glam::vec3;
 use serde_json::{Value, json};
 
-use super::{Times, crowds, fountain, mesh, nbody, time};
+use super::{Times, crowds, fountain, mesh, nbody, nodes, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Obstacle, Sphere};
 use crate::sim::Cpu;
@@ -32,6 +33,16 @@ const CASES: [(&str, Build, usize, usize); 6] = [
     ("triangles", bowl, 20_000, 90),
     ("obstacles", |count, _| pebbles(count), 100, 50),
 ];
+
+/// The smaller count of each of [`nodes::PARTS`], and the frames that it is run for.
+const PARTS: usize = 400;
+const PART_FRAMES: usize = 10;
+
+fn build(name: &str, count: usize, folder: &Path) -> Result<Scene> {
+    let case = CASES.into_iter().find(|case| case.0 == name).map(|case| case.1(count, folder));
+    case.or_else(|| nodes::scene(name, count))
+        .with_context(|| format!("there is no case `{name}`"))?
+}
 
 fn bowl(triangles: usize, folder: &Path) -> Result<Scene> {
     mesh::scene((triangles as f64 / 2.0).sqrt().ceil() as u32, folder)
@@ -68,6 +79,22 @@ pub fn run(cpu: Cpu) -> Result<Value> {
         ratios.push((format!("{name}_memory"), memory));
         all.0.extend(large_times.0);
     }
+    // Of these, reading and compiling are timed too.
+    for (name, ..) in nodes::PARTS {
+        let seconds = |count| {
+            let started = Instant::now();
+            time(
+                &mut Simulation::on(&build(name, count, folder.path())?, cpu)?,
+                PART_FRAMES,
+                |_| {},
+            )?;
+            anyhow::Ok(started.elapsed().as_secs_f64())
+        };
+        let small = (0..FACTOR).map(|_| seconds(PARTS)).sum::<Result<f64>>()? / FACTOR as f64;
+        ratios.push((format!("{name}_time"), seconds(FACTOR * PARTS)? / small));
+        let memory = bytes_in_child(name, FACTOR * PARTS)? / bytes_in_child(name, PARTS)?;
+        ratios.push((format!("{name}_memory"), memory));
+    }
     let mut result = all.summary();
     ratios.into_iter().for_each(|(name, ratio)| result[name] = json!(ratio));
     Ok(result)
@@ -90,15 +117,14 @@ fn bytes_in_child(name: &str, count: usize) -> Result<f64> {
 
 /// The bytes by which resident memory grows when the requested case is built and stepped twice.
 pub fn resident_growth(request: &str, cpu: Cpu) -> Result<usize> {
-    let (name, count) = request.split_once(' ').unwrap_or_default();
-    let (_, build, ..) = CASES.into_iter().find(|case| case.0 == name).with_context(|| {
+    let (name, count) = request.split_once(' ').with_context(|| {
         format!("{CHILD_REQUEST} must be a case and a size, such as `mud 32768`")
     })?;
     // A tiny run first, so that paging in the engine's code does not count.
     time(&mut Simulation::on(&fountain::scene(8)?, cpu)?, 2, |_| {})?;
     let resident = || memory_stats::memory_stats().context("this system reports no memory use");
     let (folder, before) = (tempfile::tempdir()?, resident()?.physical_mem);
-    let mut simulation = Simulation::on(&build(count.parse()?, folder.path())?, cpu)?;
+    let mut simulation = Simulation::on(&build(name, count.parse()?, folder.path())?, cpu)?;
     time(&mut simulation, 2, |_| {})?;
     Ok(resident()?.physical_mem.saturating_sub(before))
 }

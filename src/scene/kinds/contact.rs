@@ -48,10 +48,10 @@ node! {
     }
 }
 
-choice! { Leaving { Remove, Respawn } }
+choice! { Leaving { Remove, Respawn, Wrap } }
 
 node! {
-    /// Removes the particles that are outside a shape at the end of a step, or starts them again.
+    /// Removes the particles that are outside a shape at the end of a step, starts them again, or wraps them round.
     Bounds {
         /// The space to stay in: a box, sphere, cylinder, cone or closed mesh, or in front of a plane.
         shape: Wire = None, Parameter, needs(Socket::Shape);
@@ -59,7 +59,7 @@ node! {
         frame: Wire = None, Parameter, takes(Socket::Frame);
         /// The particles that it acts on. Points of rope, cloth and soft bodies are never removed.
         targets: Wires = Wires::default(), Parameter, takes(Socket::Particles);
-        /// Respawn has their source emit a new one for each, and puts others back in their place in their node.
+        /// Respawn has their source emit a new one for each, and puts others back in their place in their node. Wrap brings them in at the opposite side.
         action: Leaving = Leaving::Remove, Parameter;
     }
 }

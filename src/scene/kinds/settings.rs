@@ -67,7 +67,7 @@ node! {
         duration: f32 = 5.0, Cosmetic, unit("s"), range(0.0, 1e9), undriven();
         /// Time that is simulated before frame 0, so that a fountain is already playing.
         pre_roll: f32 = 0.0, Structural, unit("s"), range(0.0, 600.0);
-        /// Sources stop emitting while this many particles are alive.
+        /// Sources stop emitting while this many particles are alive, and fills are cut short to keep within it.
         particle_limit: u32 = 10_000_000, Parameter, range(0.0, 1e9);
         /// The colour behind everything.
         background: Colour = Colour(vec3(0.09, 0.1, 0.125)), Cosmetic, undriven();

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use glam::Vec3;
+
 use crate::geometry::Grid;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{first_n, parallel_for_each, parallel_for_each_with, refill};
@@ -69,7 +71,7 @@ impl NeighbourSearch {
         parts: impl Iterator<Item = StateColumns<'a>> + Clone,
         kernel: &impl PairKernel,
     ) -> &mut [[f32; 4]] {
-        let Self { grid, joined, sorted, by_rank, by_index, candidates } = self;
+        let Self { grid, joined, sorted, .. } = self;
         let columns =
             parts.clone().next().filter(|_| parts.clone().count() == 1).unwrap_or_else(|| {
                 for (index, column) in joined.iter_mut().enumerate() {
@@ -85,8 +87,29 @@ impl NeighbourSearch {
             // The padding lets a row be read in whole vectors.
             sorted.extend([0.0; LANES]);
         });
-        let sorted = sorted.each_ref().map(Vec::as_slice);
+        self.sum_sorted(cpu, kernel)
+    }
 
+    /// The sums of another kernel of the same radius, for the particles of the last search with these
+    /// velocities.
+    pub fn sum_again(
+        &mut self,
+        cpu: Cpu,
+        velocities: &[Vec3],
+        kernel: &impl PairKernel,
+    ) -> &mut [[f32; 4]] {
+        for (axis, sorted) in self.sorted[3..].iter_mut().enumerate() {
+            sorted
+                .iter_mut()
+                .zip(&self.grid.order)
+                .for_each(|(own, &index)| *own = velocities[index as usize][axis]);
+        }
+        self.sum_sorted(cpu, kernel)
+    }
+
+    fn sum_sorted(&mut self, cpu: Cpu, kernel: &impl PairKernel) -> &mut [[f32; 4]] {
+        let Self { grid, sorted, by_rank, by_index, candidates, .. } = self;
+        let (count, sorted) = (grid.order.len(), sorted.each_ref().map(Vec::as_slice));
         let batches = first_n(by_rank, count).chunks_mut(BATCH).zip((0..count).step_by(BATCH));
         parallel_for_each_with(true, candidates, batches, |candidates, (results, first)| {
             let ranks = first..first + results.len();

@@ -6,7 +6,7 @@ use crate::geometry::Parabola;
 use crate::scene::NodeId;
 use crate::sim::math::{Decay, SKIN};
 use crate::sim::model::{Collider, Role};
-use crate::sim::state::{Attribute, Attributes};
+use crate::sim::state::Attributes;
 
 /// Motion under a constant force and linear drag.
 #[derive(Clone, Copy, Debug)]
@@ -92,12 +92,17 @@ pub struct SweptParticle {
 impl SweptParticle {
     #[inline]
     pub fn of(group: usize, index: usize, births: &[u64], matter: &Attributes) -> Self {
-        let of = |attribute: &Attribute| f64::from(attribute.get(index));
-        let (radius, elasticity, friction) =
-            (of(&matter.radius), of(&matter.elasticity), of(&matter.friction));
+        let own =
+            [matter.radius.get(index), matter.elasticity.get(index), matter.friction.get(index)];
+        Self::new(group, births[index], own)
+    }
+
+    #[inline]
+    pub fn new(group: usize, birth: u64, [radius, elasticity, friction]: [f32; 3]) -> Self {
+        let (radius, elasticity, friction) = (radius.into(), elasticity.into(), friction.into());
         Self {
             group,
-            birth: births[index],
+            birth,
             radius,
             elasticity,
             friction,

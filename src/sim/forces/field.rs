@@ -58,7 +58,7 @@ impl Field {
         let Self { vortices, eddies, pulls, .. } = self;
         let (model, mut field) = (poses.model, Self { vortices, eddies, pulls, ..Self::default() });
         let time = poses.time + model.settings.step / 2.0;
-        for (force, _) in model.forces.iter().filter(|(_, targets)| targets.includes(group)) {
+        for force in model.forces.on(group) {
             let coupling = match force {
                 // Boids fly, so gravity does not act on them.
                 Force::Gravity(_) if model.is_flocking(group) => 0.0,
@@ -89,7 +89,7 @@ impl Field {
             field.coupling = field.coupling.max(coupling);
             field.has_flow |= !matches!(force, Force::Gravity(_) | Force::Drag(_));
         }
-        for collider in model.colliders.iter().filter(|collider| collider.targets.includes(group)) {
+        for collider in model.sinks.on(group).map(|&index| &model.colliders[index]) {
             let Role::Sink(sink) = &collider.role else { continue };
             let (sink, pose) =
                 (sink.at(time), poses.at(collider.place.frame, model.settings.step / 2.0));

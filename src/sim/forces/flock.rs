@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::avoidance::Avoidance;
 use crate::geometry::Shape;
-use crate::scene::kinds::{Flock, Wire};
+use crate::scene::kinds::{Flock, Leaving, Wire};
 use crate::sim::collision::{
     ColliderSet, Motion, NeighbourSearch, Neighbours, PairKernel, States, SweptParticle,
 };
@@ -49,7 +49,7 @@ impl Flocking {
     /// Changes the velocities of every flock's boids.
     pub fn steer(&mut self, world: &mut World, colliders: &ColliderSet, cpu: Cpu) {
         let model = world.model.clone();
-        for flock in &model.flocks {
+        for flock in model.flocks.iter() {
             let rules = Rules::new(world, flock);
             let columns = |&index: &usize| {
                 let GroupSlice { positions: [x, y, z], velocities: [u, v, w], .. } =
@@ -58,7 +58,7 @@ impl Flocking {
             };
             let mut sums = self.search.sum(cpu, flock.groups.iter().map(columns), &rules);
             for &index in &flock.groups {
-                let shared = model.bounds.iter().filter(|bounds| bounds.targets.includes(index));
+                let shared = model.bounds.on(index).filter(|bounds| bounds.action != Leaving::Wrap);
                 let mut count = 0;
                 for place in flock.bounds.iter().chain(shared.map(|bounds| &bounds.place)) {
                     let (shape, motion) = &mut first_n(&mut self.bounds, count + 1)[count];

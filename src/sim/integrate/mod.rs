@@ -1,6 +1,7 @@
 //! The ten integrators, for particles and Hooke springs that no constraint acts on.
 
 mod ballistic;
+mod dampers;
 mod divergence;
 mod explicit;
 mod free;

@@ -2,6 +2,7 @@
 
 use glam::vec3;
 
+use super::dampers::Dampers;
 use super::explicit::Substep;
 use super::phase::{axes, axes_mut};
 use super::stability::symplectic_limit;
@@ -10,36 +11,48 @@ use crate::scene::kinds::Mud;
 use crate::sim::collision::NeighbourSearch;
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
-use crate::sim::math::{MAX_SUBSTEPS, STABILITY_MARGIN, refill};
+use crate::sim::math::{MAX_SUBSTEPS, STABILITY_MARGIN, first_n, refill};
+
+/// Dampers are taken implicitly where they would cut the substep by more than this factor.
+const OVERDAMPED: f64 = 6.0;
+
+/// One mud that acts on a system, during a step.
+#[derive(Default)]
+struct ActingMud {
+    /// Its fields during this step.
+    mud: Mud,
+    search: NeighbourSearch,
+    has_implicit_dampers: bool,
+}
 
 #[derive(Default)]
 pub struct MudForces {
-    /// Each mud that acts on the system: its index in the model, and its fields during this step.
-    muds: Vec<(usize, Mud)>,
+    /// The index in the model of each mud that acts on the system, in order, and its buffers.
+    indices: Vec<usize>,
+    muds: Vec<ActingMud>,
     /// How many substeps the step is cut into.
     pub substeps: u32,
-    search: NeighbourSearch,
+    dampers: Dampers,
 }
 
 impl MudForces {
     /// Begins a step. False if the system has no mud.
     pub fn begin(&mut self, context: &Context, system: &System) -> bool {
-        let muds = context.model.muds.iter().enumerate();
-        let acting = muds.filter(|(_, model)| {
-            system.parts.iter().any(|part| model.groups.contains(&part.group))
-        });
-        refill(
-            &mut self.muds,
-            acting.map(|(index, model)| (index, model.mud.at(context.time + context.dt / 2.0))),
-        );
-        !self.muds.is_empty()
+        let muds = &context.model.muds;
+        refill(&mut self.indices, system.parts.iter().flat_map(|part| muds.indices_on(part.group)));
+        self.indices.sort_unstable();
+        self.indices.dedup();
+        for (acting, &index) in
+            first_n(&mut self.muds, self.indices.len()).iter_mut().zip(&self.indices)
+        {
+            acting.mud = muds[index].mud.at(context.time + context.dt / 2.0);
+        }
+        !self.indices.is_empty()
     }
 
     pub fn of_group(&self, context: &Context, group: usize) -> Option<&Mud> {
-        self.muds
-            .iter()
-            .find(|(index, _)| context.model.muds[*index].groups.contains(&group))
-            .map(|(_, mud)| mud)
+        let index = context.model.muds.indices_on(group).next()?;
+        Some(&self.muds[self.indices.binary_search(&index).ok()?].mud)
     }
 
     /// Adds the mud's forces to a substep that has begun, and returns the length that it may have.
@@ -48,36 +61,44 @@ impl MudForces {
     /// frame. If particles then crowd together past the bound, it is halved for the rest of the
     /// step.
     pub fn apply(&mut self, context: &Context, system: &System, substep: &mut Substep) -> f64 {
-        for (index, mud) in &self.muds {
-            let parts = system
-                .parts
-                .iter()
-                .filter(|part| context.model.muds[*index].groups.contains(&part.group));
-            let ranges = parts.map(|part| part.slots.clone());
+        let ranges = |index: usize| {
+            let groups = &context.model.muds[index].groups;
+            let parts =
+                system.parts.iter().filter(|part| groups.binary_search(&part.group).is_ok());
+            parts.map(|part| part.slots.clone())
+        };
+        for (&index, ActingMud { mud, search, has_implicit_dampers }) in
+            self.indices.iter().zip(&mut self.muds)
+        {
             let ([x, y, z], [u, v, w]) = (axes(&substep.start.x), axes(&substep.start.v));
             let columns =
-                ranges.clone().map(|range| [x, y, z, u, v, w].map(|column| &column[range.clone()]));
-            let (mut sums, mut out) = (
-                self.search.sum(context.cpu, columns, mud).iter(),
-                axes_mut(&mut substep.acceleration),
-            );
+                ranges(index).map(|range| [x, y, z, u, v, w].map(|column| &column[range.clone()]));
+            let (sums, mut out) =
+                (search.sum(context.cpu, columns, mud), axes_mut(&mut substep.acceleration));
 
             // The count starts from 1, since a neighbour may arrive at any moment.
             let (mut neighbours, mut inverse_mass, mut drag) = (1.0_f32, 0.0_f32, 0.0_f32);
-            for range in ranges {
-                for (slot, &[x, y, z, count]) in range.zip(&mut sums) {
-                    add(&mut out, slot, vec3(x, y, z) * system.inverse_mass[slot]);
-                    neighbours = neighbours.max(count);
-                    inverse_mass = inverse_mass.max(system.inverse_mass[slot]);
-                    drag = drag.max(substep.drag[slot]);
-                }
+            for (slot, &[x, y, z, count]) in ranges(index).flatten().zip(&*sums) {
+                add(&mut out, slot, vec3(x, y, z) * system.inverse_mass[slot]);
+                neighbours = neighbours.max(count);
+                inverse_mass = inverse_mass.max(system.inverse_mass[slot]);
+                drag = drag.max(substep.drag[slot]);
             }
             // K = 2nk/m and D = 2nd/m, for the largest neighbour count n and the least mass m.
             let weight = 2.0 * f64::from(neighbours) * f64::from(inverse_mass);
-            let stable = symplectic_limit(
-                weight * f64::from(mud.stiffness),
-                weight * f64::from(mud.damping) + f64::from(drag),
-            );
+            let [explicit, implicit] = [mud.damping, 0.0].map(|damping| {
+                symplectic_limit(
+                    weight * f64::from(mud.stiffness),
+                    weight * f64::from(damping) + f64::from(drag),
+                )
+            });
+            if substep.elapsed == 0.0 {
+                *has_implicit_dampers = false;
+            }
+            *has_implicit_dampers |=
+                mud.step == 0.0 && implicit.min(context.dt / 8.0) > OVERDAMPED * explicit;
+            let stable =
+                if *has_implicit_dampers { implicit.min(context.dt / 8.0) } else { explicit };
 
             if substep.elapsed == 0.0 {
                 let longest = if mud.step > 0.0 {
@@ -95,6 +116,22 @@ impl MudForces {
                 self.substeps *= 2;
             }
         }
-        context.dt / f64::from(self.substeps)
+
+        let (h, dampers) = (context.dt / f64::from(self.substeps), &mut self.dampers);
+        for (&index, acting) in
+            self.indices.iter().zip(&mut self.muds).filter(|own| own.1.has_implicit_dampers)
+        {
+            let (slots, mut out) = (ranges(index).flatten(), axes_mut(&mut substep.acceleration));
+            refill(
+                &mut dampers.inverse_masses,
+                slots.clone().map(|slot| system.inverse_mass[slot]),
+            );
+            refill(&mut dampers.accelerations, slots.clone().map(|slot| get(&out, slot)));
+            dampers.solve(context.cpu, &mut acting.search, &acting.mud, h as f32);
+            slots
+                .zip(&dampers.accelerations)
+                .for_each(|(slot, &solved)| set(&mut out, slot, solved));
+        }
+        h
     }
 }

@@ -72,8 +72,7 @@ pub(super) fn stable_step_of(world: &World, coupling: &Coupling) -> Option<(f64,
             (group, count - size)
         })
         .collect();
-    let springs =
-        || springs_among(&world.model, |group| firsts.get(&group).map(|_| &world.groups[group]));
+    let springs = || springs_among(&world.model, &coupling.groups, &world.groups);
     let mut bounds = StiffnessBounds::default();
     bounds.reset(if coupling.coupled { count } else { 0 });
     springs().for_each(|spring| {

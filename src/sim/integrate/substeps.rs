@@ -7,6 +7,7 @@ use super::implicit::{BACKWARD_EULER, IMPLICIT_MIDPOINT, Newton, TRAPEZOIDAL};
 use super::mud::MudForces;
 use super::phase::{Phase, axes};
 use super::system::{System, SystemPart};
+use crate::interrupt;
 use crate::scene::kinds::Integrator;
 use crate::sim::collision::{Report, SweptParticle, Trajectory};
 use crate::sim::context::{Context, Landing};
@@ -53,6 +54,7 @@ impl Integration {
         let longest = context.dt / f64::from(self.mud.substeps);
         let (mut elapsed, mut proposal) = (0.0, longest);
         while context.dt - elapsed > 1e-9 * context.dt {
+            interrupt::check();
             self.substep.begin(context, &mut self.system, &self.phase, elapsed);
             if has_mud {
                 self.substep.h = self.mud.apply(context, &self.system, &mut self.substep);

@@ -9,6 +9,7 @@ use glam::Vec3;
 
 use super::phase::{Phase, axes, axes_mut};
 use super::stability::StiffnessBounds;
+use crate::interrupt;
 use crate::scene::kinds::Attraction;
 use crate::sim::context::Context;
 use crate::sim::forces::{NBody, bend_forces, sheet_strains};
@@ -149,6 +150,7 @@ impl System {
             add(&mut out, p, force * self.inverse_mass[p]);
             add(&mut out, q, force * -self.inverse_mass[q]);
         }
+        interrupt::check();
         self.apply_body_forces(phase, &mut out);
         for (attraction, slots) in attractions(context, &self.parts) {
             let bodies = slots.clone().map(|slot| (phase.precise_position(slot), self.mass[slot]));
@@ -263,9 +265,15 @@ fn attractions<'a>(
     context: &'a Context,
     parts: &'a [SystemPart],
 ) -> impl Iterator<Item = (Attraction, impl Iterator<Item = usize> + Clone)> {
-    context.model.attractions.iter().filter_map(|(attraction, targets)| {
-        let joined =
-            parts.iter().filter(|part| targets.includes(part.group) && part.body.is_none());
+    let attractions = &context.model.attractions;
+    // Each is found from the first of its groups that is not on constraints.
+    let led = parts.iter().flat_map(move |part| {
+        attractions.on(part.group).filter(|(_, groups)| {
+            groups.iter().find(|&&group| !context.model.is_constrained(group)) == Some(&part.group)
+        })
+    });
+    led.filter_map(|(attraction, groups)| {
+        let joined = parts.iter().filter(|part| groups.binary_search(&part.group).is_ok());
         let slots = joined.flat_map(|part| part.slots.clone());
         slots.clone().nth(1).map(|_| (attraction.at(context.time + context.dt / 2.0), slots))
     })

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
 use crate::scene::kinds::Leaving;
 use crate::sim::collision::Event;
@@ -24,6 +24,24 @@ enum Fate {
 /// is a little more than six steps of 1/60 s, so it is shortened by its own rounding.
 pub fn has_expired(born_at: f64, lifetime: f32, time: f64) -> bool {
     lifetime > 0.0 && time - born_at >= f64::from(lifetime.next_down())
+}
+
+/// Brings the particles that have left bounds which wrap in at the opposite side. What that does to
+/// their height counts as energy supplied.
+fn wrap(context: &Context, index: usize, group: &mut Group) {
+    for bounds in context.model.bounds.on(index).filter(|bounds| bounds.action == Leaving::Wrap) {
+        let pose = context.poses().at(bounds.place.frame, context.dt);
+        let (inverse, gravity) = (pose.inverse(), context.fields[index].gravity.as_dvec3());
+        for at in 0..group.len() {
+            let (position, velocity) = (group.precise_position(at), group.velocity(at));
+            let local = inverse.transform_point3(position);
+            let shift = pose.matrix3 * (bounds.place.shape.wrap(local).unwrap_or(local) - local);
+            if shift != DVec3::ZERO && shift.is_finite() && group.matter.mobility.get(at) > 0.0 {
+                group.supplied -= f64::from(group.matter.mass.get(at)) * gravity.dot(shift);
+                group.as_mut_slice().set_precise(at, position + shift, velocity);
+            }
+        }
+    }
 }
 
 /// The deaths in one group.
@@ -53,6 +71,7 @@ impl Deaths {
         let model = &context.model.groups[index];
         self.fates.clear();
         if !model.is_body() {
+            wrap(context, index, group);
             self.find_fates(context, index, group, absorbed);
         }
         if !matches!(model.origin, Origin::Source(..)) {
@@ -98,8 +117,8 @@ impl Deaths {
                 .filter(|&at| !expired(at, context.time + event.elapsed))?;
             Some((at, Fate::Absorbed, Some(event)))
         }));
-        for BoundsModel { place, action, .. } in
-            context.model.bounds.iter().filter(|bounds| bounds.targets.includes(index))
+        for BoundsModel { place, action } in
+            context.model.bounds.on(index).filter(|bounds| bounds.action != Leaving::Wrap)
         {
             let local_from_world = context.poses().at(place.frame, context.dt).inverse();
             let is_outside = |&at: &usize| {
@@ -126,7 +145,11 @@ impl Deaths {
             .at(if let Origin::Fill(_, place) = origin { place.frame } else { None }, 0.0);
         self.initial.take_if(|(model, old, _)| !Arc::ptr_eq(model, &context.model) || *old != pose);
         let (.., initial) = self.initial.get_or_insert_with(|| {
-            (context.model.clone(), pose, initial_group(context.poses(), origin))
+            (
+                context.model.clone(),
+                pose,
+                initial_group(context.poses(), origin, group.born as usize),
+            )
         });
         let mut slice = group.as_mut_slice();
         for (at, ..) in self.fates.extract_if(.., |(_, fate, _)| *fate == Fate::Respawned) {

@@ -260,19 +260,9 @@ impl<'a> Emitter<'a> {
             return true;
         }
         let (trajectory, near) = vectorised!(self.context.cpu, simd => self.first_trajectory(simd, newborn, from, to - from));
-        let [radius, elasticity, friction] =
-            [newborn.matter.radius, newborn.matter.elasticity, newborn.matter.friction]
-                .map(f64::from);
-        let particle = SweptParticle {
-            group: self.group,
-            birth: newborn.birth,
-            radius,
-            elasticity,
-            friction,
-            rest_speed: 0.0,
-            absorbable: true,
-            crusher: None,
-        };
+        let Matter { radius, elasticity, friction, .. } = newborn.matter;
+        let particle =
+            SweptParticle::new(self.group, newborn.birth, [radius, elasticity, friction]);
         let landing =
             near.then(|| self.context.sweep(&particle, trajectory, [from, to], report)).flatten();
         let (position, velocity) = landing

@@ -33,10 +33,11 @@ impl Lifecycle {
         reports: &mut [Report],
     ) -> bool {
         let (limit, mut at_limit) = (context.model.settings.particle_limit as usize, false);
+        let mut alive: usize = groups.iter().map(Group::len).sum();
         for &index in &context.model.birth_order {
             let origin = &context.model.groups[index].origin;
             let Origin::Source(source, place) = origin else { continue };
-            let room = limit.saturating_sub(groups.iter().map(Group::len).sum());
+            let (room, others) = (limit.saturating_sub(alive), alive - groups[index].len());
             let emitter = Emitter::new(context, index, source, place);
             let causes = context.model.trigger(origin).map_or(&[][..], |(group, on)| match on {
                 Trigger::Death => &self.deaths[group].events,
@@ -58,6 +59,7 @@ impl Lifecycle {
                 &mut self.deaths[index].events,
                 &mut reports[index].hits,
             );
+            alive = others + groups[index].len();
         }
         at_limit
     }

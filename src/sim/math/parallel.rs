@@ -5,6 +5,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::buffers::first_n;
+use crate::interrupt::{self, Interrupt};
 
 /// Calls `work` with each job. Threads share the jobs if that is `worthwhile`.
 pub fn parallel_for_each<T>(
@@ -28,6 +29,7 @@ pub fn parallel_for_each_with<W: Default + Send, T>(
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     on_threads(first_n(workspaces, threads), &|workspace| {
         while let Some(job) = next() {
+            interrupt::check();
             work(workspace, job);
         }
     });
@@ -38,5 +40,9 @@ fn on_threads<W: Send>(workspaces: &mut [W], work: &(dyn Fn(&mut W) + Sync)) {
         return work(only);
     }
     let (first, second) = workspaces.split_at_mut(workspaces.len() / 2);
-    rayon::join(|| on_threads(first, work), || on_threads(second, work));
+    let interrupt = Interrupt::current();
+    rayon::join(
+        || interrupt.enter(|| on_threads(first, work)),
+        || interrupt.enter(|| on_threads(second, work)),
+    );
 }

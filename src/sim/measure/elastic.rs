@@ -108,7 +108,7 @@ pub fn spring_energy(world: &World) -> f64 {
 
 pub fn mud_energy(world: &World, cpu: Cpu) -> f64 {
     let mut energy = 0.0;
-    for model in &world.model.muds {
+    for model in world.model.muds.iter() {
         let acting = model.groups.iter().filter(|&&group| !world.model.is_constrained(group));
         let columns = acting.map(|&group| {
             let ([x, y, z], [u, v, w]) =

@@ -7,7 +7,7 @@ use crate::scene::kinds::Attraction;
 use crate::sim::forces::{Field, NBody};
 use crate::sim::math::lanes::*;
 use crate::sim::math::{CHUNK, parallel_for_each};
-use crate::sim::model::{Driven, Targets};
+use crate::sim::model::Driven;
 use crate::sim::state::{Attributes, Group, World};
 
 /// The counts and energies of one instant.
@@ -144,15 +144,9 @@ pub fn measure(world: &World, cpu: Cpu) -> Stats {
 /// The potential energy of all attraction, in joules.
 fn attraction_energy(world: &World, cpu: Cpu) -> f64 {
     let (model, mut n_body) = (&world.model, NBody::default());
-    let of = |(attraction, targets): &(Driven<Attraction>, Targets)| {
-        let attracts = |index| {
-            targets.includes(index)
-                && !model.is_constrained(index)
-                && !model.groups[index].is_body()
-        };
-        let groups = (0..world.groups.len())
-            .filter(|&index| attracts(index))
-            .map(|index| &world.groups[index]);
+    let of = |(attraction, groups): &(Driven<Attraction>, Vec<usize>)| {
+        let free = groups.iter().filter(|&&index| !model.is_constrained(index));
+        let groups = free.map(|&index| &world.groups[index]);
         let mut energy_among = |most_mobility: f32| {
             let bodies = groups.clone().flat_map(|group| {
                 let chosen = (0..group.len())

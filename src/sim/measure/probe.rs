@@ -1,5 +1,6 @@
 //! Reads the quantities that probes ask for. Doing so changes no state.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
@@ -44,19 +45,24 @@ impl Probes {
     }
 
     pub fn sample(&self, world: &World, cpu: Cpu) -> Sample {
-        let read = |(_, probe): &(_, Probe)| {
-            read_probe(world, probe, cpu)
+        let ahead = Ahead::default();
+        let parts = |(_, probe): &(_, Probe)| {
+            read(world, probe, cpu, &ahead)
                 .unwrap_or(Vec3::NAN)
                 .to_array()
                 .into_iter()
                 .take(probe.parts().len())
         };
-        Sample { stats: measure(world, cpu), probed: self.0.iter().flat_map(read).collect() }
+        Sample { stats: measure(world, cpu), probed: self.0.iter().flat_map(parts).collect() }
     }
 }
 
 /// Its first [`Probe::parts`] are the reading. `None` while it has nothing to measure.
 pub fn read_probe(world: &World, probe: &Probe, cpu: Cpu) -> Option<Vec3> {
+    read(world, probe, cpu, &Ahead::default())
+}
+
+fn read(world: &World, probe: &Probe, cpu: Cpu, ahead: &Ahead) -> Option<Vec3> {
     let group = world.model.group_of(probe.target?)?;
     let (particles, number) = (&world.groups[group], probe.index);
     match probe.measures {
@@ -64,25 +70,26 @@ pub fn read_probe(world: &World, probe: &Probe, cpu: Cpu) -> Option<Vec3> {
         Quantity::Speed => {
             Some(Vec3::splat(particles.velocity(particles.index_of(number.into())?).length()))
         }
-        Quantity::Tension => tension(world, group, number as usize, cpu).map(Vec3::splat),
-        Quantity::PinForce => pin_force(world, group, cpu),
+        Quantity::Tension => tension(world, group, number as usize, cpu, ahead).map(Vec3::splat),
+        Quantity::PinForce => pin_force(world, group, cpu, ahead),
     }
 }
 
 /// Newtons, and negative for a push.
-fn tension(world: &World, group: usize, number: usize, cpu: Cpu) -> Option<f32> {
+fn tension(world: &World, group: usize, number: usize, cpu: Cpu, ahead: &Ahead) -> Option<f32> {
     let (ends, link) = if matches!(world.model.groups[group].origin, Origin::Rope(_)) {
         let link =
             world.groups[group].topology.as_ref()?.springs(world.material(group)?).nth(number)?;
         if world.model.is_constrained(group) {
-            let impulse = next_step(world, group, cpu)?.1.link_impulses.get(number).copied();
+            let impulse = ahead.of(world, cpu)?.1[group].link_impulses.get(number).copied();
             return Some((impulse.unwrap_or(0.0) / world.model.settings.step) as f32);
         }
         (link.points.map(|point| (group, point)), link)
     } else {
-        let own = world.model.springs.iter().filter(|springs| springs.ends[0] == group);
+        let own = world.model.springs.on(group).filter(|springs| springs.ends[0] == group);
         let link = own.flat_map(|springs| &springs.links).nth(number)?;
-        let spring = world.live_springs().find(|spring| std::ptr::eq(spring.link, link))?;
+        let spring = springs_among(&world.model, std::slice::from_ref(&group), &world.groups)
+            .find(|spring| std::ptr::eq(spring.link, link))?;
         (spring.ends, spring.between([0; 2]))
     };
     let [(a, u), (b, v)] = ends.map(|(group, index)| {
@@ -92,18 +99,27 @@ fn tension(world: &World, group: usize, number: usize, cpu: Cpu) -> Option<f32> 
     Some(link.stiffness * (a.distance(b) - f64::from(link.rest)) as f32 + link.damping * opening)
 }
 
-/// The world one step on, and the loads on a group during that step.
-fn next_step(world: &World, group: usize, cpu: Cpu) -> Option<(World, Report)> {
-    let (mut next, mut scratch) = (world.clone(), Scratch::new(cpu));
-    scratch.context.reports_loads = true;
-    step(&mut next, &mut scratch).ok()?;
-    Some((next, scratch.reports.swap_remove(group)))
+/// A force is measured over the coming step, which is taken once for all the probes of an instant.
+#[derive(Default)]
+struct Ahead(OnceCell<Option<(World, Vec<Report>, Context)>>);
+
+impl Ahead {
+    /// The world one step on, the loads on each group during that step, and its context.
+    fn of(&self, world: &World, cpu: Cpu) -> Option<&(World, Vec<Report>, Context)> {
+        let take = || {
+            let (mut next, mut scratch) = (world.clone(), Scratch::new(cpu));
+            scratch.context.reports_loads = true;
+            step(&mut next, &mut scratch).ok()?;
+            Some((next, scratch.reports, scratch.context))
+        };
+        self.0.get_or_init(take).as_ref()
+    }
 }
 
 /// The force of the pins on a group: what they pass on through the points that they hold, and what
 /// it takes to carry those points themselves. `None` while a cloth or a soft body is dragged, since
 /// its solver cannot tell the grip's pull from that of the pins.
-fn pin_force(world: &World, number: usize, cpu: Cpu) -> Option<Vec3> {
+fn pin_force(world: &World, number: usize, cpu: Cpu, ahead: &Ahead) -> Option<Vec3> {
     let (group, model, dt) = (&world.groups[number], &world.model, world.model.settings.step);
     let is_constrained = model.is_constrained(number);
     let is_gripped =
@@ -114,10 +130,7 @@ fn pin_force(world: &World, number: usize, cpu: Cpu) -> Option<Vec3> {
     {
         return None;
     }
-    let (next, loads) = next_step(world, number, cpu)?;
-    let mut context = Context::default();
-    context.update(world);
-    let pinned = std::mem::take(&mut context.kinematic).pinned;
+    let (next, loads, context) = ahead.of(world, cpu)?;
     let field = &context.fields[number];
 
     // How each point would accelerate with no pin, from all that the loads leave out.
@@ -129,22 +142,26 @@ fn pin_force(world: &World, number: usize, cpu: Cpu) -> Option<Vec3> {
             .collect()
     } else {
         let members = &model.coupling_of(number).groups;
-        let springs =
-            springs_among(model, |other| members.contains(&other).then(|| &world.groups[other]));
+        let springs = springs_among(model, members, &world.groups);
         let slices = members.iter().map(|&other| (other, world.groups[other].as_slice()));
         Integration::default().accelerations(
-            &context,
+            context,
             slices,
             springs,
             members.binary_search(&number).ok()?,
         )
     };
-    let carried = pinned.iter().filter(|target| target.group == number).filter_map(|target| {
-        let (index, after) = (target.index, &next.groups[number]);
-        let change = after.velocity(after.index_of(group.births[index])?) - group.velocity(index);
-        Some(
-            (change / dt as f32 - free[index]).as_dvec3() * f64::from(group.matter.mass.get(index)),
-        )
-    });
-    Some((carried.sum::<DVec3>() + loads.pin_impulse / dt).as_vec3())
+    let carried =
+        context.kinematic.of_group(number).filter(|target| target.pin.is_some()).filter_map(
+            |target| {
+                let (index, after) = (target.index, &next.groups[number]);
+                let change =
+                    after.velocity(after.index_of(group.births[index])?) - group.velocity(index);
+                Some(
+                    (change / dt as f32 - free[index]).as_dvec3()
+                        * f64::from(group.matter.mass.get(index)),
+                )
+            },
+        );
+    Some((carried.sum::<DVec3>() + loads[number].pin_impulse / dt).as_vec3())
 }

@@ -1,36 +1,33 @@
 //! Builds a [`Model`] from a scene, node by node. A node that cannot work is left out, with the
 //! reason.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use glam::DVec3;
 
 use super::coupling::find_couplings;
 use super::definition::{Model, Problem};
 use super::frames::FrameModel;
 use super::groups::{GroupModel, Origin, Recipe, check_fill};
 use super::influences::{
-    BoundsModel, Collider, FlockModel, Force, MudModel, PinModel, Role, SpringsModel, Targets,
+    BoundsModel, Collider, FlockModel, Force, MudModel, PinModel, Role, SpringsModel,
 };
-use super::shapes::{MeshFiles, Place, build_shape};
+use super::shapes::{MeshFiles, Meshes, Place, build_shape};
 use super::signal::Signals;
 use super::soft_body::check_soft_body;
+use super::targeted::Targets;
 use crate::geometry::{Mesh, Shape, Side};
 use crate::scene::kinds::{
-    Attraction, Body, Bounds, Cloth, Fill, Flock, Frame, Mud, Obstacle, Pin, Points, Rope, Sink,
-    SoftBody, Source, Springs, Trigger, Wire,
+    Attraction, Body, Bounds, Cloth, Fill, Flock, Frame, Leaving, Mud, Obstacle, Pin, Points, Rope,
+    Settings, Sink, SoftBody, Source, Springs, Trigger, Wire,
 };
 use crate::scene::{Class, Node, NodeId, Scene, Socket};
 use crate::sim::math::MAX_SIGNAL_COST;
 
 impl Model {
-    /// `kept` has the shapes that need not be built again, and `files` what the other meshes need.
-    pub fn new(scene: Arc<Scene>, kept: BTreeMap<NodeId, Shape>, files: &MeshFiles) -> Self {
-        let mut model = Self {
-            scene: scene.clone(),
-            settings: scene.settings(),
-            shapes: kept,
-            ..Self::default()
-        };
+    pub fn new(scene: Arc<Scene>, meshes: Arc<Meshes>) -> Self {
+        let mut model =
+            Self { scene: scene.clone(), settings: scene.settings(), meshes, ..Self::default() };
         let signals = Signals::new(&scene);
         for &node in &signals.too_costly {
             let message = format!("it depends on more than the limit of {MAX_SIGNAL_COST} signals");
@@ -38,15 +35,11 @@ impl Model {
         }
         let ordered = scene.in_dependency_order();
         // Each pass needs what the ones before it found.
-        model.pass(ordered.iter().copied(), |model, node| model.add_place(node, &signals, files));
-        model.pass(scene.nodes(), |model, node| model.add_group(node, &signals));
-        model.pass(scene.nodes(), |model, node| model.add_influence(node, &signals));
+        model.pass(ordered.iter().copied(), |model, node| model.add_place(node, &signals));
+        model.pass(scene.nodes().iter(), |model, node| model.add_group(node, &signals));
+        model.pass(scene.nodes().iter(), |model, node| model.add_influence(node, &signals));
         model.birth_order = ordered.iter().filter_map(|node| model.group_of(node.id)).collect();
-        model.couplings = find_couplings(&model);
-        model.coupling_indices = vec![0; model.groups.len()];
-        for (index, coupling) in model.couplings.iter().enumerate() {
-            coupling.groups.iter().for_each(|&group| model.coupling_indices[group] = index);
-        }
+        (model.couplings, model.coupling_indices) = find_couplings(&model);
         let mut hit_triggers = vec![false; model.groups.len()];
         for (group, on) in model.groups.iter().filter_map(|group| model.trigger(&group.origin)) {
             hit_triggers[group] |= on == Trigger::Hit;
@@ -67,20 +60,15 @@ impl Model {
         }
     }
 
-    fn add_place(
-        &mut self,
-        node: &Arc<Node>,
-        signals: &Signals,
-        files: &MeshFiles,
-    ) -> Result<(), String> {
-        if self.shapes.contains_key(&node.id) {
-            return Ok(());
-        }
-        if let Some(shape) = build_shape(node, files) {
+    fn add_place(&mut self, node: &Arc<Node>, signals: &Signals) -> Result<(), String> {
+        let mesh = self.meshes.get(&node.id).cloned();
+        if let Some(shape) = mesh.or_else(|| build_shape(node, &MeshFiles::new())) {
             self.shapes.insert(node.id, shape?);
         } else if let Some(frame) = signals.drive::<Frame>(node) {
             let parent = self.frame_of(frame.base.parent).map(|index| (index, &self.frames[index]));
-            self.frames.push(FrameModel::new(node.id, &frame, parent));
+            let model = FrameModel::new(node.id, &frame, parent);
+            self.frame_indices.insert(node.id, self.frames.len());
+            self.frames.push(model);
         }
         Ok(())
     }
@@ -94,10 +82,12 @@ impl Model {
             Role::Sink(_) if place.shape.has_area() => (Side::Either { inside: false }, 0.0),
             Role::Sink(sink) => (Side::Outside, sink.base.reach.into()),
         };
-        let root = std::iter::successors(place.frame, |&frame| self.frames[frame].parent).last();
-        let carrier = root.and_then(|frame| self.frames[frame].carrier);
+        let carrier = place.frame.and_then(|frame| self.frames[frame].root_carrier);
         let carrier =
             carrier.and_then(|particle| Some((self.group_of(particle.node)?, particle.birth)));
+        if matches!(role, Role::Sink(_)) {
+            self.sinks.push(&targets, self.colliders.len());
+        }
         self.colliders.push(Collider { node, place, role, targets, side, reach, carrier });
     }
 
@@ -133,6 +123,15 @@ impl Model {
         } else {
             return Ok(());
         };
+        let limit = self.settings.particle_limit.max(Settings::default().particle_limit) as usize;
+        let points = self.body_points + origin.body_points();
+        if points > limit {
+            return Err(format!(
+                "with it, bodies would have {points} points, more than the limit of {limit}: make them coarser, or raise `particle_limit`"
+            ));
+        }
+        self.body_points = points;
+        self.group_indices.insert(node.id, self.groups.len());
         self.groups.push(GroupModel { recipe: self.recipe(node), origin });
         Ok(())
     }
@@ -147,13 +146,21 @@ impl Model {
             self.add_collider(node.id, place, targets, Role::Sink(sink));
         } else if let Some(Bounds { shape, frame, targets, action }) = node.read() {
             let place = self.enclosure(shape, frame)?;
-            self.bounds.push(BoundsModel { place, targets: self.targets(&targets), action });
+            if action == Leaving::Wrap && place.shape.wrap(DVec3::ZERO).is_none() {
+                return Err(
+                    "only a box, a sphere or a cylinder has an opposite side to wrap to".into()
+                );
+            }
+            self.bounds.push(&self.targets(&targets), BoundsModel { place, action });
         } else if let Some(Springs { from, to, links, .. }) = node.read() {
             let ends = [self.wired_group(from)?, self.wired_group(to.or(from))?];
             for link in links.iter() {
                 self.check_point(ends[0], link.a).and(self.check_point(ends[1], link.b))?;
             }
-            self.springs.push(SpringsModel { node: node.id, ends, links: links.iter().collect() });
+            self.springs.push(
+                &ends.into_iter().collect(),
+                SpringsModel { node: node.id, ends, links: links.iter().collect() },
+            );
         } else if let Some(pin) = node.read::<Pin>() {
             if pin.points == Points::Inside {
                 self.place(pin.region, None)?;
@@ -177,16 +184,19 @@ impl Model {
             }
             self.pins.push(PinModel { recipe: self.recipe(node), pin, group, frame });
         } else if let Some(attraction) = signals.drive::<Attraction>(node) {
-            let targets = self.targets(&attraction.base.targets);
-            self.attractions.push((attraction, targets));
+            let groups = self.loose(&attraction.base.targets);
+            self.attractions.push(&groups.iter().copied().collect(), (attraction, groups));
         } else if let Some(flock) = signals.drive::<Flock>(node) {
             let bounds =
                 flock.base.bounds.map(|shape| self.enclosure(Some(shape), None)).transpose()?;
-            self.flocks.push(FlockModel { groups: self.loose(&flock.base.targets), flock, bounds });
+            let groups = self.loose(&flock.base.targets);
+            self.flocks
+                .push(&groups.iter().copied().collect(), FlockModel { groups, flock, bounds });
         } else if let Some(mud) = signals.drive::<Mud>(node) {
-            self.muds.push(MudModel { groups: self.loose(&mud.base.targets), mud });
+            let groups = self.loose(&mud.base.targets);
+            self.muds.push(&groups.iter().copied().collect(), MudModel { groups, mud });
         } else if let Some((force, targets)) = Force::new(node, signals) {
-            self.forces.push((force, self.targets(&targets)));
+            self.forces.push(&self.targets(&targets), force);
         }
         Ok(())
     }

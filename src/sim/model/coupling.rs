@@ -2,43 +2,43 @@
 
 use super::definition::{Coupling, Model};
 use crate::scene::kinds::Solver;
+use crate::sim::math::DisjointSets;
 
-pub fn find_couplings(model: &Model) -> Vec<Coupling> {
-    let all = 0..model.groups.len();
-    let sprung = model.springs.iter().map(|springs| springs.ends.to_vec());
-    let alone = |group: usize| {
-        let solver = model.groups[group].body().map(|(solver, _)| solver);
-        Coupling {
-            groups: vec![group],
-            constrained: solver == Some(Solver::Constraints),
-            coupled: solver.is_some(),
-        }
-    };
-
-    let mut couplings: Vec<_> = all.map(alone).collect();
-    sprung.for_each(|joined| join(&mut couplings, &joined));
+/// The couplings, and for each group the index of its own.
+pub fn find_couplings(model: &Model) -> (Vec<Coupling>, Vec<usize>) {
+    let (count, mut sets) = (model.groups.len(), DisjointSets::default());
+    let solver = |group: usize| model.groups[group].body().map(|(solver, _)| solver);
+    sets.reset(count);
+    model.springs.iter().for_each(|springs| sets.union(springs.ends[0], springs.ends[1]));
+    // For the first group of each set.
+    let mut constrained = vec![false; count];
+    for group in 0..count {
+        constrained[sets.find(group)] |= solver(group) == Some(Solver::Constraints);
+    }
     // Particles on constraints feel neither attraction nor mud, and must not draw others in.
-    let attracted =
-        model.attractions.iter().map(|(attraction, _)| model.loose(&attraction.base.targets));
-    for mut joined in attracted.chain(model.muds.iter().map(|mud| mud.groups.clone())) {
-        joined.retain(|&group| !is_constrained(&couplings, group));
-        join(&mut couplings, &joined);
+    let attracted = model.attractions.iter().map(|(_, groups)| groups);
+    for groups in attracted.chain(model.muds.iter().map(|mud| &mud.groups)) {
+        let free: Vec<_> = groups.iter().filter(|&&group| !constrained[sets.find(group)]).collect();
+        free.iter().for_each(|&&group| sets.union(*free[0], group));
     }
-    couplings
-}
 
-fn is_constrained(couplings: &[Coupling], group: usize) -> bool {
-    couplings.iter().any(|coupling| coupling.constrained && coupling.groups.contains(&group))
-}
-
-fn join(couplings: &mut Vec<Coupling>, groups: &[usize]) {
-    let mut merged = Coupling { groups: Vec::new(), constrained: false, coupled: true };
-    for coupling in couplings
-        .extract_if(.., |coupling| coupling.groups.iter().any(|group| groups.contains(group)))
-    {
-        merged.groups.extend(coupling.groups);
-        merged.constrained |= coupling.constrained;
+    let (mut couplings, mut indices) = (Vec::new(), vec![0; count]);
+    for group in 0..count {
+        let first = sets.find(group);
+        if first == group {
+            let coupled = solver(group).is_some()
+                || model.springs.on(group).next().is_some()
+                || model.attractions.on(group).next().is_some()
+                || model.mud_of(group).is_some();
+            indices[group] = couplings.len();
+            couplings.push(Coupling {
+                groups: Vec::new(),
+                constrained: constrained[group],
+                coupled,
+            });
+        }
+        indices[group] = indices[first];
+        couplings[indices[group]].groups.push(group);
     }
-    merged.groups.sort_unstable();
-    couplings.extend((!groups.is_empty()).then_some(merged));
+    (couplings, indices)
 }

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use super::frames::FrameModel;
 use super::groups::{GroupModel, Origin};
 use super::influences::{
-    BoundsModel, Collider, FlockModel, Force, MudModel, PinModel, SpringsModel, Targets,
+    BoundsModel, Collider, FlockModel, Force, MudModel, PinModel, SpringsModel,
 };
+use super::shapes::Meshes;
 use super::signal::Driven;
+use super::targeted::{Targeted, Targets};
 use crate::geometry::Shape;
-use crate::scene::kinds::{Attraction, Mud, Settings, Trigger, Wire, Wires};
+use crate::scene::kinds::{Attraction, Leaving, Mud, Settings, Trigger, Wire, Wires};
 use crate::scene::{Declared, NodeId, Scene};
 
 /// Something that keeps a node from working, in words that say what to do.
@@ -26,19 +28,28 @@ pub struct Model {
     pub scene: Arc<Scene>,
     pub settings: Settings,
     pub problems: Vec<Problem>,
+    pub meshes: Arc<Meshes>,
     pub shapes: BTreeMap<NodeId, Shape>,
+    /// The index of each frame and each group in its list.
+    pub(super) frame_indices: BTreeMap<NodeId, usize>,
+    pub(super) group_indices: BTreeMap<NodeId, usize>,
     /// Each after its parent.
     pub frames: Vec<FrameModel>,
     /// In the order of the scene.
     pub groups: Vec<GroupModel>,
-    pub springs: Vec<SpringsModel>,
+    /// At most how many points its bodies have in all.
+    pub(super) body_points: usize,
+    pub springs: Targeted<SpringsModel>,
     pub colliders: Vec<Collider>,
-    pub flocks: Vec<FlockModel>,
-    pub muds: Vec<MudModel>,
+    /// The indices of the colliders that are sinks.
+    pub sinks: Targeted<usize>,
+    pub flocks: Targeted<FlockModel>,
+    pub muds: Targeted<MudModel>,
     pub pins: Vec<PinModel>,
-    pub bounds: Vec<BoundsModel>,
-    pub forces: Vec<(Force, Targets)>,
-    pub attractions: Vec<(Driven<Attraction>, Targets)>,
+    pub bounds: Targeted<BoundsModel>,
+    pub forces: Targeted<Force>,
+    /// Each with the loose groups that it joins.
+    pub attractions: Targeted<(Driven<Attraction>, Vec<usize>)>,
     pub couplings: Vec<Coupling>,
     /// For each group: the index of its coupling.
     pub(super) coupling_indices: Vec<usize>,
@@ -62,13 +73,12 @@ pub struct Coupling {
 
 impl Model {
     pub fn group_of(&self, node: NodeId) -> Option<usize> {
-        self.groups.iter().position(|group| group.recipe.node().id == node)
+        self.group_indices.get(&node).copied()
     }
 
     /// A muted frame is no frame.
     pub fn frame_of(&self, wire: Wire) -> Option<usize> {
-        let node = wire?;
-        self.frames.iter().rposition(|frame| frame.node == node)
+        self.frame_indices.get(&wire?).copied()
     }
 
     pub fn name(&self, node: NodeId) -> &str {
@@ -76,25 +86,28 @@ impl Model {
     }
 
     pub(super) fn targets(&self, wires: &Wires) -> Targets {
-        Targets(
-            (!wires.is_empty()).then(|| wires.iter().filter_map(|&id| self.group_of(id)).collect()),
-        )
+        let wired = wires.iter().filter_map(|&id| self.group_of(id));
+        if wires.is_empty() { Targets::default() } else { wired.collect() }
     }
 
     /// The groups among these targets that are not bodies.
     pub fn loose(&self, wires: &Wires) -> Vec<usize> {
-        let targets = self.targets(wires);
-        (0..self.groups.len())
-            .filter(|&group| targets.includes(group) && !self.groups[group].is_body())
-            .collect()
+        let mut groups = self.targets(wires).among(self.groups.len());
+        groups.retain(|&group| !self.groups[group].is_body());
+        groups
     }
 
     pub fn is_flocking(&self, group: usize) -> bool {
-        self.flocks.iter().any(|flock| flock.groups.contains(&group))
+        self.flocks.on(group).next().is_some()
     }
 
     pub fn mud_of(&self, group: usize) -> Option<&Mud> {
-        self.muds.iter().find(|mud| mud.groups.contains(&group)).map(|mud| &mud.mud.base)
+        self.muds.on(group).next().map(|mud| &mud.mud.base)
+    }
+
+    /// Whether bounds may move a particle of the group elsewhere, and let it live on there.
+    pub fn teleports(&self, group: usize) -> bool {
+        self.bounds.on(group).any(|bounds| bounds.action != Leaving::Remove)
     }
 
     /// Each problem, after the name of its node.

@@ -25,7 +25,9 @@ pub struct FrameModel {
     pub parent: Option<usize>,
     /// The particle that carries it.
     pub carrier: Option<Identity>,
-    /// Whether it, or a frame above it, changes with time.
+    /// That of the frame at the top of its chain, which may be itself.
+    pub root_carrier: Option<Identity>,
+    /// Whether it changes with time, within its parent.
     pub moves: bool,
     translate: Track,
     rotate: Track,
@@ -43,15 +45,15 @@ impl FrameModel {
             (track("translate", base.translate), track("rotate", base.rotate));
         let (scale, spin) = (track("scale", base.scale), track("spin", base.spin));
         let driven = [&translate, &rotate, &scale, &spin].iter().any(|track| track.1.is_some());
+        // A particle's position is the world's, so a carried frame sits in no other.
+        let parent = parent.filter(|_| base.follow.is_none());
+        let carrier = base.follow.map(|node| Identity { node, birth: base.index.into() });
         Self {
             node,
-            // A particle's position is the world's, so a carried frame sits in no other.
-            parent: parent.map(|parent| parent.0).filter(|_| base.follow.is_none()),
-            carrier: base.follow.map(|node| Identity { node, birth: base.index.into() }),
-            moves: driven
-                || base.spin != Vec3::ZERO
-                || base.follow.is_some()
-                || parent.is_some_and(|p| p.1.moves),
+            parent: parent.map(|parent| parent.0),
+            carrier,
+            root_carrier: parent.map_or(carrier, |parent| parent.1.root_carrier),
+            moves: driven || base.spin != Vec3::ZERO || carrier.is_some(),
             translate,
             rotate,
             scale,

@@ -7,7 +7,9 @@ use glam::DVec3;
 use super::shapes::Place;
 use super::signal::Driven;
 use crate::geometry::{Mesh, Shape};
-use crate::scene::kinds::{Cloth, Fill, Frame, Particles, Pattern, Rope, SoftBody, Solver, Source};
+use crate::scene::kinds::{
+    Cloth, Fill, Frame, Joins, Particles, Pattern, Rope, SoftBody, Solver, Source,
+};
 use crate::scene::{Class, Node};
 
 /// The nodes that the initial state of a group or a pin is built from: its own, then its shapes
@@ -43,6 +45,21 @@ pub enum Origin {
     /// With its mesh, unless it is a grid.
     Cloth(Driven<Cloth>, Option<Arc<Mesh>>),
     Soft(Driven<SoftBody>, Arc<Mesh>),
+}
+
+impl Origin {
+    /// At most how many points its body has, or 0 if it makes loose particles.
+    pub fn body_points(&self) -> usize {
+        match self {
+            Self::Rope(rope) => rope.base.segments as usize + 1,
+            Self::Cloth(cloth, None) => (cloth.base.columns * cloth.base.rows) as usize,
+            Self::Soft(body, _) if body.base.joins == Joins::Solid => {
+                (body.base.resolution as usize + 1).pow(3)
+            }
+            Self::Cloth(_, Some(mesh)) | Self::Soft(_, mesh) => mesh.positions.len(),
+            _ => 0,
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -3,23 +3,13 @@
 use super::groups::Recipe;
 use super::shapes::Place;
 use super::signal::{Driven, Signals};
+use super::targeted::Targets;
 use crate::geometry::Side;
 use crate::scene::kinds::{
     Drag, Flock, Gravity, Leaving, Mud, Obstacle, Pin, Sink, SpringLink, Turbulence, Vortex, Wind,
     Wires,
 };
 use crate::scene::{Node, NodeId};
-
-/// The groups that a node acts on. `None` is all of them.
-#[derive(Clone, Debug, Default)]
-pub struct Targets(pub(super) Option<Vec<usize>>);
-
-impl Targets {
-    #[inline]
-    pub fn includes(&self, group: usize) -> bool {
-        self.0.as_ref().is_none_or(|groups| groups.contains(&group))
-    }
-}
 
 #[derive(Debug)]
 pub struct SpringsModel {
@@ -40,7 +30,6 @@ pub struct PinModel {
 #[derive(Debug)]
 pub struct BoundsModel {
     pub place: Place,
-    pub targets: Targets,
     pub action: Leaving,
 }
 

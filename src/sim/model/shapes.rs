@@ -11,10 +11,13 @@ use crate::scene::kinds::{
     Axis, Circle, Cone, Cuboid, Cylinder, Face, Line, Plane, Point, Sphere, Triangle, TriangleMesh,
     Vertex,
 };
-use crate::scene::{Node, Rows};
+use crate::scene::{Node, NodeId, Rows};
 
 /// The mesh in each file that a scene names, or why it could not be read.
 pub type MeshFiles = BTreeMap<Arc<Path>, Result<Arc<Mesh>, String>>;
+
+/// The shape of each `Mesh` node, or why it has none.
+pub type Meshes = BTreeMap<NodeId, Result<Shape, String>>;
 
 /// `None` if the node is not a shape, and an error if it has no triangles to use.
 pub fn build_shape(node: &Node, files: &MeshFiles) -> Option<Result<Shape, String>> {

@@ -27,9 +27,7 @@ impl IslandSolvers {
                 } else {
                     let members =
                         island.groups.iter().map(|&group| (group, groups[group].as_slice()));
-                    let springs = springs_among(&context.model, |group| {
-                        island.groups.contains(&group).then(|| &groups[group])
-                    });
+                    let springs = springs_among(&context.model, &island.groups, groups);
                     integration.run(context, members, springs);
                 }
             },

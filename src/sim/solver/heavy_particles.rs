@@ -201,7 +201,7 @@ pub fn substeps_to_carry(
         matter.mass.get(index) * gravity
             / (1.0 + matter.radius.get(index).min(topology.span / 8.0) / topology.link)
     };
-    let weight: f32 = parts
+    let weight: f32 = parts[parts.partition_point(|part| part.subset.is_empty())..]
         .iter()
         .flat_map(|part| part.subset.iter().map(move |&index| weight_on_point(part, index)))
         .sum();

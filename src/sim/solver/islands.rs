@@ -42,6 +42,8 @@ pub struct Islands {
     boxes: Vec<(usize, Aabb)>,
     tree: Bvh,
     cloth: SweptCloth,
+    /// Each cloth with a heavy particle in its bounds, and that particle.
+    nearby: Vec<(usize, (usize, usize))>,
 }
 
 impl Islands {
@@ -115,41 +117,55 @@ impl Islands {
             (groups[group].position(index), groups[group].velocity(index) * dt + fall)
         };
         self.heavy.clear();
-        for cloth in
-            (0..groups.len()).filter(|&group| model.catches(group) && model.is_constrained(group))
-        {
-            let Some(topology) = &groups[cloth].topology else { continue };
-            let (point_mass, mut is_built) =
-                (groups[cloth].matter.mass.get(groups[cloth].len() / 2), false);
-            for (group, particles) in
-                groups.iter().enumerate().filter(|&(group, _)| !model.coupling_of(group).coupled)
+        self.nearby.clear();
+        let cloths =
+            (0..groups.len()).filter(|&group| model.catches(group) && model.is_constrained(group));
+        let point_mass = |cloth: usize| groups[cloth].matter.mass.get(groups[cloth].len() / 2);
+        let lightest = cloths.clone().map(point_mass).fold(f32::INFINITY, f32::min);
+        let may_be_heavy = |&group: &usize| {
+            !model.coupling_of(group).coupled
+                && groups[group].matter.mass.same().is_none_or(|mass| mass > lightest)
+        };
+        let free = (0..groups.len()).filter(may_be_heavy);
+        if lightest.is_infinite() || free.clone().next().is_none() {
+            return;
+        }
+        refill(
+            &mut self.boxes,
+            cloths.map(|cloth| (cloth, swept_bounds(context, cloth, &groups[cloth]))),
+        );
+        self.tree.rebuild(&mut self.boxes);
+        for group in free {
+            let matter = &groups[group].matter;
+            for index in (0..groups[group].len()).filter(|&index| matter.mobility.get(index) > 0.0)
             {
-                let matter = &particles.matter;
-                let count = if matter.mass.same().is_some_and(|mass| mass <= point_mass) {
-                    0
-                } else {
-                    particles.len()
-                };
-                for index in (0..count).filter(|&index| {
-                    matter.mass.get(index) > point_mass && matter.mobility.get(index) > 0.0
-                }) {
-                    if !std::mem::replace(&mut is_built, true) {
-                        // The margin covers a cloth that is held up while the particle falls, or
-                        // that it sets moving.
-                        let margin =
-                            topology.link / 2.0 + context.fields[cloth].gravity.length() * dt * dt;
-                        self.cloth.rebuild(
-                            cloth,
-                            &groups[cloth],
-                            (0..groups[cloth].len()).map(|point| path(cloth, point)),
-                            margin,
-                        );
-                    }
-                    let (start, offset) = path(group, index);
-                    self.cloth.faces_near(start, matter.radius.get(index), offset, |face| {
-                        self.heavy.push(NearFace { particle: (group, index), cloth, face })
-                    });
-                }
+                let (start, offset) = path(group, index);
+                let bounds = Aabb::of([start.into(), (start + offset).into()])
+                    .grown(matter.radius.get(index).into());
+                self.tree.overlapping(&bounds, |cloth| {
+                    let is_heavy = matter.mass.get(index) > point_mass(cloth);
+                    self.nearby.extend(is_heavy.then_some((cloth, (group, index))));
+                });
+            }
+        }
+        self.nearby.sort_unstable();
+        for nearby in self.nearby.chunk_by(|a, b| a.0 == b.0) {
+            let (cloth, body) = (nearby[0].0, &groups[nearby[0].0]);
+            // The margin covers a cloth that is held up while the particle falls, or that it sets moving.
+            let link = body.topology.as_ref().map_or(0.0, |topology| topology.link);
+            let margin = link / 2.0 + context.fields[cloth].gravity.length() * dt * dt;
+            self.cloth.rebuild(
+                cloth,
+                body,
+                (0..body.len()).map(|point| path(cloth, point)),
+                margin,
+            );
+            for &(_, particle @ (group, index)) in nearby {
+                let ((start, offset), radius) =
+                    (path(group, index), groups[group].matter.radius.get(index));
+                self.cloth.faces_near(start, radius, offset, |face| {
+                    self.heavy.push(NearFace { particle, cloth, face })
+                });
             }
         }
         let is_held =

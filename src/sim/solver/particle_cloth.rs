@@ -7,6 +7,7 @@ use glam::{Vec3, Vec3A};
 
 use super::islands::Islands;
 use super::start_positions::StartPositions;
+use crate::geometry::{Aabb, Bvh};
 use crate::sim::collision::{
     Contact, Event, Pair, PairKind, PointSurface, Report, SweptCloth, SweptParticle,
 };
@@ -34,6 +35,13 @@ pub fn rest_speed_on_cloth(context: &Context, group: usize) -> f32 {
 #[derive(Default)]
 pub struct ParticleCloth {
     cloths: Vec<SweptCloth>,
+    /// A box round each of those, and a tree of the boxes.
+    boxes: Vec<(usize, Aabb)>,
+    tree: Bvh,
+    /// The number of each cloth that a particle of one group comes near, and that particle's index:
+    /// for each batch, and then all in order.
+    found: Vec<Vec<(usize, usize)>>,
+    nearby: Vec<(usize, usize)>,
     /// For each batch: the index of each particle that met the cloth, where it ends, and its last
     /// contact.
     caught: Vec<Vec<(usize, Vec3, Contact)>>,
@@ -57,6 +65,24 @@ impl ParticleCloth {
         for (cloth, group) in self.cloths.iter_mut().zip(catching) {
             cloth.rebuild(group, &groups[group], start.motion(group, &groups[group]), 0.0);
         }
+        // One cloth may carry a particle as far as it moves itself, and so into another.
+        let moves = self.cloths.iter().flat_map(|cloth| {
+            cloth.motion.iter().map(|point| point.1.length() + 2.0 * cloth.surface.radius)
+        });
+        let reach = f64::from(moves.fold(0.0, f32::max));
+        let bounds = |cloth: &SweptCloth| {
+            Aabb::of(
+                cloth
+                    .motion
+                    .iter()
+                    .flat_map(|&(start, offset)| [start.into(), (start + offset).into()]),
+            )
+        };
+        refill(
+            &mut self.boxes,
+            self.cloths.iter().map(|cloth| bounds(cloth).grown(reach)).enumerate(),
+        );
+        self.tree.rebuild(&mut self.boxes);
         for (group, report) in reports.iter_mut().enumerate().filter(|_| start.has_particle_cloth) {
             // A sink has stopped what it absorbed, but a cloth on the way met that at full speed.
             for event in &report.absorbed {
@@ -103,7 +129,12 @@ impl ParticleCloth {
         report: &mut Report,
         path: impl Fn(&Group, usize) -> (Vec3, f32) + Sync,
     ) {
-        for swept in self.cloths.iter().filter(|_| !context.model.groups[group].is_body()) {
+        if context.model.groups[group].is_body() {
+            return;
+        }
+        self.find_nearby(&groups[group], first, |loose, index| path(loose, index).0);
+        for nearby in self.nearby.chunk_by(|a, b| a.0 == b.0) {
+            let swept = &self.cloths[nearby[0].0];
             let Ok([loose, cloth]) = groups.get_disjoint_mut([group, swept.group]) else {
                 continue;
             };
@@ -126,16 +157,14 @@ impl ParticleCloth {
                     contact,
                 ))
             };
-            let batches = first_n(&mut self.caught, (loose.len() - first).div_ceil(BATCH));
-            parallel_for_each(true, batches.iter_mut().enumerate(), |(batch, caught)| {
-                let indices = (first + batch * BATCH..loose.len()).take(BATCH);
-                refill(
-                    caught,
-                    indices
-                        .filter(|&index| loose.matter.mobility.get(index) > 0.0)
-                        .filter_map(catch),
-                );
-            });
+            let batches = first_n(&mut self.caught, nearby.len().div_ceil(BATCH));
+            parallel_for_each(
+                true,
+                nearby.chunks(BATCH).zip(batches.iter_mut()),
+                |(nearby, caught)| {
+                    refill(caught, nearby.iter().filter_map(|near| catch(near.1)));
+                },
+            );
 
             let (other, rest_speed) = (
                 Some(context.model.groups[swept.group].recipe.node().id),
@@ -177,15 +206,34 @@ impl ParticleCloth {
             }
             // A particle that the cloth stopped never reached its sink.
             report.absorbed.retain(|event| {
-                let Some(index) = loose.index_of(event.birth).filter(|&index| index >= first)
-                else {
-                    return true;
-                };
-                batches[(index - first) / BATCH]
-                    .binary_search_by_key(&index, |caught| caught.0)
-                    .is_err()
+                let was_caught = loose.index_of(event.birth).and_then(|index| {
+                    let batch = nearby.binary_search_by_key(&index, |near| near.1).ok()? / BATCH;
+                    batches[batch].binary_search_by_key(&index, |caught| caught.0).ok()
+                });
+                was_caught.is_none()
             });
         }
+    }
+
+    /// The broad phase, for a group's particles from the index `first` on.
+    fn find_nearby(
+        &mut self,
+        loose: &Group,
+        first: usize,
+        start: impl Fn(&Group, usize) -> Vec3 + Sync,
+    ) {
+        let batches = first_n(&mut self.found, (loose.len() - first).div_ceil(BATCH));
+        parallel_for_each(true, batches.iter_mut().enumerate(), |(batch, found)| {
+            found.clear();
+            let indices = (first + batch * BATCH..loose.len()).take(BATCH);
+            for index in indices.filter(|&index| loose.matter.mobility.get(index) > 0.0) {
+                let path = Aabb::of([start(loose, index).into(), loose.position(index).into()]);
+                let bounds = path.grown(2.0 * f64::from(loose.matter.radius.get(index)));
+                self.tree.overlapping(&bounds, |cloth| found.push((cloth, index)));
+            }
+        });
+        refill(&mut self.nearby, batches.iter().flatten().copied());
+        self.nearby.sort_unstable();
     }
 }
 
@@ -198,7 +246,7 @@ fn is_knotted(
 ) -> bool {
     let (birth, clearance) =
         (group.births[index], group.matter.radius.get(index) + cloth.surface.radius);
-    context.model.springs.iter().any(|springs| {
+    context.model.springs.on(number).any(|springs| {
         let holds = |end: usize| {
             let mut links = springs.links.iter().filter(|link| link.rest < 2.0 * clearance);
             [springs.ends[end], springs.ends[1 - end]] == [number, cloth.group]

@@ -27,9 +27,15 @@ const STRAINED: f32 = 0.004;
 
 pub fn substep_count(context: &Context, parts: &[SolverPart], groups: &[Group]) -> u32 {
     let work: f64 = parts.iter().map(|part| work_of(context, part)).sum();
+    let mass_of = |part: &SolverPart| {
+        part.members().map(|(index, _)| groups[part.group].matter.mass.get(index)).sum::<f32>()
+    };
+    let is_sprung = |part: &&SolverPart| context.model.springs.on(part.group).next().is_some();
+    let sprung_mass: f32 = parts.iter().filter(is_sprung).map(mass_of).sum();
     let needed = parts.iter().filter_map(|part| {
         let (topology, material) = part.body.as_ref()?;
-        let least = for_motion(context, parts, groups, part, topology);
+        let load = if is_sprung(&part) { sprung_mass / mass_of(part) } else { 1.0 };
+        let least = for_motion(context, parts, groups, part, topology, load);
         Some(least.max(for_stiffness(context, topology, material, least, work)))
     });
     needed.max().unwrap_or(1).max(context.model.settings.substeps).min(MAX_SUBSTEPS)
@@ -78,25 +84,15 @@ fn for_stiffness(
 ///
 /// One pass of projections carries a pull across one link, so a substep must be shorter than the
 /// time that a wave takes to cross one. That is l·√(ρ/T) for a string of density ρ under a tension
-/// T, which is taken to be a few times the weight of the body and of the particles that it carries.
+/// T, which is taken to be a few times the weight that it bears: `load` times its own.
 fn for_motion(
     context: &Context,
     parts: &[SolverPart],
     groups: &[Group],
     part: &SolverPart,
     topology: &Topology,
+    load: f32,
 ) -> u32 {
-    let mass_of = |part: &SolverPart| {
-        part.members().map(|(index, _)| groups[part.group].matter.mass.get(index)).sum::<f32>()
-    };
-    let sprung = |part: &&SolverPart| {
-        context.model.springs.iter().any(|springs| springs.ends.contains(&part.group))
-    };
-    let load = if sprung(&part) {
-        parts.iter().filter(sprung).map(mass_of).sum::<f32>() / mass_of(part)
-    } else {
-        1.0
-    };
     let (dt, gravity) = (context.dt as f32, context.fields[part.group].gravity.length().max(9.81));
     let crossings = dt * (4.0 * gravity * topology.span * load).sqrt() / topology.link;
     let count = match topology.form {

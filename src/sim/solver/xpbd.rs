@@ -15,6 +15,7 @@ use super::skin::SkinContacts;
 use super::substeps::substep_count;
 use super::tether::Tethers;
 use super::watch::{watch_kinks, watch_strain};
+use crate::interrupt;
 use crate::sim::collision::{Coefficients, Event, Report};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
@@ -70,15 +71,15 @@ impl Xpbd {
         // A body that meets nothing has no stage between one substep's velocities and the next
         // one's prediction. So each partition does both while it is in the cache, and threads join
         // once.
-        let is_alone = matches!(&self.parts[..], [only] if only.is(Form::Cloth) && !context.model.collides(only.group))
-            && context.colliders.is_empty()
-            && context.model.springs.is_empty();
+        let is_alone = matches!(&self.parts[..], [only] if only.is(Form::Cloth) && !context.model.collides(only.group) && context.model.springs.on(only.group).next().is_none())
+            && context.colliders.is_empty();
         // Only explicit stretching needs the precision that frequent rebasing gives.
         let period =
             if is_alone && !self.parts[0].resolution.stretch { 4 * REVIEW } else { REVIEW };
         let owes_velocities =
             |substep: u32| is_alone && substep < count && !substep.is_multiple_of(period);
         for substep in 0..count {
+            interrupt::check();
             let span =
                 [substep, substep + 1].map(|done| context.dt * f64::from(done) / f64::from(count));
             // Self-collision keeps its constraints, in terms of displacements, from one review to
@@ -189,7 +190,7 @@ impl Xpbd {
             );
         }
         let part_of = |group| island.groups.binary_search(&group).ok().map(|part| &parts[part]);
-        let live = springs_among(&context.model, |group| part_of(group).map(|_| &groups[group]));
+        let live = springs_among(&context.model, &island.groups, groups);
         refill(
             springs,
             live.filter_map(|spring| {

@@ -1,12 +1,14 @@
 //! Starts a world, carries one over to an edited model, and brings its pins up to date.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::group::Group;
 use super::initial::initial_group;
 use super::pins::{choose, pinned_points};
+use super::poses::find_anchors;
 use super::world::World;
-use crate::sim::model::{FrameModel, Model, Origin};
+use crate::sim::model::{FrameModel, GroupModel, Model, Origin};
 
 impl World {
     /// The world at the start of the pre-roll.
@@ -23,8 +25,9 @@ impl World {
         let kept_frame = |frame: &FrameModel| {
             self.model.frame_of(Some(frame.node)).map(|index| self.frames[index])
         };
-        let frames =
+        let mut frames: Vec<_> =
             model.frames.iter().map(|frame| kept_frame(frame).unwrap_or_default()).collect();
+        find_anchors(&model, &mut frames);
         let fresh = Self {
             model: model.clone(),
             at_limit: false,
@@ -33,15 +36,22 @@ impl World {
         };
         let old = std::mem::replace(self, fresh);
 
-        let mut rebuilt = Vec::new();
-        for group in &model.groups {
+        let same_limit = old.model.settings.particle_limit == model.settings.particle_limit;
+        let kept = |group: &GroupModel| {
+            let index = old.model.group_of(group.recipe.node().id)?;
+            let is_kept = old.model.groups[index].recipe.matches(&group.recipe);
+            Some(&old.groups[index]).filter(|state| is_kept && (same_limit || !state.is_cut_short))
+        };
+        let kept: Vec<_> = model.groups.iter().map(kept).collect();
+        let mut alive: usize = kept.iter().flatten().map(|state| state.len()).sum();
+        for (group, kept) in model.groups.iter().zip(&kept) {
+            let state = kept.cloned().unwrap_or_else(|| {
+                let room = (model.settings.particle_limit as usize).saturating_sub(alive);
+                let state = initial_group(self.poses(), &group.origin, room);
+                alive += state.len();
+                state
+            });
             let earlier = old.model.group_of(group.recipe.node().id);
-            let kept =
-                earlier.filter(|&index| old.model.groups[index].recipe.matches(&group.recipe));
-            let state = kept.map_or_else(
-                || initial_group(self.poses(), &group.origin),
-                |index| old.groups[index].clone(),
-            );
             let serial = earlier.map_or(self.next_serial, |index| old.groups[index].serial);
             self.next_serial = self.next_serial.max(serial + 1);
             self.groups.push(Group {
@@ -50,21 +60,21 @@ impl World {
                 excess_energy: 0.0,
                 ..state
             });
-            rebuilt.push(kept.is_none());
         }
         for (model, frame) in model.frames.iter().zip(&mut self.frames).filter(|_| glides) {
             frame.glide_from(model, old.poses());
         }
+        find_anchors(&model, &mut self.frames);
         self.aim_carried_frames();
+        let old_pins: BTreeMap<_, _> =
+            old.model.pins.iter().zip(&old.pins).map(|pin| (pin.0.recipe.node().id, pin)).collect();
         for pin in &model.pins {
-            let kept = old
-                .model
-                .pins
-                .iter()
-                .position(|old| old.recipe.matches(&pin.recipe) && !rebuilt[pin.group]);
-            self.pins.push(kept.map_or_else(
+            let same = old_pins
+                .get(&pin.recipe.node().id)
+                .filter(|old| old.0.recipe.matches(&pin.recipe) && kept[pin.group].is_some());
+            self.pins.push(same.map_or_else(
                 || pinned_points(self.poses(), pin, &self.groups[pin.group]),
-                |index| old.pins[index].clone(),
+                |old| old.1.clone(),
             ));
         }
         self.update_materials();

@@ -72,6 +72,8 @@ pub struct Group {
     pub removed: f64,
     /// The fraction of a birth that a source's rate has accumulated since its last whole one.
     pub owed: f64,
+    /// Whether it is a fill that the particle limit left no room for all of.
+    pub is_cut_short: bool,
     /// How the points of a body are joined.
     pub topology: Option<Arc<Topology>>,
     /// The last substep that a body or mud took, in seconds.
@@ -219,6 +221,13 @@ impl Group {
     pub fn index_of(&self, birth: u64) -> Option<usize> {
         let undisturbed = self.births.get(birth as usize) == Some(&birth);
         if undisturbed { Some(birth as usize) } else { self.births.binary_search(&birth).ok() }
+    }
+
+    /// Whether a particle is further from its place `at` in a state `seconds` earlier than its speed
+    /// can explain.
+    pub fn has_jumped(&self, index: usize, (earlier, at): (&Self, usize), seconds: f64) -> bool {
+        let speed = self.velocity(index).length() + earlier.velocity(at).length();
+        self.position(index).distance(earlier.position(at)) > 2.0 * speed * seconds as f32
     }
 
     pub fn as_slice(&self) -> GroupSlice<'_> {

@@ -12,7 +12,8 @@ use crate::scene::kinds::{Fill, Joins, Matter, Pattern};
 use crate::sim::math::Random;
 use crate::sim::model::{Origin, Place, Topology, lattice_size};
 
-pub fn initial_group(poses: Poses, origin: &Origin) -> Group {
+/// A fill has at most `room` particles.
+pub fn initial_group(poses: Poses, origin: &Origin, room: usize) -> Group {
     // Half a particle is owed, so that births fall between the moments at which they are counted.
     let mut group = Group { owed: 0.5, ..Group::default() };
     let mut body = |(topology, points): (Topology, Vec<Vec3>)| {
@@ -35,7 +36,12 @@ pub fn initial_group(poses: Poses, origin: &Origin) -> Group {
         Origin::List(list) => {
             list.rows.iter().map(|row| (row.position, row.velocity, row.matter())).collect()
         }
-        Origin::Fill(fill, place) => filled(poses, fill, place),
+        Origin::Fill(fill, place) => {
+            let mut particles = filled(poses, fill, place, room.saturating_add(1));
+            group.is_cut_short = particles.len() > room;
+            particles.truncate(room);
+            particles
+        }
         Origin::Rope(rope) => body(Topology::rope(&rope.base, &pose(rope.base.frame))),
         Origin::Cloth(cloth, None) => body(Topology::cloth(&cloth.base, &pose(cloth.base.frame))),
         Origin::Cloth(cloth, Some(mesh)) => body(Topology::cloth_of(mesh, &pose(cloth.base.frame))),
@@ -56,13 +62,19 @@ pub fn initial_group(poses: Poses, origin: &Origin) -> Group {
     group
 }
 
-fn filled(poses: Poses, fill: &Fill, Place { shape, frame }: &Place) -> Vec<(Vec3, Vec3, Matter)> {
+fn filled(
+    poses: Poses,
+    fill: &Fill,
+    Place { shape, frame }: &Place,
+    most: usize,
+) -> Vec<(Vec3, Vec3, Matter)> {
     let pose = poses.at(*frame, 0.0);
     let mut random = Random::of(&[poses.model.settings.seed, fill.seed].map(u64::from));
     let points: Vec<_> = match fill.pattern {
-        Pattern::Cloud => {
-            (0..fill.count).map(|_| shape.sample_volume(&mut || random.unit()).point).collect()
-        }
+        Pattern::Cloud => (0..fill.count)
+            .take(most)
+            .map(|_| shape.sample_volume(&mut || random.unit()).point)
+            .collect(),
         Pattern::Lattice => {
             let (size, centre) = (
                 lattice_size(fill, shape),
@@ -77,6 +89,7 @@ fn filled(poses: Poses, fill: &Fill, Place { shape, frame }: &Place) -> Vec<(Vec
             (0..size.element_product() as u64)
                 .map(point)
                 .filter(|&point| shape.contains(point))
+                .take(most)
                 .collect()
         }
     };

@@ -23,6 +23,24 @@ pub struct FrameState {
     /// While it glides to where it was dragged: the steps to go, and how far its translation, its
     /// rotation (as a scaled axis) and its scale still are from what its fields say.
     lag: Option<(u32, [DVec3; 3])>,
+    /// The nearest frame that moves, from this one up, and this one's fixed pose in that. So a long
+    /// chain of still frames costs no more than one.
+    anchor: Option<usize>,
+    anchor_from_local: DAffine3,
+}
+
+/// Finds each frame's anchor. Call it whenever a frame may have started or stopped moving.
+pub(super) fn find_anchors(model: &Model, frames: &mut [FrameState]) {
+    for (index, own) in model.frames.iter().enumerate() {
+        let (state, parent) = (frames[index], own.parent.map(|parent| frames[parent]));
+        (frames[index].anchor, frames[index].anchor_from_local) = if own.moves || state.is_gliding()
+        {
+            (Some(index), DAffine3::IDENTITY)
+        } else {
+            let pose = state.parent_from_local(own, [0.0; 2], model.settings.step);
+            parent.map_or((None, pose), |parent| (parent.anchor, parent.anchor_from_local * pose))
+        };
+    }
 }
 
 impl FrameState {
@@ -34,6 +52,27 @@ impl FrameState {
                 lag.map(|part| part * (1.0 - steps_on / f64::from(steps)));
             (translate + moved, DQuat::from_scaled_axis(turned) * rotation, scale + scaled)
         })
+    }
+
+    pub(super) fn is_gliding(&self) -> bool {
+        self.lag.is_some()
+    }
+
+    /// Its pose in its parent, `elapsed` seconds into a step of `dt` seconds that begins at `time`.
+    fn parent_from_local(
+        &self,
+        model: &FrameModel,
+        [time, elapsed]: [f64; 2],
+        dt: f64,
+    ) -> DAffine3 {
+        let (translate, rotation, scale) = self.transform(model, time + elapsed, elapsed / dt);
+        let rotation = rotation * model.turn(time, elapsed) * self.spun;
+        let scale = scale.map(|s| s.abs().max(THINNEST).copysign(s));
+        let matrix = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale) * model.matrix;
+        let carried = model.carrier.map_or(DVec3::ZERO, |_| {
+            self.carried.unwrap_or_default() + self.carried_velocity * elapsed
+        });
+        DAffine3::from_mat3_translation(matrix, translate + carried)
     }
 
     /// Starts to glide from the transform that it had in `old`, or from none if it is new.
@@ -88,18 +127,11 @@ impl Poses<'_> {
     /// `world_from_local` of a frame, `elapsed` seconds into the step. No frame is the world's.
     pub fn at(&self, mut frame: Option<usize>, elapsed: f64) -> DAffine3 {
         let mut pose = DAffine3::IDENTITY;
-        while let Some(index) = frame {
-            let (model, state) = (&self.model.frames[index], &self.frames[index]);
-            let (translate, rotation, scale) =
-                state.transform(model, self.time + elapsed, elapsed / self.model.settings.step);
-            let rotation = rotation * model.turn(self.time, elapsed) * state.spun;
-            let scale = scale.map(|s| s.abs().max(THINNEST).copysign(s));
-            let matrix = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale) * model.matrix;
-            pose = DAffine3::from_mat3_translation(matrix, translate) * pose;
-            if model.carrier.is_some() {
-                pose.translation +=
-                    state.carried.unwrap_or_default() + state.carried_velocity * elapsed;
-            }
+        while let Some(state) = frame.map(|index| &self.frames[index]) {
+            pose = state.anchor_from_local * pose;
+            let Some(anchor) = state.anchor else { break };
+            let (model, dt) = (&self.model.frames[anchor], self.model.settings.step);
+            pose = self.frames[anchor].parent_from_local(model, [self.time, elapsed], dt) * pose;
             frame = model.parent;
         }
         pose
@@ -107,8 +139,6 @@ impl Poses<'_> {
 
     /// Whether a frame changes during the step.
     pub fn moves(&self, frame: Option<usize>) -> bool {
-        let mut chain = std::iter::successors(frame, |&frame| self.model.frames[frame].parent);
-        frame.is_some_and(|frame| self.model.frames[frame].moves)
-            || chain.any(|frame| self.frames[frame].lag.is_some())
+        frame.is_some_and(|frame| self.frames[frame].anchor.is_some())
     }
 }

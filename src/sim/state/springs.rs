@@ -3,7 +3,7 @@
 use super::group::Group;
 use crate::scene::NodeId;
 use crate::scene::kinds::SpringLink;
-use crate::sim::model::{Model, Spring};
+use crate::sim::model::{Model, Spring, SpringsModel};
 
 #[derive(Clone, Copy)]
 pub struct LiveSpring<'a> {
@@ -21,20 +21,24 @@ impl LiveSpring<'_> {
     }
 }
 
-/// The live springs among those groups that `group` gives.
-pub fn springs_among<'m, 'g>(
-    model: &'m Model,
-    group: impl Fn(usize) -> Option<&'g Group>,
-) -> impl Iterator<Item = LiveSpring<'m>> {
-    model.springs.iter().flat_map(move |springs| {
-        let groups = group(springs.ends[0]).zip(group(springs.ends[1]));
-        springs.links.iter().take_while(move |_| groups.is_some()).filter_map(move |link| {
-            let (from, to) = groups?;
-            let ends = [
-                (springs.ends[0], from.index_of(link.a.into())?),
-                (springs.ends[1], to.index_of(link.b.into())?),
-            ];
-            (ends[0] != ends[1]).then_some(LiveSpring { node: springs.node, ends, link })
-        })
+/// The live springs among the `members` of an island or a coupling.
+pub fn springs_among<'a>(
+    model: &'a Model,
+    members: &'a [usize],
+    groups: &'a [Group],
+) -> impl Iterator<Item = LiveSpring<'a>> {
+    let from =
+        |&group: &usize| model.springs.on(group).filter(move |springs| springs.ends[0] == group);
+    members.iter().flat_map(from).flat_map(|springs| live_springs(springs, groups))
+}
+
+pub(super) fn live_springs<'a>(
+    SpringsModel { node, ends, links }: &'a SpringsModel,
+    groups: &'a [Group],
+) -> impl Iterator<Item = LiveSpring<'a>> {
+    links.iter().filter_map(|link| {
+        let end = |group: usize, birth: u32| Some((group, groups[group].index_of(birth.into())?));
+        let ends = [end(ends[0], link.a)?, end(ends[1], link.b)?];
+        (ends[0] != ends[1]).then_some(LiveSpring { node: *node, ends, link })
     })
 }

@@ -7,8 +7,8 @@ use glam::{DAffine3, DVec3, Vec3};
 use super::column::Attribute;
 use super::group::Group;
 use super::pins::Pinned;
-use super::poses::{FrameState, Poses};
-use super::springs::{LiveSpring, springs_among};
+use super::poses::{FrameState, Poses, find_anchors};
+use super::springs::{LiveSpring, live_springs};
 use crate::scene::{Grip, Identity, NodeId};
 use crate::sim::model::{Material, Model};
 
@@ -64,7 +64,7 @@ impl World {
     }
 
     pub fn live_springs(&self) -> impl Iterator<Item = LiveSpring<'_>> {
-        springs_among(&self.model, |group| self.groups.get(group))
+        self.model.springs.iter().flat_map(|springs| live_springs(springs, &self.groups))
     }
 
     /// The group and index of each pinned particle.
@@ -91,14 +91,20 @@ impl World {
 
     pub fn limit_warning(&self) -> Option<String> {
         let limit = self.model.settings.particle_limit;
-        self.at_limit.then(|| format!("sources stopped at the limit of {limit} particles: give them a lifetime, or raise `particle_limit`"))
+        let cut = self.model.groups.iter().zip(&self.groups).find(|(_, group)| group.is_cut_short);
+        let fills = cut.map(|(model, _)| format!("`{}` was cut short at the limit of {limit} particles, which is for the whole scene: raise `particle_limit`", model.recipe.node().name));
+        fills.or_else(|| self.at_limit.then(|| format!("sources stopped at the limit of {limit} particles: give them a lifetime, or raise `particle_limit`")))
     }
 
     /// Ends a step: advances the clock and the frames.
     pub(in crate::sim) fn advance_time(&mut self) {
         let (time, dt) = (self.time(), self.model.settings.step);
+        let was_gliding = self.frames.iter().any(FrameState::is_gliding);
         for (model, frame) in self.model.frames.iter().zip(&mut self.frames) {
             frame.advance(model, time, dt);
+        }
+        if was_gliding {
+            find_anchors(&self.model, &mut self.frames);
         }
         self.step += 1;
         self.aim_carried_frames();

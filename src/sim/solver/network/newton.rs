@@ -6,6 +6,7 @@ use glam::{DMat3, DVec3};
 use super::contacts::{NodeContact, find_along_link, find_at_node};
 use super::elements::{Hinge, Link, implicitness};
 use super::system::{LinearSystem, Node};
+use crate::interrupt;
 use crate::sim::collision::{Event, PairKind, Proximity};
 use crate::sim::context::Context;
 use crate::sim::math::refill;
@@ -52,6 +53,7 @@ pub struct Equations {
 impl Equations {
     /// Advances from one time to another, in seconds into the step.
     pub fn advance(&mut self, context: &Context, [now, end]: [f64; 2], level: u32) {
+        interrupt::check();
         let (h, may_cut) = (end - now, level < MAX_LEVEL && self.cuts_left > 0);
         let is_slow = || self.links.iter().all(|link| link.turning(&self.nodes) * h < MAX_TURN);
         if (!may_cut || is_slow()) && self.solve_moves(context, [now, h], false) {
