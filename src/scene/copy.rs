@@ -87,6 +87,6 @@ impl Scene {
                 ..node.rewired(id)
             })
         });
-        Self { nodes: nodes.collect(), take: None }
+        Self { nodes: nodes.collect(), take: None, comments: self.comments.renumbered(id) }
     }
 }

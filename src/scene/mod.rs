@@ -3,6 +3,7 @@
 #[macro_use]
 mod declare;
 mod changes;
+mod comments;
 mod copy;
 mod edit;
 mod equality;
@@ -12,6 +13,7 @@ pub mod gallery;
 mod into_field;
 pub mod kinds;
 mod layout;
+mod outline;
 mod read;
 mod read_value;
 mod take;
@@ -138,12 +140,14 @@ pub struct Scene {
     nodes: Vec<Arc<Node>>,
     /// A recorded run, which ends with these nodes.
     pub(crate) take: Option<Arc<Take>>,
+    /// Those of the file that it was read from.
+    comments: comments::Comments,
 }
 
 impl Default for Scene {
     fn default() -> Self {
         let settings = Node { id: NodeId::SETTINGS, ..Node::new("settings", Settings::kind()) };
-        Self { nodes: vec![Arc::new(settings)], take: None }
+        Self { nodes: vec![Arc::new(settings)], take: None, comments: Default::default() }
     }
 }
 

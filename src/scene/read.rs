@@ -13,6 +13,7 @@ use serde::de::{
     DeserializeSeed, Deserializer, EnumAccess, Error, IgnoredAny, MapAccess, VariantAccess, Visitor,
 };
 
+use super::comments::Comments;
 use super::read_value::{Context, Name, ValueReader};
 use super::{Edit, EditError, Field, Node, Scene, VERSION, kinds, unknown};
 use crate::files::{self, FileError};
@@ -47,6 +48,7 @@ impl Scene {
                 .from_str_seed(text, Part(&mut reader, Section::File))
                 .map_err(located)?;
         }
+        reader.scene.comments = Comments::read(text, &reader.scene);
         match reader.take {
             Some(take) => {
                 take.after(reader.scene, reader.folder).map_err(|cause| FileError::new(path, cause))

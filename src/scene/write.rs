@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
+use super::comments::Placed;
 use super::value::format_number;
 use super::{Field, Node, NodeId, Scene, Type, VERSION, Value, format_interval};
 use crate::files::{self, FileError};
@@ -12,11 +13,15 @@ const WIDTH: usize = 100;
 
 impl Scene {
     /// The text of the scene's file, if that were at `path`. Assets are named relative to it.
+    ///
+    /// It has the comments of the text that the scene was read from.
     pub fn to_ron(&self, path: impl AsRef<Path>) -> String {
         let scene = self.take.as_ref().map_or(self, |take| &take.start);
         let writer = Writer { scene, folder: files::folder(path.as_ref()) };
+        let comments = self.comments.in_scene(scene);
         let entry = |node: &Node| {
-            writer.node(&format!("{}: {}", quoted(&node.name), node.kind.name), node, 2)
+            let head = format!("{}: {}", quoted(&node.name), node.kind.name);
+            writer.node(&head, node, &["nodes".into(), node.name.to_string()], &comments)
         };
         let place = |node: &Node| {
             let [x, y] = node.position?.to_array().map(format_number);
@@ -24,7 +29,7 @@ impl Scene {
         };
         let mut sections = vec![
             format!("version: {VERSION}"),
-            writer.node("settings: ", &scene.nodes[0], 1),
+            writer.node("settings: ", &scene.nodes[0], &["settings".into()], &comments),
             block("nodes: {", scene.nodes().iter().map(|node| entry(node)), '}', 1),
         ];
         let places: Vec<_> = scene.nodes().iter().filter_map(|node| place(node)).collect();
@@ -32,7 +37,12 @@ impl Scene {
             sections.push(block("canvas: {", places, '}', 1));
         }
         sections.extend(self.take.as_ref().map(|take| take.text(self, writer.folder)));
-        block("(", sections, ')', 0) + "\n"
+        comments.added_to(block("(", sections, ')', 0) + "\n")
+    }
+
+    /// The same scene, to be written with the comments of another version of it.
+    pub(crate) fn with_comments_of(self, other: &Self) -> Self {
+        Self { comments: other.comments.clone(), ..self }
     }
 
     /// A value of one of its nodes, as a file in `folder` would give it.
@@ -52,11 +62,14 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn node(&self, head: &str, node: &Node, depth: usize) -> String {
-        let mut fields = self.changed(node.kind.fields, node.values.iter().cloned(), depth + 1);
+    /// A field that has a comment is written on a line of its own, even if it has its default.
+    fn node(&self, head: &str, node: &Node, path: &[String], comments: &Placed) -> String {
+        let (depth, is_noted) = (path.len(), |field: &str| comments.is_on(path, field));
+        let mut fields =
+            self.changed(node.kind.fields, node.values.iter().cloned(), depth + 1, is_noted);
         fields.extend(node.muted.then(|| "muted: true".to_owned()));
         let line = format!("{head}({})", fields.join(", "));
-        if 4 * depth + line.len() < WIDTH && !line.contains('\n') {
+        if 4 * depth + line.len() < WIDTH && !line.contains('\n') && !comments.is_within(path) {
             return line;
         }
         block(&format!("{head}("), fields, ')', depth)
@@ -67,8 +80,11 @@ impl Writer<'_> {
         fields: &[Field],
         values: impl Iterator<Item = Value>,
         depth: usize,
+        is_noted: impl Fn(&str) -> bool,
     ) -> Vec<String> {
-        let changed = fields.iter().zip(values).filter(|(field, value)| *value != field.default);
+        let changed = fields.iter().zip(values).filter(|(field, value)| {
+            *value != field.default || (*value != Value::Wire(None) && is_noted(field.name))
+        });
         changed
             .map(|(field, value)| format!("{}: {}", field.name, self.value(field, &value, depth)))
             .collect()
@@ -96,7 +112,8 @@ impl Writer<'_> {
             }
             (Value::Table(cells), Type::Table(columns)) => {
                 let row = |row| {
-                    format!("({})", self.changed(columns, Field::cells(columns, row), 0).join(", "))
+                    let cells = self.changed(columns, Field::cells(columns, row), 0, |_| false);
+                    format!("({})", cells.join(", "))
                 };
                 block("[", cells.chunks(Field::row_width(columns)).map(row), ']', depth)
             }

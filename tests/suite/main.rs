@@ -5,6 +5,7 @@ mod bodies;
 mod cli;
 mod cloth;
 mod collision;
+mod comments;
 mod contact;
 mod containers;
 #[cfg(feature = "app")]
