@@ -26,6 +26,9 @@ pub struct Programs {
     surface: [Program; 2],
     ball: [Program; 2],
     model: [Program; 2],
+    /// For textures with holes. They are apart, since a shader that may discard is a slower one.
+    cutout_surface: [Program; 2],
+    cutout_model: [Program; 2],
     point: Program,
     halo: Program,
     sprite: Program,
@@ -46,13 +49,19 @@ impl Programs {
             };
             Program::from_source(gl, &shader("VERTEX"), &shader("FRAGMENT"))
         };
-        let both =
-            |source| Ok::<_, CoreError>([program(source, "LIT")?, program(source, "SHADOW")?]);
+        let both = |source, options: &str| {
+            let [lit, shadow] = ["LIT", "SHADOW"].map(|pass| format!("{pass}{options}"));
+            Ok::<_, CoreError>([program(source, &lit)?, program(source, &shadow)?])
+        };
+        let (surface, model) =
+            (include_str!("shaders/surface.glsl"), include_str!("shaders/model.glsl"));
         let flat = include_str!("shaders/sprite.glsl");
         Ok(Self {
-            surface: both(include_str!("shaders/surface.glsl"))?,
-            ball: both(include_str!("shaders/ball.glsl"))?,
-            model: both(include_str!("shaders/model.glsl"))?,
+            surface: both(surface, "")?,
+            ball: both(include_str!("shaders/ball.glsl"), "")?,
+            model: both(model, "")?,
+            cutout_surface: both(surface, " CUTOUT")?,
+            cutout_model: both(model, " CUTOUT")?,
             point: program(flat, "LIT POINT")?,
             halo: program(flat, "LIT HALO")?,
             sprite: program(flat, "LIT SPRITE")?,
@@ -125,7 +134,11 @@ impl Pass<'_> {
             ahead = three(eye.axes()[2]),
             fixed_depth = eye.perspective_divisor(0.0),
             widths = three_d::vec2(least, DOT_SHARE * eye.pixel_size(Vec2::ONE)),
+            repeats = material.repeats,
         );
+        if program.requires_uniform("pattern") {
+            program.use_texture("pattern", self.textures.of(material));
+        }
         let Some(lighting) = &self.lighting else { return };
 
         let column = |name, part: fn(&ShaderLight) -> Vec4| {
@@ -155,14 +168,10 @@ impl Pass<'_> {
             shine = material.shine,
             gloss = material.gloss,
             blend = material.blend as i32,
-            repeats = material.repeats,
             textured = i32::from(material.texture.is_some()),
         );
         if program.requires_uniform("shadow_map") {
             program.use_depth_texture("shadow_map", lighting.shadow_map);
-        }
-        if program.requires_uniform("pattern") {
-            program.use_texture("pattern", self.textures.of(material));
         }
     }
 
@@ -171,7 +180,10 @@ impl Pass<'_> {
     }
 
     pub fn draw_surface(&self, surface: &Surface, mesh: &GpuMesh, cull: Cull) {
-        let (program, linear) = (self.pick(&self.programs.surface), Mat3::from_mat4(surface.pose));
+        let Programs { surface: whole, cutout_surface, .. } = self.programs;
+        let programs =
+            if self.textures.cuts_out(&surface.material) { cutout_surface } else { whole };
+        let (program, linear) = (self.pick(programs), Mat3::from_mat4(surface.pose));
         self.prepare(program, &surface.material);
         uniforms!(program;
             world_from_local = matrix(surface.pose),
@@ -196,6 +208,9 @@ impl Pass<'_> {
     pub fn draw_batch(&self, Instances { batch, columns, mesh }: &Instances) {
         let (program, corners) = match batch.primitive {
             Primitive::Ball => (self.pick(&self.programs.ball), 3),
+            Primitive::Model { .. } if self.textures.cuts_out(&batch.material) => {
+                (self.pick(&self.programs.cutout_model), 0)
+            }
             Primitive::Model { .. } => (self.pick(&self.programs.model), 0),
             _ if self.lighting.is_none() => return,
             Primitive::Point => (&self.programs.point, 3),

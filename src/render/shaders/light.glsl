@@ -39,6 +39,20 @@ vec4 depth_biased(vec3 point, float metres) {
     return clip_from_world * vec4(point + towards_eye(point) * min(metres, most), 1.0);
 }
 
+uniform int textured;
+uniform float repeats;
+uniform sampler2D pattern;
+
+// The texture's colour and opacity. It is stored premultiplied, so that the colour of a
+// transparent pixel does not bleed into its neighbours.
+vec4 picture_at(vec2 place) {
+    vec4 stored = texture(pattern, place);
+    return vec4(min(stored.rgb / max(stored.a, 1e-4), 1.0), stored.a);
+}
+
+// Alpha testing: a CUTOUT program draws only where the texture is at least this opaque.
+const float LEAST_ALPHA = 0.5;
+
 #ifdef LIT
 const int MAX_LIGHTS = 8;
 const float GAMMA = 2.2;
@@ -60,9 +74,6 @@ uniform vec3 glow;
 uniform float shine;
 uniform float gloss;
 uniform int blend;
-uniform int textured;
-uniform float repeats;
-uniform sampler2D pattern;
 
 float shadow_test(ivec2 texel, float depth) {
     return step(depth, texelFetch(shadow_map, texel, 0).r);

@@ -2,6 +2,8 @@
 
 #ifdef LIT
 VARYING vec4 shading;
+#endif
+#if defined(LIT) || defined(CUTOUT)
 VARYING vec2 texel;
 #endif
 
@@ -45,15 +47,24 @@ void main() {
     // A wing or a fin is seen from both sides.
     facing *= animation != 0 && dot(facing, towards_eye(point)) < 0.0 ? -1.0 : 1.0;
     shading = vec4(shade(point, facing, colour.rgb * tint.rgb, glow * tint.rgb, particle_shadow(place.xyz, radius)), colour.a * tint.a);
+#endif
+#if defined(LIT) || defined(CUTOUT)
     texel = detail.xy;
 #endif
 }
 #elif defined(SHADOW)
 void main() {
+#ifdef CUTOUT
+    if (picture_at(texel).a < LEAST_ALPHA) discard;
+#endif
     pixel = vec4(0.0);
 }
 #else
 void main() {
-    pixel = blended(shading.rgb * (textured == 1 ? texture(pattern, texel).rgb : vec3(1.0)), shading.a);
+    vec4 picture = textured == 1 ? picture_at(texel) : vec4(1.0);
+#ifdef CUTOUT
+    if (picture.a < LEAST_ALPHA) discard;
+#endif
+    pixel = blended(shading.rgb * picture.rgb, shading.a * picture.a);
 }
 #endif

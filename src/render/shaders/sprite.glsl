@@ -56,8 +56,8 @@ void main() {
     inside = max(inside, 0.0);
     pixel = blended(shading.rgb, shading.a * inside * inside / (13.0 - 12.0 * inside) * soft_fade());
 #else
-    vec4 picture = textured == 1 ? texture(pattern, texel) : vec4(1.0, 1.0, 1.0, smoothstep(0.0, 1.0, inside));
-    if (blend == OPAQUE && picture.a < 0.5) discard;
+    vec4 picture = textured == 1 ? picture_at(texel) : vec4(1.0, 1.0, 1.0, smoothstep(0.0, 1.0, inside));
+    if (blend == OPAQUE && picture.a < LEAST_ALPHA) discard;
     pixel = blended(shading.rgb * picture.rgb, shading.a * picture.a * soft_fade());
 #endif
 }

@@ -6,16 +6,18 @@ uniform vec4 background;
 VARYING vec3 point;
 VARYING vec3 facing;
 VARYING vec3 from_middle;
+#endif
+#if defined(LIT) || defined(CUTOUT)
 VARYING vec3 marks; // Two texture coordinates, and the strain as a part of its limit.
 #endif
 
 #ifdef VERTEX
 uniform mat4 world_from_local;
 in vec3 position;
+in vec3 detail;
 #ifdef LIT
 uniform mat4 world_from_normal;
 in vec3 normal;
-in vec3 detail;
 #endif
 
 void main() {
@@ -24,13 +26,18 @@ void main() {
 #ifdef LIT
     point = world.xyz;
     facing = mat3(world_from_normal) * normal;
-    marks = detail;
     from_middle = position - ground.xyz;
+#endif
+#if defined(LIT) || defined(CUTOUT)
+    marks = detail;
 #endif
 }
 
 #elif defined(SHADOW)
 void main() {
+#ifdef CUTOUT
+    if (picture_at(marks.xy * repeats).a < LEAST_ALPHA) discard;
+#endif
     pixel = vec4(0.0);
 }
 
@@ -47,7 +54,10 @@ float grid(vec3 cells) {
 void main() {
     vec3 normal = normalize(gl_FrontFacing ? facing : -facing);
     float visibility = shadow_factor(point + normal * 1.8 * shadow_texel, shadow_texel);
-    vec4 picture = textured == 1 ? texture(pattern, marks.xy * repeats) : vec4(1.0);
+    vec4 picture = textured == 1 ? picture_at(marks.xy * repeats) : vec4(1.0);
+#ifdef CUTOUT
+    if (picture.a < LEAST_ALPHA) discard;
+#endif
     vec3 albedo = colour.rgb * picture.rgb * picture.rgb * (0.8 + 0.2 * picture.rgb);
     if (ground.w == 0.0) {
         vec3 heat = mix(vec3(1.0, 0.7, 0.05), vec3(0.9, 0.03, 0.02), smoothstep(0.5, 1.0, marks.z));
