@@ -41,7 +41,7 @@ impl Default for Preferences {
 impl Preferences {
     pub fn remember(&mut self, file: &Path) {
         // Preferences are stored as text, so a path that is not UTF-8 is skipped.
-        if let Some(file) = file.canonicalize().ok().filter(|file| file.to_str().is_some()) {
+        if let Some(file) = dunce::canonicalize(file).ok().filter(|file| file.to_str().is_some()) {
             self.recent.retain(|other| *other != file);
             self.recent.insert(0, file);
             self.recent.truncate(RECENT_FILES);

@@ -158,19 +158,25 @@ pub fn write_whole(
 /// Resolves `name`, as written in a file in `folder`, to an absolute path. `\` also separates
 /// folders.
 pub fn resolve(folder: &Path, name: &str) -> PathBuf {
-    let path = real(folder).join(name.replace('\\', "/"));
-    path.file_name().map_or(path.clone(), |file| real(self::folder(&path)).join(file))
+    in_real_folder(&real(folder).join(name.replace('\\', "/")))
 }
 
 /// `path` relative to `folder`: the inverse of [`resolve`].
 pub fn relative(folder: &Path, path: &Path) -> String {
-    let relative = pathdiff::diff_paths(path, real(folder)).filter(|_| path.is_absolute());
+    let relative = Some(path)
+        .filter(|path| path.is_absolute())
+        .and_then(|path| pathdiff::diff_paths(in_real_folder(path), real(folder)));
     relative.as_deref().unwrap_or(path).to_string_lossy().replace('\\', "/")
 }
 
-/// The folder with no links and no `..` in it, so that paths can be compared.
+fn in_real_folder(path: &Path) -> PathBuf {
+    path.file_name().map_or(path.into(), |file| real(folder(path)).join(file))
+}
+
+/// The folder with no links and no `..` in it, so that paths can be compared. On Windows it starts
+/// with its drive, as a dialog's paths do, and not with `\\?\`.
 fn real(folder: &Path) -> PathBuf {
-    fs::canonicalize(folder)
+    dunce::canonicalize(folder)
         .or_else(|_| std::path::absolute(folder))
         .unwrap_or_else(|_| folder.into())
 }

@@ -227,3 +227,14 @@ fn an_output_spares_inputs_and_read_only_files_and_follows_a_dangling_link() {
     folder.motes("run a.ron --stats ahead.csv", 0);
     assert!(folder.path("ahead.csv").is_symlink() && folder.read("new.csv").starts_with("t,"));
 }
+
+#[cfg(unix)]
+#[test]
+fn an_asset_that_is_named_through_a_link_is_saved_by_its_short_relative_path() {
+    let folder = Folder::with(&[("real/parts/cube.obj", CUBE)]);
+    std::os::unix::fs::symlink("real", folder.path("link")).unwrap();
+    let mut scene = Scene::default();
+    let mesh = motes::nodes::TriangleMesh::default().with_file(folder.path("link/parts/cube.obj"));
+    scene.insert("mesh", mesh).unwrap();
+    assert!(scene.to_ron(folder.path("link/a.ron")).contains(r#"file: "parts/cube.obj""#));
+}
