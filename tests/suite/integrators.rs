@@ -229,3 +229,35 @@ fn a_run_that_diverges_keeps_its_last_good_state_and_names_the_culprit() {
     // K = 4e5 and D = 1200 give 1.36 ms.
     assert!(message.contains("`chain` diverged") && message.contains("1.36e-3 s"), "{message}");
 }
+
+/// The identity of the proof that the two rules have the same stability.
+#[test]
+fn the_middles_of_implicit_midpoints_steps_are_a_run_of_the_trapezoidal_rule() {
+    // A spring with a rest length, swung sideways, is far from linear.
+    let run = |integrator: &str, [x, v]: [Vec3; 2]| -> Vec<[Vec3; 2]> {
+        let nodes = format!(
+            r#""p": Particles(rows: [(fixed: true), (position: {:?}, velocity: {:?})]),
+            "spring": Springs(from: "p", links: [(b: 1, rest: 1, stiffness: 10)])"#,
+            <(f32, f32, f32)>::from(x),
+            <(f32, f32, f32)>::from(v),
+        );
+        let mut world = start(&format!("integrator: {integrator}, step: 0.2"), &nodes);
+        let state = |_| {
+            let state = [world.position(), world.velocity()];
+            world.advance(1);
+            state
+        };
+        (0..30).map(state).collect()
+    };
+    let gap = |a: &[[Vec3; 2]], b: &[[Vec3; 2]]| {
+        let pairs = a.as_flattened().iter().zip(b.as_flattened());
+        pairs.map(|(a, b)| a.distance(*b)).fold(0.0, f32::max)
+    };
+    let midpoint = run("ImplicitMidpoint", [Vec3::X * 1.5, Vec3::Y * 2.0]);
+    let middles: Vec<_> = midpoint
+        .windows(2)
+        .map(|ends| [0, 1].map(|part| ends[0][part].midpoint(ends[1][part])))
+        .collect();
+    assert!(gap(&run("Trapezoidal", middles[0]), &middles) < 1e-3);
+    assert!(gap(&run("Trapezoidal", midpoint[0]), &midpoint) > 0.05, "they are not one method");
+}
