@@ -10,10 +10,13 @@ use super::App;
 use super::bindings::Action;
 use super::chooser::Request;
 use super::file_actions::Destination;
+use super::templates;
 use super::viewport::Tool;
 use crate::export::write_still;
 use crate::files;
 use crate::formats::rib;
+use crate::render::riding_camera;
+use crate::scene::kinds::Flock;
 use crate::scene::{Document, Edit, Node, Scene, Value, format_number};
 use crate::timeline::Command;
 
@@ -37,6 +40,7 @@ impl App {
             }
             Export => self.export.progress().is_none(),
             DismissGhost => self.session.player.status.ghost.is_some(),
+            Flocking => flocks(self.session.scene()).next().is_some(),
             Use(Tool::Lead) => !self.session.world().model.flocks.is_empty(),
             _ => true,
         }
@@ -50,6 +54,9 @@ impl App {
             Action::Show(layer) => self.viewport.shows(layer),
             Action::Use(tool) => self.viewport.tool == tool,
             Action::Laboratory => self.laboratory.is_open,
+            Action::Ride => self.viewport.ride(self.session.scene()).is_some(),
+            Action::Loop => self.session.loops,
+            Action::Flocking => flocks(self.session.scene()).any(|flock| !flock.muted),
             _ => false,
         }
     }
@@ -69,17 +76,8 @@ impl App {
             Action::Gallery => self.gallery.open(),
             Action::Save => self.file_actions.save(session),
             Action::SaveAs => self.file_actions.save_as(session),
-            Action::SaveTake => {
-                session.player.send(Command::Play(false));
-                let take = session.take();
-                self.file_actions.offer(
-                    Request::saving("Save the take", &["ron"], "-take", session),
-                    move |path| {
-                        take.recv().map_err(|error| files::write_error(path, error))?.save(path)
-                    },
-                );
-            }
-            Action::Export => self.export.ask(session),
+            Action::SaveTake => self.file_actions.save_take(session),
+            Action::Export => self.export.ask(session, &self.viewport),
             Action::ExportCamera => {
                 let view = self.viewport.view;
                 self.file_actions.offer(
@@ -134,6 +132,7 @@ impl App {
             }
             Action::FitGraph => self.canvas.fit(),
             Action::ResetView => self.viewport.reset_view(),
+            Action::Ride => self.toggle_ride(),
             Action::FrameSelection => self.viewport.frame(&selection, session),
             Action::FrameAll => self.viewport.frame(&[], session),
             Action::LookAlong(axis) => self.viewport.look_along(axis),
@@ -146,6 +145,14 @@ impl App {
             Action::Rewind => session.player.send(Command::Seek(0)),
             Action::Reset => session.reset(),
             Action::Mark(which) => session.mark(which, session.world().time().max(0.0)),
+            Action::Loop => session.loops ^= true,
+            Action::Flocking => {
+                let mute = flocks(&scene).any(|flock| !flock.muted);
+                session.edit(Edit::Many(
+                    flocks(&scene).map(|flock| Edit::Mute(flock.id, mute)).collect(),
+                ));
+                session.tell(format!("Flocking is {}", if mute { "off" } else { "on" }));
+            }
             Action::DismissGhost => session.player.send(Command::DismissGhost),
             Action::Laboratory => self.laboratory.is_open ^= true,
             Action::Help => self.shows_help ^= true,
@@ -168,6 +175,27 @@ impl App {
         self.session.edit(edit);
         self.session.select_all(copies);
         self.canvas.reveal_selection();
+    }
+
+    /// Adds a camera on the first particle and looks through it, or takes that camera away again.
+    fn toggle_ride(&mut self) {
+        let session = &mut self.session;
+        if let Some(camera) = self.viewport.ride(session.scene()) {
+            return session.edit(Edit::Remove(camera));
+        }
+        let camera = match riding_camera(session.scene(), &session.world().model) {
+            Ok(camera) => camera,
+            Err(cause) => return session.warn(cause),
+        };
+        let ((edit, camera), has_log) =
+            (templates::single(session.scene(), &camera), session.has_log());
+        session.edit(edit);
+        self.viewport.ride_on(camera);
+        // With no log to lose, the ride can start where the particle does.
+        if !has_log {
+            session.reset();
+        }
+        session.player.send(Command::Play(true));
     }
 
     fn nudge(&mut self, field: &str, factor: f32) {
@@ -216,4 +244,8 @@ impl App {
         self.session.tell(format!("Copied {line}"));
         ctx.copy_text(line);
     }
+}
+
+fn flocks(scene: &Scene) -> impl Iterator<Item = &Arc<Node>> {
+    scene.nodes().iter().filter(|node| node.is::<Flock>())
 }

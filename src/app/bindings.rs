@@ -35,6 +35,7 @@ pub enum Action {
     Present,
     FitGraph,
     ResetView,
+    Ride,
     FrameSelection,
     FrameAll,
     /// An orthographic view from the positive end of this axis.
@@ -49,6 +50,8 @@ pub enum Action {
     Rewind,
     Reset,
     Mark(usize),
+    Loop,
+    Flocking,
     DismissGhost,
     Laboratory,
     Help,
@@ -142,6 +145,7 @@ pub const MENUS: [(&str, &[Binding]); 6] = [
             keyed(Present, "Presentation mode", PLAIN, Key::F5),
             item(FitGraph, "Fit the graph"),
             keyed(ResetView, "Look through the camera", PLAIN, Key::Num0),
+            keyed(Ride, "Ride the first particle", PLAIN, Key::Num9),
             keyed(FrameSelection, "Frame the selection", PLAIN, Key::Period),
             over(FrameAll, "Frame all", Key::A),
             over(LookAlong(0), "From the side", Key::X),
@@ -175,6 +179,8 @@ pub const MENUS: [(&str, &[Binding]); 6] = [
             keyed(Reset, "Reset the run", COMMAND, Key::R),
             keyed(Mark(0), "Set the in point", PLAIN, Key::OpenBracket),
             keyed(Mark(1), "Set the out point", PLAIN, Key::CloseBracket),
+            item(Loop, "Loop between them"),
+            keyed(Flocking, "Flocking", PLAIN, Key::K),
             item(DismissGhost, "Dismiss the ghost"),
             keyed(Laboratory, "Compare integrators", COMMAND, Key::L),
         ],
@@ -247,10 +253,13 @@ pub fn is_typing(ctx: &Context) -> bool {
 
 /// The actions whose keys were pressed, in order. `holds` says which scopes are in force.
 pub fn pressed(ctx: &Context, swaps_space: bool, holds: impl Fn(Scope) -> bool) -> Vec<Action> {
+    let is_mac = ctx.os().is_mac();
     let bound = |event: &Event| match *event {
         Event::Copy => Some(Copy),
         Event::Cut => Some(Cut),
         Event::Key { key, modifiers, pressed: true, .. } => {
+            // The key that a Mac calls Delete sends Backspace.
+            let key = if is_mac && key == Key::Backspace { Key::Delete } else { key };
             // Some layouts need Shift or AltGr for a digit or a bracket.
             let is_symbol =
                 matches!(key.symbol_or_name().as_bytes(), [only] if !only.is_ascii_alphabetic());

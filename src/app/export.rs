@@ -16,6 +16,7 @@ use crate::export::{
     RenderFn,
 };
 use crate::files::Pattern;
+use crate::formats::ply::Up;
 use crate::progress::Progress;
 use crate::render::Shown;
 use crate::scene::NodeId;
@@ -61,6 +62,7 @@ impl Default for Export {
             camera: None,
             shown: Shown::default(),
             transparent: false,
+            up: Up::Y,
         };
         Self {
             asking: false,
@@ -76,10 +78,11 @@ impl Default for Export {
 }
 
 impl Export {
-    pub fn ask(&mut self, session: &mut Session) {
+    pub fn ask(&mut self, session: &mut Session, viewport: &Viewport) {
         session.player.send(Command::Play(false));
         (self.asking, self.estimated) = (true, None);
         self.settings.camera.take_if(|camera| session.scene().node(*camera).is_none());
+        self.settings.camera = viewport.ride(session.scene()).or(self.settings.camera);
     }
 
     pub fn progress(&self) -> Option<&Progress> {
@@ -185,6 +188,12 @@ impl Export {
                 session.points = [None, Some(whole)];
             }
         });
+        if extension == "ply" {
+            row("Up", true, &mut |ui| {
+                ui.radio_value(&mut self.settings.up, Up::Y, "Y, as in motes");
+                ui.radio_value(&mut self.settings.up, Up::Z, "Z, for Blender");
+            });
+        }
         row("Frame rate", moves, &mut |ui| {
             let most = if extension == "gif" { MAX_GIF_FPS } else { 240.0 };
             ui.add(

@@ -2,15 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use egui::{Context, Id, Modal, ViewportCommand};
+use egui::{Context, Id, Modal, ScrollArea, ViewportCommand};
 
 use super::chooser::{Choice, Chooser, Request};
 
 use super::session::{Opened, Session};
-use super::templates;
-use crate::assets::{MESH_EXTENSIONS, TEXTURE_EXTENSIONS};
-use crate::files::FileError;
+use crate::files::{self, FileError};
 use crate::scene::Scene;
+use crate::timeline::Command;
 
 /// What replaces the open scene when the user leaves it.
 pub enum Destination {
@@ -28,6 +27,7 @@ type OnChosen = Box<dyn FnOnce(PathBuf, &mut Session) -> Result<(), FileError>>;
 enum Purpose {
     Open,
     Save,
+    SaveTake,
     Other(OnChosen),
 }
 
@@ -38,6 +38,8 @@ pub struct FileActions {
     destination: Option<Destination>,
     quitting: bool,
     error: Option<String>,
+    /// What the `.scn` file that was just written could not hold.
+    losses: Vec<String>,
 }
 
 impl FileActions {
@@ -71,12 +73,35 @@ impl FileActions {
     pub fn save_as(&mut self, session: &Session) {
         self.choosing = Some((
             Purpose::Save,
-            Chooser::new(Request::saving("Save the scene", &["ron"], "", session)),
+            Chooser::new(Request::saving(
+                "Save the scene as .ron, or a copy as .scn",
+                &["ron", "scn"],
+                "",
+                session,
+            )),
         ));
     }
 
-    fn write(&mut self, path: PathBuf, session: &mut Session) {
-        match (session.save(path), self.destination.take()) {
+    pub fn save_take(&mut self, session: &mut Session) {
+        session.player.send(Command::Play(false));
+        let request = Request::saving("Save the take", &["ron"], "-take", session);
+        self.choosing = Some((Purpose::SaveTake, Chooser::new(request)));
+    }
+
+    /// Saves in the format that the extension names.
+    pub fn write(&mut self, path: PathBuf, session: &mut Session) {
+        let result = if files::extension(&path) == "scn" {
+            session.save_scn(&path).map(|losses| self.losses = losses)
+        } else {
+            session.save(path)
+        };
+        // A copy that lacks something is no reason to leave the scene.
+        self.destination.take_if(|_| !self.losses.is_empty());
+        self.after_saving(result, session);
+    }
+
+    fn after_saving(&mut self, result: Result<(), FileError>, session: &mut Session) {
+        match (result, self.destination.take()) {
             (Ok(()), Some(destination)) => self.go(destination, session),
             (result, _) => self.error = result.err().map(|error| error.to_string()),
         }
@@ -128,29 +153,6 @@ impl FileActions {
         }
     }
 
-    /// Handles dropped files: a mesh becomes a soft body, an image becomes the selected node's
-    /// texture, and a scene is opened.
-    pub fn take_dropped(&mut self, mut paths: Vec<PathBuf>, session: &mut Session) {
-        let is = |path: &PathBuf, extensions: &[&str]| {
-            extensions.contains(&crate::files::extension(path).as_str())
-        };
-        paths.sort_by_key(|path| is(path, TEXTURE_EXTENSIONS));
-        for path in paths {
-            if is(&path, MESH_EXTENSIONS) {
-                let (edit, body) = templates::soft_body(session.scene(), &path);
-                session.edit(edit);
-                session.select(body);
-            } else if !is(&path, TEXTURE_EXTENSIONS) {
-                self.leave_scene(Destination::File(path), session);
-            } else if let Some(edit) = templates::texture(session.scene(), session.selected, &path)
-            {
-                session.edit(edit);
-            } else {
-                session.warn("Select a cloth, a soft body or a look, and then drop the picture on the window");
-            }
-        }
-    }
-
     /// Whether the user has chosen to quit, after saving or discarding any changes.
     pub fn is_quitting(&self) -> bool {
         self.quitting
@@ -158,10 +160,11 @@ impl FileActions {
 
     /// Keeps the window open while it has unsaved changes, and brings it back to ask about them.
     pub fn intercept_close(&mut self, ctx: &Context, session: &Session) {
-        if ctx.input(|input| input.viewport().close_requested())
-            && session.is_modified()
-            && !self.quitting
-        {
+        if !ctx.input(|input| input.viewport().close_requested()) {
+            return;
+        }
+        self.quitting |= !session.is_modified();
+        if !self.quitting {
             for command in [
                 ViewportCommand::CancelClose,
                 ViewportCommand::Minimized(false),
@@ -174,9 +177,6 @@ impl FileActions {
     }
 
     pub fn ui(&mut self, ctx: &Context, session: &mut Session) {
-        let dropped = ctx
-            .input(|input| input.raw.dropped_files.iter().map(|file| file.path().into()).collect());
-        self.take_dropped(dropped, session);
         if let Some((purpose, mut chooser)) = self.choosing.take() {
             match chooser.ui(ctx) {
                 Choice::Pending => self.choosing = Some((purpose, chooser)),
@@ -185,6 +185,9 @@ impl FileActions {
                     (_, Err(error)) => (self.error, self.destination) = (Some(error), None),
                     (Purpose::Open, Ok(path)) => self.go(Destination::File(path), session),
                     (Purpose::Save, Ok(path)) => self.write(path, session),
+                    (Purpose::SaveTake, Ok(path)) => {
+                        self.after_saving(session.save_take(&path), session)
+                    }
                     (Purpose::Other(on_chosen), Ok(path)) => {
                         self.error = on_chosen(path, session).err().map(|error| error.to_string())
                     }
@@ -193,6 +196,7 @@ impl FileActions {
         } else if self.destination.is_some() {
             self.question_ui(ctx, session);
         }
+        self.losses_ui(ctx);
         self.error_ui(ctx);
         if self.quitting {
             ctx.send_viewport_cmd(ViewportCommand::Close);
@@ -202,21 +206,48 @@ impl FileActions {
     fn question_ui(&mut self, ctx: &Context, session: &mut Session) {
         let modal = Modal::new(Id::new("unsaved")).show(ctx, |ui| {
             ui.heading("Save your changes first?");
+            if session.has_log() {
+                ui.label("Save keeps the scene as it now stands.");
+                ui.label("A take also keeps what you did during the run, and when.");
+            }
             ui.add_space(6.0);
             ui.horizontal(|ui| {
-                ["Save", "Discard", "Cancel"].map(|label| ui.button(label).clicked())
+                let mut button = |label| ui.button(label).clicked();
+                let (save, take) = (button("Save"), session.has_log() && button("Save a take…"));
+                [save, take, button("Discard"), button("Cancel")]
             })
             .inner
         });
-        let [save, discard, cancel] = modal.inner;
+        let [save, take, discard, cancel] = modal.inner;
         if save {
             self.save(session);
+        } else if take {
+            self.save_take(session);
         } else if let Some(destination) = self
             .destination
             .take_if(|_| discard || cancel || modal.should_close())
             .filter(|_| discard)
         {
             self.go(destination, session);
+        }
+    }
+
+    fn losses_ui(&mut self, ctx: &Context) {
+        if self.losses.is_empty() {
+            return;
+        }
+        let modal = Modal::new(Id::new("losses")).show(ctx, |ui| {
+            ui.set_width(520.0);
+            ui.heading("Saved, without what a .scn file cannot hold");
+            ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
+                self.losses.iter().for_each(|loss| drop(ui.label(loss)));
+            });
+            ui.weak("The open scene still has it all. To keep that, save it as .ron too.");
+            ui.add_space(6.0);
+            ui.button("Close").clicked()
+        });
+        if modal.inner || modal.should_close() {
+            self.losses.clear();
         }
     }
 

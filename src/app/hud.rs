@@ -9,6 +9,7 @@ use egui::{
 use super::App;
 use super::bindings::{self, Action};
 use super::session::Session;
+use super::templates;
 use super::theme::{self, icon};
 use super::viewport::Tool;
 use crate::scene::kinds::Attraction;
@@ -66,6 +67,10 @@ impl App {
             card.show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
                 self.gain_ui(ui, joules)
             });
+        } else if self.session.offers_attraction && status.now.world.model.attractions.is_empty() {
+            card.show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
+                self.attraction_ui(ui)
+            });
         }
         let mut foot = ui.new_child(
             UiBuilder::new().max_rect(rect.shrink(8.0)).layout(Layout::right_to_left(Align::Max)),
@@ -111,6 +116,19 @@ impl App {
             ui,
             Some(&Remedy { label, node, field: "integrator", value: "Auto".into() }),
         );
+    }
+
+    fn attraction_ui(&mut self, ui: &mut Ui) {
+        ui.label("These particles are heavy enough to pull on each other, but the scene has no attraction.");
+        let [add, dismiss] = ui
+            .horizontal(|ui| ["Add attraction", "Dismiss"].map(|label| ui.button(label).clicked()))
+            .inner;
+        self.session.offers_attraction = !(add || dismiss);
+        if add {
+            self.session.edit(templates::single(self.session.scene(), &Attraction::default()).0);
+            self.session.reset();
+            self.session.player.send(Command::Play(true));
+        }
     }
 
     fn remedy_ui(&mut self, ui: &mut Ui, remedy: Option<&Remedy>) {

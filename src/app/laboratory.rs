@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use egui::{Button, Color32, ComboBox, Context, DragValue, ProgressBar, RichText, Ui};
+use egui::{Button, Checkbox, Color32, ComboBox, Context, DragValue, ProgressBar, RichText, Ui};
 use glam::Vec3;
 
 use super::file_actions::FileActions;
@@ -129,6 +129,11 @@ impl Laboratory {
             });
         });
         ui.horizontal_wrapped(|ui| {
+            let mut all = !self.chosen.contains(&false);
+            let is_mixed = !all && self.chosen.contains(&true);
+            if ui.add(Checkbox::new(&mut all, "All").indeterminate(is_mixed)).changed() {
+                self.chosen.fill(all);
+            }
             for (index, integrator) in Integrator::ALL.into_iter().enumerate() {
                 ui.checkbox(
                     &mut self.chosen[index],

@@ -6,6 +6,7 @@ mod canvas;
 mod chooser;
 #[cfg(all(unix, not(target_vendor = "apple")))]
 mod dialog_probe;
+mod drops;
 mod export;
 mod file_actions;
 mod gallery;
@@ -25,6 +26,8 @@ mod time_axis;
 mod transport;
 mod viewport;
 mod watch;
+#[cfg(all(unix, not(target_vendor = "apple")))]
+mod wayland_drops;
 
 use std::sync::Arc;
 
@@ -32,6 +35,7 @@ use egui::{CentralPanel, Context, Event, Frame, Key, Panel, Ui, ViewportBuilder,
 
 use bindings::{Action, Scope};
 use canvas::Canvas;
+use drops::Drops;
 use export::Export;
 use file_actions::{Destination, FileActions};
 use gallery::Gallery;
@@ -41,6 +45,7 @@ use preferences::Preferences;
 use recovery::Recovery;
 pub use session::Opened;
 use session::Session;
+use status::StatusBar;
 use viewport::Viewport;
 
 /// What a launch with no arguments plays.
@@ -57,8 +62,12 @@ pub fn run(opened: Opened) -> eframe::Result {
         .with_icon(eframe::icon_data::from_png_bytes(ICON).expect("the icon is a PNG"))
         .with_inner_size(WINDOW)
         .with_min_inner_size([800.0, 500.0]);
-    let options =
+    let mut options =
         eframe::NativeOptions { viewport, dithering: false, ..eframe::NativeOptions::default() };
+    // Wayland never tears, and tells a hidden window of no refresh. Waiting for one would stop an
+    // export for as long as the window is minimised.
+    options.glow_options.vsync =
+        std::env::var_os("WAYLAND_DISPLAY").is_none_or(|name| name.is_empty());
     eframe::run_native(
         NAME,
         options,
@@ -87,9 +96,11 @@ struct App {
     canvas: Canvas,
     viewport: Viewport,
     plots: Plots,
+    status: StatusBar,
     laboratory: Laboratory,
     gallery: Gallery,
     file_actions: FileActions,
+    drops: Drops,
     export: Export,
     recovery: Recovery,
     shows_help: bool,
@@ -106,6 +117,7 @@ impl App {
             folder.map(|folder| Recovery::new(folder.join("unsaved"))).unwrap_or_default();
         Ok(Self {
             recovery,
+            drops: Drops::new(creation),
             ..Self::on(
                 &creation.egui_ctx,
                 creation.gl.clone(),
@@ -127,9 +139,11 @@ impl App {
             canvas: Canvas::default(),
             viewport: Viewport::new(gl)?,
             plots: Plots::default(),
+            status: StatusBar::default(),
             laboratory: Laboratory::default(),
             gallery: Gallery::default(),
             file_actions: FileActions::default(),
+            drops: Drops::default(),
             export: Export::default(),
             recovery: Recovery::default(),
             shows_help: false,
@@ -140,12 +154,7 @@ impl App {
 
     fn show(&mut self, ui: &mut Ui) {
         let ctx = ui.ctx().clone();
-        if self.session.player.poll() {
-            self.viewport.invalidate();
-            let culprit =
-                self.session.player.status.divergence.as_ref().map(|divergence| divergence.node);
-            self.session.blame(culprit);
-        }
+        self.follow_run();
         self.handle_keys(&ctx);
         if self.session.preferences.is_presenting {
             Panel::bottom("presented").exact_size(150.0).show(ui, |ui| self.timeline_ui(ui));
@@ -169,6 +178,17 @@ impl App {
         if title != self.title {
             ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.title = title;
+        }
+    }
+
+    /// Takes in the latest status of the run.
+    fn follow_run(&mut self) {
+        if self.session.player.poll() {
+            self.viewport.invalidate();
+            let culprit =
+                self.session.player.status.divergence.as_ref().map(|divergence| divergence.node);
+            self.session.blame(culprit);
+            self.session.keep_looping();
         }
     }
 
@@ -206,8 +226,8 @@ impl App {
     fn panels_ui(&mut self, ui: &mut Ui) {
         Panel::top("menu").show(ui, |ui| self.menu_bar_ui(ui));
         let [mut graph, mut inspector, mut timeline] = self.session.preferences.panels;
-        Panel::bottom("status")
-            .show(ui, |ui| status::status_ui(ui, &mut self.session, &self.export));
+        let status = Panel::bottom("status")
+            .show(ui, |ui| self.status.ui(ui, &mut self.session, &self.export));
         Panel::bottom("timeline")
             .resizable(true)
             .default_size(170.0)
@@ -240,7 +260,7 @@ impl App {
                 });
         }
         self.session.preferences.panels = [graph, inspector, timeline];
-        if let Some(action) = self.canvas.asked.take() {
+        if let Some(action) = self.canvas.asked.take().or(status.inner) {
             self.perform(ui.ctx(), action);
         }
     }
@@ -257,6 +277,7 @@ impl App {
             self.file_actions.leave_scene(Destination::Example(name), &mut self.session);
         }
         self.export.dialog_ui(ctx, &mut self.session, &mut self.file_actions, &self.viewport);
+        self.drops.ui(ctx, &mut self.session, &mut self.file_actions);
         self.file_actions.ui(ctx, &mut self.session);
         self.recovery.offer_ui(ctx, &mut self.session);
         if self.shows_help {
@@ -271,6 +292,7 @@ impl App {
 impl eframe::App for App {
     /// eframe calls this even while the window is hidden, so background jobs keep going.
     fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
+        self.follow_run();
         self.export.poll(ctx, &mut self.session, &self.viewport);
         self.laboratory.poll(ctx, &self.session, &self.viewport);
         self.session.follow_file();
@@ -294,14 +316,15 @@ impl eframe::App for App {
 
     fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
         // A logout, or Cmd+Q on macOS, ends the editor with no chance to ask.
-        if self.session.is_modified() && !self.file_actions.is_quitting() {
+        let is_unsaved = self.session.is_modified() || self.session.has_unsaved_log();
+        if is_unsaved && !self.file_actions.is_quitting() {
             self.recovery
-                .keep(&self.session)
+                .keep(&mut self.session)
                 .unwrap_or_else(|error| eprintln!("error: unsaved work is lost: {error}"));
         } else {
             self.recovery.forget();
         }
-        self.export = Export::default();
+        (self.export, self.drops) = Default::default();
         self.viewport.release();
     }
 }

@@ -6,7 +6,6 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -18,6 +17,9 @@ use crate::scene::Scene;
 
 /// The least time from one copy to the next.
 const INTERVAL: Duration = Duration::from_millis(500);
+/// How long a copy waits for the log, which a slow step holds up, before it goes without.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// A take if the run has a log, and otherwise a scene.
 const SCENE: &str = "scene.ron";
 /// Holds the name of the file that the scene came from.
 const ORIGIN: &str = "origin.txt";
@@ -56,11 +58,12 @@ pub struct Recovery {
     /// This editor's folder, which exists only while there is unsaved work.
     own: Option<Slot>,
     orphans: Vec<Slot>,
-    /// The scene that was last copied.
-    copied: Option<Arc<Scene>>,
+    /// The session's revision when it was last copied.
+    copied: Option<u64>,
     /// When that was. egui's own clock stands still while the window is minimised.
     copied_at: Option<Instant>,
-    writer: Option<JoinHandle<Result<(), FileError>>>,
+    /// Gives false if the copy had to go without the log.
+    writer: Option<JoinHandle<Result<bool, FileError>>>,
 }
 
 impl Recovery {
@@ -72,48 +75,58 @@ impl Recovery {
     }
 
     pub fn poll(&mut self, ctx: &Context, session: &mut Session) {
-        if let Some(Ok(Err(error))) =
-            self.writer.take_if(|writer| writer.is_finished()).map(JoinHandle::join)
+        match self.writer.take_if(|writer| writer.is_finished()).map(JoinHandle::join) {
+            Some(Ok(Err(error))) => session.warn(format!("Autosave failed: {error}")),
+            Some(Ok(Ok(false))) => self.copied = None,
+            _ => {}
+        }
+        if !session.is_modified() && !session.has_unsaved_log() {
+            // Until the run has heard every command, it may have a log that is not known here.
+            if session.player.has_heard_all() {
+                self.forget();
+            }
+            return;
+        }
+        if self.root.is_none() || (self.copied == Some(session.revision()) && self.writer.is_none())
         {
-            session.warn(format!("Autosave failed: {error}"));
-        }
-        if !session.is_modified() {
-            return self.forget();
-        }
-        let is_copied =
-            self.copied.as_ref().is_some_and(|copied| Arc::ptr_eq(copied, session.scene()));
-        if self.root.is_none() || (is_copied && self.writer.is_none()) {
             return;
         }
         ctx.request_repaint_after(INTERVAL);
         if self.writer.is_none() && self.copied_at.is_none_or(|then| then.elapsed() >= INTERVAL) {
-            (self.copied, self.copied_at) = (Some(session.scene().clone()), Some(Instant::now()));
+            (self.copied, self.copied_at) = (Some(session.revision()), Some(Instant::now()));
             self.copy(session)
                 .unwrap_or_else(|error| session.warn(format!("Autosave failed: {error}")));
         }
     }
 
-    fn copy(&mut self, session: &Session) -> Result<(), FileError> {
+    fn copy(&mut self, session: &mut Session) -> Result<(), FileError> {
         if let (None, Some(root)) = (&self.own, &self.root) {
             self.own = Some(Slot::new(root).map_err(|error| files::write_error(root, error))?);
         }
-        let (scene, origin) = (session.scene().clone(), session.origin());
+        let (scene, saved) = (session.scene().clone(), session.saved().clone());
+        let (origin, take) = (session.origin(), session.take());
         self.writer = self.own.as_ref().map(|slot| slot.folder.clone()).map(|folder| {
             std::thread::spawn(move || {
                 files::write_whole(&folder.join(ORIGIN), |file| {
                     write!(file, "{}", origin.display())
                 })?;
-                scene.save(folder.join(SCENE))
+                let take = take.recv_timeout(PATIENCE).ok();
+                let is_whole = take.is_some();
+                take.filter(|scene| scene.take.as_ref().is_some_and(|take| !take.log.is_empty()))
+                    .unwrap_or_else(|| Scene::clone(&scene))
+                    .with_comments_of(&saved)
+                    .save(folder.join(SCENE))
+                    .map(|()| is_whole)
             })
         });
         Ok(())
     }
 
     /// Copies the work as it is now, and waits until that is on the disk.
-    pub fn keep(&mut self, session: &Session) -> Result<(), FileError> {
+    pub fn keep(&mut self, session: &mut Session) -> Result<(), FileError> {
         self.writer.take().map(JoinHandle::join);
         self.copy(session)?;
-        self.writer.take().and_then(|writer| writer.join().ok()).unwrap_or(Ok(()))
+        self.writer.take().and_then(|writer| writer.join().ok()).transpose().map(drop)
     }
 
     /// Deletes the autosave, once the work has been saved or discarded.

@@ -6,6 +6,7 @@ use std::sync::{Arc, mpsc};
 use super::preferences::Preferences;
 use super::watch::Watch;
 use crate::files;
+use crate::formats::{numbered_frames, scn};
 use crate::scene::{Document, Edit, NodeId, Scene};
 use crate::sim::World;
 use crate::timeline::{Command, Interaction, Player};
@@ -23,7 +24,12 @@ pub struct Opened {
 pub struct Notice {
     pub text: String,
     pub is_warning: bool,
+    /// Whether it comes with a button that saves the take.
+    pub offers_take: bool,
 }
+
+/// Seconds that an export goes on for after the last input, to show what came of it.
+const AFTERMATH: f64 = 2.0;
 
 pub struct Session {
     ctx: egui::Context,
@@ -32,6 +38,10 @@ pub struct Session {
     path: PathBuf,
     /// The length in seconds of the take that was opened, if it was one.
     take_length: Option<f64>,
+    /// Whether the user has given the run an input since its log was last opened or saved.
+    has_new_input: bool,
+    /// Counts the changes to the document and to the log.
+    revision: u64,
     watch: Option<Watch>,
     interaction: Interaction,
     culprit: Option<NodeId>,
@@ -42,6 +52,10 @@ pub struct Session {
     pub wants_rename: bool,
     pub player: Player,
     pub speed: f64,
+    /// Whether playing goes back to the in point when it reaches the out point.
+    pub loops: bool,
+    /// Whether to suggest attraction, which the scene seemed to lack when it was opened.
+    pub offers_attraction: bool,
     /// The node in the inspector, which is the settings if nothing is selected.
     pub selected: NodeId,
     /// The rest of the selection, besides `selected`.
@@ -60,6 +74,8 @@ impl Session {
             saved: Arc::default(),
             path: PathBuf::new(),
             take_length: None,
+            has_new_input: false,
+            revision: 0,
             watch: None,
             interaction: Interaction::default(),
             culprit: None,
@@ -69,6 +85,8 @@ impl Session {
             also_selected: Vec::new(),
             player: Player::new(move || waker.request_repaint()),
             speed: 1.0,
+            loops: false,
+            offers_attraction: false,
             selected: NodeId::SETTINGS,
             notice: None,
             generation: 0,
@@ -86,26 +104,41 @@ impl Session {
         scene.take = None;
         self.document = Document::new(placed(scene));
         self.select(NodeId::SETTINGS);
-        self.notice =
-            (!warnings.is_empty()).then(|| Notice { text: warnings.join("\n"), is_warning: true });
+        self.notice = None;
+        if !warnings.is_empty() {
+            self.warn(warnings.join("\n"));
+        }
+        (self.has_new_input, self.revision) = (false, self.revision + 1);
+        self.loops = numbered_frames(&path).is_some();
+        self.offers_attraction = self.scene().lacks_attraction();
         (self.generation, self.points, self.interaction) =
             (self.generation + 1, [None; 2], Interaction::default());
         self.settle_in(path);
     }
 
-    /// Restores an autosave: opens `path` if it can, and applies the unsaved scene `changed` as one
-    /// undoable edit.
-    pub fn recover(&mut self, path: PathBuf, changed: Scene) {
-        let opened = Scene::open(&path).map(|(scene, warnings)| Opened { scene, path, warnings });
-        self.open(opened.unwrap_or_default());
-        let changed = placed(changed.succeeding(&self.saved));
-        self.change(|document| document.replace(changed));
-        self.reset();
+    /// Restores an autosave: opens `path` if it can, applies the unsaved scene `changed` as one
+    /// undoable edit, and replays the log of its take, if it has one.
+    pub fn recover(&mut self, path: PathBuf, mut changed: Scene) {
+        let built_in = path.to_str().and_then(Scene::built_in).map(|scene| (scene, Vec::new()));
+        let opened = built_in.or_else(|| Scene::open(&path).ok());
+        let is_found = opened.is_some();
+        self.open(opened.map_or_else(Opened::default, |(scene, warnings)| Opened {
+            scene,
+            path,
+            warnings,
+        }));
+        let saved = self.saved.succeeding(&changed);
+        let saved = if is_found { saved } else { saved.with_comments_of(&changed) };
+        self.player.send(Command::Restart(Arc::new(changed.clone())));
+        self.player.send(Command::Play(true));
+        changed.take = None;
+        (self.saved, self.document) = (Arc::new(saved.clone()), Document::new(saved));
+        self.change(|document| document.replace(placed(changed)));
     }
 
     /// The absolute path of the file that was opened, or else the name of the built-in scene.
     pub fn origin(&self) -> PathBuf {
-        self.path.canonicalize().unwrap_or_else(|_| self.path.clone())
+        dunce::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone())
     }
 
     /// Marks the document as saved at `path`, and starts to watch that file.
@@ -132,6 +165,8 @@ impl Session {
         }
         match Scene::open(&self.path).map(|(scene, _)| placed(scene.succeeding(&self.saved))) {
             Ok(scene) if scene == *self.saved => {
+                // Its comments may be new.
+                self.saved = Arc::new(scene);
                 drop(self.notice.take_if(|notice| notice.is_warning))
             }
             Ok(scene) if self.is_modified() => {
@@ -143,8 +178,8 @@ impl Session {
             }
             Ok(scene) => {
                 self.end_gesture();
-                self.change(|document| document.replace(scene));
-                self.saved = self.scene().clone();
+                self.change(|document| document.replace(scene.clone()));
+                self.saved = Arc::new(scene);
                 self.tell(format!(
                     "Reloaded {}. Undo brings back what was here",
                     self.path.display()
@@ -207,6 +242,9 @@ impl Session {
     pub fn hold(&mut self, change: impl FnOnce(&mut Interaction)) {
         let before = self.interaction;
         change(&mut self.interaction);
+        if (self.interaction.grip, self.interaction.lure) != (before.grip, before.lure) {
+            self.note_input();
+        }
         if self.interaction != before {
             self.player.send(Command::Interaction(self.interaction));
         }
@@ -223,10 +261,15 @@ impl Session {
         receiver
     }
 
-    /// The in and out points, in seconds.
+    /// The in and out points, in seconds. Until they are set, they take in every input of the log.
     pub fn span(&self) -> [f64; 2] {
-        let (length, start) =
-            (self.take_length.unwrap_or(self.scene().duration()), self.points[0].unwrap_or(0.0));
+        let status = &self.player.status;
+        let last_input = status.marks.last().filter(|_| self.has_new_input).map_or(0.0, |mark| {
+            let step = if mark.is_open { status.frontier } else { mark.steps[1] };
+            (step as f64 * self.world().model.settings.step + AFTERMATH).ceil()
+        });
+        let length = self.take_length.unwrap_or(self.scene().duration()).max(last_input);
+        let start = self.points[0].unwrap_or(0.0);
         [start, self.points[1].unwrap_or(if start < length { length } else { start + length })]
     }
 
@@ -248,6 +291,7 @@ impl Session {
                 .collect(),
         );
         self.player.send(Command::Edit(self.scene().clone()));
+        self.note_input();
         self.notice = None;
         self.ctx.request_repaint();
         result
@@ -261,6 +305,17 @@ impl Session {
     pub fn reset(&mut self) {
         self.player.send(Command::Restart(self.scene().clone()));
         self.interaction = Interaction::default();
+        (self.has_new_input, self.revision) = (false, self.revision + 1);
+    }
+
+    /// Goes back to the in point, if the run loops and has played to the out point.
+    pub fn keep_looping(&mut self) {
+        let [start, end] = self.span().map(|time| self.world().model.steps_in(time));
+        let is_playing = self.player.status.playing && self.player.has_heard_all();
+        if self.loops && is_playing && start < end && end <= self.world().step {
+            self.player.send(Command::Seek(start));
+            self.player.send(Command::Play(true));
+        }
     }
 
     /// What is wrong with a node at the playhead.
@@ -279,15 +334,33 @@ impl Session {
     }
 
     pub fn warn(&mut self, text: impl ToString) {
-        self.notice = Some(Notice { text: text.to_string(), is_warning: true });
+        self.notice = Some(Notice { text: text.to_string(), is_warning: true, offers_take: false });
     }
 
     pub fn tell(&mut self, text: String) {
-        self.notice = Some(Notice { text, is_warning: false });
+        self.notice = Some(Notice { text, is_warning: false, offers_take: false });
     }
 
     pub fn is_modified(&self) -> bool {
         self.saved != *self.scene()
+    }
+
+    fn note_input(&mut self) {
+        (self.has_new_input, self.revision) = (true, self.revision + 1);
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Whether the run has edits, grabs or steering in its log.
+    pub fn has_log(&self) -> bool {
+        !self.player.status.marks.is_empty()
+    }
+
+    /// Whether the log has inputs that no file has.
+    pub fn has_unsaved_log(&self) -> bool {
+        self.has_new_input && self.has_log()
     }
 
     /// The file that Save writes. A take, and an imported or built-in scene, have none.
@@ -298,23 +371,64 @@ impl Session {
     /// A default path for an output file: the scene's name followed by `ending`, in the scene's
     /// folder.
     pub fn suggested_path(&self, ending: &str) -> PathBuf {
-        files::resolve(files::folder(&self.path), &(self.name() + ending))
+        // Frames that are exported under their own name would replace those that are played.
+        let film = if numbered_frames(&self.path).is_some() { "-film" } else { "" };
+        files::resolve(files::folder(&self.path), &(self.name() + film + ending))
     }
 
     fn name(&self) -> String {
-        self.path.file_stem().map_or("untitled".into(), |stem| stem.to_string_lossy().into())
+        match numbered_frames(&self.path) {
+            Some(pattern) => pattern.stem().unwrap_or("frames").into(),
+            None => self
+                .path
+                .file_stem()
+                .map_or("untitled".into(), |stem| stem.to_string_lossy().into()),
+        }
     }
 
     pub fn title(&self) -> String {
         format!("{}{} - motes", self.name(), if self.is_modified() { "*" } else { "" })
     }
 
+    /// The scene as it was last opened or saved, which has the newest comments of its file.
+    pub fn saved(&self) -> &Arc<Scene> {
+        &self.saved
+    }
+
+    /// Writes the document as RON, and says so if that leaves a log unsaved.
     pub fn save(&mut self, path: PathBuf) -> Result<(), files::FileError> {
-        self.scene().save(&path)?;
-        self.tell(format!("Saved {}", path.display()));
+        let scene = Scene::clone(self.scene()).with_comments_of(&self.saved);
+        scene.save(&path)?;
+        let offers_take = self.has_unsaved_log();
+        let text = if offers_take {
+            let name = path.file_name().unwrap_or_default().display();
+            format!("Saved {name}: the scene as it now stands, without what you did during the run")
+        } else {
+            format!("Saved {}", path.display())
+        };
+        self.notice = Some(Notice { text, is_warning: false, offers_take });
         self.take_length = None;
         self.settle_in(path);
+        self.saved = Arc::new(scene);
         Ok(())
+    }
+
+    /// Writes the document with the run's log.
+    pub fn save_take(&mut self, path: &Path) -> Result<(), files::FileError> {
+        let take = self.take().recv().map_err(|error| files::write_error(path, error))?;
+        take.with_comments_of(&self.saved).save(path)?;
+        self.tell(format!("Saved {}: the scene, with what you did during the run", path.display()));
+        self.has_new_input = false;
+        Ok(())
+    }
+
+    /// Writes a copy of the document as a `.scn` file, and lists what that cannot hold.
+    pub fn save_scn(&mut self, path: &Path) -> Result<Vec<String>, files::FileError> {
+        let losses = scn::write(self.scene(), path)?;
+        // Reloading our own copy would take the losses into the document.
+        self.watch.take_if(|_| path.canonicalize().ok() == self.path.canonicalize().ok());
+        self.tell(format!("Saved a copy as {}", path.display()));
+        Ok(losses)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Node templates: edits that add a node with useful defaults, and the other nodes that it needs.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::{Vec2, Vec3, vec3};
 
@@ -48,15 +49,49 @@ pub fn soft_body(scene: &Scene, file: &Path) -> (Edit, NodeId) {
     (Edit::Many(builder.edits), body)
 }
 
-/// The edit that gives a texture to a look, or to a node that takes one.
+/// The edit that gives a soft body the mesh in a file. Its place, size and material stay.
+pub fn replace_mesh(scene: &Scene, body: &Node, file: &Path) -> Edit {
+    let mesh = Node::of("", &TriangleMesh { file: file.into(), ..TriangleMesh::default() });
+    let is_its_own = |shape: &&Arc<Node>| {
+        let mut others = scene.nodes().iter().filter(|node| node.id != body.id);
+        shape.is::<TriangleMesh>()
+            && others.all(|node| node.inputs().all(|(_, from)| from != shape.id))
+    };
+    let old = body.read::<SoftBody>().and_then(|body| scene.node(body.shape?));
+    if let Some(old) = old.filter(is_its_own) {
+        let set = |(field, value)| Edit::Set { node: old.id, field, value };
+        return Edit::Many((0..).zip(mesh.values).map(set).collect());
+    }
+    let mut builder = Builder { scene: scene.clone(), edits: Vec::new() };
+    let shape = builder.add(mesh, body.position.unwrap_or_default() - COLUMN);
+    builder.edits.push(body.setting("shape", Value::Wire(Some(shape))));
+    Edit::Many(builder.edits)
+}
+
+/// The edit that adds a node as it is, and the node's id.
+pub fn single<T: Declared>(scene: &Scene, fields: &T) -> (Edit, NodeId) {
+    let mut builder = Builder { scene: scene.clone(), edits: Vec::new() };
+    let id = builder.add(Node::of("", fields), Vec2::ZERO);
+    (Edit::Many(builder.edits), id)
+}
+
+/// The edit that gives a texture to a look, or to a node that takes one. The look turns white and
+/// loses its glow, so that the picture shows in its own colours.
 pub fn texture(scene: &Scene, node: NodeId, file: &Path) -> Option<Edit> {
-    let (node, texture) = (scene.node(node)?, Field::find(Look::kind().fields, "texture").ok()?);
-    let paint = |look| Edit::Set { node: look, field: texture, value: Value::File(file.into()) };
+    let node = scene.node(node)?;
+    let paint = |look: &Arc<Node>| {
+        Edit::Many(vec![
+            look.setting("texture", Value::File(file.into())),
+            look.setting("colour", Value::Vector(Vec3::ONE)),
+            look.setting("glow", Value::Vector(Vec3::ZERO)),
+        ])
+    };
     if node.is::<Look>() {
-        return Some(paint(node.id));
+        return Some(paint(node));
     }
     let field = Field::find(node.kind.fields, "look").ok()?;
-    Some(node.values[field].wired().first().copied().map(paint).unwrap_or_else(|| {
+    let look = node.values[field].wired().first().and_then(|&look| scene.node(look));
+    Some(look.map(paint).unwrap_or_else(|| {
         let mut builder = Builder { scene: scene.clone(), edits: Vec::new() };
         let look = Look { colour: Colour(Vec3::ONE), texture: file.into(), ..Look::default() };
         let from = builder.add(Node::of("", &look), node.position.unwrap_or_default() - COLUMN);

@@ -21,7 +21,7 @@ use twox_hash::XxHash3_64;
 use crate::files::{self, FileError};
 use crate::geometry::Mesh;
 pub use particles::particles;
-pub use sequence::{SequenceFrame, sequence_frame, series};
+pub use sequence::{SequenceFrame, file_of_frame, sequence_frame, series};
 #[cfg(feature = "app")]
 pub use texture::texture;
 pub use words::Words;

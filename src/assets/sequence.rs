@@ -21,11 +21,16 @@ pub fn series(path: &Path) -> Result<Vec<(u64, PathBuf)>, FileError> {
     Pattern::around(path).map_or_else(|| Ok(vec![(0, path.into())]), |pattern| pattern.files())
 }
 
-/// Reads frame `frame` of a series, counted from its first file. A missing frame repeats the one
-/// before.
+/// The index of the file that shows `frame`, which is counted from the first file. A missing frame
+/// repeats the one before.
+pub fn file_of_frame(files: &[(u64, PathBuf)], frame: u64) -> usize {
+    files.partition_point(|(number, _)| number - files[0].0 <= frame) - 1
+}
+
+/// Reads a frame of a series, counted from its first file.
 pub fn sequence_frame(path: &Path, frame: u64) -> Result<SequenceFrame, FileError> {
     let files = series(path)?;
-    let (_, file) = &files[files.partition_point(|(number, _)| number - files[0].0 <= frame) - 1];
+    let (_, file) = &files[file_of_frame(&files, frame)];
     if MESH_EXTENSIONS.contains(&files::extension(file).as_str()) {
         super::mesh(file).map(SequenceFrame::Mesh)
     } else {

@@ -59,7 +59,7 @@ enum Command {
     /// Draw a run as a GIF, a video or stills, with no display
     #[cfg(feature = "app")]
     Render(render::Render),
-    /// Convert a scene to RON, or a mesh to OBJ or RIB
+    /// Convert a scene to RON or .scn, or a mesh to OBJ or RIB
     Convert(convert::Convert),
     /// Measure the error and the cost of each integrator on a scene
     Compare(compare::Compare),
@@ -133,9 +133,25 @@ fn execute(arguments: Arguments, heap: Option<&Heap>) -> Result<()> {
 fn edit(name: Option<&Path>) -> Result<()> {
     let name = name.unwrap_or(Path::new(crate::app::FIRST_SCENE));
     let (scene, warnings) = open(name)?;
+    #[cfg(windows)]
+    close_own_console();
     crate::app::run(crate::app::Opened { scene, path: name.into(), warnings }).map_err(|error| {
         anyhow::anyhow!("the editor needs a display, and cannot open its window ({error}). `motes render` and `motes run` need none")
     })
+}
+
+/// Closes the console that Windows opens for a program that is not started from one. The program
+/// is still one for the console, so that a shell waits for its commands and sees their output.
+#[cfg(all(windows, feature = "app"))]
+#[expect(unsafe_code)]
+fn close_own_console() {
+    use windows_sys::Win32::System::Console::{FreeConsole, GetConsoleProcessList};
+    let mut first = 0;
+    // SAFETY: The list has room for the one id that is asked for.
+    if unsafe { GetConsoleProcessList(&raw mut first, 1) } == 1 {
+        // SAFETY: It takes no arguments, and nothing here keeps a handle of the console.
+        unsafe { FreeConsole() };
+    }
 }
 
 #[cfg(not(feature = "app"))]

@@ -80,6 +80,10 @@ impl Options {
         super::warn(warnings);
         if self.attraction && scene.active::<Attraction>().next().is_none() {
             scene.add("attraction", &Attraction::default())?;
+        } else if scene.lacks_attraction() {
+            eprintln!(
+                "note: these particles are heavy enough to pull on each other: try --attraction"
+            );
         }
         let settings = [
             ("step", self.dt.map(|step| step.to_string())),

@@ -8,10 +8,11 @@ use clap::Args;
 
 use super::options::{Options, within};
 use crate::export::{ExportError, ExportSettings, Exporter, Format, MAX_GIF_FPS, MAX_SIDE};
+use crate::formats::ply::Up;
 use crate::progress::Progress;
-use crate::render::{Headless, Shown, asset_problem};
+use crate::render::{Headless, Shown, asset_problem, riding_camera};
 use crate::scene::kinds::Camera;
-use crate::timeline::Script;
+use crate::timeline::{Script, compile};
 
 #[derive(Args)]
 pub struct Render {
@@ -29,6 +30,9 @@ pub struct Render {
     /// The camera node to look through [default: the first]
     #[arg(long, value_name = "NAME")]
     camera: Option<String>,
+    /// Look from just behind the first particle, wherever it goes
+    #[arg(long, conflicts_with = "camera")]
+    ride: bool,
     /// Leave the background out of a PNG
     #[arg(long)]
     transparent: bool,
@@ -48,7 +52,7 @@ fn size(text: &str) -> Result<[u32; 2], String> {
 
 impl Render {
     pub fn execute(self) -> Result<()> {
-        let ((scene, seconds), format) = (self.options.scene()?, Format::of(&self.output)?);
+        let ((mut scene, seconds), format) = (self.options.scene()?, Format::of(&self.output)?);
         if format == Format::Gif && self.options.fps > MAX_GIF_FPS {
             eprintln!(
                 "note: viewers slow down a GIF of more than {MAX_GIF_FPS} frames a second, so this one has {MAX_GIF_FPS}"
@@ -69,14 +73,22 @@ impl Render {
                 .map(|node| node.id)
                 .with_context(|| format!("--camera: the scene has no camera called `{name}`"))
         });
+        let mut camera = camera.transpose()?;
+        if self.ride {
+            let model = compile(Arc::new(scene.clone()), None);
+            let riding =
+                riding_camera(&scene, &model).map_err(|cause| anyhow!("--ride: {cause}"))?;
+            camera = Some(scene.add("ride", &riding)?);
+        }
         let settings = ExportSettings {
             span: [self.from, seconds],
             fps: self.options.fps,
             size: self.size,
             view: None,
-            camera: camera.transpose()?,
+            camera,
             shown: Shown::default(),
             transparent: self.transparent,
+            up: Up::Y,
         };
         let document = Arc::new(scene);
         let exporter = Exporter {

@@ -10,6 +10,7 @@ use super::options::Options;
 use crate::export::DataExport;
 use crate::files::{self, Draft, FileError};
 use crate::formats::csv::{self, StatsWriter};
+use crate::formats::ply::Up;
 use crate::sim::{Divergence, Probes, Stats};
 use crate::simulation::Simulation;
 
@@ -27,6 +28,9 @@ pub struct Run {
     /// of the surfaces, as one .pc2
     #[arg(long, value_name = "PATTERN")]
     export: Option<PathBuf>,
+    /// The axis that points up in .ply files. Blender expects z of those, and y of .obj files
+    #[arg(long, value_name = "AXIS", default_value = "y", requires = "export")]
+    ply_up: Up,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -48,7 +52,9 @@ impl Run {
         let mut export = self
             .export
             .as_deref()
-            .map(|path| DataExport::new(path, &scene, self.options.fps, [0.0, seconds]))
+            .map(|path| {
+                DataExport::new(path, &scene, self.options.fps, [0.0, seconds], self.ply_up)
+            })
             .transpose()?;
         let mut simulation = Simulation::on(&scene, cpu)?;
         let steps = simulation.world.model.steps_in(seconds) as u64;

@@ -17,7 +17,7 @@ pub const DATA_EXTENSIONS: [&str; 3] = ["obj", "ply", "pc2"];
 
 enum Output<'a> {
     Surfaces(Pattern<'a>),
-    Particles(Pattern<'a>),
+    Particles(Pattern<'a>, ply::Up),
     /// A PC2 point cache, and the first frame, which fixes its meshes and their vertex order.
     Cache(Draft, Option<Box<World>>),
 }
@@ -40,10 +40,11 @@ impl<'a> DataExport<'a> {
         document: &'a Scene,
         fps: f64,
         span: [f64; 2],
+        up: ply::Up,
     ) -> Result<Self, FileError> {
         let output = match files::extension(path).as_str() {
             "obj" => Output::Surfaces(Pattern::needed(path)?),
-            "ply" => Output::Particles(Pattern::needed(path)?),
+            "ply" => Output::Particles(Pattern::needed(path)?, up),
             "pc2" => Output::Cache(Draft::new(path)?, None),
             _ => return Err(files::write_error(path, "the name must end in .obj, .ply or .pc2")),
         };
@@ -91,8 +92,8 @@ impl<'a> DataExport<'a> {
             (Materials::new(self.document, instant), self.written, self.frames());
         self.written += 1;
         match &mut self.output {
-            Output::Particles(pattern) => files::write_whole(&pattern.path(number), |file| {
-                ply::write_particles(file, &materials)
+            Output::Particles(pattern, up) => files::write_whole(&pattern.path(number), |file| {
+                ply::write_particles(file, &materials, *up)
             }),
             Output::Surfaces(pattern) => {
                 let meshes: Vec<_> = bodies(&instant.world, &instant.world)

@@ -9,6 +9,7 @@ use super::data::{DATA_EXTENSIONS, DataExport};
 use super::encoder::{Encoder, Format};
 use super::gif::PaletteSamples;
 use crate::files::{self, Draft, FileError, Pattern};
+use crate::formats::ply::Up;
 use crate::progress::Progress;
 use crate::render::{AutoView, DrawList, Shown, View};
 use crate::scene::{NodeId, Scene};
@@ -49,6 +50,8 @@ pub struct ExportSettings {
     pub shown: Shown,
     /// Whether a PNG has no background.
     pub transparent: bool,
+    /// The axis that points up in a PLY file.
+    pub up: Up,
 }
 
 pub struct Exporter {
@@ -157,7 +160,8 @@ impl Exporter {
         span: [f64; 2],
         pass: &mut ExportPass,
     ) -> Result<(), ExportError> {
-        let mut data = DataExport::new(path, &self.document, self.settings.fps, span)?;
+        let mut data =
+            DataExport::new(path, &self.document, self.settings.fps, span, self.settings.up)?;
         pass.progress.plan(data.frames());
         while let Some(time) = data.due() {
             data.write(&pass.instant(time)?)?;

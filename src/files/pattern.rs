@@ -68,6 +68,11 @@ impl<'a> Pattern<'a> {
         }
     }
 
+    /// The word before the number, if there is one: `mud` for `mud_%04d.obj`.
+    pub fn stem(&self) -> Option<&'a str> {
+        Some(self.before.trim_end_matches(['_', '-', '.', ' '])).filter(|stem| !stem.is_empty())
+    }
+
     pub fn path(&self, number: u64) -> PathBuf {
         self.path.with_file_name(format!(
             "{}{number:0width$}{}",

@@ -6,7 +6,7 @@ pub mod obj;
 pub mod pc2;
 pub mod ply;
 pub mod rib;
-mod scn;
+pub mod scn;
 
 use std::path::Path;
 
@@ -23,21 +23,30 @@ impl Scene {
     /// anything that may keep a take from replaying as it was made.
     pub fn open(path: impl AsRef<Path>) -> Result<(Self, Vec<String>), FileError> {
         let path = path.as_ref();
-        // A text editor's copy of a scene, such as `a.scn~` or `#a.scn#`, is a scene too.
-        match files::extension(path).trim_end_matches(['~', '#']) {
+        match scene_extension(path).as_str() {
             "ron" => {
                 let scene = Self::from_ron(&files::read_text(path)?, path)?;
                 let notices = scene.take.as_ref().map_or(Vec::new(), |take| take.notices());
                 Ok((scene, notices))
             }
             "scn" => scn::read(path),
-            _ if Pattern::around(path).is_some() => Ok((playing(path)?, Vec::new())),
+            _ if numbered_frames(path).is_some() => Ok((playing(path)?, Vec::new())),
             _ => Err(FileError::new(
                 path,
                 "is not a scene: the name must end in .ron or .scn, or be that of a numbered frame",
             )),
         }
     }
+}
+
+/// A text editor's copy of a scene, such as `a.scn~` or `#a.scn#`, is a scene too.
+fn scene_extension(path: &Path) -> String {
+    files::extension(path).trim_end_matches(['~', '#']).into()
+}
+
+/// The pattern of the files that are played if `path` is opened, unless it is a scene.
+pub fn numbered_frames(path: &Path) -> Option<Pattern<'_>> {
+    Pattern::around(path).filter(|_| !["ron", "scn"].contains(&scene_extension(path).as_str()))
 }
 
 fn playing(path: &Path) -> Result<Scene, FileError> {

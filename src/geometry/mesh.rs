@@ -27,6 +27,17 @@ impl Mesh {
         Self { uvs, ..self }
     }
 
+    /// Its triangles once `pose` has moved them. They face outwards also after a mirror.
+    pub fn transformed(&self, pose: &glam::DAffine3) -> Self {
+        let moved = |&point: &Vec3| pose.transform_point3(point.into()).as_vec3();
+        let is_mirrored = pose.matrix3.determinant() < 0.0;
+        let turned = |&[a, b, c]: &[u32; 3]| if is_mirrored { [a, c, b] } else { [a, b, c] };
+        Self::new(
+            self.positions.iter().map(moved).collect(),
+            self.triangles.iter().map(turned).collect(),
+        )
+    }
+
     /// The same surface with one vertex for each place that a triangle uses, in their old order.
     pub fn welded(&self) -> Self {
         let key =

@@ -10,7 +10,7 @@ use glam::{Vec3, vec3};
 
 pub use group_material::{GroupMaterial, MaterialSample};
 
-use crate::scene::kinds::{Colour, Draw, Look};
+use crate::scene::kinds::{Colour, Draw, Look, Plane};
 use crate::scene::{Node, NodeId, Scene, Socket};
 use crate::sim::{Form, Signals};
 use crate::timeline::Instant;
@@ -53,6 +53,16 @@ impl<'a> Materials<'a> {
     pub fn input(&self, id: NodeId, socket: Socket) -> Option<NodeId> {
         let (_, wire) = self.node(id)?.fields().find(|(field, _)| field.socket == Some(socket))?;
         wire.wired().first().copied()
+    }
+
+    /// The node that gives another its shape.
+    pub fn shape_node(&self, id: NodeId) -> Option<&Node> {
+        self.node(self.input(id, Socket::Shape)?)
+    }
+
+    /// The side in metres of the square that is drawn for a node, if its shape is a plane.
+    pub fn plane_extent(&self, id: NodeId) -> f32 {
+        self.shape_node(id).and_then(Node::read::<Plane>).unwrap_or_default().extent
     }
 
     fn read(&self, look: NodeId) -> Option<Look> {

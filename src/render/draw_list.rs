@@ -14,8 +14,8 @@ use crate::assets::{self, SequenceFrame};
 use crate::files::FileError;
 use crate::geometry::{Mesh, Shape, blobs, tube};
 use crate::looks::{GroupMaterial, Materials, linear, plain};
-use crate::scene::kinds::{Blend, Body, Colour, Draw, Look, Plane, Sequence, Source};
-use crate::scene::{Node, NodeId, Scene, Socket};
+use crate::scene::kinds::{Blend, Body, Colour, Draw, Look, Sequence, Source};
+use crate::scene::{Node, NodeId, Scene};
 use crate::sim::{Collider, Form, Group, Origin, Place, Role};
 use crate::timeline::Instant;
 
@@ -205,10 +205,7 @@ impl DrawList {
     ) {
         let (extent, ground) = match place.shape {
             Shape::Plane { point, .. } => {
-                let plane = materials
-                    .input(node, Socket::Shape)
-                    .and_then(|shape| materials.node(shape)?.read::<Plane>());
-                let extent = plane.unwrap_or_default().extent;
+                let extent = materials.plane_extent(node);
                 (extent, Some((point.as_vec3(), extent / 2.0)))
             }
             Shape::Point(_) => (2.0 * self.dot_width(), None),

@@ -11,6 +11,7 @@ mod meshes;
 mod particles;
 mod programs;
 mod renderer;
+mod ride;
 mod textures;
 mod view;
 
@@ -18,4 +19,5 @@ pub use draw_list::{DrawList, Shown};
 pub use headless::Headless;
 pub use material::asset_problem;
 pub use renderer::{Framebuffer, Renderer};
+pub use ride::riding_camera;
 pub use view::{AutoView, View};

@@ -47,6 +47,13 @@ impl View {
         let camera = Signals::new(scene).drive::<Camera>(node)?.at(instant.time());
         if let Some((position, turn)) = instant.ride(node.id) {
             let eye = position + turn * camera.seat;
+            if camera.chases {
+                let eye = in_sight(position, eye, instant);
+                // The target is beyond the particle, for the scale of depth and of shadows.
+                let ahead = (turn * -camera.seat).normalize_or(turn * Vec3::NEG_Z);
+                let target = eye + ahead * (2.0 * camera.seat.length()).max(1e-3);
+                return Some(Self { eye, target, up: turn * Vec3::Y, ..camera.into() });
+            }
             // The target only sets the scale of depth and of shadows.
             let target = eye + turn * Vec3::NEG_Z * (8.0 * camera.seat.length()).max(2.0);
             return Some(Self { eye, target, up: turn * Vec3::Y, ..camera.into() });
@@ -163,6 +170,27 @@ impl View {
         let projection = if self.orthographic { opengl::orthographic } else { opengl::frustum };
         projection(-half.x, half.x, -half.y, half.y, near, far) * look_to_mat4(self.eye, ahead, up)
     }
+}
+
+/// `eye`, or else a point short of the first obstacle on the way there from `particle`.
+fn in_sight(particle: Vec3, eye: Vec3, instant: &Instant) -> Vec3 {
+    const SAMPLES: u32 = 24;
+    let (start, stride) = (particle.as_dvec3(), (eye - particle).as_dvec3() / f64::from(SAMPLES));
+    let crossings = instant.obstacles().into_iter().filter_map(|(shape, pose, inverse)| {
+        let from_surface = |sample: u32| {
+            let closest =
+                shape.closest(inverse.transform_point3(start + stride * f64::from(sample)));
+            pose.matrix3 * closest.normal * closest.distance
+        };
+        // The way crosses the surface where two samples are on opposite sides of it, and near it.
+        (0..SAMPLES).find_map(|sample| {
+            let (before, after) = (from_surface(sample), from_surface(sample + 1));
+            let gap = before.length() + after.length();
+            (before.dot(after) < 0.0 && gap <= 1.01 * stride.length())
+                .then(|| f64::from(sample) + before.length() / gap)
+        })
+    });
+    crossings.reduce(f64::min).map_or(eye, |strides| (start + stride * strides * 0.9).as_vec3())
 }
 
 /// Chooses the view of a scene: through its camera if it has one, or else fitted to its contents.

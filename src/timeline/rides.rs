@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 
 use crate::scene::NodeId;
-use crate::scene::kinds::Camera;
+use crate::scene::kinds::{Camera, Successor};
 use crate::sim::{Group, World};
 
 /// The time constants, in seconds, with which it turns to face the velocity and to roll.
@@ -28,8 +28,14 @@ struct Ride {
 }
 
 impl Ride {
-    fn after(self, group: &Group, wanted: u64, step: f32) -> Self {
-        let index = group.births.partition_point(|&birth| birth < wanted);
+    fn after(self, group: &Group, camera: &Camera, step: f32) -> Self {
+        let wanted = u64::from(camera.index);
+        let mut index = group.births.partition_point(|&birth| birth < wanted);
+        if camera.then == Successor::Newest
+            && group.births.get(index).is_some_and(|&next| next != wanted)
+        {
+            index = self.mount.and_then(|mount| group.index_of(mount.0)).unwrap_or(group.len() - 1);
+        }
         let Some(&birth) = group.births.get(index) else {
             return Self { turns: [self.turns[1]; 2], ..self };
         };
@@ -100,7 +106,7 @@ impl Rides {
             Some((
                 node.id,
                 camera.rides?,
-                earlier.after(group, camera.index.into(), world.model.settings.step as f32),
+                earlier.after(group, &camera, world.model.settings.step as f32),
             ))
         }));
     }

@@ -143,3 +143,20 @@ fn bench_memory_has_no_allocation_counts_and_says_how_to_get_them() {
     }
     assert!(note.lines().count() == 1 && note.contains("--example count_allocations"));
 }
+
+#[test]
+fn a_ply_file_names_each_particle_by_small_numbers_and_can_have_z_up() {
+    let nodes =
+        one("") + r#""q": Particles(rows: [(), (position: (1, 2, 3), velocity: (4, 5, 6))])"#;
+    let folder = Folder::with(&[("a.ron", &scene_text("", &nodes))]);
+    for (option, motion) in [("", "1 2 3 4 5 6"), ("--ply-up z", "1 -3 2 4 -6 5")] {
+        folder.motes(&format!("run a.ron --seconds 0 --export f%d.ply {option}"), 0);
+        let text = folder.read("f0.ply");
+        assert!(text.contains("property uint node\nproperty uint birth\nend_header\n"));
+        let last = text.lines().last().unwrap();
+        assert!(
+            last.starts_with(&format!("{motion} 0 1000000000001 ")) && last.ends_with(" 255 1 1"),
+            "{last}"
+        );
+    }
+}

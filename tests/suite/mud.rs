@@ -131,6 +131,28 @@ fn the_surface_is_closed_and_converts_to_rib() {
 }
 
 #[test]
+fn a_whole_rib_frame_has_its_scenery_where_the_scene_puts_it() {
+    let nodes = r#""tri": Triangle(), "up": Frame(translate: (0, 2, 0)), "red": Look(colour: (1, 0, 0)),
+        "roof": Obstacle(shape: "tri", frame: "up", look: "red")"#;
+    let folder = Folder::with(&[
+        ("a.ron", &scene_text("", nodes)),
+        ("cube.obj", CUBE),
+        ("c.rib", "Projection \"perspective\""),
+    ]);
+    folder.motes("convert cube.obj a.rib --camera c.rib --scenery a.ron --scenery cube.obj", 0);
+    let rib = folder.read("a.rib").split_whitespace().collect::<Vec<_>>().join(" ");
+    let roof = r#"AttributeBegin Color [1 0 0] Surface "matte" PointsPolygons [ 3 ] [ 0 1 2 ] "P" [ 0 2 0 0 2 1 1 2 0 ] AttributeEnd"#;
+    assert!(["WorldBegin", roof, "WorldEnd"].map(|part| rib.find(part).unwrap()).is_sorted());
+    assert_eq!(rib.matches("PointsPolygons").count(), 3);
+    assert!(
+        folder
+            .motes("convert cube.obj a.rib --camera c.rib --scenery oscillator", 1)
+            .1
+            .contains("no obstacle")
+    );
+}
+
+#[test]
 fn a_bad_file_names_its_line_and_nothing_is_written() {
     for (name, text, message) in [
         ("p0000", "2\n0 0 0\n0 0 0\n1 1 1\n", "p0000:4: the file ends after 1 of the 2"),

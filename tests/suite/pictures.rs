@@ -238,3 +238,73 @@ fn a_gif_keeps_still_areas_still_and_is_about_the_size_that_was_estimated() {
     let gif = read_gif(&folder.path("a.gif"));
     assert!(gif.iter().all(|(frame, _)| (0..120).all(|y| frame[(158, y)] == gif[0].0[(158, y)])));
 }
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn a_transparent_texture_cuts_a_cloth_and_its_shadow_out() {
+    let folder = Folder::with(&[]);
+    image::RgbaImage::from_fn(16, 16, |_, y| if y < 8 { [0; 4] } else { [255, 0, 0, 255] }.into())
+        .save(folder.path("t.png"))
+        .unwrap();
+    let nodes = format!(
+        r#""wall": Plane(normal: (0, 0, 1)), "white": Look(shine: 0), "back": Obstacle(shape: "wall", look: "white"),
+        "sun": Light(direction: (1, 0, -1)), "look": Look(colour: (1, 1, 1), shine: 0, texture: {:?}), {CAMERA}
+        "cloth": Cloth(look: "look", centre: (0, 0, 1), across: (0.6, 0, 0), along: (0, -2, 0))"#,
+        folder.path("t.png")
+    );
+    let picture = still(&scene_text("", &nodes), 0.0);
+    let is_lit_wall =
+        |(x, y)| (0..3).all(|part| picture[(x, y)][part].abs_diff(picture[(22, y)][part]) < 8);
+    // Above the middle and below it: on the cloth, and then where its shadow falls.
+    assert_eq!(
+        [(60, 40), (60, 80), (98, 40), (98, 80)].map(is_lit_wall),
+        [true, false, true, false]
+    );
+    assert!(picture[(60, 62)][0] + 8 > picture[(60, 80)][0], "the hidden black must not bleed");
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs OpenGL"]
+fn an_ffmpeg_with_no_x264_uses_another_h264_encoder_or_is_refused() {
+    use std::os::unix::fs::PermissionsExt;
+    let script = "#!/bin/sh\n[ $2 = -encoders ] && echo \" V....D $CODEC  like libx264\" && exit\necho \"$@\" > asked\nexec /bin/cat";
+    let folder = Folder::with(&[("ffmpeg", script)]);
+    std::fs::set_permissions(folder.path("ffmpeg"), PermissionsExt::from_mode(0o755)).unwrap();
+    let render = |codec| {
+        let mut command = folder.command("render oscillator --size 16x16 --seconds 0.1 -o a.mp4");
+        command.env("PATH", folder.path("")).env("CODEC", codec).assert()
+    };
+    let refusal = render("mpeg4").code(1).get_output().stderr.clone();
+    assert!(
+        String::from_utf8_lossy(&refusal).contains("no H.264 encoder")
+            && folder.names() == ["ffmpeg"]
+    );
+    render("libopenh264").success();
+    assert!(folder.read("asked").contains("-c:v libopenh264 -b:v"));
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn a_ride_keeps_the_first_particle_that_moves_in_the_middle_of_the_picture() {
+    let thrown = r#""p": Particles(look: "red", rows: [(position: (0, 0, 50), fixed: true), (position: (0, 0.3, 0), velocity: (3, 8, 0))]),"#;
+    let emitted = r#""dot": Circle(centre: (0, 0.3, 0), normal: (1, 3, 0)), "jet": Source(shape: "dot", look: "red", rate: 2, speed: 8, lifetime: 0.6),"#;
+    for particles in [thrown, emitted] {
+        let folder = Folder::with(&[(
+            "a.ron",
+            &scene_text("", &format!("{particles} {RED} {GRAVITY} {FLOOR} {CAMERA}")),
+        )]);
+        for seconds in [0.3, 1.0, 2.0] {
+            folder.motes(
+                &format!("render a.ron --ride -o a.png --size 60x60 --seconds {seconds}"),
+                0,
+            );
+            assert!(
+                is_red(image::open(folder.path("a.png")).unwrap().into_rgb8()[(30, 30)]),
+                "{seconds}"
+            );
+        }
+    }
+    let folder = Folder::with(&[("a.ron", &scene_text("", FLOOR))]);
+    assert!(folder.motes("render a.ron --ride -o a.png", 1).1.contains("no particle that moves"));
+}

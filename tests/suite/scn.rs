@@ -120,3 +120,96 @@ fn what_can_be_skipped_is_skipped_with_a_warning() {
         assert!(info["warnings"][index].as_str().unwrap().starts_with(message), "{info}");
     }
 }
+
+#[test]
+fn a_file_comes_back_from_ron_whole_and_runs_to_the_same_bytes() {
+    let awkward = "box 0  -9 -77.7 0.1  9.1 0.3 0.7\nparticle_source 1 0 0 1 0 -1  9 5 1.2345678  sphere 0 1 0  0.1
+        begin -1  0 0 1 0  0 3 0 0  1 0 0 0  0 0 0 1  end";
+    let folder = everything(&format!("{EVERYTHING}\n{awkward}"));
+    folder.motes("convert all.scn all.ron", 0);
+    assert_eq!(folder.motes("convert all.ron parts/back.scn", 0).1, "");
+    for command in ["info {}", "run {} --seconds 2"] {
+        let [before, after] =
+            ["all.scn", "parts/back.scn"].map(|name| folder.json(&command.replace("{}", name)));
+        assert_eq!(before, after);
+    }
+    assert!(folder.read("parts/back.scn").contains(".off"), "the course's viewer reads no OBJ");
+    assert!(folder.motes("convert all.scn all.scn", 1).1.contains("reads it"));
+}
+
+#[test]
+fn what_the_format_cannot_hold_is_listed_and_the_rest_is_written() {
+    let nodes = r#""flag": Cloth(), "off": Gravity(muted: true), "pulse": Wave(offset: 50, amplitude: 0),
+        "nozzle": Circle(radius: 0), "tilt": Frame(translate: (0, 1, 0), rotate: (0, 0, -90)),
+        "jet": Source(shape: "nozzle", frame: "tilt", rate: "pulse", speed: 2, cone: 0, friction: 0.3, elasticity: 0),"#;
+    let folder = Folder::with(&[(
+        "a.ron",
+        &scene_text(r#"about: "two\nbox lines", seed: 3"#, &format!("{nodes} {FLOOR} {GRAVITY}")),
+    )]);
+    let said = folder.motes("convert a.ron b.scn", 0).1;
+    let losses = [
+        "`settings` loses its seed",
+        "`flag` is left out: the format has no Cloth",
+        "`off` is muted, and is left out",
+        "`jet` loses its friction",
+        "`jet` keeps its rate as at time 0",
+        "`floor` becomes a square of 10 m: the format has no plane",
+    ];
+    assert_eq!(said, losses.map(|loss| format!("warning: {loss}\n")).concat());
+
+    // The first particle is born after 0.01 s, leaves along +X, and lands on the floor.
+    let (scene, warnings) = Scene::open(folder.path("b.scn")).unwrap();
+    let points = Simulation::new(&scene).unwrap().until(1.0).positions();
+    assert!(warnings.is_empty() && points.len() == 50);
+    assert_near(points[0], [1.98, 0.0, 0.0]);
+}
+
+#[test]
+fn every_built_in_scene_is_written_as_a_file_that_opens() {
+    let folder = Folder::with(&[]);
+    for name in Scene::built_in_names() {
+        folder.motes(&format!("convert {name} a.scn"), 0);
+        let [before, after] = [name, "a.scn"].map(|scene| folder.json(&format!("info {scene}")));
+        assert!(
+            after["obstacles"] == before["obstacles"] && after["lights"] == before["lights"],
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn particles_with_a_texture_are_sprites_and_keep_their_springs() {
+    let text = format!(
+        "{}particle 9 9 9  0 0 0  1 1 0 0 0 0\nparticle 0 0 0  0 0 0  1 1 0 0 0 -1\nparticle 3 0 0  0 0 0  1 0 0 0 0 0
+        particle_spring 1 2  1 100 20",
+        MATERIAL.replace("1 0\n", "1 t.ppm\n")
+    );
+    let folder = Folder::with(&[("a.scn", &text), ("t.ppm", "P3 1 1 255 0 255 0")]);
+    assert_eq!(folder.motes("convert a.scn b.scn", 0).1, "");
+    for name in ["a.scn", "b.scn"] {
+        let scene = Scene::open(folder.path(name)).unwrap().0;
+        assert!(["draw: Sprites", "t.ppm"].iter().all(|part| scene.to_ron("a.ron").contains(part)));
+        assert_near(Simulation::new(&scene).unwrap().until(5.0).positions()[1], [1.0, 0.0, 0.0]);
+    }
+}
+
+#[test]
+fn heavy_particles_with_no_force_are_told_of_attraction() {
+    let pair = |mass| {
+        format!(
+            "particle 0 0 1  0 0 0  {mass} 0 0 0 0 -1\nparticle 0 0 -1  0 0 0  {mass} 0 0 0 0 -1\n"
+        )
+    };
+    let falling = pair("1e11") + "particle_gravity 0 -1 0";
+    let folder = Folder::with(&[
+        ("heavy.scn", &pair("1e11")),
+        ("light.scn", &pair("1")),
+        ("falling.scn", &falling),
+    ]);
+    let is_told =
+        |scene| folder.motes(&format!("run {scene} --seconds 0"), 0).1.contains("--attraction");
+    assert_eq!(
+        ["heavy.scn", "heavy.scn --attraction", "light.scn", "falling.scn"].map(is_told),
+        [true, false, false, false]
+    );
+}

@@ -32,9 +32,7 @@ fn changes_are_not_lost_without_a_question() {
 #[test]
 fn a_dropped_mesh_and_picture_become_a_textured_soft_body_over_a_floor() {
     let mut editor = editor("");
-    let app = editor.state_mut();
-    app.file_actions
-        .take_dropped(vec!["motes:gingham.png".into(), "motes:jelly.obj".into()], &mut app.session);
+    editor.state_mut().drops.add(vec!["motes:gingham.png".into(), "motes:jelly.obj".into()]);
     wait(&mut editor, |session| {
         session.world().alive() > 1000 && session.world().model.problems.is_empty()
     });
@@ -48,7 +46,7 @@ fn a_dropped_mesh_and_picture_become_a_textured_soft_body_over_a_floor() {
     }
 }
 
-fn opened(path: &std::path::Path) -> Editor {
+pub fn opened(path: &std::path::Path) -> Editor {
     let mut editor = editor("");
     let app = editor.state_mut();
     app.file_actions.leave_scene(Destination::File(path.into()), &mut app.session);
@@ -132,8 +130,11 @@ fn unsaved_work_is_offered_back_once_its_editor_has_died_and_until_it_is_saved()
     assert!(shows(&second, "unsaved changes to a.ron"));
     click(&mut second, "Recover");
     assert!(session(&second).title() == "a* - motes" && copies() == 1);
+    // A clean log leaves the document as all that there is to save.
+    press(&mut second, Modifiers::COMMAND, Key::R);
     press(&mut second, Modifiers::COMMAND, Key::S);
-    assert!(std::fs::read_to_string(&path).unwrap().contains("muted: true") && copies() == 0);
+    wait(&mut second, |_| copies() == 0);
+    assert!(std::fs::read_to_string(&path).unwrap().contains("muted: true"));
 }
 
 #[test]
@@ -156,5 +157,67 @@ fn an_exit_keeps_unsaved_work_unless_it_was_discarded() {
         second.state_mut().recovery = Recovery::new(root.path().into());
         second.run_steps(3);
         assert_eq!(shows(&second, "Recover your work"), !is_discarded);
+    }
+}
+
+const FALLING: &str = r#"(version: 1, nodes: {
+    "p": Particles(rows: [()]),
+    "gravity": Gravity(), // measured
+})"#;
+
+/// An editor on `a.ron`, whose gravity was muted at step 30, and which is now at step 60.
+fn with_a_log(folder: &tempfile::TempDir) -> Editor {
+    std::fs::write(folder.path().join("a.ron"), FALLING).unwrap();
+    let mut editor = opened(&folder.path().join("a.ron"));
+    seek(&mut editor, 30);
+    click(&mut editor, "Node gravity");
+    press(&mut editor, Modifiers::COMMAND, Key::M);
+    seek(&mut editor, 60);
+    editor
+}
+
+#[test]
+fn save_keeps_the_newest_comments_through_a_rename_and_offers_the_take() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut editor, path) = (with_a_log(&folder), folder.path().join("a.ron"));
+    std::fs::write(&path, format!("// later\n{FALLING}")).unwrap();
+    wait(&mut editor, |session| session.saved().to_ron("a.ron").contains("later"));
+    let session = &mut editor.state_mut().session;
+    session.edit(crate::scene::Edit::Rename(session.selected, "g".into()));
+    press(&mut editor, Modifiers::COMMAND, Key::S);
+    let saved = std::fs::read_to_string(&path).unwrap();
+    assert!(
+        saved.starts_with("// later\n")
+            && saved.contains(r#""g": Gravity(muted: true), // measured"#),
+        "{saved}"
+    );
+    assert!(
+        shows(&editor, "without what you did during the run")
+            && shows(&editor, "Save the run as a take")
+    );
+
+    editor.state_mut().session.save_take(&folder.path().join("take.ron")).unwrap();
+    press(&mut editor, Modifiers::COMMAND, Key::S);
+    assert!(shows(&editor, "Saved") && !shows(&editor, "Save the run as a take"));
+}
+
+#[test]
+fn recovery_brings_back_the_log_even_if_the_document_was_saved() {
+    for is_saved in [false, true] {
+        let (folder, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let mut first = with_a_log(&folder);
+        is_saved.then(|| press(&mut first, Modifiers::COMMAND, Key::S));
+        let hash = session(&first).world().hash();
+        first.state_mut().recovery = Recovery::new(root.path().into());
+        eframe::App::on_exit(first.state_mut(), None);
+        drop(first);
+
+        let mut second = editor("");
+        second.state_mut().recovery = Recovery::new(root.path().into());
+        second.run_steps(3);
+        click(&mut second, "Recover");
+        seek(&mut second, 60);
+        assert!(session(&second).world().hash() == hash && session(&second).has_unsaved_log());
+        assert_eq!(session(&second).is_modified(), !is_saved);
     }
 }

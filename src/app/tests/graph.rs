@@ -136,3 +136,21 @@ fn what_was_typed_is_applied_when_another_node_is_clicked() {
     click(&mut editor, "Node box");
     assert!(text(&editor).contains(r#""moon": Sphere()"#));
 }
+
+#[test]
+fn backspace_deletes_on_a_mac_only_and_the_help_there_has_no_ctrl() {
+    use egui::os::OperatingSystem::{Mac, Nix};
+    for (system, is_mac) in [(Nix, false), (Mac, true)] {
+        let mut editor = editor(r#""ball": Sphere()"#);
+        editor.ctx.set_os(system);
+        click(&mut editor, "Node ball");
+        press(&mut editor, Modifiers::NONE, Key::Backspace);
+        editor.state_mut().shows_help = true;
+        editor.run_steps(3);
+        assert_eq!(session(&editor).scene().nodes().is_empty(), is_mac);
+        assert_eq!(
+            (shows(&editor, "Ctrl+S"), shows(&editor, "Cmd+S") || shows(&editor, "⌘S")),
+            (!is_mac, is_mac)
+        );
+    }
+}

@@ -55,3 +55,15 @@ fn a_selected_probe_is_plotted() {
     click(&mut editor, "Node pull");
     assert!(shows(&editor, "tension 50.0") && !shows(&editor, "The energy has grown"));
 }
+
+#[test]
+fn one_box_ticks_every_integrator() {
+    let mut editor = spring(100.0, "Auto");
+    press(&mut editor, Modifiers::COMMAND, Key::L);
+    click(&mut editor, "All");
+    click(&mut editor, &format!("{} Compare", crate::app::theme::icon::PLAY));
+    while !shows(&editor, "is off by") {
+        editor.step();
+    }
+    assert_eq!(editor.query_all_by_label_contains("is off by").count(), 10);
+}

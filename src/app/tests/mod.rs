@@ -1,5 +1,6 @@
 //! The editor's interface, driven with no window and no OpenGL.
 
+mod courses;
 mod files;
 mod graph;
 mod inspector;

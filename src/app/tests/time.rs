@@ -102,3 +102,15 @@ fn a_long_seek_shows_progress_and_can_be_stopped() {
     click(&mut editor, "Stop here");
     wait(&mut editor, |session| session.player.status.seeking.is_none());
 }
+
+#[test]
+fn an_exports_range_takes_in_a_late_input_unless_its_out_point_is_set() {
+    let mut editor = editor(FALLING);
+    seek(&mut editor, 480);
+    assert_eq!(session(&editor).span(), [0.0, 5.0]);
+    mute_gravity(&mut editor);
+    wait(&mut editor, |session| session.has_log());
+    assert_eq!(session(&editor).span(), [0.0, 10.0]);
+    press(&mut editor, Modifiers::NONE, Key::CloseBracket);
+    assert_eq!(session(&editor).span(), [0.0, 8.0]);
+}

@@ -55,6 +55,8 @@ pub struct Viewport {
     /// The view that the user has navigated to. `None` follows the scene's camera.
     own_view: Option<View>,
     auto_view: AutoView,
+    /// The riding camera that is followed in place of the scene's first.
+    ride: Option<NodeId>,
     /// How many groups and colliders `auto_view` was fitted to. It is refitted when there are more.
     fitted_count: Option<usize>,
     generation: u64,
@@ -96,6 +98,15 @@ impl Viewport {
 
     pub fn reset_view(&mut self) {
         (self.own_view, self.auto_view, self.fitted_count) = Default::default();
+    }
+
+    /// Follows this camera, for as long as the scene has it.
+    pub fn ride_on(&mut self, camera: NodeId) {
+        (self.ride, self.own_view) = (Some(camera), None);
+    }
+
+    pub fn ride(&self, scene: &Scene) -> Option<NodeId> {
+        self.ride.filter(|&camera| scene.node(camera).is_some())
     }
 
     /// Fits the view to these nodes, or to everything if none of them has bounds.
@@ -157,7 +168,7 @@ impl Viewport {
         if self.fitted_count.is_none_or(|fitted| fitted < count) && session.player.has_heard_all() {
             (self.auto_view, self.fitted_count) = (AutoView::default(), Some(count));
         }
-        let view = self.auto_view.at(session.scene(), None, now);
+        let view = self.auto_view.at(session.scene(), self.ride, now);
         self.fitted_count.take_if(|_| self.auto_view.fitted().is_none());
         if self.tool == Tool::Lead && model.flocks.is_empty() {
             self.tool = Tool::Move;

@@ -2,11 +2,14 @@
 
 use glam::Vec3;
 
-use super::{Import, Input, Result};
-use crate::scene::kinds::{Camera, Colour, Lamp, Light, Look, Settings, Wire};
+use super::{Import, Input, Result, cutoff_degrees};
+use crate::scene::Rows;
+use crate::scene::kinds::{Camera, Colour, Draw, Lamp, Light, Look, Settings, Stop, Wire};
 
 /// The course draws what no light reaches in black. A little light keeps its shape readable.
-const LEAST_AMBIENT: Vec3 = Vec3::splat(0.3);
+pub const LEAST_AMBIENT: Vec3 = Vec3::splat(0.3);
+/// Stands in for the ambient colours of the materials, which looks do not have.
+pub const AMBIENT_SHARE: f32 = 0.7;
 
 pub fn default_settings() -> Settings {
     Settings {
@@ -19,6 +22,15 @@ pub fn default_settings() -> Settings {
 /// The course's particles: a few pixels of flat colour.
 pub fn unlit_dots(colour: Colour) -> Look {
     Look { colour: Colour(Vec3::ZERO), glow: colour, size: 0.0, shine: 0.0, ..Look::default() }
+}
+
+pub fn spring_look() -> Look {
+    unlit_dots(Colour(Vec3::splat(0.45)))
+}
+
+/// The format's particles have no size, so a sprite is a few dots wide, however far away it is.
+pub fn sprite_gradient() -> Rows<Stop> {
+    [Stop { size: 5.0, ..Stop::default() }].into_iter().collect()
 }
 
 pub struct Material {
@@ -44,6 +56,23 @@ impl Default for Material {
 impl Material {
     pub fn diffuse(&self) -> Colour {
         self.surface.colour
+    }
+
+    pub fn has_texture(&self) -> bool {
+        !self.surface.texture.as_os_str().is_empty()
+    }
+
+    /// The look of its particles, and a name for that.
+    fn for_particles(&self) -> (&'static str, Look) {
+        let dots = unlit_dots(self.diffuse());
+        if !self.has_texture() {
+            return ("dots", dots);
+        }
+        let Look { texture, opacity, .. } = self.surface.clone();
+        (
+            "sprites",
+            Look { draw: Draw::Sprites, texture, opacity, gradient: sprite_gradient(), ..dots },
+        )
     }
 }
 
@@ -89,8 +118,8 @@ impl Import {
 
     pub(super) fn particle_look(&mut self, input: &Input, material: usize) -> Result<Wire> {
         if self.materials[material].nodes[1].is_none() {
-            self.materials[material].nodes[1] =
-                self.add(input, "dots", &unlit_dots(self.materials[material].diffuse()))?;
+            let (name, look) = self.materials[material].for_particles();
+            self.materials[material].nodes[1] = self.add(input, name, &look)?;
         }
         Ok(self.materials[material].nodes[1])
     }
@@ -114,7 +143,7 @@ impl Import {
         }
         if keyword == "spot_light" {
             light.lamp = Lamp::Spot;
-            light.angle = words.number("the cutoff angle")?.to_degrees().clamp(0.0, 180.0);
+            light.angle = cutoff_degrees(words.number("the cutoff angle")?);
             light.falloff = words.number("the falloff")?.clamp(0.0, 1000.0);
         }
         self.add(input, "light", &light).map(drop)
@@ -150,7 +179,7 @@ impl Import {
     pub(super) fn surroundings(&mut self, input: &mut Input, keyword: &str) -> Result {
         let colour = colour(input, "the colour")?;
         if keyword == "ambient" {
-            self.settings.ambient = Colour((colour * 0.7).max(LEAST_AMBIENT));
+            self.settings.ambient = Colour((colour * AMBIENT_SHARE).max(LEAST_AMBIENT));
         } else {
             self.settings.background = Colour(colour);
         }

@@ -1,8 +1,9 @@
-//! Reads the `.scn` scenes of Princeton's COS 426, with its particle commands.
+//! Reads and writes the `.scn` scenes of Princeton's COS 426, with its particle commands.
 
 mod appearance;
 mod particles;
 mod shapes;
+mod write;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use crate::files::{self, FileError};
 use crate::scene::kinds::{Camera, Gravity, Particle, Settings, SpringLink, Wire};
 use crate::scene::{Declared, Edit, NodeId, Record, Scene};
 use appearance::Material;
+pub use write::write;
 
 /// The deepest that files may include each other, and the most that one scene may include.
 const MAX_INCLUDE_DEPTH: usize = 32;
@@ -45,6 +47,11 @@ fn command(keyword: &str) -> Option<Command> {
         .map(|entry| entry.1)
 }
 
+/// The half angle of a cone of emission or of light, which the format gives in radians.
+fn cutoff_degrees(radians: f32) -> f32 {
+    radians.to_degrees().clamp(0.0, 180.0)
+}
+
 /// The state of an import, which a `.scn` file shares with the files that it includes.
 #[derive(Default)]
 struct Import {
@@ -57,7 +64,8 @@ struct Import {
     named: BTreeMap<String, usize>,
     /// The first is the default.
     materials: Vec<Material>,
-    particles: Vec<Particle>,
+    /// Each with its look, if it is a sprite.
+    particles: Vec<(Particle, Wire)>,
     links: Vec<SpringLink>,
     /// For gravity, the camera and the settings, the last command read wins.
     gravity: Gravity,

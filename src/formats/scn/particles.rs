@@ -1,11 +1,13 @@
 //! The commands for particles, sources, sinks, springs and gravity. Groups do not move these.
 
+use std::collections::BTreeMap;
+
 use glam::Vec3;
 
-use super::appearance::unlit_dots;
-use super::{Import, Input, Result};
+use super::appearance::{spring_look, unlit_dots};
+use super::{Import, Input, Result, cutoff_degrees};
 use crate::scene::EditError;
-use crate::scene::kinds::{Colour, Particle, Particles, Sink, Source, SpringLink, Springs};
+use crate::scene::kinds::{Colour, Particle, Particles, Sink, Source, SpringLink, Springs, Wire};
 
 /// The five fields that a particle and a source share.
 fn matter(input: &mut Input) -> Result<Particle> {
@@ -29,9 +31,15 @@ impl Import {
         let (position, velocity) =
             (input.words.vector("the position")?, input.words.vector("the velocity")?);
         let matter = matter(input)?;
-        let tint = self.materials[input.material()?].diffuse();
+        let material = input.material()?;
+        let (tint, look) = if self.materials[material].has_texture() {
+            (Colour(Vec3::ONE), self.particle_look(input, material)?)
+        } else {
+            (self.materials[material].diffuse(), None)
+        };
         input.particles.push(self.particles.len() as u32);
-        self.particles.push(input.checked(Particle { position, velocity, tint, ..matter })?);
+        self.particles
+            .push((input.checked(Particle { position, velocity, tint, ..matter })?, look));
         Ok(())
     }
 
@@ -41,7 +49,7 @@ impl Import {
         let source = Source {
             rate: input.words.number("the rate")?,
             speed: input.words.number("the speed")?,
-            cone: input.words.number("the cutoff angle")?.to_degrees().clamp(0.0, 180.0),
+            cone: cutoff_degrees(input.words.number("the cutoff angle")?),
             shape: self.named_shape(input)?,
             look: self.particle_look(input, material)?,
             seed: self.named.get("source").map_or(0, |&count| count as u32),
@@ -97,23 +105,34 @@ impl Import {
         input.checked(self.gravity.clone()).map(drop)
     }
 
-    /// All the particles are one node, and all the springs another.
+    /// The dots are one node, and the sprites of each material another. The springs are a node for
+    /// each two of those that they join.
     pub(super) fn add_particles(&mut self) -> std::result::Result<(), EditError> {
-        if !self.particles.is_empty() {
-            let look = Some(self.scene.add("particle look", &unlit_dots(Colour(Vec3::ONE)))?);
-            let from =
-                Some(self.scene.add(
-                    "particles",
-                    &Particles { look, rows: self.particles.drain(..).collect() },
-                )?);
-            if !self.links.is_empty() {
-                let look =
-                    Some(self.scene.add("spring look", &unlit_dots(Colour(Vec3::splat(0.45))))?);
-                self.scene.add(
-                    "springs",
-                    &Springs { from, to: None, look, links: self.links.drain(..).collect() },
-                )?;
-            }
+        let (mut lists, mut places) = (Vec::<(Wire, Vec<Particle>)>::new(), Vec::new());
+        for (particle, look) in self.particles.drain(..) {
+            let list = lists.iter().position(|list| list.0 == look).unwrap_or(lists.len());
+            lists.extend((list == lists.len()).then(|| (look, Vec::new())));
+            places.push((list, lists[list].1.len() as u32));
+            lists[list].1.push(particle);
+        }
+        let mut nodes = Vec::new();
+        for (look, rows) in lists {
+            let dots = || self.scene.add("particle look", &unlit_dots(Colour(Vec3::ONE)));
+            let (look, rows) = (Some(look.map_or_else(dots, Ok)?), rows.into_iter().collect());
+            nodes.push(self.scene.add("particles", &Particles { look, rows })?);
+        }
+        let mut between = BTreeMap::<_, Vec<_>>::new();
+        for link in self.links.drain(..) {
+            let [(from, a), (to, b)] = [link.a, link.b].map(|end| places[end as usize]);
+            between.entry((from, to)).or_default().push(SpringLink { a, b, ..link });
+        }
+        let look = (!between.is_empty())
+            .then(|| self.scene.add("spring look", &spring_look()))
+            .transpose()?;
+        for ((from, to), links) in between {
+            let (from, to) = (Some(nodes[from]), (to != from).then(|| nodes[to]));
+            self.scene
+                .add("springs", &Springs { from, to, look, links: links.into_iter().collect() })?;
         }
         if self.gravity.acceleration != Vec3::ZERO {
             self.scene.add("gravity", &self.gravity)?;

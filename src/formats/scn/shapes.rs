@@ -124,7 +124,7 @@ impl Import {
 
 /// The box with two opposite corners. Its size is rounded down, so that a particle that the file
 /// puts exactly on a face is never inside.
-fn between(a: Vec3, b: Vec3) -> Cuboid {
+pub(super) fn between(a: Vec3, b: Vec3) -> Cuboid {
     let centre = a.midpoint(b);
     let room =
         (a.as_dvec3() - centre.as_dvec3()).abs().min((b.as_dvec3() - centre.as_dvec3()).abs())

@@ -3,6 +3,7 @@
 //! Wind, vortex and turbulence move the air. Their velocities add, and all drag is against the sum.
 
 use super::*;
+use crate::scene::Scene;
 
 /// Declares a node whose first field chooses the particles that it acts on.
 macro_rules! force {
@@ -95,5 +96,26 @@ force! {
         softening: f32 = 0.0, Parameter, unit("m"), range(0.0, FAR);
         /// Above 2,048 particles, a cluster that looks smaller than this angle counts as one body.
         opening: f32 = 0.5, Parameter, unit("rad"), range(0.0, 1.5);
+    }
+}
+
+impl Scene {
+    /// Whether the scene seems to be made for attraction, and has none: nothing else acts on its
+    /// particles from afar, and one is heavy enough to move another.
+    pub(crate) fn lacks_attraction(&self) -> bool {
+        /// A mass in kg whose pull, a metre away, is about a ten thousandth of the Earth's gravity.
+        const HEAVY: f32 = 1e7;
+        let forces = [Attraction::kind, Gravity::kind, Wind::kind, Vortex::kind, Turbulence::kind];
+        let forces = forces.map(|kind| kind());
+        let listed = self
+            .active::<Particles>()
+            .flat_map(|(_, list)| list.rows.iter().map(|row| (row.mass, 1)).collect::<Vec<_>>());
+        let emitted = self.active::<Source>().map(|(_, source)| (source.mass, 2));
+        let filled = self.active::<Fill>().map(|(_, fill)| (fill.mass, 2));
+        let (heaviest, least_count) = (listed.chain(emitted).chain(filled))
+            .fold((0.0, 0), |(most, total), (mass, count)| (mass.max(most), total + count));
+        heaviest >= HEAVY
+            && least_count >= 2
+            && !self.nodes().iter().any(|node| forces.contains(&node.kind))
     }
 }

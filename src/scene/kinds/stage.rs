@@ -127,6 +127,8 @@ impl Sequence {
     }
 }
 
+choice! { Successor { Next, Newest } }
+
 node! {
     /// A point of view. The first one is used for exports, and is where the viewport starts.
     Camera {
@@ -134,10 +136,14 @@ node! {
         frame: Wire = None, Cosmetic, takes(Socket::Frame);
         /// Particles, one of which it rides in place of a frame. Its -Z is then along the velocity, and +Y towards the turn.
         rides: Wire = None, Parameter, takes(Socket::Particles);
-        /// The number of the particle to ride, from 0 in order of birth. While that is not alive, it rides the next that is.
+        /// The number of the particle to ride, from 0 in order of birth. While that is not alive, it rides another.
         index: u32 = 0, Parameter;
-        /// While riding: where it sits, from the particle. It looks straight ahead.
+        /// Which other: always the Next in order that is alive, or the Newest, for as long as that lives.
+        then: Successor = Successor::Next, Parameter;
+        /// While riding: where it sits, from the particle.
         seat: Vec3 = vec3(0.0, 0.1, 0.4), Cosmetic, unit("m"), range(-FAR, FAR);
+        /// While riding: it looks at the particle, and not straight ahead, and comes closer where an obstacle is between them.
+        chases: bool = false, Cosmetic;
         /// Where it is.
         position: Vec3 = vec3(3.0, 2.5, 5.0), Cosmetic, unit("m"), range(-FAR, FAR);
         /// The point that it looks at.
