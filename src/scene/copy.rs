@@ -92,6 +92,7 @@ impl Scene {
             settings: successor(&self.settings),
             nodes: self.nodes.iter().map(successor).collect(),
             take: None,
+            comments: self.comments.renumbered(id),
         }
     }
 }

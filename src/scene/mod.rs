@@ -3,6 +3,7 @@
 #[macro_use]
 mod declare;
 mod changes;
+mod comments;
 mod copy;
 mod edit;
 mod equality;
@@ -13,6 +14,7 @@ mod into_field;
 pub mod kinds;
 mod layout;
 mod node_list;
+mod outline;
 mod read;
 mod read_value;
 mod take;
@@ -140,12 +142,19 @@ pub struct Scene {
     nodes: NodeList,
     /// A recorded run, which ends with these nodes.
     pub(crate) take: Option<Arc<Take>>,
+    /// Those of the file that it was read from.
+    comments: comments::Comments,
 }
 
 impl Default for Scene {
     fn default() -> Self {
         let settings = Node { id: NodeId::SETTINGS, ..Node::new("settings", Settings::kind()) };
-        Self { settings: Arc::new(settings), nodes: NodeList::default(), take: None }
+        Self {
+            settings: Arc::new(settings),
+            nodes: NodeList::default(),
+            take: None,
+            comments: Default::default(),
+        }
     }
 }
 

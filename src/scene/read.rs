@@ -14,6 +14,7 @@ use serde::de::{
     DeserializeSeed, Deserializer, EnumAccess, Error, IgnoredAny, MapAccess, VariantAccess, Visitor,
 };
 
+use super::comments::Comments;
 use super::read_value::{Context, Name, ValueReader};
 use super::{Edit, EditError, Field, Node, NodeId, Scene, VERSION, kinds, unknown};
 use crate::files::{self, FileError};
@@ -50,6 +51,7 @@ impl Scene {
                 .from_str_seed(text, Part(&mut reader, Section::File))
                 .map_err(located)?;
         }
+        reader.scene.comments = Comments::read(text, &reader.scene);
         match reader.take {
             Some(take) => {
                 take.after(reader.scene, reader.folder).map_err(|cause| FileError::new(path, cause))
