@@ -185,8 +185,8 @@ impl Builder {
         }
     }
 
-    /// Adds the particles and bounds that a new flock or mud needs, or aims a new probe at the last
-    /// node that makes particles.
+    /// Adds the particles and bounds that a new flock or mud needs, suits mud to the particles that
+    /// there are, or aims a new probe at the last node that makes particles.
     fn add_companions(&mut self, node: &mut Node, place: Vec2) {
         let last = self
             .scene
@@ -223,6 +223,14 @@ impl Builder {
             );
             self.add(Node::of("", &Fill { shape, ..Fill::default() }), place + COLUMN);
             self.add_floor(place);
+        } else if node.is::<Mud>() {
+            // Its defaults suit particles of a kilogram.
+            let sources = self.scene.active::<Source>().map(|(_, source)| source.mass);
+            let fills = self.scene.active::<Fill>().map(|(_, fill)| fill.mass);
+            let (mass, usual) = (sources.chain(fills).fold(1.0, f32::min), Mud::default());
+            node.values =
+                Mud { stiffness: usual.stiffness * mass, damping: usual.damping * mass, ..usual }
+                    .values();
         }
     }
 
