@@ -187,15 +187,9 @@ impl App {
             Ok(camera) => camera,
             Err(cause) => return session.warn(cause),
         };
-        let ((edit, camera), has_log) =
-            (templates::single(session.scene(), &camera), session.has_log());
-        session.edit(edit);
+        let (edit, camera) = templates::single(session.scene(), &camera);
+        session.edit_and_replay(edit);
         self.viewport.ride_on(camera);
-        // With no log to lose, the ride can start where the particle does.
-        if !has_log {
-            session.reset();
-        }
-        session.player.send(Command::Play(true));
     }
 
     fn nudge(&mut self, field: &str, factor: f32) {

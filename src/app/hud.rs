@@ -125,9 +125,8 @@ impl App {
             .inner;
         self.session.offers_attraction = !(add || dismiss);
         if add {
-            self.session.edit(templates::single(self.session.scene(), &Attraction::default()).0);
-            self.session.reset();
-            self.session.player.send(Command::Play(true));
+            let (edit, _) = templates::single(self.session.scene(), &Attraction::default());
+            self.session.edit_and_replay(edit);
         }
     }
 

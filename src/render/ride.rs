@@ -42,7 +42,7 @@ pub fn riding_camera(document: &Scene, model: &Arc<Model>) -> Result<Camera, &'s
         then: Successor::Newest,
         seat: SEAT * view.distance() * view.pixel_size(Vec2::ONE),
         chases: true,
-        // Until its particle is born, it keeps the view that the scene had.
+        // While it has no particle, it keeps the view that the scene had.
         position: view.eye,
         target: view.target,
         up: view.up,

@@ -37,7 +37,9 @@ impl Ride {
             index = self.mount.and_then(|mount| group.index_of(mount.0)).unwrap_or(group.len() - 1);
         }
         let Some(&birth) = group.births.get(index) else {
-            return Self { turns: [self.turns[1]; 2], ..self };
+            // One that waits for a newborn goes back to its own position meanwhile.
+            let mount = self.mount.filter(|_| camera.then == Successor::Next);
+            return Self { mount, turns: [self.turns[1]; 2] };
         };
         let (position, velocity) = (group.position(index), group.velocity(index));
         let heading =

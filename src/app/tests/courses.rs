@@ -27,13 +27,17 @@ fn saving_as_scn_lists_its_losses_and_leaves_the_work_unsaved() {
 
 #[test]
 fn one_key_rides_the_first_particle_and_leaves_it_again() {
-    let mut editor = editor(&format!(r#""p": Particles(rows: [(velocity: (100, 0, 0))]), {EYE}"#));
+    let mut editor =
+        editor(&format!(r#""p": Particles(rows: [(velocity: (100, 0, 0), lifetime: 2)]), {EYE}"#));
     let before = text(&editor);
     seek(&mut editor, 0);
     press(&mut editor, Modifiers::NONE, Key::Num9);
     seek(&mut editor, 60);
     let view = editor.state().viewport.view;
     assert!((97.0..100.0).contains(&view.eye.x) && view.axes()[2].x > 0.9, "{view:?}");
+    seek(&mut editor, 130);
+    assert_eq!(editor.state().viewport.view.eye, glam::Vec3::Z * 5.0, "its particle has died");
+    seek(&mut editor, 60);
     press(&mut editor, Modifiers::NONE, Key::Num9);
     assert_eq!((text(&editor), editor.state().viewport.view.eye.x), (before, 0.0));
 }

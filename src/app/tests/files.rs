@@ -137,6 +137,18 @@ fn unsaved_work_is_offered_back_once_its_editor_has_died_and_until_it_is_saved()
     assert!(std::fs::read_to_string(&path).unwrap().contains("muted: true"));
 }
 
+/// Ends an editor with no question, and starts another that keeps its copies in the same folder.
+fn relaunched(mut first: Editor, root: &std::path::Path) -> Editor {
+    first.state_mut().recovery = Recovery::new(root.into());
+    eframe::App::on_exit(first.state_mut(), None);
+    drop(first);
+
+    let mut second = editor("");
+    second.state_mut().recovery = Recovery::new(root.into());
+    second.run_steps(3);
+    second
+}
+
 #[test]
 fn an_exit_keeps_unsaved_work_unless_it_was_discarded() {
     for is_discarded in [false, true] {
@@ -149,13 +161,7 @@ fn an_exit_keeps_unsaved_work_unless_it_was_discarded() {
             first.run_steps(3);
             click(&mut first, "Discard");
         }
-        first.state_mut().recovery = Recovery::new(root.path().into());
-        eframe::App::on_exit(first.state_mut(), None);
-        drop(first);
-
-        let mut second = editor("");
-        second.state_mut().recovery = Recovery::new(root.path().into());
-        second.run_steps(3);
+        let second = relaunched(first, root.path());
         assert_eq!(shows(&second, "Recover your work"), !is_discarded);
     }
 }
@@ -208,14 +214,9 @@ fn recovery_brings_back_the_log_even_if_the_document_was_saved() {
         let mut first = with_a_log(&folder);
         is_saved.then(|| press(&mut first, Modifiers::COMMAND, Key::S));
         let hash = session(&first).world().hash();
-        first.state_mut().recovery = Recovery::new(root.path().into());
-        eframe::App::on_exit(first.state_mut(), None);
-        drop(first);
-
-        let mut second = editor("");
-        second.state_mut().recovery = Recovery::new(root.path().into());
-        second.run_steps(3);
+        let mut second = relaunched(first, root.path());
         click(&mut second, "Recover");
+        wait(&mut second, |session| session.world().step >= 60 && !session.player.status.playing);
         seek(&mut second, 60);
         assert!(session(&second).world().hash() == hash && session(&second).has_unsaved_log());
         assert_eq!(session(&second).is_modified(), !is_saved);

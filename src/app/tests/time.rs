@@ -111,6 +111,9 @@ fn an_exports_range_takes_in_a_late_input_unless_its_out_point_is_set() {
     mute_gravity(&mut editor);
     wait(&mut editor, |session| session.has_log());
     assert_eq!(session(&editor).span(), [0.0, 10.0]);
+    let folder = tempfile::tempdir().unwrap();
+    editor.state_mut().session.save_take(&folder.path().join("take.ron")).unwrap();
+    assert_eq!(session(&editor).span(), [0.0, 10.0]);
     press(&mut editor, Modifiers::NONE, Key::CloseBracket);
     assert_eq!(session(&editor).span(), [0.0, 8.0]);
 }
