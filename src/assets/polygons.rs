@@ -70,6 +70,10 @@ fn triangulate(count: usize, corner: impl Fn(usize) -> DVec3, cut: &mut Vec<[usi
     let ((u, v), mut places) = (normal.any_orthonormal_pair(), Vec::<u32>::new());
     let flat = (0..count).map(|place| [u, v].map(|axis| (corner(place) - corner(0)).dot(axis)));
     Earcut::new().earcut(flat, &[], &mut places);
+    // A twisted quadrilateral crosses itself when flattened, and its one ear would leave a hole.
+    if count == 4 && places.len() < 6 {
+        return;
+    }
     cut.clear();
     cut.extend(places.as_chunks().0.iter().map(|ear: &[u32; 3]| {
         let [a, b, c] = ear.map(|place| place as usize);
