@@ -83,6 +83,21 @@ fn example() -> Folder {
 }
 
 #[test]
+fn the_example_falls_as_one_ball_and_slumps_with_nothing_spilt() {
+    let folder = example();
+    folder.motes("mud config ramp.obj p%04d", 0);
+    let [first, falling, last] = [0, 5, 24].map(|frame| {
+        let text = folder.read(&format!("p{frame:04}"));
+        let numbers: Vec<f32> =
+            text.split_whitespace().skip(1).map(|word| word.parse().unwrap()).collect();
+        numbers.chunks(6).map(Vec3::from_slice).collect::<Vec<_>>()
+    });
+    let drop = Vec3::Y * (G / 2.0 * (5.0 / 24.0) * (5.0 / 24.0)) as f32;
+    assert!(first.iter().zip(&falling).all(|(from, to)| (from - drop).distance(*to) < 0.005));
+    assert!(last.iter().all(|point| (0.0..0.5).contains(&point.y) && point.z.abs() < 1.0));
+}
+
+#[test]
 fn a_restart_from_any_frame_writes_the_same_bytes() {
     let folder = example();
     let frames = || (0..=24).map(|frame| folder.read(&format!("p{frame:04}"))).collect::<Vec<_>>();

@@ -76,6 +76,24 @@ fn every_kind_of_node_can_be_added_and_inspected() {
 }
 
 #[test]
+fn a_new_mud_moves_particles_of_a_gram_as_it_does_those_of_a_kilogram() {
+    let [heavy, light] = [1.0, 0.001].map(|mass| {
+        let mut editor = editor(&format!(
+            r#""box": Box(size: (0.24, 0.24, 0.24)), "fill": Fill(shape: "box", spacing: 0.08, mass: {mass})"#
+        ));
+        seek(&mut editor, 0);
+        press(&mut editor, Modifiers::SHIFT, Key::A);
+        search(&mut editor, "Mud");
+        wait(&mut editor, |session| session.world().model.muds.len() == 1);
+        seek(&mut editor, 3);
+        let group = &session(&editor).world().groups[0];
+        (0..27).map(|index| group.velocity(index)).collect::<Vec<_>>()
+    });
+    assert!(heavy.iter().any(|velocity| velocity.length() > 0.05), "{heavy:?}");
+    assert!(heavy.iter().zip(&light).all(|(a, b)| a.distance(*b) < 1e-3), "{heavy:?} {light:?}");
+}
+
+#[test]
 fn a_box_selects_nodes_which_are_copied_as_ron_and_pasted_with_their_wires() {
     let mut editor = editor(r#""ball": Sphere(), "wall": Obstacle(shape: "ball")"#);
     let canvas = editor.get_by_label("Canvas").rect().shrink(3.0);
