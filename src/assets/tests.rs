@@ -122,7 +122,7 @@ fn a_concave_face_keeps_its_notch_and_its_texture_from_any_corner() {
 fn a_twisted_quadrilateral_keeps_all_of_its_edges() {
     for face in ["1 2 3 4", "2 3 4 1", "4 3 2 1"] {
         let text = format!("v 0 0 0\nv 3 0 0\nv 1 2 0.2\nv 2 2 -0.2\nf {face}");
-        let triangles = read("twist.obj", text).unwrap().triangles;
+        let triangles = &read("twist.obj", text).unwrap().triangles;
         for edge in [[0, 1], [1, 2], [2, 3], [3, 0]] {
             assert!(triangles.iter().any(|corners| edge.iter().all(|end| corners.contains(end))));
         }
