@@ -3,4 +3,5 @@
 mod kinematic;
 mod prepared;
 
+pub use kinematic::KinematicTargets;
 pub use prepared::{Context, Landing};

@@ -9,7 +9,7 @@ use super::energy::{Stats, measure};
 use crate::scene::Scene;
 use crate::scene::kinds::{Probe, Quantity};
 use crate::sim::collision::Report;
-use crate::sim::context::Context;
+use crate::sim::context::{Context, KinematicTargets};
 use crate::sim::integrate::Integration;
 use crate::sim::math::lanes::Cpu;
 use crate::sim::model::{Form, Origin};
@@ -81,7 +81,7 @@ fn tension(world: &World, group: usize, number: usize, cpu: Cpu, ahead: &Ahead) 
         let link =
             world.groups[group].topology.as_ref()?.springs(world.material(group)?).nth(number)?;
         if world.model.is_constrained(group) {
-            let impulse = ahead.of(world, cpu)?.1[group].link_impulses.get(number).copied();
+            let impulse = ahead.of(world, cpu)?.loads[group].link_impulses.get(number).copied();
             return Some((impulse.unwrap_or(0.0) / world.model.settings.step) as f32);
         }
         (link.points.map(|point| (group, point)), link)
@@ -101,16 +101,25 @@ fn tension(world: &World, group: usize, number: usize, cpu: Cpu, ahead: &Ahead) 
 
 /// A force is measured over the coming step, which is taken once for all the probes of an instant.
 #[derive(Default)]
-struct Ahead(OnceCell<Option<(World, Vec<Report>, Context)>>);
+struct Ahead(OnceCell<Option<NextStep>>);
+
+struct NextStep {
+    world: World,
+    /// On each group, during the step.
+    loads: Vec<Report>,
+    /// The step's context with its pins and grip taken out, in which every point is free.
+    context: Context,
+    held: KinematicTargets,
+}
 
 impl Ahead {
-    /// The world one step on, the loads on each group during that step, and its context.
-    fn of(&self, world: &World, cpu: Cpu) -> Option<&(World, Vec<Report>, Context)> {
+    fn of(&self, world: &World, cpu: Cpu) -> Option<&NextStep> {
         let take = || {
             let (mut next, mut scratch) = (world.clone(), Scratch::new(cpu));
             scratch.context.reports_loads = true;
             step(&mut next, &mut scratch).ok()?;
-            Some((next, scratch.reports, scratch.context))
+            let held = std::mem::take(&mut scratch.context.kinematic);
+            Some(NextStep { world: next, loads: scratch.reports, context: scratch.context, held })
         };
         self.0.get_or_init(take).as_ref()
     }
@@ -130,7 +139,7 @@ fn pin_force(world: &World, number: usize, cpu: Cpu, ahead: &Ahead) -> Option<Ve
     {
         return None;
     }
-    let (next, loads, context) = ahead.of(world, cpu)?;
+    let NextStep { world: next, loads, context, held } = ahead.of(world, cpu)?;
     let field = &context.fields[number];
 
     // How each point would accelerate with no pin, from all that the loads leave out.
@@ -152,16 +161,14 @@ fn pin_force(world: &World, number: usize, cpu: Cpu, ahead: &Ahead) -> Option<Ve
         )
     };
     let carried =
-        context.kinematic.of_group(number).filter(|target| target.pin.is_some()).filter_map(
-            |target| {
-                let (index, after) = (target.index, &next.groups[number]);
-                let change =
-                    after.velocity(after.index_of(group.births[index])?) - group.velocity(index);
-                Some(
-                    (change / dt as f32 - free[index]).as_dvec3()
-                        * f64::from(group.matter.mass.get(index)),
-                )
-            },
-        );
+        held.of_group(number).filter(|target| target.pin.is_some()).filter_map(|target| {
+            let (index, after) = (target.index, &next.groups[number]);
+            let change =
+                after.velocity(after.index_of(group.births[index])?) - group.velocity(index);
+            Some(
+                (change / dt as f32 - free[index]).as_dvec3()
+                    * f64::from(group.matter.mass.get(index)),
+            )
+        });
     Some((carried.sum::<DVec3>() + loads[number].pin_impulse / dt).as_vec3())
 }

@@ -2,8 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-use super::newton::SLOP;
-use super::system::{LinearSystem, Node, add_force, weighted};
+use super::system::{LinearSystem, Node, SLOP, add_force, weighted};
 use crate::sim::math::outer;
 use crate::sim::model::Spring;
 

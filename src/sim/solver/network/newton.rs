@@ -5,7 +5,7 @@ use glam::{DMat3, DVec3};
 
 use super::contacts::{NodeContact, find_along_link, find_at_node};
 use super::elements::{Hinge, Link, implicitness};
-use super::system::{LinearSystem, Node};
+use super::system::{LinearSystem, Node, SLOP};
 use crate::interrupt;
 use crate::sim::collision::{Event, PairKind, Proximity};
 use crate::sim::context::Context;
@@ -17,9 +17,6 @@ const TOLERANCE: f64 = 1e-3;
 
 /// No iteration disturbs a link by more than this.
 const MAX_DISTURBANCE: f64 = 0.5;
-
-/// A gap below this fraction of a link is as good as none.
-pub const SLOP: f64 = 1e-3;
 
 const MAX_ITERATIONS: usize = 20;
 

@@ -5,6 +5,9 @@ use glam::{DMat3, DVec3};
 use crate::sim::collision::SweptParticle;
 use crate::sim::math::{Decay, Skyline, reset};
 
+/// A gap below this fraction of a link is as good as none.
+pub const SLOP: f64 = 1e-3;
+
 /// The mass that a pinned or gripped node is given, in kg.
 const IMMOVABLE: f64 = 1e100;
 
