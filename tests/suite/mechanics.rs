@@ -296,3 +296,16 @@ fn a_card_that_contact_kinks_says_so_and_gains_no_energy_once_cured() {
     assert!((0..36).all(|_| cured.advance(1).stats().total() <= at_first));
     assert_eq!(cured.warnings(), [""; 0]);
 }
+
+#[test]
+fn a_rope_that_lies_across_another_is_still() {
+    for (step, links) in [("1/30", 12), ("1/60", 12), ("1/60", 31)] {
+        let nodes = format!(
+            r#""under": Rope(from: (-0.7, 0.011, 0), to: (0.8, 0.011, 0), segments: {links}, collides: true),
+            "over": Rope(from: (0, 0.04, -0.7), to: (0, 0.04, 0.8), segments: {links}, collides: true), {FLOOR} {GRAVITY}"#
+        );
+        let mut world = start(&format!(r#"step: "{step}""#), &nodes);
+        assert!(fastest(world.until(3.0)) < 0.01, "{step} {links}");
+        assert!(world.positions().iter().any(|point| point.y > 0.015), "{step} {links}");
+    }
+}

@@ -30,6 +30,8 @@ pub struct SelfCollision {
     search: SurfaceSearch,
     /// For each batch of the contacts that were found: those that are constraints for now.
     active: Vec<Vec<ContactConstraint>>,
+    /// Those that pushed on a node of the network in this substep.
+    pressed: Vec<ContactConstraint>,
     motion: Vec<(Vec3, Vec3)>,
     /// Contacts jump about among the slots, which is quicker with each slot's numbers side by side.
     /// These are its position, velocity and displacement; and its displacement now and before the
@@ -142,7 +144,8 @@ impl SelfCollision {
         });
     }
 
-    pub fn project(&mut self, columns: &mut SolverColumns) {
+    pub fn project(&mut self, columns: &mut SolverColumns, is_in_network: impl Fn(usize) -> bool) {
+        self.pressed.clear();
         if self.active.iter().all(Vec::is_empty) {
             return;
         }
@@ -159,11 +162,27 @@ impl SelfCollision {
                 .impulse(displacement, || displacement - contact.weighted(|slot| moves[slot][1]))
             {
                 constraint.apply(impulse, |slot, change| moves[slot][0] += change);
+                if contact.pair.points.iter().any(|&slot| is_in_network(slot as usize)) {
+                    self.pressed.push(*constraint);
+                }
             }
         }
         moves
             .iter()
             .enumerate()
             .for_each(|(slot, &[now, _])| set(&mut columns.displacement, slot, now.into()));
+    }
+
+    pub fn presses_on_network(&self) -> bool {
+        !self.pressed.is_empty()
+    }
+
+    /// One pass over the contacts that pressed on the network, which stops each from closing.
+    pub fn solve_velocities(&self, columns: &mut SolverColumns) {
+        for constraint @ ContactConstraint { contact, .. } in &self.pressed {
+            let velocity = contact.weighted(|slot| get(&columns.velocity, slot).into());
+            let impulse = contact.impulse(velocity, (-velocity.dot(contact.normal)).max(0.0));
+            constraint.apply(impulse, |slot, share| add(&mut columns.velocity, slot, share.into()));
+        }
     }
 }

@@ -26,6 +26,9 @@ use crate::sim::state::{Group, is_bounded, springs_among};
 /// The most springs that are all solved directly. Of more, only those that hang from a rope are.
 const MAX_DIRECT_SPRINGS: usize = 512;
 
+/// Each of these passes about halves the speed at which one rope seems to sink into another.
+const VELOCITY_PASSES: usize = 4;
+
 /// One island on constraints, and all the buffers that stepping it takes.
 #[derive(Default)]
 pub struct Xpbd {
@@ -98,7 +101,7 @@ impl Xpbd {
             if !owes_velocities(substep + 1) {
                 self.finish_substep(context, groups, span);
             }
-            self.network.end_substep(&mut self.columns);
+            self.end_network_substep();
             self.heavy_particles.bounce(&mut self.columns);
         }
         for (number, extras) in self.extras.iter_mut().enumerate().take(self.parts.len()) {
@@ -270,7 +273,7 @@ impl Xpbd {
     }
 
     fn project_contacts(&mut self, context: &Context, groups: &[Group], elapsed: f64) {
-        self.self_collision.project(&mut self.columns);
+        self.self_collision.project(&mut self.columns, |slot| self.network.has(slot));
         self.heavy_particles.project(
             context,
             &self.parts,
@@ -296,6 +299,17 @@ impl Xpbd {
         self.extras[..self.parts.len()]
             .iter_mut()
             .for_each(|extras| extras.skin.project(&mut self.columns));
+    }
+
+    /// A rope that lies on another is held up only after the network has moved it, and would seem
+    /// to sink for ever. So their contacts and the network take turns at its velocities.
+    fn end_network_substep(&mut self) {
+        let Self { network, columns, self_collision, .. } = self;
+        network.end_substep(columns, self_collision.presses_on_network());
+        for _ in (0..VELOCITY_PASSES).filter(|_| self_collision.presses_on_network()) {
+            self_collision.solve_velocities(columns);
+            network.take_impulses(columns);
+        }
     }
 
     /// Takes velocities from the substep's moves, and sweeps those moves against the colliders.

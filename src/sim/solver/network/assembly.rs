@@ -168,16 +168,39 @@ impl Network {
         }
     }
 
+    pub fn has(&self, slot: usize) -> bool {
+        self.node_of[slot].is_some()
+    }
+
     /// Gives the columns the velocities that the nodes ended with, and keeps what later contacts
-    /// added.
-    pub fn end_substep(&mut self, columns: &mut SolverColumns) {
-        if self.equations.links.is_empty() {
-            return;
+    /// added. If it `is_pressed` by a body, links and obstacles take their share of that.
+    pub fn end_substep(&mut self, columns: &mut SolverColumns, is_pressed: bool) {
+        if is_pressed {
+            return self.take_impulses(columns);
         }
-        for (node, given) in self.equations.nodes.iter_mut().zip(&mut self.given) {
+        for (node, given) in self.equations.nodes.iter_mut().zip(&self.given) {
             if get(&columns.displacement, node.slot) != given[0] {
                 node.velocity += (get(&columns.velocity, node.slot) - given[1]).as_dvec3();
             }
+        }
+        self.give_velocities(columns);
+    }
+
+    /// Takes the changes of the columns' velocities as impulses on the whole network.
+    pub fn take_impulses(&mut self, columns: &mut SolverColumns) {
+        let Equations { nodes, system, .. } = &mut self.equations;
+        for (index, (node, given)) in nodes.iter().zip(&self.given).enumerate() {
+            system
+                .set(index, (get(&columns.velocity, node.slot) - given[1]).as_dvec3() * node.mass);
+        }
+        // The matrix is still that of the filter of velocities.
+        system.solve();
+        nodes.iter_mut().enumerate().for_each(|(index, node)| node.velocity += system.get(index));
+        self.give_velocities(columns);
+    }
+
+    fn give_velocities(&mut self, columns: &mut SolverColumns) {
+        for (node, given) in self.equations.nodes.iter().zip(&mut self.given) {
             given[1] = node.velocity.as_vec3();
             set(&mut columns.velocity, node.slot, given[1]);
         }
