@@ -92,7 +92,7 @@ fn the_example_falls_as_one_ball_and_slumps_with_nothing_spilt() {
             text.split_whitespace().skip(1).map(|word| word.parse().unwrap()).collect();
         numbers.chunks(6).map(Vec3::from_slice).collect::<Vec<_>>()
     });
-    let drop = Vec3::Y * (G / 2.0 * (5.0 / 24.0) * (5.0 / 24.0)) as f32;
+    let drop = Vec3::Y * (G / 2.0 * (5.0 / 24.0) * (5.0 / 24.0));
     assert!(first.iter().zip(&falling).all(|(from, to)| (from - drop).distance(*to) < 0.005));
     assert!(last.iter().all(|point| (0.0..0.5).contains(&point.y) && point.z.abs() < 1.0));
 }

@@ -63,7 +63,8 @@ pub fn watch_kinks(context: &Context, part: &SolverPart, group: &mut Group, kink
         let energy = |point| {
             group.matter.mass.get(point) * (fall + group.velocity(point).length_squared() / 2.0)
         };
-        let own: f32 = (0..group.len()).map(energy).sum();
-        group.excess_energy = group.excess_energy.max(kinks as f32 / (own + kinks as f32));
+        group.peak_energy = group.peak_energy.max((0..group.len()).map(energy).sum());
+        let kinks = kinks as f32;
+        group.excess_energy = group.excess_energy.max(kinks / (group.peak_energy + kinks));
     }
 }

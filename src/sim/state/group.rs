@@ -85,6 +85,9 @@ pub struct Group {
     /// For a stiff cloth: the most energy that has been kinked into it since the last edit, as a
     /// fraction of its own.
     pub excess_energy: f32,
+    /// The most that its own energy has been, in joules. That of a vibration is all elastic twice
+    /// in each period.
+    pub peak_energy: f32,
 }
 
 /// Consecutive particles of a group. `C` is a slice of numbers, to read or to change.
