@@ -138,9 +138,10 @@ impl Contact {
     #[inline]
     pub fn shares(&self, inverse_mass: impl Fn(usize) -> f32) -> Vec4 {
         let shares = self.weights * Vec4::from(self.pair.map(inverse_mass));
+        // glam's own sum takes another order on each processor.
+        let sum = |v: Vec4| (v.x + v.z) + (v.y + v.w);
         // Beside a pinned point, a free one has so little leverage that it would be flung.
-        shares
-            / shares.dot(self.weights).max(0.2 * shares.abs().element_sum()).max(f32::MIN_POSITIVE)
+        shares / sum(shares * self.weights).max(0.2 * sum(shares.abs())).max(f32::MIN_POSITIVE)
     }
 }
 

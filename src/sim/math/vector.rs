@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use glam::{DMat3, DVec3, Vec3A};
+use glam::{DMat3, DVec3, Vec3A, Vec3Swizzles};
 
 /// The rounded sum of a value and a smaller change, and what the rounding dropped (Kahan, 1965).
 #[inline(always)]
@@ -104,9 +104,10 @@ macro_rules! single {
                 <$Vector>::dot(self, other)
             }
 
+            /// Written out, since glam's is a fused multiply-add on Arm.
             #[inline(always)]
             fn cross(self, other: Self) -> Self {
-                <$Vector>::cross(self, other)
+                self.yzx() * other.zxy() - self.zxy() * other.yzx()
             }
         }
     )*};
