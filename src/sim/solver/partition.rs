@@ -51,6 +51,13 @@ fn slice_mut<'a>(
     [&mut x.as_mut()[slots.clone()], &mut y.as_mut()[slots.clone()], &mut z.as_mut()[slots.clone()]]
 }
 
+/// The velocity after a substep that was predicted with this one. Dividing the whole move by `h`
+/// would also give it the rounding of that move.
+#[inline(always)]
+fn corrected<S: Simd>(velocity: Lanes3<S>, [previous, now]: [Lanes3<S>; 2], h: f32) -> Lanes3<S> {
+    velocity + (now - (previous + velocity * h)) * (1.0 / h)
+}
+
 impl SolverColumns {
     /// All of these slots, as one partition.
     #[inline]
@@ -130,9 +137,10 @@ impl<'a> Partition<'a> {
     }
 
     /// Moves every slot as if it were free, with the air's forces taken implicitly. `looks_ahead`
-    /// says whether any force will need the column `lookahead`.
+    /// says whether any force will need the column `lookahead`. If the last substep
+    /// `owes_velocities`, the same pass does its [`Self::update_velocities`] first.
     #[inline(always)]
-    pub fn predict<S: Simd>(&mut self, simd: S, looks_ahead: bool, h: f32) {
+    pub fn predict<S: Simd>(&mut self, simd: S, looks_ahead: bool, owes_velocities: bool, h: f32) {
         // Local slices of one known length keep their addresses in registers, and need one check.
         let (shared, slots) = (self.shared, self.slots.clone());
         let (applied, damped_step) =
@@ -144,8 +152,11 @@ impl<'a> Partition<'a> {
         let mut velocities = slice_mut(&mut self.velocity, &own);
         let mut residues = slice_mut(&mut self.velocity_residue, &own);
         for at in vectors(own.end) {
-            let (displacement, old) =
+            let (displacement, mut old) =
                 (Lanes3::load(simd, &moves, at), Lanes3::load(simd, &velocities, at));
+            if owes_velocities {
+                old = corrected(old, [Lanes3::load(simd, &previous, at), displacement], h);
+            }
             let acceleration = Lanes3::load(simd, &applied, at) - old * load(simd, drag_rate, at);
             let mut change = acceleration * load(simd, damped_step, at);
             if let Some(Aerodynamics { air, normal, pressure }) = shared.aerodynamics {
@@ -167,18 +178,15 @@ impl<'a> Partition<'a> {
         }
     }
 
-    /// Adds to each velocity what constraints have added to its move. Dividing the whole move by
-    /// `h` would also give it the rounding of that move.
+    /// Adds to each velocity what constraints have added to its move.
     #[inline(always)]
     pub fn update_velocities<S: Simd>(&mut self, simd: S, h: f32) {
         let own = 0..self.slots.len();
         let (now, previous) = (slice(&self.displacement, &own), slice(&self.previous, &own));
         let mut velocities = slice_mut(&mut self.velocity, &own);
         for at in vectors(own.end) {
-            let velocity = Lanes3::load(simd, &velocities, at);
-            let predicted = Lanes3::load(simd, &previous, at) + velocity * h;
-            (velocity + (Lanes3::load(simd, &now, at) - predicted) * (1.0 / h))
-                .store(&mut velocities, at);
+            let ends = [Lanes3::load(simd, &previous, at), Lanes3::load(simd, &now, at)];
+            corrected(Lanes3::load(simd, &velocities, at), ends, h).store(&mut velocities, at);
         }
     }
 

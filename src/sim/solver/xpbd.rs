@@ -233,10 +233,7 @@ impl Xpbd {
             // A partition is projected as soon as it is predicted, while it is in that thread's
             // cache.
             columns.for_each_partition(part, |mut partition, number| {
-                if owes_velocities {
-                    vectorised!(cpu, simd => partition.update_velocities(simd, h));
-                }
-                vectorised!(cpu, simd => partition.predict(simd, part.looks_ahead(), h));
+                vectorised!(cpu, simd => partition.predict(simd, part.looks_ahead(), owes_velocities, h));
                 partition.points().project_body(cpu, part, number, h);
                 partition.points().project_tethers(
                     cpu,
