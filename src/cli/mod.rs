@@ -200,7 +200,7 @@ fn report(object: &serde_json::Value, json: bool) -> Result<()> {
     }
     object.as_object().into_iter().flatten().try_for_each(|(key, value)| {
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        print(format!("{key:<25}{}", if value.is_null() { "none" } else { &text }))
+        print(format!("{key:<24} {}", if value.is_null() { "none" } else { &text }))
     })
 }
 
