@@ -71,10 +71,17 @@ struct Block([f32; LANES]);
 #[derive(Default)]
 pub struct Aligned(Vec<Block>);
 
+/// Spare blocks after a column. Columns that are allocated one after another, and are a whole number
+/// of pages long, would otherwise all compete for the same sets of the processor's cache.
+const STAGGER: usize = 11;
+
 impl Aligned {
     /// Becomes at least `count` zeros.
     pub fn reset(&mut self, count: usize) {
-        super::buffers::reset(&mut self.0, count.div_ceil(LANES));
+        let blocks = count.div_ceil(LANES);
+        self.0.clear();
+        self.0.reserve(blocks + STAGGER);
+        self.0.resize(blocks, Block::default());
     }
 }
 
