@@ -50,6 +50,13 @@ impl SolverPart {
         (0..self.count).map(|k| (self.subset.get(k).copied().unwrap_or(k), self.slot(k)))
     }
 
+    /// Copies a vector of each of its particles from the group's columns to its slot.
+    fn scatter(&self, [x, y, z]: [&[f32]; 3], to: &mut Columns) {
+        let (from, mut to) =
+            ([x, &y[..x.len()], &z[..x.len()]], to.each_mut().map(|axis| &mut **axis));
+        self.members().for_each(|(index, slot)| set(&mut to, slot, get(&from, index)));
+    }
+
     pub fn is(&self, form: Form) -> bool {
         self.body.as_ref().is_some_and(|(topology, _)| topology.form == form)
     }
@@ -89,9 +96,8 @@ pub struct SolverColumns {
     pub index: Vec<usize>,
     /// The acceleration from the field, apart from drag. It is kept through the step.
     pub applied: Columns,
-    /// The rate of drag c in 1/s, and h / (1 + c·h), which takes that drag implicitly.
+    /// The rate of drag, in 1/s.
     pub drag_rate: Aligned,
-    pub damped_step: Aligned,
     pub radius: Aligned,
     /// For each eight slots: a bit for each that the broad phase could not clear in this substep,
     /// and a bit for each that is near several colliders.
@@ -132,8 +138,7 @@ impl SolverColumns {
             &mut self.velocity_residue,
             &mut self.applied,
         ];
-        let scalars =
-            [&mut self.inverse_mass, &mut self.damped_step, &mut self.radius, &mut self.drag_rate];
+        let scalars = [&mut self.inverse_mass, &mut self.radius, &mut self.drag_rate];
         vectors.into_iter().flatten().chain(scalars).for_each(|column| column.reset(count));
         let Aerodynamics { air, normal, pressure } = &mut self.aerodynamics;
         air.iter_mut()
@@ -146,11 +151,13 @@ impl SolverColumns {
         for part in parts {
             let (group, field, in_wind) =
                 (groups[part.group].as_slice(), &context.fields[part.group], catches_wind(part));
+            part.scatter(group.positions, &mut self.start);
+            part.scatter(group.velocities, &mut self.velocity);
+            if group.has_residues() {
+                part.scatter(group.residues, &mut self.displacement);
+            }
             for (index, slot) in part.members() {
                 let (mass, drag) = (group.matter.mass.get(index), group.matter.drag.get(index));
-                set(&mut self.start, slot, get(&group.positions, index));
-                set(&mut self.displacement, slot, group.residue(index));
-                set(&mut self.velocity, slot, get(&group.velocities, index));
                 self.inverse_mass[slot] = group.matter.mobility.get(index) / mass;
                 self.drag_rate[slot] = if in_wind {
                     field.own_drag_rate(drag, mass)
@@ -200,7 +207,6 @@ impl SolverColumns {
             each_axis!(applied => mobile.select(applied, zero)).store(&mut self.applied, at);
             let drag = mobile.select(response.drag, zero);
             store(drag, &mut self.drag_rate, at);
-            store((zero + h) / (drag * h + 1.0), &mut self.damped_step, at);
             // Implicit drag slows the response to every force, so to those of constraints too.
             store(
                 mobile.select(inverse_mass / (response.drag * h + 1.0), zero),

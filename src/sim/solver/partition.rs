@@ -33,7 +33,6 @@ struct Shared<'a> {
     applied: &'a Columns,
     inverse_mass: &'a [f32],
     drag_rate: &'a [f32],
-    damped_step: &'a [f32],
     radius: &'a [f32],
     aerodynamics: Option<&'a Aerodynamics>,
 }
@@ -62,7 +61,7 @@ impl SolverColumns {
     /// All of these slots, as one partition.
     #[inline]
     pub fn partition(&mut self, slots: &Range<usize>) -> Partition<'_> {
-        let Self { start, applied, inverse_mass, drag_rate, damped_step, radius, .. } = self;
+        let Self { start, applied, inverse_mass, drag_rate, radius, .. } = self;
         let aerodynamics = self.has_aerodynamics.then_some(&self.aerodynamics);
         Partition {
             slots: slots.clone(),
@@ -72,15 +71,7 @@ impl SolverColumns {
             velocity: slice_mut(&mut self.velocity, slots),
             velocity_residue: slice_mut(&mut self.velocity_residue, slots),
             near_collider: &mut self.near_collider[slots.start / LANES..],
-            shared: Shared {
-                start,
-                applied,
-                inverse_mass,
-                drag_rate,
-                damped_step,
-                radius,
-                aerodynamics,
-            },
+            shared: Shared { start, applied, inverse_mass, drag_rate, radius, aerodynamics },
         }
     }
 
@@ -143,9 +134,8 @@ impl<'a> Partition<'a> {
     pub fn predict<S: Simd>(&mut self, simd: S, looks_ahead: bool, owes_velocities: bool, h: f32) {
         // Local slices of one known length keep their addresses in registers, and need one check.
         let (shared, slots) = (self.shared, self.slots.clone());
-        let (applied, damped_step) =
-            (slice(shared.applied, &slots), &shared.damped_step[slots.clone()]);
-        let (own, drag_rate) = (0..damped_step.len(), &shared.drag_rate[slots]);
+        let (applied, drag_rate) = (slice(shared.applied, &slots), &shared.drag_rate[slots]);
+        let own = 0..drag_rate.len();
         let mut moves = slice_mut(&mut self.displacement, &own);
         let mut previous = slice_mut(&mut self.previous, &own);
         let mut lookahead = slice_mut(&mut self.lookahead, &own);
@@ -157,8 +147,9 @@ impl<'a> Partition<'a> {
             if owes_velocities {
                 old = corrected(old, [Lanes3::load(simd, &previous, at), displacement], h);
             }
-            let acceleration = Lanes3::load(simd, &applied, at) - old * load(simd, drag_rate, at);
-            let mut change = acceleration * load(simd, damped_step, at);
+            let drag = load(simd, drag_rate, at);
+            let acceleration = Lanes3::load(simd, &applied, at) - old * drag;
+            let mut change = acceleration * (Lanes::splat(simd, h) / (drag * h + 1.0));
             if let Some(Aerodynamics { air, normal, pressure }) = shared.aerodynamics {
                 let at = self.slots.start + at;
                 let (wind, normal) =
