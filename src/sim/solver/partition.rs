@@ -26,6 +26,17 @@ pub struct Partition<'a> {
     shared: Shared<'a>,
 }
 
+/// What [`Partition::predict`] does besides moving the slots.
+#[derive(Clone, Copy)]
+pub struct Prediction {
+    /// The last substep left its [`Partition::update_velocities`] to this pass.
+    pub owes_velocities: bool,
+    /// Some force will need the column `lookahead`.
+    pub looks_ahead: bool,
+    /// What rounding drops from a velocity is carried to the next substep.
+    pub compensates: bool,
+}
+
 /// The whole of the columns that it only reads.
 #[derive(Clone, Copy)]
 struct Shared<'a> {
@@ -127,11 +138,10 @@ impl<'a> Partition<'a> {
         }
     }
 
-    /// Moves every slot as if it were free, with the air's forces taken implicitly. `looks_ahead`
-    /// says whether any force will need the column `lookahead`. If the last substep
-    /// `owes_velocities`, the same pass does its [`Self::update_velocities`] first.
+    /// Moves every slot as if it were free, with the air's forces taken implicitly.
     #[inline(always)]
-    pub fn predict<S: Simd>(&mut self, simd: S, looks_ahead: bool, owes_velocities: bool, h: f32) {
+    pub fn predict<S: Simd>(&mut self, simd: S, options: Prediction, h: f32) {
+        let Prediction { owes_velocities, looks_ahead, compensates } = options;
         // Local slices of one known length keep their addresses in registers, and need one check.
         let (shared, slots) = (self.shared, self.slots.clone());
         let (applied, drag_rate) = (slice(shared.applied, &slots), &shared.drag_rate[slots]);
@@ -160,10 +170,15 @@ impl<'a> Partition<'a> {
             if looks_ahead {
                 (displacement + old * (LOOKAHEAD * h)).store(&mut lookahead, at);
             }
-            let (velocity, residue) =
-                compensated_sum(old, change + Lanes3::load(simd, &residues, at));
+            let velocity = if compensates {
+                let (velocity, residue) =
+                    compensated_sum(old, change + Lanes3::load(simd, &residues, at));
+                residue.store(&mut residues, at);
+                velocity
+            } else {
+                old + change
+            };
             velocity.store(&mut velocities, at);
-            residue.store(&mut residues, at);
             displacement.store(&mut previous, at);
             (displacement + velocity * h).store(&mut moves, at);
         }

@@ -9,6 +9,7 @@ use super::faces::FaceContacts;
 use super::heavy_particles::HeavyParticleContacts;
 use super::islands::Island;
 use super::network::Network;
+use super::partition::Prediction;
 use super::plate::Plate;
 use super::self_collision::{REVIEW, SelfCollision};
 use super::skin::SkinContacts;
@@ -230,10 +231,19 @@ impl Xpbd {
             extras.tethers.move_anchors(columns, part.slots.start, h);
             let grid =
                 part.body.as_ref().filter(|body| body.0.is_grid()).map(|body| body.0.partitions());
+            // Projections round the velocities of a hanging cloth in every substep anyway.
+            let hangs = part.is(Form::Cloth)
+                && !part.resolution.stretch
+                && context.kinematic.of_group(part.group).next().is_some();
+            let prediction = Prediction {
+                owes_velocities,
+                looks_ahead: part.looks_ahead(),
+                compensates: !hangs,
+            };
             // A partition is projected as soon as it is predicted, while it is in that thread's
             // cache.
             columns.for_each_partition(part, |mut partition, number| {
-                vectorised!(cpu, simd => partition.predict(simd, part.looks_ahead(), owes_velocities, h));
+                vectorised!(cpu, simd => partition.predict(simd, prediction, h));
                 partition.points().project_body(cpu, part, number, h);
                 partition.points().project_tethers(
                     cpu,
