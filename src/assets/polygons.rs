@@ -7,6 +7,9 @@ use crate::geometry::Mesh;
 
 const MAX_TRIANGLES: usize = 20_000_000;
 
+/// The fraction by which two sums of one polygon's area may differ.
+const AREA_ROUNDING: f64 = 1e-9;
+
 #[derive(Default)]
 pub struct Polygons {
     pub positions: Vec<Vec3>,
@@ -63,20 +66,23 @@ fn triangulate(count: usize, corner: impl Fn(usize) -> DVec3, cut: &mut Vec<[usi
     cut.clear();
     cut.extend((2..count).map(|last| [0, last - 1, last]));
     let area = |&[a, b, c]: &[usize; 3]| (corner(b) - corner(a)).cross(corner(c) - corner(a));
-    let Some(normal) = cut.iter().map(area).sum::<DVec3>().try_normalize() else { return };
+    let whole = cut.iter().map(area).sum::<DVec3>();
+    let Some(normal) = whole.try_normalize() else { return };
     if cut.iter().all(|triangle| area(triangle).dot(normal) >= 0.0) {
         return;
     }
     let ((u, v), mut places) = (normal.any_orthonormal_pair(), Vec::<u32>::new());
     let flat = (0..count).map(|place| [u, v].map(|axis| (corner(place) - corner(0)).dot(axis)));
     Earcut::new().earcut(flat, &[], &mut places);
-    // A twisted quadrilateral crosses itself when flattened, and its one ear would leave a hole.
-    if count == 4 && places.len() < 6 {
-        return;
-    }
-    cut.clear();
-    cut.extend(places.as_chunks().0.iter().map(|ear: &[u32; 3]| {
+    let ears = places.as_chunks().0.iter().map(|ear: &[u32; 3]| {
         let [a, b, c] = ear.map(|place| place as usize);
         if area(&[a, b, c]).dot(normal) < 0.0 { [a, c, b] } else { [a, b, c] }
-    }));
+    });
+    // Corners that repeat or lie in line have no ears, and need none. A twisted polygon, which
+    // crosses itself when flattened, lacks ears that have area. Its fan leaves no such hole.
+    let covered = ears.clone().map(|ear| area(&ear)).sum::<DVec3>().dot(normal);
+    if ears.len() == cut.len() || (covered / whole.length() - 1.0).abs() < AREA_ROUNDING {
+        cut.clear();
+        cut.extend(ears);
+    }
 }

@@ -118,13 +118,44 @@ fn a_concave_face_keeps_its_notch_and_its_texture_from_any_corner() {
     }
 }
 
+/// The face with these corners, listed from each of them in turn, both ways round.
+fn from_every_corner(corners: &[&str]) -> Vec<Arc<Mesh>> {
+    let vertices: String = corners.iter().map(|corner| format!("v {corner}\n")).collect();
+    let count = corners.len();
+    let face = |first: usize, stride: usize| {
+        let face: String =
+            (0..count).map(|k| format!(" {}", (first + k * stride) % count + 1)).collect();
+        read("face.obj", format!("{vertices}f{face}")).unwrap()
+    };
+    (0..count).flat_map(|first| [face(first, 1), face(first, count - 1)]).collect()
+}
+
 #[test]
-fn a_twisted_quadrilateral_keeps_all_of_its_edges() {
-    for face in ["1 2 3 4", "2 3 4 1", "4 3 2 1"] {
-        let text = format!("v 0 0 0\nv 3 0 0\nv 1 2 0.2\nv 2 2 -0.2\nf {face}");
-        let triangles = &read("twist.obj", text).unwrap().triangles;
-        for edge in [[0, 1], [1, 2], [2, 3], [3, 0]] {
-            assert!(triangles.iter().any(|corners| edge.iter().all(|end| corners.contains(end))));
+fn a_twisted_polygon_keeps_all_of_its_edges() {
+    for corners in [
+        &["0 0 0", "3 0 0", "1 2 0.2", "2 2 -0.2"][..],
+        &["0 0 0", "3 0 0", "1 2 0.2", "1.5 2.5 0", "2 2 -0.2"],
+        &["0 0 0", "1.5 -1 0", "3 0 0", "1 2 0.2", "1.2 2.5 0.1", "1.8 2.5 -0.1", "2 2 -0.2"],
+    ] {
+        let count = corners.len() as u32;
+        for mesh in from_every_corner(corners) {
+            assert_eq!(mesh.triangles.len(), corners.len() - 2);
+            for edge in (0..count).map(|k| [k, (k + 1) % count]) {
+                assert!(mesh.triangles.iter().any(|all| edge.iter().all(|end| all.contains(end))));
+            }
+        }
+    }
+}
+
+#[test]
+fn corners_that_repeat_or_lie_in_line_fill_no_notch_and_no_keyhole() {
+    let notched = "0 0 0,1 0 0,2 0 0,3 0 0,3 3 0,3 3 0,2 3 0,2 1 0,1 1 0,1 3 0,0 3 0,0 2 0";
+    let keyhole = "0 0 0,3 0 0,3 3 0,0 3 0,0 0 0,1 1 0,1 2 0,2 2 0,2 1 0,1 1 0";
+    for (corners, expected) in [(notched, 7.0), (keyhole, 8.0)] {
+        for mesh in from_every_corner(&corners.split(',').collect::<Vec<_>>()) {
+            let triangles = (0..mesh.triangles.len()).map(|index| mesh.triangle(index));
+            let area: f64 = triangles.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum();
+            assert_eq!(area, expected);
         }
     }
 }
