@@ -136,7 +136,7 @@ fn edit(name: Option<&Path>) -> Result<()> {
     #[cfg(windows)]
     close_own_console();
     crate::app::run(crate::app::Opened { scene, path: name.into(), warnings }).map_err(|error| {
-        anyhow::anyhow!("the editor needs a display, and cannot open its window ({error}). `motes render` and `motes run` need none")
+        anyhow::anyhow!("the editor needs a display, and its window could not be opened or was lost ({error}). `motes render` and `motes run` need none")
     })
 }
 

@@ -160,3 +160,11 @@ fn a_ply_file_names_each_particle_by_small_numbers_and_can_have_z_up() {
         );
     }
 }
+
+#[test]
+#[cfg(all(feature = "app", target_os = "linux"))]
+fn the_editor_with_no_display_names_the_commands_that_need_none() {
+    let (_, error) = Folder::with(&[]).motes("", 1);
+    assert!(error.contains("needs a display, and its window could not be opened or was lost"));
+    assert!(error.contains("`motes render` and `motes run` need none"), "{error}");
+}
