@@ -2,6 +2,7 @@
 //!
 //! A [`DrawList`] holds everything in one frame, and needs no OpenGL. A [`Renderer`] draws one.
 
+mod backlog;
 mod batch;
 mod draw_list;
 mod headless;

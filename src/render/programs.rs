@@ -7,6 +7,7 @@ use three_d::{
 };
 
 use super::View;
+use super::backlog::Backlog;
 use super::batch::{Batch, Primitive};
 use super::draw_list::{DOT_SHARE, DrawList, Surface};
 use super::lights::ShaderLight;
@@ -75,6 +76,7 @@ impl Programs {
 pub struct Pass<'a> {
     pub programs: &'a Programs,
     pub textures: &'a Textures,
+    pub backlog: &'a Backlog,
     pub draw_list: &'a DrawList,
     pub view: View,
     pub clip_from_world: Mat4,
@@ -203,6 +205,7 @@ impl Pass<'_> {
             self.viewport,
             &mesh.corners,
         );
+        self.backlog.add_call(mesh.corners.triangle_count().into());
     }
 
     pub fn draw_batch(&self, Instances { batch, columns, mesh }: &Instances) {
@@ -255,6 +258,8 @@ impl Pass<'_> {
         } else {
             program.draw_arrays_instanced(states, self.viewport, corners, count);
         }
+        let each = mesh.map_or(corners / 3, |mesh| mesh.corners.triangle_count());
+        self.backlog.add_call(u64::from(each) * u64::from(count));
     }
 }
 

@@ -9,6 +9,7 @@ use three_d::{
     RenderStates, RenderTarget, Texture2D, VertexBuffer, Viewport, Wrapping, WriteMask,
 };
 
+use super::backlog::Backlog;
 use super::batch::Primitive;
 use super::draw_list::{DrawList, Surface};
 use super::meshes::{Geometry, GpuMesh, Meshes};
@@ -127,11 +128,13 @@ impl Renderer {
         let (opaque, blended): (Vec<_>, Vec<_>) =
             instances.partition(|instances| instances.batch.material.is_opaque());
 
+        let backlog = &Backlog::new(&self.gl);
         let (shadow_from_world, shadow_width) =
-            self.cast_shadows(draw_list, &solid, &opaque).unwrap_or((Mat4::IDENTITY, 0.0));
+            self.cast_shadows(draw_list, &solid, &opaque, backlog).unwrap_or((Mat4::IDENTITY, 0.0));
         let pass = Pass {
             programs: &self.programs,
             textures: &self.textures,
+            backlog,
             draw_list,
             view: draw_list.view,
             clip_from_world: draw_list.view.clip_from_world(Vec2::new(width as f32, height as f32)),
@@ -183,12 +186,14 @@ impl Renderer {
         draw_list: &DrawList,
         surfaces: &[(&Surface, &GpuMesh)],
         batches: &[Instances],
+        backlog: &Backlog,
     ) -> Option<(Mat4, f32)> {
         let (view, clip_from_world, width) = draw_list.lights[0].shadow_view(&draw_list.view)?;
         let viewport = Viewport::new_at_origo(self.shadow_map.width(), self.shadow_map.width());
         let pass = Pass {
             programs: &self.programs,
             textures: &self.textures,
+            backlog,
             draw_list,
             view,
             clip_from_world,

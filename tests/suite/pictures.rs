@@ -308,3 +308,40 @@ fn a_ride_keeps_the_first_particle_that_moves_in_the_middle_of_the_picture() {
     let folder = Folder::with(&[("a.ron", &scene_text("", FLOOR))]);
     assert!(folder.motes("render a.ron --ride -o a.png", 1).1.contains("no particle that moves"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs OpenGL"]
+fn a_picture_of_many_obstacles_takes_little_memory_for_each() {
+    let peak_kilobytes = |kind: &str, count: u32| {
+        let obstacle = |k| {
+            let (x, z) = (k % 40 * 3, k / 40 * 3);
+            format!(
+                r#""f{k}": Frame(translate: ({x}, 0, {z})), "o{k}": Obstacle(shape: "shape", frame: "f{k}"),"#
+            )
+        };
+        let obstacles: String = (0..count).map(obstacle).collect();
+        let scene = scene_text("", &format!(r#""shape": {kind}(), {obstacles}"#));
+        let folder = Folder::with(&[("a.ron", &scene)]);
+        let mut render = std::process::Command::new(env!("CARGO_BIN_EXE_motes"))
+            .args("render a.ron -o a.png --size 96x96 --seconds 0".split(' '))
+            .current_dir(folder.path(""))
+            .env("LP_NUM_THREADS", "1")
+            .spawn()
+            .unwrap();
+        // The kernel's high-water mark, which is gone once the process has ended.
+        let (status, mut peak) = (format!("/proc/{}/status", render.id()), None::<u32>);
+        while let Some((_, rest)) = std::fs::read_to_string(&status).unwrap().split_once("VmHWM:") {
+            peak = rest.split_whitespace().next().unwrap().parse().ok();
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        assert!(render.wait().unwrap().success());
+        peak.unwrap()
+    };
+    // A sphere has many triangles, and a box costs little but the call that draws it.
+    for kind in ["Sphere", "Box"] {
+        // The first picture may have shaders to compile, which later ones find in a cache.
+        let [_, few, many] = [10, 10, 1510].map(|count| peak_kilobytes(kind, count));
+        assert!(many < few + 1500 * 25, "{kind}: {many} kB after {few} kB");
+    }
+}
