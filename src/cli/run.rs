@@ -83,6 +83,8 @@ impl Run {
             "energy": stats.total(),
             "hash": format!("{:016x}", simulation.hash()),
         });
+        // The program ends here, and the system takes memory back faster than it is freed piecemeal.
+        std::mem::forget((scene, simulation));
         super::report(&summary, self.json)?;
         divergence.map_or(Ok(()), |divergence| Err(divergence.into()))
     }

@@ -113,7 +113,11 @@ impl Scene {
             Edit::Rename(id, name) => {
                 if *self.existing(id)?.name != name {
                     self.check_name(&name)?;
-                    self.change(id, |node| node.name = name.into())?;
+                    let renamed = Node { name: name.into(), ..Node::clone(self.existing(id)?) };
+                    match id {
+                        NodeId::SETTINGS => self.settings = Arc::new(renamed),
+                        _ => self.nodes.put(Arc::new(renamed)),
+                    }
                 }
             }
             Edit::Mute(id, muted) => self.change(id, |node| node.muted = muted)?,
@@ -131,14 +135,12 @@ impl Scene {
         self.node(id).ok_or_else(gone)
     }
 
+    /// For any change but a new name.
     fn change(&mut self, id: NodeId, change: impl FnOnce(&mut Node)) -> Result<(), String> {
-        let mut node = self.existing(id)?.clone();
-        change(Arc::make_mut(&mut node));
-        if id == NodeId::SETTINGS {
-            self.settings = node
-        } else {
-            self.nodes.put(node)
-        }
+        change(match id {
+            NodeId::SETTINGS => Arc::make_mut(&mut self.settings),
+            _ => self.nodes.get_mut(id).ok_or_else(gone)?,
+        });
         Ok(())
     }
 

@@ -23,7 +23,6 @@ mod undo;
 mod value;
 mod write;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -188,16 +187,7 @@ impl Scene {
 
     /// The nodes, each after all those that are wired into it.
     pub(crate) fn in_dependency_order(&self) -> Vec<&Arc<Node>> {
-        let mut waiting: BTreeMap<_, _> = self.nodes().iter().map(|node| (node.id, node)).collect();
-        let mut pending: Vec<_> = self.nodes().iter().rev().collect();
-        let mut order = Vec::new();
-        while let Some(&node) = pending.last() {
-            match node.inputs().find_map(|(_, id)| waiting.get(&id)) {
-                Some(input) => pending.push(input),
-                None => order.extend(pending.pop().and_then(|node| waiting.remove(&node.id))),
-            }
-        }
-        order
+        self.nodes.in_dependency_order()
     }
 
     /// `stem`, with a number after it if that is needed to make it unique.

@@ -1,5 +1,6 @@
 //! A scene's nodes in order, indexed by id and by name.
 
+use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::Arc;
 
 use rpds::{HashTrieMapSync, VectorSync};
@@ -12,8 +13,28 @@ use super::{Node, NodeId};
 pub struct NodeList {
     /// A removed node leaves its slot empty, so that the others keep theirs.
     slots: VectorSync<Option<Arc<Node>>>,
-    by_id: HashTrieMapSync<NodeId, usize>,
+    by_id: HashTrieMapSync<NodeId, usize, BuildHasherDefault<IdHasher>>,
     by_name: HashTrieMapSync<Arc<str>, usize>,
+}
+
+/// Ids are counted out by the program, so they need no mixing. The trie branches on six bits at a
+/// time from the lowest, and those are moved to its third level: nodes that were made together are
+/// then found along one path, which stays in the cache.
+#[derive(Default)]
+struct IdHasher(u64);
+
+impl Hasher for IdHasher {
+    fn write(&mut self, _: &[u8]) {
+        unreachable!("an id is one `u64`")
+    }
+
+    fn write_u64(&mut self, id: u64) {
+        self.0 = (id >> 6 & 0xfff) | (id & 0x3f) << 12 | (id & !0x3_ffff);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
 }
 
 impl NodeList {
@@ -31,6 +52,30 @@ impl NodeList {
 
     pub(super) fn get(&self, id: NodeId) -> Option<&Arc<Node>> {
         self.slots[*self.by_id.get(&id)?].as_ref()
+    }
+
+    /// To change anything but its id and its name. It is copied only if another list shares it.
+    pub(super) fn get_mut(&mut self, id: NodeId) -> Option<&mut Node> {
+        self.slots[*self.by_id.get(&id)?].as_mut().map(Arc::make_mut)
+    }
+
+    /// The nodes, each after all those that are wired into it.
+    pub(super) fn in_dependency_order(&self) -> Vec<&Arc<Node>> {
+        let mut waiting: Vec<_> = self.slots.iter().map(Option::as_ref).collect();
+        let (mut order, mut path) = (Vec::with_capacity(self.len()), Vec::new());
+        for slot in 0..waiting.len() {
+            path.extend(waiting[slot].take().map(|node| (node, node.inputs())));
+            while let Some((node, inputs)) = path.last_mut() {
+                match inputs.find_map(|(_, id)| waiting[*self.by_id.get(&id)?].take()) {
+                    Some(input) => path.push((input, input.inputs())),
+                    None => {
+                        order.push(*node);
+                        path.pop();
+                    }
+                }
+            }
+        }
+        order
     }
 
     pub(super) fn named(&self, name: &str) -> Option<&Arc<Node>> {

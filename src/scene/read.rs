@@ -15,42 +15,30 @@ use serde::de::{
 };
 
 use super::comments::Comments;
-use super::read_value::{Context, Name, ValueReader};
-use super::{Edit, EditError, Field, Node, NodeId, Scene, VERSION, kinds, unknown};
+use super::read_value::{Context, Name, Seen, ValueReader};
+use super::{Declared, Edit, EditError, Field, Kind, Node, NodeId, Scene, VERSION, kinds, unknown};
 use crate::files::{self, FileError};
 
 impl Scene {
     /// Reads the text of a scene file. Messages name `path`, and assets are found beside it.
     pub fn from_ron(text: &str, path: impl AsRef<Path>) -> Result<Self, FileError> {
-        #[derive(Deserialize)]
-        #[serde(rename = "Scene")]
-        struct Header {
-            version: u32,
-        }
-
         let path = path.as_ref();
-        let located = |error| locate(error, path, text);
-        let version = ron::from_str::<Header>(text).map_err(located)?.version;
-        if !(1..=VERSION).contains(&version) {
-            let cause = format!(
-                "has format version {version}, and this motes reads versions up to {VERSION}"
-            );
-            return Err(FileError::new(path, cause));
-        }
         let mut reader = Reader {
             scene: Self::default(),
             folder: files::folder(path),
             outline: true,
+            version: None,
             take: None,
-            ids: vec![NodeId::SETTINGS],
+            nodes: vec![(NodeId::SETTINGS, kinds::Settings::kind())],
             feeders: BTreeSet::new(),
         };
-        for outline in [true, false] {
-            reader.outline = outline;
-            ron::Options::default()
-                .from_str_seed(text, Part(&mut reader, Section::File))
-                .map_err(located)?;
+        let outlined = reader.read(text);
+        // Whatever is wrong with a file of another version, its version is the thing to report.
+        if outlined.is_err() || !reader.version.is_some_and(is_known) {
+            check_version(text, path)?;
         }
+        reader.outline = false;
+        outlined.and_then(|()| reader.read(text)).map_err(|error| locate(error, path, text))?;
         reader.scene.comments = Comments::read(text, &reader.scene);
         match reader.take {
             Some(take) => {
@@ -96,6 +84,27 @@ impl Scene {
     }
 }
 
+fn is_known(version: u32) -> bool {
+    (1..=VERSION).contains(&version)
+}
+
+/// Reads the version alone, whatever else the text holds.
+fn check_version(text: &str, path: &Path) -> Result<(), FileError> {
+    #[derive(Deserialize)]
+    #[serde(rename = "Scene")]
+    struct Header {
+        version: u32,
+    }
+
+    let Header { version } = ron::from_str(text).map_err(|error| locate(error, path, text))?;
+    if is_known(version) {
+        return Ok(());
+    }
+    let cause =
+        format!("has format version {version}, and this motes reads versions up to {VERSION}");
+    Err(FileError::new(path, cause))
+}
+
 fn locate(error: ron::error::SpannedError, path: &Path, text: &str) -> FileError {
     let line = error.span.end.line;
     let source = text.lines().nth(line.saturating_sub(1)).unwrap_or_default().as_bytes();
@@ -111,9 +120,10 @@ struct Reader<'a> {
     folder: &'a Path,
     /// Whether this is the first reading.
     outline: bool,
+    version: Option<u32>,
     take: Option<super::take::Written>,
     /// The settings, and then each node in the order of the file.
-    ids: Vec<NodeId>,
+    nodes: Vec<(NodeId, &'static Kind)>,
     /// The nodes that wires come from, so far. A wire into any other cannot close a loop.
     feeders: BTreeSet<NodeId>,
 }
@@ -158,7 +168,7 @@ impl<'de> Visitor<'de> for Part<'_, '_> {
         if self.0.outline {
             let kind = kinds::named(&name).map_err(A::Error::custom)?;
             let node = Node::new(own_name, kind);
-            self.0.ids.push(node.id);
+            self.0.nodes.push((node.id, kind));
             self.0.scene.nodes.put(Arc::new(node));
         }
         fields.struct_variant(&[], Part(self.0, Section::Fields(index)))
@@ -175,19 +185,24 @@ impl<'de> Visitor<'de> for Part<'_, '_> {
 }
 
 impl Reader<'_> {
+    fn read(&mut self, text: &str) -> ron::error::SpannedResult<()> {
+        ron::Options::default().from_str_seed(text, Part(self, Section::File))
+    }
+
     fn context(&self) -> Context<'_> {
         Context { scene: &self.scene, folder: self.folder }
     }
 
     fn file<'de, A: MapAccess<'de>>(&mut self, map: &mut A) -> Result<(), A::Error> {
-        let mut seen = Vec::new();
+        let mut seen = Seen::new();
         while let Some(key) = Name::next_key(map, &mut seen)? {
-            match key.as_str() {
+            match &*key {
+                "version" => self.version = Some(map.next_value()?),
                 "settings" => map.next_value_seed(Part(self, Section::Fields(0)))?,
                 "nodes" => map.next_value_seed(Part(self, Section::Nodes))?,
                 "canvas" if !self.outline => map.next_value_seed(Part(self, Section::Canvas))?,
                 "take" if self.outline => self.take = Some(map.next_value()?),
-                "version" | "canvas" | "take" => drop(map.next_value::<IgnoredAny>()?),
+                "canvas" | "take" => drop(map.next_value::<IgnoredAny>()?),
                 _ => {
                     let known = ["version", "settings", "nodes", "canvas", "take"];
                     return Err(A::Error::custom(unknown("section", &key, known)));
@@ -214,9 +229,8 @@ impl Reader<'_> {
         index: usize,
         map: &mut A,
     ) -> Result<(), A::Error> {
-        let node = self.ids[index];
-        let kind = self.scene.node(node).expect("the first reading added it").kind;
-        let mut seen = Vec::new();
+        let (node, kind) = self.nodes[index];
+        let mut seen = Seen::new();
         while let Some(key) = Name::next_key(map, &mut seen)? {
             let edit = if self.outline {
                 map.next_value::<IgnoredAny>()?;

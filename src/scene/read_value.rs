@@ -1,5 +1,6 @@
 //! Reads one field's value from RON, in the way that its declaration calls for.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use serde::de::{
     DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, Unexpected,
     VariantAccess, Visitor,
 };
+use smallvec::SmallVec;
 
 use super::{Field, Node, Scene, Socket, Type, Value, parse_interval, unknown};
 use crate::assets::BUILT_IN;
@@ -41,14 +43,17 @@ pub fn asset_path(folder: &Path, text: &str) -> PathBuf {
 }
 
 /// A bare word: the name of a field, a kind or an option.
-pub struct Name(pub String);
+pub struct Name<'de>(pub Cow<'de, str>);
 
-impl Name {
+/// The names of the fields that have been read of one node, row or file.
+pub type Seen<'de> = SmallVec<[Cow<'de, str>; 8]>;
+
+impl<'de> Name<'de> {
     /// The next field's name, which must not be among those `seen`.
-    pub fn next_key<'de, A: MapAccess<'de>>(
+    pub fn next_key<A: MapAccess<'de>>(
         map: &mut A,
-        seen: &mut Vec<String>,
-    ) -> Result<Option<String>, A::Error> {
+        seen: &mut Seen<'de>,
+    ) -> Result<Option<Cow<'de, str>>, A::Error> {
         let key = map.next_key::<Self>()?.map(|name| name.0);
         if let Some(key) = key.as_ref().filter(|key| seen.contains(key)) {
             return Err(A::Error::custom(format!("`{key}` is given twice")));
@@ -58,13 +63,13 @@ impl Name {
     }
 }
 
-impl<'de> Deserialize<'de> for Name {
+impl<'de> Deserialize<'de> for Name<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_identifier(Self(String::new()))
+        deserializer.deserialize_identifier(Self(Cow::default()))
     }
 }
 
-impl Visitor<'_> for Name {
+impl<'de> Visitor<'de> for Name<'de> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -72,6 +77,10 @@ impl Visitor<'_> for Name {
     }
 
     fn visit_str<E: Error>(self, name: &str) -> Result<Self, E> {
+        Ok(Self(name.to_owned().into()))
+    }
+
+    fn visit_borrowed_str<E: Error>(self, name: &'de str) -> Result<Self, E> {
         Ok(Self(name.into()))
     }
 }
@@ -217,7 +226,7 @@ impl<'de> Visitor<'de> for RowReader<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Vec<Value>, A::Error> {
         let Self(context, columns) = self;
         let mut row: Vec<_> = columns.iter().map(|column| column.default.clone()).collect();
-        let mut seen = Vec::new();
+        let mut seen = Seen::new();
         while let Some(key) = Name::next_key(&mut map, &mut seen)? {
             let index = Field::find(columns, &key).map_err(A::Error::custom)?;
             row[index] = map.next_value_seed(ValueReader { context, field: &columns[index] })?;

@@ -103,6 +103,32 @@ fn a_bad_file_names_its_line_and_cause() {
 }
 
 #[test]
+fn a_missing_or_unknown_version_is_reported_before_anything_else() {
+    for (text, message) in [
+        (r#"(nodes: {"a": Point()})"#, "`version`"),
+        (r#"(nodes: {"a": Hologram()})"#, "`version`"),
+        ("(version: 0)", "has format version 0"),
+        (r#"(version: 2, nodes: {"a": Point(glow: 1)})"#, "has format version 2"),
+        ("(future: 1, version: 2)", "has format version 2"),
+    ] {
+        let error = Scene::from_ron(text, "a.ron").unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn nodes_follow_their_inputs_and_otherwise_keep_the_order_of_the_file() {
+    let mut scene = read(
+        r#""drag": Drag(targets: ["b", "a"]), "gone": Box(), "a": Source(shape: "point"),
+        "lone": Box(), "b": Source(shape: "point"), "point": Point(),"#,
+    )
+    .unwrap();
+    scene.remove("gone").unwrap();
+    let order: Vec<_> = scene.in_dependency_order().iter().map(|node| &*node.name).collect();
+    assert_eq!(order, ["point", "b", "a", "drag", "lone"]);
+}
+
+#[test]
 fn undoing_a_deletion_gives_back_the_same_bytes() {
     let scene =
         read(r#""outer": Frame(), "inner": Frame(parent: "outer"), "lamp": Light(frame: "inner")"#)

@@ -107,6 +107,9 @@ impl Scene {
         const HEAVY: f32 = 1e7;
         let forces = [Attraction::kind, Gravity::kind, Wind::kind, Vortex::kind, Turbulence::kind];
         let forces = forces.map(|kind| kind());
+        if self.nodes().iter().any(|node| forces.contains(&node.kind)) {
+            return false;
+        }
         let listed = self
             .active::<Particles>()
             .flat_map(|(_, list)| list.rows.iter().map(|row| (row.mass, 1)).collect::<Vec<_>>());
@@ -114,8 +117,6 @@ impl Scene {
         let filled = self.active::<Fill>().map(|(_, fill)| (fill.mass, 2));
         let (heaviest, least_count) = (listed.chain(emitted).chain(filled))
             .fold((0.0, 0), |(most, total), (mass, count)| (mass.max(most), total + count));
-        heaviest >= HEAVY
-            && least_count >= 2
-            && !self.nodes().iter().any(|node| forces.contains(&node.kind))
+        heaviest >= HEAVY && least_count >= 2
     }
 }

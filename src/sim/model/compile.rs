@@ -28,12 +28,12 @@ impl Model {
     pub fn new(scene: Arc<Scene>, meshes: Arc<Meshes>) -> Self {
         let mut model =
             Self { scene: scene.clone(), settings: scene.settings(), meshes, ..Self::default() };
-        let signals = Signals::new(&scene);
+        let ordered = scene.in_dependency_order();
+        let signals = Signals::among(&scene, &ordered);
         for &node in &signals.too_costly {
             let message = format!("it depends on more than the limit of {MAX_SIGNAL_COST} signals");
             model.problems.push(Problem { node, message });
         }
-        let ordered = scene.in_dependency_order();
         // Each pass needs what the ones before it found.
         model.pass(ordered.iter().copied(), |model, node| model.add_place(node, &signals));
         model.pass(scene.nodes().iter(), |model, node| model.add_group(node, &signals));

@@ -113,8 +113,13 @@ pub struct Signals {
 
 impl Signals {
     pub fn new(scene: &Scene) -> Self {
+        Self::among(scene, &scene.in_dependency_order())
+    }
+
+    /// The same, given the scene's nodes in dependency order.
+    pub(super) fn among(scene: &Scene, ordered: &[&Arc<Node>]) -> Self {
         let mut signals = Self::default();
-        for node in scene.in_dependency_order().into_iter().filter(|node| !node.muted) {
+        for node in ordered.iter().filter(|node| !node.muted) {
             let Some(signal) = signals.compile(node, scene) else { continue };
             let inputs = node.inputs().filter_map(|(_, id)| signals.compiled.get(&id));
             match 1 + inputs.map(|input| input.1).sum::<usize>() {
