@@ -9,7 +9,7 @@ use crate::scene::kinds::*;
 use crate::scene::{
     Declared, Edit, Field, Kind, NODE_WIDTH, Node, NodeId, Record, Scene, Socket, Value,
 };
-use crate::sim::Identity;
+use crate::sim::{Identity, MeshFiles, build_shape};
 
 /// The offset from one column of nodes to the next, in graph coordinates.
 const COLUMN: Vec2 = Vec2::new(NODE_WIDTH + 36.0, 0.0);
@@ -21,7 +21,7 @@ pub fn add(scene: &Scene, kind: &'static Kind, place: Vec2, bare: bool) -> (Edit
     let mut builder = Builder { scene: scene.clone(), edits: Vec::new() };
     let mut node = starting_node(scene, kind);
     if let Some((shape, field)) =
-        starting_shape(kind).zip(Field::find(kind.fields, "shape").ok()).filter(|_| !bare)
+        starting_shape(scene, kind).zip(Field::find(kind.fields, "shape").ok()).filter(|_| !bare)
     {
         node.values[field] = Value::Wire(Some(builder.add(shape, place - COLUMN)));
     }
@@ -185,8 +185,8 @@ impl Builder {
         }
     }
 
-    /// Adds the particles and bounds that a new flock or mud needs, suits mud to the particles that
-    /// there are, or aims a new probe at the last node that makes particles.
+    /// Adds the particles and bounds that a new flock or mud needs, or the floor that a rigid
+    /// body needs. Suits mud to the particles that there are, and aims a tie at the last body and a new probe at the last node that makes particles.
     fn add_companions(&mut self, node: &mut Node, place: Vec2) {
         let last = self
             .scene
@@ -196,6 +196,10 @@ impl Builder {
             .map(|node| node.id);
         if node.is::<Probe>() {
             node.values = Probe { target: last, ..Probe::default() }.values();
+        } else if is_rigid(node) {
+            self.add_floor(place);
+        } else if node.is::<Link>() || node.is::<Joint>() {
+            self.suspend(node);
         } else if node.is::<Flock>() {
             let bounds = Some(self.add(
                 Node::of("", &Cuboid { centre: Vec3::Y * 2.5, size: vec3(7.0, 4.0, 7.0) }),
@@ -234,6 +238,30 @@ impl Builder {
         }
     }
 
+    /// Makes a new link or joint hang the last ball or rigid body from beside it, so that it swings.
+    fn suspend(&self, node: &mut Node) {
+        let Some(body) = self.scene.nodes().iter().rfind(|node| is_rigid(node)) else { return };
+        let of_shape = |body: RigidBody| {
+            let frame = body.frame.and_then(|frame| self.scene.node(frame)?.read::<Frame>());
+            let bounds =
+                build_shape(self.scene.node(body.shape?)?, &MeshFiles::new())?.ok()?.bounds()?;
+            let centre =
+                bounds.centre().as_vec3() + frame.map_or(Vec3::ZERO, |frame| frame.translate);
+            Some((centre, bounds.size().x as f32 / 2.0))
+        };
+        let of_ball = body.read::<Ball>().map(|ball| (ball.position, ball.radius));
+        let (centre, half) = of_ball.or_else(|| of_shape(body.read()?)).unwrap_or((Vec3::Y, 0.25));
+        node.values = match node.is::<Link>() {
+            true => {
+                Link { a: Some(body.id), anchor: centre + vec3(-0.6, 0.8, 0.0), ..Link::default() }
+                    .values()
+            }
+            false => {
+                Joint { a: Some(body.id), at: centre - Vec3::X * half, ..Joint::default() }.values()
+            }
+        };
+    }
+
     /// Adds a floor, unless the scene has an obstacle.
     fn add_floor(&mut self, place: Vec2) {
         if self.scene.active::<Obstacle>().next().is_none() {
@@ -267,6 +295,11 @@ fn starting_node(scene: &Scene, kind: &'static Kind) -> Node {
             },
         ),
         "SoftBody" => Node::of("", &solid()),
+        "Rope" => Node::of("", &Rope { collides: true, catches: true, ..Rope::default() }),
+        "Cloth" => Node::of("", &Cloth { collides: true, ..Cloth::default() }),
+        "Ball" => {
+            Node::of("", &Ball { position: drop_point(scene), radius: 0.15, ..Ball::default() })
+        }
         _ => Node::new("", kind),
     };
     if let Ok(field) = Field::find(kind.fields, "seed") {
@@ -279,11 +312,29 @@ fn starting_node(scene: &Scene, kind: &'static Kind) -> Node {
     node
 }
 
+/// It is as soft as it is light, so it gets enough mass to bear a ball or a box.
 fn solid() -> SoftBody {
-    SoftBody { joins: Joins::Solid, ..SoftBody::default() }
+    SoftBody {
+        joins: Joins::Solid,
+        mass: 40.0,
+        collides: true,
+        catches: true,
+        ..SoftBody::default()
+    }
 }
 
-fn starting_shape(kind: &Kind) -> Option<Node> {
+/// Where a new ball or rigid body starts. Each is above the last and a little aside, so that they
+/// do not overlap or balance.
+fn drop_point(scene: &Scene) -> Vec3 {
+    let count = scene.nodes().iter().filter(|node| is_rigid(node)).count() as f32;
+    vec3(0.05, 0.45, 0.02) * count + Vec3::Y * 1.5
+}
+
+fn is_rigid(node: &Node) -> bool {
+    node.is::<Ball>() || node.is::<RigidBody>()
+}
+
+fn starting_shape(scene: &Scene, kind: &Kind) -> Option<Node> {
     Some(match kind.name {
         "Source" => Node::of("", &Circle::default()),
         "Fill" => Node::of("", &Sphere { centre: Vec3::Y * 1.5, ..Sphere::default() }),
@@ -291,6 +342,9 @@ fn starting_shape(kind: &Kind) -> Option<Node> {
             "",
             &TriangleMesh { file: Path::new("motes:jelly.obj").into(), ..TriangleMesh::default() },
         ),
+        "RigidBody" => {
+            Node::of("", &Cuboid { centre: drop_point(scene), size: vec3(0.5, 0.3, 0.4) })
+        }
         "Obstacle" => Node::of("", &Cuboid { centre: Vec3::Y * 0.4, size: vec3(1.4, 0.1, 0.4) }),
         "Sink" => Node::of("", &Sphere { centre: vec3(1.0, 0.5, 0.0), radius: 0.25 }),
         "Bounds" => Node::of("", &Cuboid { centre: Vec3::Y, size: Vec3::splat(4.0) }),

@@ -79,6 +79,7 @@ pub fn socket_colour(socket: Option<Socket>) -> Color32 {
         Some(Socket::Look) => Color32::from_rgb(232, 130, 190),
         Some(Socket::Signal) => VIOLET,
         Some(Socket::Particles) => BLUE,
+        Some(Socket::Tie) => Color32::from_rgb(110, 214, 206),
         None => Color32::from_rgb(186, 193, 206),
     }
 }
@@ -88,6 +89,9 @@ pub fn kind_icon(kind: &Kind) -> &'static str {
         ("Settings", _) => icon::SLIDERS_HORIZONTAL,
         ("Source", _) => icon::SHOWER,
         ("Rope" | "Springs", _) => icon::LINK_SIMPLE,
+        ("Ball", _) => icon::VOLLEYBALL,
+        ("RigidBody", _) => icon::PACKAGE,
+        ("Joint", _) => icon::GEAR_SIX,
         ("Cloth", _) => icon::FLAG,
         ("SoftBody", _) => icon::CUBE_TRANSPARENT,
         ("Pin", _) => icon::PUSH_PIN,
@@ -107,6 +111,7 @@ pub fn kind_icon(kind: &Kind) -> &'static str {
         (_, Some(Socket::Look)) => icon::PALETTE,
         (_, Some(Socket::Signal)) => icon::WAVE_SINE,
         (_, Some(Socket::Particles)) => icon::DOTS_NINE,
+        (_, Some(Socket::Tie)) => icon::LINE_SEGMENT,
         (_, None) => icon::WIND,
     }
 }

@@ -109,7 +109,7 @@ fn execute(arguments: Arguments, heap: Option<&Heap>) -> Result<()> {
         None => edit(arguments.scene.as_deref()),
         Some(Command::Scenes) => gallery::summaries()
             .iter()
-            .try_for_each(|(name, about)| print(format!("{name:<14}{about}"))),
+            .try_for_each(|(name, about)| print(format!("{name:<17}{about}"))),
         Some(Command::Info(info)) => info.execute(),
         Some(Command::Run(run)) => run.execute(),
         #[cfg(feature = "app")]

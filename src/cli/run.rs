@@ -67,8 +67,12 @@ impl Run {
         stats.map(StatsWriter::commit).transpose()?;
         export.map(DataExport::finish).transpose()?;
         if let Some((path, mut draft)) = state {
-            csv::write_state(&mut draft, simulation.particles())
-                .map_err(|error| files::write_error(path, error))?;
+            csv::write_state(
+                &mut draft,
+                simulation.particles(),
+                simulation.world.model.rigid_count > 0,
+            )
+            .map_err(|error| files::write_error(path, error))?;
             draft.commit()?;
         }
         super::warn(simulation.warnings());

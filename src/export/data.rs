@@ -115,7 +115,9 @@ impl<'a> DataExport<'a> {
                     let vertices: Vec<_> =
                         meshes.into_iter().flat_map(|(_, mesh)| mesh.positions).collect();
                     if vertices.is_empty() {
-                        return Err(io::Error::other("the scene has no rope, cloth or soft body"));
+                        return Err(io::Error::other(
+                            "the scene has no rope, cloth, soft body or rigid body",
+                        ));
                     }
                     (number == 0)
                         .then(|| pc2::write_header(file, vertices.len(), frames))
@@ -143,7 +145,14 @@ fn bodies<'w>(
     world: &'w World,
 ) -> impl Iterator<Item = Option<(&'w str, Mesh)>> {
     joined.model.groups.iter().zip(&joined.groups).filter_map(move |(model, group)| {
-        let (node, topology) = (model.recipe.node(), group.topology.as_ref()?);
+        let node = model.recipe.node();
+        if let Some(rigid) = group.rigid() {
+            let now = world.model.group_of(node.id).map(|index| &world.groups[index]);
+            let same = now
+                .filter(|now| now.rigid().is_some_and(|now| Arc::ptr_eq(&now.form, &rigid.form)));
+            return Some(same.and_then(|now| Some((&*node.name, now.rigid_surface()?))));
+        }
+        let topology = group.topology.as_ref()?;
         let index =
             world.model.group_of(node.id).filter(|&index| world.groups[index].len() == group.len());
         Some(index.and_then(|index| {
@@ -161,7 +170,7 @@ fn skins<'w>(materials: &'w Materials) -> impl Iterator<Item = (&'w str, Mesh)> 
     world.model.groups.iter().zip(&world.groups).enumerate().filter_map(
         |(index, (model, group))| {
             let look = Some(materials.look_of_group(index))
-                .filter(|look| look.draw == Draw::Surface && look.size > 0.0 && !model.is_body())?;
+                .filter(|look| look.draw == Draw::Surface && look.size > 0.0 && model.is_loose())?;
             Some((&*model.recipe.node().name, blobs(group.points(), look.size / 2.0)))
         },
     )

@@ -7,20 +7,20 @@ use crate::compare::Comparison;
 use crate::files::{Draft, FileError, write_error};
 use crate::sim::{Particle, Probes, Sample};
 
+/// The columns of rotation and spin are there only if the scene `turns`: if it has rigid bodies.
 pub fn write_state<'a>(
     file: impl Write,
     particles: impl Iterator<Item = Particle<'a>>,
+    turns: bool,
 ) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(file);
-    csv.write_record(["id", "x", "y", "z", "vx", "vy", "vz", "mass", "age"])?;
-    for particle in particles {
-        csv.serialize((
-            particle.id,
-            particle.position,
-            particle.velocity,
-            particle.mass,
-            particle.age,
-        ))?;
+    let turning = ["qx", "qy", "qz", "qw", "wx", "wy", "wz"].into_iter().filter(|_| turns);
+    csv.write_record(
+        ["id", "x", "y", "z", "vx", "vy", "vz", "mass", "age"].into_iter().chain(turning),
+    )?;
+    for Particle { id, position, velocity, mass, age, rotation, spin, .. } in particles {
+        let row = (id, position, velocity, mass, age);
+        if turns { csv.serialize((row, rotation, spin)) } else { csv.serialize(row) }?;
     }
     csv.flush()
 }

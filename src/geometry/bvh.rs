@@ -51,6 +51,26 @@ impl Boxes {
         (along(0) & along(1) & along(2)).bitmask()
     }
 
+    /// Takes the first of `others`.
+    #[inline]
+    fn set(&mut self, lane: usize, others: &Self) {
+        for axis in 0..3 {
+            (self.low[axis][lane], self.high[axis][lane]) =
+                (others.low[axis].x, others.high[axis].x);
+        }
+    }
+
+    /// One box around all four, four times.
+    fn union(&self) -> Self {
+        let fold = |axis: Vec4, of: fn(f32, f32) -> f32| {
+            Vec4::splat(of(of(axis.x, axis.y), of(axis.z, axis.w)))
+        };
+        Self {
+            low: self.low.map(|axis| fold(axis, f32::min)),
+            high: self.high.map(|axis| fold(axis, f32::max)),
+        }
+    }
+
     fn get(&self, lane: usize) -> Aabb {
         let [low, high] =
             [self.low, self.high].map(|corner| corner.map(|axis| f64::from(axis[lane])).into());
@@ -70,9 +90,11 @@ type Items<'a> = &'a mut [(usize, Aabb)];
 fn halves(items: Items) -> [Items; 2] {
     let axis = Aabb::of(items.iter().map(|item| item.1.centre())).size().max_position();
     let middle = items.len() / 2;
+    let key = |(item, bounds): &(usize, Aabb)| (bounds.low[axis] + bounds.high[axis], *item);
     if middle > 0 {
         items.select_nth_unstable_by(middle, |a, b| {
-            a.1.centre()[axis].total_cmp(&b.1.centre()[axis]).then(a.0.cmp(&b.0))
+            let (a, b) = (key(a), key(b));
+            a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
         });
     }
     items.split_at_mut(middle).into()
@@ -105,15 +127,28 @@ impl Bvh {
                 [(item, bounds)] => (*item as u32 | ITEM, *bounds),
                 _ => (self.nodes.len() as u32, self.add_node(quarter)),
             };
-            let rounded = Boxes::splat(&bounds);
-            for axis in 0..3 {
-                node.boxes.low[axis][lane] = rounded.low[axis].x;
-                node.boxes.high[axis][lane] = rounded.high[axis].x;
-            }
+            node.boxes.set(lane, &Boxes::splat(&bounds));
             (node.children[lane], all) = (child, all.union(bounds));
         }
         self.nodes[index] = node;
         all
+    }
+
+    /// Keeps its shape, and gives each item its new box in `bounds`. That is far quicker than to
+    /// rebuild, but searches slow down as the items wander.
+    pub fn refit(&mut self, bounds: &[Aabb]) {
+        // Children come after their parents.
+        for index in (0..self.nodes.len()).rev() {
+            let children = self.nodes[index].children.into_iter().enumerate();
+            for (lane, child) in children.filter(|own| own.1 != 0) {
+                let own = match child & ITEM {
+                    0 => self.nodes[child as usize].boxes.union(),
+                    _ => Boxes::splat(&bounds[(child ^ ITEM) as usize]),
+                };
+                self.nodes[index].boxes.set(lane, &own);
+            }
+        }
+        self.bounds = bounds.iter().fold(Aabb::EMPTY, |all, &own| all.union(own));
     }
 
     pub fn bounds(&self) -> Aabb {
@@ -204,6 +239,19 @@ mod tests {
         let (points, probe) = (lattice(20), DVec3::new(7.2, 12.9, 3.0));
         let found = tree(&points).nearest(probe, |i| points[i].distance_squared(probe));
         assert_eq!(found, Some(13 * 20 + 7));
+    }
+
+    #[test]
+    fn a_refitted_tree_finds_its_items_where_they_are_now() {
+        let (mut points, mut found) = (lattice(7), Vec::new());
+        let mut tree = tree(&points);
+        points.reverse();
+        points[5].z = 9.0;
+        tree.refit(&points.iter().map(|&point| Aabb::of([point])).collect::<Vec<_>>());
+        for &point in &points {
+            tree.overlapping(&Aabb::around(point, DVec3::splat(0.1)), |item| found.push(item));
+        }
+        assert!(found.into_iter().eq(0..49));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
-use super::Shape;
+use super::{Mesh, Shape};
 
 /// The surface as seen from a point `p`. It is closest at `p - distance * normal`.
 #[derive(Clone, Copy, Debug)]
@@ -43,12 +43,18 @@ impl Shape {
             Self::Round { centre, bottom, top, height } => {
                 on_round(p - centre, bottom, top, height)
             }
-            Self::Mesh(ref mesh) => {
-                let on = |index| on_triangle(p, &mesh.triangle(index));
-                let squared = |index| on(index).distance * on(index).distance;
-                on(mesh.bvh().nearest(p, squared).unwrap_or(0))
-            }
+            Self::Mesh(ref mesh) => mesh.closest(p).0,
         }
+    }
+}
+
+impl Mesh {
+    /// With the corners of the triangle that it is on.
+    pub fn closest(&self, p: DVec3) -> (Closest, [DVec3; 3]) {
+        let on = |index| on_triangle(p, &self.triangle(index));
+        let squared = |index| on(index).distance * on(index).distance;
+        let index = self.bvh().nearest(p, squared).unwrap_or(0);
+        (on(index), self.triangle(index))
     }
 }
 

@@ -1,10 +1,13 @@
 //! Triangle meshes, with the tables that sampling and searching build on first use.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Vec2, Vec3};
 
+use super::convex::Pieces;
+use super::polytope::Polytope;
+use super::profile::Profile;
 use super::{Aabb, Bvh};
 
 #[derive(Debug, Default)]
@@ -14,7 +17,12 @@ pub struct Mesh {
     pub triangles: Vec<[u32; 3]>,
     /// Texture coordinates for each triangle's corners, or none at all.
     pub uvs: Vec<[Vec2; 3]>,
+    /// The solid of revolution that it stands for, if any, and that solid's centre.
+    pub(super) profile: Option<(DVec3, Profile)>,
     bvh: OnceLock<Bvh>,
+    is_closed: OnceLock<bool>,
+    hull: OnceLock<Option<Arc<Polytope>>>,
+    pieces: OnceLock<Pieces>,
     running_area: OnceLock<Vec<f64>>,
 }
 
@@ -72,6 +80,41 @@ impl Mesh {
     pub fn bvh(&self) -> &Bvh {
         let boxes = (0..self.triangles.len()).map(|i| (i, Aabb::of(self.triangle(i))));
         self.bvh.get_or_init(|| Bvh::new(boxes))
+    }
+
+    /// Whether each side of a triangle is matched by one that runs the other way.
+    pub fn is_closed(&self) -> bool {
+        *self.is_closed.get_or_init(|| {
+            let triangles = self.welded().triangles;
+            let mut sides: Vec<_> =
+                triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).collect();
+            let mut reversed: Vec<_> = sides.iter().map(|&[a, b]| [b, a]).collect();
+            sides.sort_unstable();
+            reversed.sort_unstable();
+            sides == reversed
+        })
+    }
+
+    /// The volume is that of the cones from its middle, and is negative if it is inside out.
+    pub fn area_and_volume(&self) -> (f64, f64) {
+        let middle = self.bvh().bounds().centre();
+        (0..self.triangles.len()).map(|index| self.triangle(index)).fold(
+            (0.0, 0.0),
+            |sums, [a, b, c]| {
+                let normal = (b - a).cross(c - a);
+                (sums.0 + normal.length() / 2.0, sums.1 + normal.dot(a - middle) / 6.0)
+            },
+        )
+    }
+
+    pub(super) fn hull(&self) -> Option<&Arc<Polytope>> {
+        let corners = || Vec::from_iter(self.welded().positions.into_iter().map(DVec3::from));
+        self.hull.get_or_init(|| Polytope::around(&corners()).map(Arc::new)).as_ref()
+    }
+
+    pub(super) fn pieces(&self) -> &Pieces {
+        let triangles = (0..self.triangles.len()).map(|index| self.triangle(index));
+        self.pieces.get_or_init(|| Pieces::of_triangles(triangles.collect()))
     }
 
     /// The triangle that lies a fraction `u` of the way through the total area.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
+use super::profile::{Profile, Section};
 use super::{Aabb, Mesh};
 
 /// A shape in its own frame. Normals have unit length, and cylinders and cones stand along Y.
@@ -68,6 +69,18 @@ impl Shape {
         })
     }
 
+    /// The centre and the cross-section of a solid of revolution, other than a ball.
+    pub fn profile(&self) -> Option<(DVec3, Profile)> {
+        match *self {
+            Self::Round { centre, bottom, top, height } => {
+                let section = if top == bottom { Section::Cylinder } else { Section::Cone };
+                Some((centre, Profile::new(section, bottom, height, 0.0)))
+            }
+            Self::Mesh(ref mesh) => mesh.profile,
+            _ => None,
+        }
+    }
+
     pub fn has_area(&self) -> bool {
         !matches!(self, Self::Point(_) | Self::Line(_))
     }
@@ -124,7 +137,7 @@ impl Shape {
         }
     }
 
-    /// A round shape of radius 1 at the origin, and the transform that makes this one of it. Any
+    /// A box or a round shape of radius 1 at the origin, and the transform that makes this one of it. Any
     /// other shape is its own.
     pub fn unit(&self) -> (Self, DAffine3) {
         let placed =
@@ -146,6 +159,9 @@ impl Shape {
                     },
                     placed(centre, DVec3::new(bottom, height, bottom)),
                 )
+            }
+            Self::Box { centre, half } if half.min_element() > 1e-6 * half.max_element() => {
+                (Self::Box { centre: DVec3::ZERO, half: DVec3::ONE }, placed(centre, half))
             }
             _ => (self.clone(), DAffine3::IDENTITY),
         }

@@ -5,12 +5,29 @@ use std::f64::consts::PI;
 use glam::{DVec2, DVec3, Vec2};
 
 use super::sample::around;
-use super::{Mesh, Shape};
+use super::{Mesh, Profile, Shape};
 
 /// Segments in a full circle.
 const SEGMENTS: u32 = 48;
 
 impl Shape {
+    /// Its triangles, which remember the exact shape for rigid bodies to meet.
+    pub fn revolved(centre: DVec3, profile: Profile) -> Self {
+        let mut mesh = lathe(centre, DVec3::Y, &profile.outline(SEGMENTS / 4));
+        mesh.profile = Some((centre, profile));
+        Self::Mesh(mesh.into())
+    }
+
+    /// Half of a box: a ramp that rises towards −X.
+    pub fn wedge(centre: DVec3, half: DVec3) -> Self {
+        let corner = |(x, y), z| (centre + DVec3::new(x, y, z) * half).as_vec3();
+        let ends =
+            [1.0, -1.0].map(|z| [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0)].map(|at| corner(at, z)));
+        let sides = [(0, 1), (1, 2), (2, 0)].map(|(a, b)| [[b, a, a + 3], [b, a + 3, b + 3]]);
+        let triangles = [&[[0, 1, 2], [3, 5, 4]], sides.as_flattened()].concat();
+        Self::Mesh(Mesh::new(ends.concat(), triangles).into())
+    }
+
     /// The surface as triangles. A plane becomes a square of side `extent`, and points and lines,
     /// which have no surface, become a ball and a rod that are `extent` thick.
     pub fn tessellate(&self, extent: f64) -> Mesh {
@@ -78,7 +95,8 @@ fn quads(faces: impl IntoIterator<Item = (DVec3, DVec3, DVec3)>) -> Mesh {
 /// lies flat on a disc.
 fn lathe(base: DVec3, axis: DVec3, outline: &[DVec2]) -> Mesh {
     let mut mesh = Mesh::default();
-    let (low, high) = (outline[0].y, outline[outline.len() - 1].y);
+    let heights = outline.iter().map(|point| point.y);
+    let (low, high) = (heights.clone().fold(f64::MAX, f64::min), heights.fold(f64::MIN, f64::max));
     for (ring, point) in (0..).zip(outline) {
         for segment in 0..SEGMENTS {
             let out = around(axis, f64::from(segment) / f64::from(SEGMENTS));

@@ -19,6 +19,15 @@ use crate::timeline::Instant;
 /// space.
 pub const GAMMA: f32 = 2.2;
 
+/// Rigid bodies that have no look take these in turn, so that neighbours can be told apart.
+const RIGID_COLOURS: [Vec3; 5] = [
+    vec3(0.95, 0.55, 0.25),
+    vec3(0.3, 0.62, 0.9),
+    vec3(0.93, 0.8, 0.35),
+    vec3(0.85, 0.38, 0.45),
+    vec3(0.4, 0.76, 0.66),
+];
+
 pub fn linear(colour: Colour) -> Vec3 {
     colour.0.map(|value| libm::powf(value, GAMMA))
 }
@@ -91,6 +100,11 @@ impl<'a> Materials<'a> {
                     size: 1.2 * mud.radius,
                     ..plain(vec3(0.5, 0.35, 0.22), 1.0)
                 },
+                _ if model.groups[group].is_rigid() => {
+                    let colour =
+                        RIGID_COLOURS[world.groups[group].serial as usize % RIGID_COLOURS.len()];
+                    Look { shine: 0.4, ..plain(colour, 1.0) }
+                }
                 _ if model.is_flocking(group) => {
                     Look { draw: Draw::Birds, size: 0.25, ..plain(vec3(0.9, 0.92, 0.96), 1.0) }
                 }

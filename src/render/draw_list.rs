@@ -1,20 +1,20 @@
 //! Builds the draw list of a frame: its lights, surfaces and instance batches. It needs no OpenGL.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use glam::{DVec3, Mat4, Vec3, Vec4, vec3};
+use glam::{DVec3, Mat4, Vec3, vec3};
 
-use super::batch::{Batch, Primitive, in_drawing_order};
+use super::batch::{Batch, in_drawing_order};
 use super::lights::{self, ShaderLight};
 use super::material::Material;
 use super::meshes::Geometry;
-use super::{View, particles};
+use super::surface::{Surface, edges};
+use super::{View, particles, ties};
 use crate::assets::{self, SequenceFrame};
 use crate::files::FileError;
 use crate::geometry::{Mesh, Shape, blobs, tube};
 use crate::looks::{GroupMaterial, Materials, linear, plain};
-use crate::scene::kinds::{Blend, Body, Colour, Draw, Look, Sequence, Source};
+use crate::scene::kinds::{Body, Colour, Draw, Look, Sequence, Source};
 use crate::scene::{Node, NodeId, Scene};
 use crate::sim::{Collider, Form, Group, Origin, Place, Role};
 use crate::timeline::Instant;
@@ -22,28 +22,6 @@ use crate::timeline::Instant;
 /// The width of the default dot, which a look of size 0 gets, as a fraction of the image's shorter
 /// side.
 pub const DOT_SHARE: f32 = 0.011;
-
-pub struct Surface {
-    pub geometry: Geometry,
-    pub pose: Mat4,
-    pub material: Material,
-    /// Whether its front faces are culled, to show the inside of a container.
-    pub open: bool,
-    /// For a ground plane: its centre and half its side, in metres. It is drawn with a grid, and
-    /// fades towards its edge.
-    pub ground: Option<(Vec3, f32)>,
-}
-
-impl Surface {
-    /// A point to sort it by depth. `None` for a ground plane, which is behind everything.
-    pub fn middle(&self) -> Option<Vec3> {
-        let local = match &self.geometry {
-            Geometry::Rigid(shape, _) => shape.bounds()?.centre().as_vec3(),
-            Geometry::Soft { mesh, .. } => *mesh.positions.get(mesh.positions.len() / 2)?,
-        };
-        Some(self.pose.transform_point3(local))
-    }
-}
 
 /// Which kinds of object are drawn.
 #[derive(Clone, Copy, PartialEq)]
@@ -127,11 +105,8 @@ impl DrawList {
                 Shape::Plane { point: DVec3::NEG_Y * f64::from(half) * 1e-3, normal: DVec3::Y };
             let geometry = Geometry::Rigid(plane, 2.0 * half);
             self.surfaces.push(Surface {
-                geometry,
-                pose: Mat4::IDENTITY,
-                material,
-                open: false,
                 ground: Some((Vec3::ZERO, half)),
+                ..Surface::new(geometry, Mat4::IDENTITY, material)
             });
         }
         self
@@ -212,32 +187,51 @@ impl DrawList {
             Shape::Line(_) => (0.5 * self.dot_width(), None),
             _ => (0.0, None),
         };
-        let pose = Mat4::from(
-            materials.instant.world.pose(place.frame, materials.instant.elapsed).as_affine3(),
-        );
-        // Round shapes have many triangles, so all of one proportion share a mesh.
-        let (shape, shape_from_unit) = place.shape.unit();
-        let pose = pose * Mat4::from(shape_from_unit.as_affine3());
-        let (geometry, material) =
-            (Geometry::Rigid(shape, extent), Material::from(&self.ghosted(look)));
+        let pose = materials.instant.world.pose(place.frame, materials.instant.elapsed);
+        let surface = Surface::of_shape(&place.shape, extent, pose, &self.ghosted(look));
         self.add_surface(Surface {
-            geometry,
-            pose,
-            open: is_container && material.is_opaque(),
-            material,
+            open: is_container && surface.material.is_opaque(),
             ground,
+            ..surface
         });
     }
 
     fn add_soft(&mut self, mesh: impl Into<Arc<Mesh>>, strains: Vec<f32>, look: &Look) {
         let geometry = Geometry::Soft { mesh: mesh.into(), strains, faceted: look.faceted };
-        self.add_surface(Surface {
-            geometry,
-            pose: Mat4::IDENTITY,
-            material: look.into(),
-            open: false,
-            ground: None,
-        });
+        self.add_surface(Surface::new(geometry, Mat4::IDENTITY, look.into()));
+    }
+
+    /// A look's gradient tints it, and it leaves the look's trail.
+    fn add_rigid(&mut self, materials: &Materials, node: NodeId, group: &Group, look: Look) {
+        let Some((rigid, pose)) = group.rigid().zip(group.rigid_pose()) else { return };
+        let (shape, mut surface) =
+            (&rigid.form.shape, Surface::of_shape(&rigid.form.shape.shape, 0.0, pose, &look));
+        let is_plain = look.texture.as_os_str().is_empty() && !self.is_ghost;
+        let middle =
+            shape.shape.unit().1.inverse().transform_point3(shape.bounds.centre()).as_vec3();
+        surface.chequered = (is_plain && shape.is_round()).then_some(middle);
+        if look.trail > 0 || look.halo > 0.0 || look.gradient.iter().len() > 0 {
+            let look =
+                Look { draw: Draw::Surface, size: 0.5 * shape.half_thickness as f32, ..look };
+            let group_material = materials.of_group(look, group, None);
+            surface.material.colour *= group_material.sample(0).tint;
+            self.batches.extend(particles::batches(&group_material, materials.instant, node));
+        }
+        self.add_surface(surface);
+    }
+
+    fn add_ties(&mut self, materials: &Materials) {
+        let instant = materials.instant;
+        for (number, tie) in instant.world.model.ties.iter().enumerate() {
+            let usual = Look { size: 0.0, shine: 0.5, ..plain(vec3(0.75, 0.77, 0.8), 1.0) };
+            let look = self.ghosted(materials.look(tie.recipe.node().id).unwrap_or(usual));
+            let width = if look.size > 0.0 { look.size } else { self.dot_width() / 2.0 };
+            if let Some(mesh) = ties::link(instant, number, width) {
+                self.add_soft(mesh, Vec::new(), &look);
+            } else if let Some((shape, pose)) = ties::joint(instant, number, width) {
+                self.add_surface(Surface::of_shape(&shape, 0.0, pose, &look));
+            }
+        }
     }
 
     fn add_collider(
@@ -280,6 +274,8 @@ impl DrawList {
                     strains,
                     &look,
                 );
+            } else if model.is_rigid() {
+                self.add_rigid(materials, node, group, look);
             } else {
                 self.add_particles(
                     materials,
@@ -298,6 +294,7 @@ impl DrawList {
         }
         if self.shown.springs {
             self.add_springs(materials);
+            self.add_ties(materials);
         }
     }
 
@@ -358,29 +355,4 @@ impl DrawList {
         }
         Ok(())
     }
-}
-
-/// The wireframe of a surface.
-fn edges(Surface { geometry, pose, .. }: &Surface) -> Batch {
-    let mesh = match geometry {
-        Geometry::Rigid(shape, extent) => &shape.tessellate(f64::from(*extent)),
-        Geometry::Soft { mesh, .. } => &**mesh,
-    };
-    let sides: BTreeSet<_> = mesh
-        .triangles
-        .iter()
-        .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]])
-        .map(|[a, b]| [a.min(b), a.max(b)])
-        .collect();
-    let end = |corner: u32| pose.transform_point3(mesh.positions[corner as usize]).extend(-0.15);
-    let material = Material::from(&Look {
-        glow: Colour(Vec3::splat(0.9)),
-        blend: Blend::Opaque,
-        ..plain(Vec3::ZERO, 1.0)
-    });
-    Batch::of(
-        Primitive::Ribbon { round_ends: false },
-        material,
-        sides.into_iter().map(|[a, b]| [end(a), Vec4::ONE, end(b), Vec4::ONE]),
-    )
 }

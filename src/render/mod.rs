@@ -13,7 +13,9 @@ mod particles;
 mod programs;
 mod renderer;
 mod ride;
+mod surface;
 mod textures;
+mod ties;
 mod view;
 
 pub use draw_list::{DrawList, Shown};

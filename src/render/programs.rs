@@ -9,10 +9,11 @@ use three_d::{
 use super::View;
 use super::backlog::Backlog;
 use super::batch::{Batch, Primitive};
-use super::draw_list::{DOT_SHARE, DrawList, Surface};
+use super::draw_list::{DOT_SHARE, DrawList};
 use super::lights::ShaderLight;
 use super::material::Material;
 use super::meshes::GpuMesh;
+use super::surface::Surface;
 use super::textures::Textures;
 
 /// A batch's instance buffers on the GPU.
@@ -191,6 +192,7 @@ impl Pass<'_> {
             world_from_local = matrix(surface.pose),
             world_from_normal = matrix(Mat4::from_mat3(linear.inverse().transpose() * linear.determinant().signum())),
             ground = four(surface.ground.map_or(Vec4::ZERO, |(middle, half)| middle.extend(half))),
+            chequers = four(surface.chequered.map_or(Vec4::ZERO, |middle| middle.extend(0.5))),
             background = four(self.draw_list.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0))),
         );
         use_mesh(program, mesh);

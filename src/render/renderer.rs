@@ -11,9 +11,10 @@ use three_d::{
 
 use super::backlog::Backlog;
 use super::batch::Primitive;
-use super::draw_list::{DrawList, Surface};
+use super::draw_list::DrawList;
 use super::meshes::{Geometry, GpuMesh, Meshes};
 use super::programs::{Instances, Lighting, Pass, Programs};
+use super::surface::Surface;
 use super::textures::Textures;
 
 /// An export is drawn this many times as wide and as high, and scaled down, to smooth its edges.

@@ -97,7 +97,13 @@ impl View {
                 Aabb::of(states.iter().map(|state| state[0].into()))
             }
         });
-        self.around(shapes.chain(played).fold(particles, Aabb::union))
+        let bodies = world.groups.iter().filter_map(|group| {
+            Some(group.rigid()?.form.shape.bounds.transformed(&group.rigid_pose()?))
+        });
+        let ties = (0..model.ties.len())
+            .filter_map(|tie| world.tie_points(tie, instant.elapsed))
+            .map(Aabb::of);
+        self.around(shapes.chain(bodies).chain(ties).chain(played).fold(particles, Aabb::union))
     }
 
     /// Keeps the view direction, and moves the eye and the target so that `bounds` fits.

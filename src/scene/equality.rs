@@ -48,9 +48,9 @@ impl Take {
             if let Cue::Edit(scene) | Cue::Glide(scene) = cue {
                 places = scene.places();
             }
-            let renumbered = |Grip { particle, target }| {
+            let renumbered = |Grip { particle, target, offset }| {
                 let node = places.get(&particle.node).copied().unwrap_or(NodeId::SETTINGS);
-                Grip { particle: Identity { node, ..particle }, target }
+                Grip { particle: Identity { node, ..particle }, target, offset }
             };
             let cue = match *cue {
                 Cue::Grip(grip) => Cue::Grip(grip.map(renumbered)),

@@ -15,6 +15,8 @@ pub enum Socket {
     Look,
     Signal,
     Particles,
+    /// A link or a joint, for a probe to read.
+    Tie,
 }
 
 /// What editing a field does to a run, from least to most.

@@ -30,6 +30,8 @@ pub struct Grip {
     pub particle: Identity,
     /// Where the mouse is. The particle gets as near as pins and obstacles let it.
     pub target: Vec3,
+    /// On a rigid body: the point that is held, from its centre in its own axes.
+    pub offset: Vec3,
 }
 
 /// Something that the user did to a run. `S` is a scene, in some form.
@@ -94,6 +96,9 @@ enum Line {
     Glide(Vec<Change>),
     Grip(String, u64, [f32; 3]),
     Pose(String, u64, [f32; 3]),
+    /// The same two on a rigid body, with the point that is held before the target.
+    GripAt(String, [f32; 3], [f32; 3]),
+    PoseAt(String, [f32; 3], [f32; 3]),
     Release,
     Lead([f32; 3]),
     StopLeading,
@@ -156,6 +161,10 @@ impl Take {
                     Cue::Glide(next) => Some(Line::Glide(
                         std::mem::replace(&mut scene, next).changes_to(next, folder),
                     )),
+                    Cue::Grip(Some(grip)) if grip.offset != Vec3::ZERO => name(grip)
+                        .map(|name| Line::GripAt(name, grip.offset.into(), grip.target.into())),
+                    Cue::Pose(grip) if grip.offset != Vec3::ZERO => name(grip)
+                        .map(|name| Line::PoseAt(name, grip.offset.into(), grip.target.into())),
                     Cue::Grip(Some(grip)) => name(grip)
                         .map(|name| Line::Grip(name, grip.particle.birth, grip.target.into())),
                     Cue::Pose(grip) => name(grip)
@@ -206,10 +215,11 @@ impl Written {
                         .ok_or("its place is not finite")
                 };
                 let context = Context { scene: &scene, folder };
-                let grip = |name: &str, birth, target| {
+                let grip = |name: &str, birth, offset, target| {
                     Ok::<_, String>(Grip {
                         particle: Identity { node: context.node(name)?.id, birth },
                         target: point(target)?,
+                        offset: point(offset)?,
                     })
                 };
                 Ok(match &line {
@@ -226,9 +236,17 @@ impl Written {
                         }
                     }
                     Line::Grip(name, birth, target) => {
-                        Cue::Grip(Some(grip(name, *birth, *target)?))
+                        Cue::Grip(Some(grip(name, *birth, [0.0; 3], *target)?))
                     }
-                    Line::Pose(name, birth, target) => Cue::Pose(grip(name, *birth, *target)?),
+                    Line::Pose(name, birth, target) => {
+                        Cue::Pose(grip(name, *birth, [0.0; 3], *target)?)
+                    }
+                    Line::GripAt(name, offset, target) => {
+                        Cue::Grip(Some(grip(name, 0, *offset, *target)?))
+                    }
+                    Line::PoseAt(name, offset, target) => {
+                        Cue::Pose(grip(name, 0, *offset, *target)?)
+                    }
                     Line::Release => Cue::Grip(None),
                     Line::Lead(lure) => Cue::Lead(Some(point(*lure)?)),
                     Line::StopLeading => Cue::Lead(None),

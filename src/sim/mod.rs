@@ -25,10 +25,10 @@ pub use math::{Cpu, Random};
 pub use measure::{Probes, Sample, Stats, measure, read_probe};
 pub use model::{
     Collider, Form, GroupModel, MeshFiles, Meshes, Model, Origin, Place, Problem, Role, Signals,
-    build_shape,
+    TieKind, build_shape,
 };
 pub use posing::pose_grip;
-pub use state::{Group, Particle, World};
+pub use state::{Group, Particle, Rigid, World};
 pub use step::{Scratch, step};
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! Dragging while paused: moves the gripped particle, and what it is joined to, with no time
 //! passing.
 
+use glam::DVec3;
+
 use super::forces::Field;
 use super::math::POSING_STEPS;
 use super::state::World;
@@ -18,6 +20,7 @@ pub fn pose_grip(world: &mut World) {
                 .velocities
                 .into_iter()
                 .for_each(|column| column.fill(0.0));
+            posed.groups[group].rigid.iter_mut().for_each(|rigid| rigid.spin = DVec3::ZERO);
         }
         // A step with no fields, in which the pins stand still.
         scratch.context.update(&posed);
@@ -32,6 +35,9 @@ pub fn pose_grip(world: &mut World) {
         }
     }
     world.groups.iter_mut().zip(posed.groups).for_each(|(group, posed)| {
-        (group.positions, group.residues) = (posed.positions, posed.residues)
+        (group.positions, group.residues) = (posed.positions, posed.residues);
+        if let Some((own, posed)) = group.rigid.as_mut().zip(posed.rigid) {
+            own.rotation = posed.rotation;
+        }
     });
 }

@@ -50,14 +50,17 @@ pub(super) fn move_particles(world: &mut World, scratch: &mut Scratch) -> Result
     reports.resize_with(groups.len(), Report::default);
     reports.iter_mut().for_each(Report::clear);
     start.record(&context.model, groups);
-    keep_residues_where_needed(context, groups);
+    for &group in islands.all().iter().flat_map(|island| &island.groups) {
+        keep_residues_where_needed(context, group, &mut groups[group]);
+    }
 
     solvers.solve(context, islands.all(), groups);
     for &group in &islands.free {
+        keep_residues_where_needed(context, group, &mut groups[group]);
         free.advance(context, group, &mut groups[group], &mut reports[group]);
     }
     // An island's result comes last, since it replaces that of a free particle that met a cloth.
-    solvers.write_back(context, islands.all(), groups, reports);
+    solvers.write_back(context, islands.all(), groups, &mut world.ties, reports);
     if let Some(group) = reports.iter().position(|report| report.diverged) {
         return Err(Divergence::of(world, group));
     }
@@ -104,7 +107,7 @@ impl Scratch {
             .groups
             .iter()
             .zip(&self.reports)
-            .filter(|(group, _)| !group.is_body());
+            .filter(|(group, _)| !group.is_deformable());
         loose
             .flat_map(|(group, report)| report.hits.iter().map(|hit| (group.recipe.node().id, hit)))
     }

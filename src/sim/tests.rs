@@ -22,6 +22,7 @@ fn world(nodes: &str) -> World {
 
 fn hold(world: &mut World, birth: u64, target: Vec3) {
     world.grip = Some(Grip {
+        offset: glam::Vec3::ZERO,
         particle: Identity { node: world.model.groups[0].recipe.node().id, birth },
         target,
     });

@@ -65,13 +65,18 @@ impl Simulation {
         self.world.particles(0.0)
     }
 
-    /// The surface of each rope, cloth and soft body.
+    /// The surface of each rope, cloth, soft body, ball and rigid body.
     pub fn surfaces(&self) -> impl Iterator<Item = Surface<'_>> {
         self.world.groups.iter().enumerate().filter_map(|(index, group)| {
-            let mesh = group
-                .topology
-                .as_ref()?
-                .surface(group.points(), self.world.material(index)?.thickness);
+            let deformed = || {
+                Some(
+                    group
+                        .topology
+                        .as_ref()?
+                        .surface(group.points(), self.world.material(index)?.thickness),
+                )
+            };
+            let mesh = group.rigid_surface().or_else(deformed)?;
             let node = &self.world.model.groups[index].recipe.node().name;
             Some(Surface {
                 node,

@@ -111,7 +111,7 @@ impl Simulation {
         let target =
             target.ok_or_else(|| EditError("the target of a grip must be finite".into()))?;
         self.leave_script();
-        self.world.grip = Some(Grip { particle, target });
+        self.world.grip = Some(Grip { particle, target, offset: Vec3::ZERO });
         Ok(())
     }
 

@@ -119,6 +119,7 @@ fn any_edits_grabs_seeks_undos_and_saves_make_a_take_that_replays() {
                     .get(below(&mut random, 8))
                     .map_or(node, |group| group.recipe.node().id);
                 interaction.grip = Some(Grip {
+                    offset: glam::Vec3::ZERO,
                     particle: Identity { node, birth: below(&mut random, 5) as u64 },
                     target,
                 });

@@ -1,13 +1,13 @@
 //! The world between two steps, where an exported frame usually falls.
 
-use glam::{DAffine3, Quat, Vec3};
+use glam::{DAffine3, DQuat, Quat, Vec3};
 
 use super::rides::Rides;
 use super::trail::TrailHistory;
 use crate::geometry::Shape;
 use crate::scene::NodeId;
 use crate::scene::kinds::Wire;
-use crate::sim::{Group, Role, World};
+use crate::sim::{Group, Rigid, Role, World};
 
 /// Something to draw or to write out. It cannot be stepped.
 #[derive(Clone, Default)]
@@ -57,6 +57,15 @@ impl Instant {
                     None => position -= velocity * (step - elapsed) as f32,
                 }
                 moving.set(index, position, velocity);
+            }
+            if let Some((own, earlier)) = group.rigid.as_mut().zip(before.rigid()) {
+                // Each end is carried to the instant by its own spin, so a fast body does not turn backwards.
+                let carried = |rigid: &Rigid, seconds: f64| {
+                    DQuat::from_scaled_axis(rigid.spin * seconds) * rigid.rotation
+                };
+                own.rotation =
+                    carried(earlier, elapsed).slerp(carried(own, elapsed - step), elapsed / step);
+                own.spin = earlier.spin.lerp(own.spin, elapsed / step);
             }
             group.remove(
                 &(after.born_at.partition_point(|&born| born <= time)..after.len())

@@ -31,7 +31,10 @@ fn run(scene: &Arc<Scene>, budget: usize) -> Run {
 
 fn grip(scene: &Scene, node: &str, birth: u64, target: Vec3) -> Interaction {
     let particle = Identity { node: scene.named(node).unwrap().id, birth };
-    Interaction { grip: Some(Grip { particle, target }), ..Interaction::default() }
+    Interaction {
+        grip: Some(Grip { particle, target, offset: Vec3::ZERO }),
+        ..Interaction::default()
+    }
 }
 
 fn playground() -> Arc<Scene> {

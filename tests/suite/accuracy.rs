@@ -1,6 +1,7 @@
 //! Writes the table of the manual's page "How right is it".
 
 use crate::problems::*;
+use crate::rigid_problems::*;
 
 const TABLE: &str = "| Problem | Exact | motes | Error |\n|---|---|---|---|\n";
 
@@ -20,6 +21,8 @@ fn rows() -> Vec<(&'static str, &'static str, Answer)> {
     let [fall, drift] = far_motion("substeps: 1000", "Constraints", 1000.0, 0.25);
     let none = |metres: f64| Answer { got: 1000.0 * metres, exact: 0.0 };
     let (sun, earth) = ((1.989e30, 0.0), (5.972e24, 1.496e11));
+    let ([bar_period, bar_swing], [atwood, axle]) =
+        (hinged_bar("", 1.0, 60.0, 15.0), pulley("", 4.0));
     vec![
         (
             "The tip's drop, for a clamped rope of 1 m and 32 links, with wL³/EI = 3",
@@ -66,6 +69,42 @@ fn rows() -> Vec<(&'static str, &'static str, Answer)> {
             "The period of a satellite 7,000 km from its centre, with the Sun",
             "s",
             orbit(&[sun, earth, (1000.0, 7e6)], 1000.0),
+        ),
+        ("A ball that rolls down a slope of 20°", "m/s²", rolling("", Roller::Ball, 0.1, 20.0)),
+        (
+            "A tube whose wall is a fifth of its radius",
+            "m/s²",
+            rolling("", Roller::Tube, 0.1, 20.0),
+        ),
+        (
+            "A block there, with 0.6 of the friction that would hold it",
+            "m/s²",
+            sliding("", 0.3, 20.0),
+        ),
+        (
+            "The speed at which a ball rolls, after it is bowled at 5 m/s with no spin",
+            "m/s",
+            bowled(""),
+        ),
+        (
+            "The period of a ball of 0.1 m that rolls in a bowl of 1 m, from 45°",
+            "s",
+            ball_in_bowl(""),
+        ),
+        ("The period of a bar of 1 m that is hinged at its end, from 60°", "s", bar_period),
+        ("Its 15th swing", "degrees", bar_swing),
+        (
+            "A double pendulum's greatest change of energy in 30 s, in thousandths of its weight times a rod",
+            "",
+            none(double_pendulum("", 1.0, 1.0)),
+        ),
+        ("The precession of a gyroscope, mgl/Iω", "rad/s", gyroscope("")),
+        ("Atwood's machine: 1 kg and 2 kg over a free wheel of 4 kg", "m/s²", atwood),
+        ("The force on its axle", "N", axle),
+        (
+            "The force on the pins of a net of 0.45 kg, with a ball of 7 kg in it",
+            "N",
+            hammock("", 7.0, 16),
         ),
     ]
 }

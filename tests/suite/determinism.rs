@@ -25,8 +25,19 @@ fn busy(settings: &str) -> String {
 fn the_thread_count_and_the_instruction_set_change_nothing() {
     let folder = Folder::with(&[("auto.ron", &busy("")), ("rk4.ron", &busy("integrator: Rk4"))]);
     for scene in [
-        "auto.ron", "rk4.ron", "fountain", "orbits", "drape", "flag", "jelly", "flock", "mud",
+        "auto.ron",
+        "rk4.ron",
+        "fountain",
+        "orbits",
+        "drape",
+        "flag",
+        "jelly",
+        "flock",
+        "mud",
         "ride",
+        "trampoline",
+        "water-wheel",
+        "chain-reaction",
     ] {
         let run = |options| folder.json(&format!("run {scene} --seconds 0.35 {options}"));
         let [one, three, scalar] = ["--threads 1", "--threads 3", "--threads 2 --no-simd"].map(run);
@@ -36,7 +47,7 @@ fn the_thread_count_and_the_instruction_set_change_nothing() {
 
 #[test]
 fn a_snapshot_in_mid_impact_goes_on_to_the_same_bytes() {
-    for name in ["paddle-wheel", "tear"] {
+    for name in ["paddle-wheel", "tear", "wrecking-ball", "chain-reaction"] {
         let mut unbroken = Simulation::new(&Scene::built_in(name).unwrap()).unwrap();
         let mut snapshot = unbroken.advance(30).clone();
         let hashes: Vec<_> = (0..270).map(|_| unbroken.advance(1).hash()).collect();

@@ -27,7 +27,11 @@ mod mud;
 #[cfg(feature = "app")]
 mod pictures;
 mod problems;
+mod rigid;
+mod rigid_mechanics;
+mod rigid_problems;
 mod scale;
 mod scn;
+mod ties;
 #[cfg(feature = "app")]
 mod window;

@@ -9,15 +9,15 @@ use crate::lab::*;
 use crate::problems::*;
 
 /// Each decade is as likely as any other.
-fn decades(low: f64, high: f64) -> impl Strategy<Value = f64> {
+pub fn decades(low: f64, high: f64) -> impl Strategy<Value = f64> {
     (libm::log(low)..libm::log(high)).prop_map(libm::exp)
 }
 
-fn count(low: u32, high: u32) -> impl Strategy<Value = u32> {
+pub fn count(low: u32, high: u32) -> impl Strategy<Value = u32> {
     decades(low.into(), high.into()).prop_map(|count| count.round() as u32)
 }
 
-fn step() -> impl Strategy<Value = &'static str> {
+pub fn step() -> impl Strategy<Value = &'static str> {
     select(&[r#"step: "1/30""#, r#"step: "1/60""#, r#"step: "1/240""#][..])
 }
 
@@ -42,7 +42,7 @@ fn capstan() -> impl Strategy<Value = Capstan> {
         .prop_map(|(light, radius, links, friction)| Capstan { light, radius, links, friction })
 }
 
-fn fastest(world: &Simulation) -> f32 {
+pub fn fastest(world: &Simulation) -> f32 {
     world.velocities().into_iter().map(Vec3::length).fold(0.0, f32::max)
 }
 

@@ -14,6 +14,13 @@ use crate::lab::*;
 pub const GRAVITATION: f64 = 6.6743e-11;
 const G: f64 = 9.81;
 
+/// The period of a pendulum that swings this far, over that of a small swing. Gauss gave it as an
+/// arithmetic-geometric mean.
+pub fn swing_factor(angle: f64) -> f64 {
+    let means = |(a, b): (f64, f64), _| (a.midpoint(b), (a * b).sqrt());
+    1.0 / (0..8).fold((1.0, cos(angle / 2.0)), means).0
+}
+
 /// What motes gives, and what it should.
 #[derive(Clone, Copy)]
 pub struct Answer {
@@ -44,7 +51,7 @@ pub fn record(
 }
 
 /// The mean time from one rise through zero to the next.
-fn period(readings: &[[f64; 2]]) -> f64 {
+pub fn period(readings: &[[f64; 2]]) -> f64 {
     let rises = readings.array_windows().filter(|[[_, a], [_, b]]| *a < 0.0 && *b >= 0.0);
     let times: Vec<_> = rises.map(|[[s, a], [t, b]]| s + (t - s) * a / (a - b)).collect();
     (times[times.len() - 1] - times[0]) / (times.len() - 1) as f64
@@ -191,10 +198,7 @@ impl Pendulum {
 
     /// Its period in seconds, and the angle of its last swing in degrees.
     pub fn swing(self, settings: &str, swings: f64) -> [Answer; 2] {
-        // The period at any amplitude follows from an arithmetic-geometric mean.
-        let means = (1.0, cos(self.degrees.to_radians() / 2.0));
-        let (mean, _) = (0..8).fold(means, |(a, b): (f64, f64), _| ((a + b) / 2.0, (a * b).sqrt()));
-        let exact = TAU * (self.length / G).sqrt() / mean;
+        let exact = TAU * (self.length / G).sqrt() * swing_factor(self.degrees.to_radians());
         let angles = record(&mut self.start(settings), swings * exact, |world| {
             let bob = world.position().as_dvec3();
             libm::atan2(bob.x, -bob.y).to_degrees()

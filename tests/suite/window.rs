@@ -90,7 +90,7 @@ fn a_scene_is_wired_played_grabbed_rewound_saved_reopened_and_exported() {
         r#"Source(shape: "circle""#,
         r#"Obstacle(shape: "box", frame: "frame")"#,
         "Frame(spin: (0, 90, 0))",
-        "Cloth()",
+        "Cloth(collides: true)",
     ] {
         assert!(folder.read("mine.ron").contains(line), "{}", folder.read("mine.ron"));
     }

@@ -67,7 +67,22 @@ fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
     });
     ui.label(RichText::new(node.kind.help).small().weak());
     let (world, model) = (session.world(), &session.world().model);
-    if let Some(group) = model.group_of(node.id) {
+    let group = model.group_of(node.id);
+    if let Some((rigid, own)) =
+        group.and_then(|group| Some((world.groups[group].rigid()?, &world.groups[group])))
+    {
+        let [mass, volume] = [own.matter.mass.get(0), rigid.form.volume as f32].map(|value| {
+            crate::scene::format_number(format!("{value:.3e}").parse().unwrap_or(value))
+        });
+        ui.label(RichText::new(format!("A rigid body of {mass} kg and {volume} m³")).small());
+    } else if model
+        .ties
+        .iter()
+        .zip(&world.ties)
+        .any(|(tie, state)| tie.recipe.node().id == node.id && state.is_broken)
+    {
+        ui.label(RichText::new("It has broken").small());
+    } else if let Some(group) = group {
         let solver = if model.is_constrained(group) {
             "constraints".into()
         } else if model.runs_as_mud(group) {

@@ -37,7 +37,11 @@ fn a_dropped_mesh_and_picture_become_a_textured_soft_body_over_a_floor() {
         session.world().alive() > 1000 && session.world().model.problems.is_empty()
     });
     for part in [
-        r#"SoftBody(shape: "mesh", look: "look", joins: Solid)"#,
+        "SoftBody(",
+        r#"shape: "mesh""#,
+        r#"look: "look""#,
+        "joins: Solid",
+        "collides: true",
         r#"texture: "motes:gingham.png""#,
         "Plane()",
         "Gravity()",

@@ -81,3 +81,27 @@ fn a_key_shows_a_layer_unless_a_selected_source_has_a_use_for_it() {
     press(&mut editor, Modifiers::SHIFT, Key::Space);
     assert!(shows(&editor, "Copied camera 5 0 0"));
 }
+
+#[test]
+fn a_rigid_body_is_dragged_by_the_point_under_the_pointer() {
+    let mut editor = editor(&format!(
+        r#"{EYE}, "box": Box(size: (2, 0.4, 0.4)), "bar": RigidBody(shape: "box")"#
+    ));
+    wait(&mut editor, |session| session.world().step > 0);
+    let end = place(&editor, "Viewport") + vec2(60.0, 0.0);
+    editor.hover_at(end);
+    editor.drag_at(end);
+    (1..=4).for_each(|step| editor.hover_at(end - vec2(0.0, 20.0 * step as f32)));
+    // It is lifted by a point off its centre, and so turns as it rises.
+    wait(&mut editor, |session| {
+        let (bar, Some(grip)) = (&session.world().groups[0], session.world().grip) else {
+            return false;
+        };
+        let rotation = bar.rigid().unwrap().rotation.as_quat();
+        let held = bar.position(0) + rotation * grip.offset;
+        grip.offset.x > 0.3
+            && grip.target.y > 0.4
+            && held.distance(grip.target) < 0.01
+            && rotation.w < 0.99
+    });
+}

@@ -1,8 +1,10 @@
-//! Grabs a particle with the mouse, to drag it parallel to the screen or to pin it.
+//! Grabs a particle or a point of a rigid body with the mouse, to drag it parallel to the screen or
+//! to pin it.
 
 use egui::{CursorIcon, Painter, Pos2, Response, Stroke};
 use glam::Vec3;
 
+use super::pick;
 use super::pointer::press;
 use super::projection::Projection;
 use crate::app::session::Session;
@@ -23,13 +25,21 @@ const MOST_SEARCHED: usize = 300_000;
 #[derive(Default)]
 pub struct Grab {
     /// The particle that is held, or else the one under the pointer.
-    near: Option<Identity>,
+    near: Option<Spot>,
     /// The view depth of the held particle, in metres. `None` if none is held.
     holding: Option<f32>,
 }
 
-fn position(world: &World, particle: Identity) -> Option<Vec3> {
-    world.find(particle).map(|(group, index)| world.groups[group].position(index))
+/// A particle, and on a rigid body a point from its centre in its own axes.
+type Spot = (Identity, Vec3);
+
+fn position(world: &World, (particle, offset): Spot) -> Option<Vec3> {
+    let (group, index) =
+        world.find(particle).map(|(group, index)| (&world.groups[group], index))?;
+    Some(
+        group.position(index)
+            + group.rigid().map_or(Vec3::ZERO, |rigid| rigid.rotation.as_quat() * offset),
+    )
 }
 
 impl Grab {
@@ -61,14 +71,17 @@ impl Grab {
                 .map(|point| projection.view.depth(point));
         }
         match (&mut self.holding, self.near.zip(response.ctx.pointer_latest_pos())) {
-            (Some(depth), Some((particle, pointer))) if down => {
+            (Some(depth), Some(((particle, offset), pointer))) if down => {
                 *depth *= libm::expf(wheel / 1000.0);
                 // Wait until this is surely a drag: a grip is logged as an input, and a click must
                 // not branch the run.
                 if !could_be_click {
                     session.hold(|interaction| {
-                        interaction.grip =
-                            Some(Grip { particle, target: projection.unproject(pointer, *depth) })
+                        interaction.grip = Some(Grip {
+                            particle,
+                            offset,
+                            target: projection.unproject(pointer, *depth),
+                        })
                     });
                 }
             }
@@ -94,7 +107,7 @@ impl Grab {
         let is_lasting = |point: &Identity| {
             session.scene().node(point.node).is_some_and(|node| !node.is::<Source>())
         };
-        let Some(point) = self.near.filter(is_lasting) else { return false };
+        let Some(point) = self.near.map(|spot| spot.0).filter(is_lasting) else { return false };
         if session.selected == point.node {
             let pins: Vec<_> = session.world().pins_on(point.node).collect();
             session.edit(templates::toggle_pin(session.scene(), point, &pins));
@@ -118,18 +131,25 @@ impl Grab {
         if let Some(at) = self.near.and_then(shown) {
             painter.circle_stroke(at, 6.0, Stroke::new(2.0, theme::ACCENT));
         }
-        if let Some((at, grip)) =
-            world.grip.and_then(|grip| shown(grip.particle).zip(projection.project(grip.target)))
-        {
+        if let Some((at, grip)) = world.grip.and_then(|grip| {
+            shown((grip.particle, grip.offset)).zip(projection.project(grip.target))
+        }) {
             painter.line_segment([at, grip], Stroke::new(1.0, theme::ACCENT));
             painter.circle_filled(at, 5.0, theme::ACCENT);
         }
     }
 }
 
-/// Picks a particle near the pointer, or a corner of a face under it. It prefers those nearer to
-/// the pointer and to the eye.
-fn nearest(world: &World, pointer: Pos2, projection: &Projection) -> Option<Identity> {
+/// Picks a particle near the pointer, a corner of a face under it, or the point of a rigid body
+/// there. It prefers those nearer to the pointer and to the eye.
+fn nearest(world: &World, pointer: Pos2, projection: &Projection) -> Option<Spot> {
+    let depth_cost =
+        |point: Vec3| 100.0 * projection.view.depth(point) / projection.view.distance();
+    let on_body = pick::on_rigid_body(world, pointer, projection).and_then(|(node, point)| {
+        let group = &world.groups[world.model.group_of(node)?];
+        let offset = group.rigid()?.rotation.conjugate() * (point - group.precise_position(0));
+        Some((depth_cost(point.as_vec3()), (Identity { node, birth: 0 }, offset.as_vec3())))
+    });
     let best_of = |(model, group): (&GroupModel, &Group)| {
         let from_pointer = |index: usize| {
             projection.project(group.position(index)).map_or(egui::Vec2::NAN, |at| at - pointer)
@@ -152,19 +172,21 @@ fn nearest(world: &World, pointer: Pos2, projection: &Projection) -> Option<Iden
             .filter(is_under)
             .flatten()
             .map(|&corner| corner as usize);
-        let cost = |index: usize| {
-            offsets[index].length()
-                + 100.0 * projection.view.depth(group.position(index)) / projection.view.distance()
-        };
+        let cost = |index: usize| offsets[index].length() + depth_cost(group.position(index));
         let index = near.chain(corners).min_by(|&a, &b| cost(a).total_cmp(&cost(b)))?;
-        Some((cost(index), Identity { node: model.recipe.node().id, birth: group.births[index] }))
+        Some((
+            cost(index),
+            (Identity { node: model.recipe.node().id, birth: group.births[index] }, Vec3::ZERO),
+        ))
     };
     world
         .model
         .groups
         .iter()
         .zip(&world.groups)
+        .filter(|(model, _)| !model.is_rigid() || on_body.is_none())
         .filter_map(best_of)
+        .chain(on_body)
         .min_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, particle)| particle)
 }

@@ -47,7 +47,7 @@ impl Overlay<'_> {
         let colour = |node| {
             selection.contains(&node).then_some(theme::ACCENT).or(of_all.then_some(theme::FAINT))
         };
-        for pickable in pick::pickables(world) {
+        for pickable in pick::pickables(world).chain(pick::rigid_bodies(world)) {
             colour(pickable.node)
                 .inspect(|&colour| self.frame(pickable.local_bounds(), pickable.pose, colour));
         }
@@ -55,7 +55,7 @@ impl Overlay<'_> {
             .model
             .groups
             .iter()
-            .filter(|group| group.is_body())
+            .filter(|group| group.is_deformable())
             .map(|group| group.recipe.node().id)
         {
             if let Some(colour) = colour(node) {

@@ -13,7 +13,7 @@ use crate::sim::{Origin, Role, World};
 const PICK_RADIUS: f32 = 4.0;
 const MAX_MARCH_STEPS: usize = 300;
 
-/// A source, a sink or an obstacle.
+/// A source, a sink, an obstacle or a rigid body.
 pub struct Pickable<'a> {
     pub node: NodeId,
     pub shape: &'a Shape,
@@ -39,9 +39,30 @@ pub fn pickables(world: &World) -> impl Iterator<Item = Pickable<'_>> {
     })
 }
 
+/// Where each ball and rigid body is now.
+pub fn rigid_bodies(world: &World) -> impl Iterator<Item = Pickable<'_>> {
+    world.model.groups.iter().zip(&world.groups).filter_map(|(model, group)| {
+        let (shape, pose) = (&group.rigid()?.form.shape.shape, group.rigid_pose()?);
+        Some(Pickable { node: model.recipe.node().id, shape, pose, is_surrounding: false })
+    })
+}
+
+/// The nearest rigid body under the pointer, and the point of its surface there.
+pub fn on_rigid_body(
+    world: &World,
+    pointer: Pos2,
+    projection: &Projection,
+) -> Option<(NodeId, DVec3)> {
+    let hits = rigid_bodies(world)
+        .filter_map(|body| Some((body.depth_under(pointer, projection)?, body.node)));
+    let (depth, node) = hits.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some((node, projection.unproject(pointer, depth).into()))
+}
+
 /// The box around a node's shape, or else around its particles, or else at a frame's origin.
 pub fn bounds(world: &World, node: NodeId) -> Option<Aabb> {
     let shaped = pickables(world)
+        .chain(rigid_bodies(world))
         .find(|pickable| pickable.node == node)
         .map(|pickable| pickable.local_bounds().transformed(&pickable.pose));
     let particles = || {

@@ -1,6 +1,7 @@
 //! `motes bench`: builds a workload as an ordinary scene, and times the ordinary step.
 
 mod application;
+mod boxes;
 mod cloth;
 mod crowds;
 mod fountain;
@@ -39,6 +40,8 @@ enum Workload {
     Nbody,
     /// 100,000 particles that bounce on 80,000 triangles
     Mesh,
+    /// 1,000 rigid boxes that fall in a heap, stand in stacks and slide
+    Boxes,
     /// What statistics, history and the hand-over add to cloth, mud and flock
     Recording,
     /// A million particles with births, deaths, statistics and history
@@ -82,6 +85,7 @@ impl Bench {
                 Workload::Flock => crowds::run_flock(cpu),
                 Workload::Nbody => nbody::run(cpu),
                 Workload::Mesh => mesh::run(cpu),
+                Workload::Boxes => boxes::run(cpu),
                 Workload::Recording => application::recording(cpu),
                 Workload::Jet => application::jet(cpu),
                 Workload::Memory => application::memory(cpu, heap),

@@ -12,7 +12,7 @@ const DOT: &str = r#""p$": Particles(rows: [(position: @)]),"#;
 
 /// Each kind of part, whether it has a [`DOT`], and its nodes. In those, `$` is the part's number,
 /// `^` that of the part before, and `@` a place of its own.
-pub const PARTS: [(&str, bool, &str); 16] = [
+pub const PARTS: [(&str, bool, &str); 18] = [
     (
         "nested_frames",
         false,
@@ -71,6 +71,16 @@ pub const PARTS: [(&str, bool, &str); 16] = [
         "soft_bodies",
         false,
         r#""b$": SoftBody(shape: "box", centre: @, joins: Solid, resolution: 2),"#,
+    ),
+    (
+        "pendulums",
+        false,
+        r#""b$": Ball(position: @), "l$": Link(a: "b$", anchor: @, a_offset: (0, 0.5, 0.5)),"#,
+    ),
+    (
+        "jointed_bodies",
+        false,
+        r#""f$": Frame(translate: @), "b$": RigidBody(shape: "box", frame: "f$"), "j$": Joint(a: "b$", at: @),"#,
     ),
     ("probes", true, r#""l$": Look(), "m$": Probe(target: "p$"), "c$": Camera(rides: "p$"),"#),
 ];

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use glam::vec3;
 use serde_json::{Value, json};
 
-use super::{Times, crowds, fountain, mesh, nbody, nodes, time};
+use super::{Times, boxes, crowds, fountain, mesh, nbody, nodes, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Obstacle, Sphere};
 use crate::sim::Cpu;
@@ -25,13 +25,14 @@ pub const CHILD_REQUEST: &str = "MOTES_BENCH_CHILD";
 type Build = fn(usize, &Path) -> Result<Scene>;
 
 /// Each case's name, its scene, its smaller size, and the frames to time.
-const CASES: [(&str, Build, usize, usize); 6] = [
+const CASES: [(&str, Build, usize, usize); 7] = [
     ("fountain", |count, _| fountain::scene(count), fountain::COUNT / 4, 120),
     ("mud", |count, _| crowds::mud(count), crowds::MUD, 20),
     ("flock", |count, _| crowds::flock(count), crowds::BOIDS, 20),
     ("nbody", |count, _| nbody::scene(count), nbody::COUNT, 10),
     ("triangles", bowl, 20_000, 90),
     ("obstacles", |count, _| pebbles(count), 100, 50),
+    ("boxes", |count, _| boxes::scaled(count), 500, 120),
 ];
 
 /// The smaller count of each of [`nodes::PARTS`], and the frames that it is run for.

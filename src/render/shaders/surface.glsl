@@ -2,6 +2,7 @@
 
 #ifdef LIT
 uniform vec4 ground; // The middle and half the side of a plane, or zero.
+uniform vec4 chequers; // The middle of a round body, and how much darker its odd octants are.
 uniform vec4 background;
 VARYING vec3 point;
 VARYING vec3 facing;
@@ -26,7 +27,7 @@ void main() {
 #ifdef LIT
     point = world.xyz;
     facing = mat3(world_from_normal) * normal;
-    from_middle = position - ground.xyz;
+    from_middle = position - ground.xyz - chequers.xyz;
 #endif
 #if defined(LIT) || defined(CUTOUT)
     marks = detail;
@@ -59,6 +60,8 @@ void main() {
     if (picture.a < LEAST_ALPHA) discard;
 #endif
     vec3 albedo = colour.rgb * picture.rgb * picture.rgb * (0.8 + 0.2 * picture.rgb);
+    vec3 sides = clamp(from_middle / max(fwidth(from_middle), 1e-9), -1.0, 1.0);
+    albedo *= 1.0 - chequers.w * (0.5 + 0.5 * sides.x * sides.y * sides.z);
     if (ground.w == 0.0) {
         vec3 heat = mix(vec3(1.0, 0.7, 0.05), vec3(0.9, 0.03, 0.02), smoothstep(0.5, 1.0, marks.z));
         albedo = mix(albedo, heat, smoothstep(0.0, 0.35, marks.z));

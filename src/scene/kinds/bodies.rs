@@ -48,12 +48,14 @@ node! {
         give: f32 = 0.05, Parameter, range(0.0, 100.0);
         /// Its diameter.
         thickness: f32 = 0.02, Parameter, unit("m"), range(0.0, 1e3);
-        /// Coulomb's coefficient against obstacles.
+        /// Coulomb's coefficient against what it touches.
         friction: f32 = 0.4, Parameter, range(0.0, 100.0);
         /// The strain at which it tears, or 0 for never. One that can tear has no limit of `give`.
         tear: f32 = 0.0, Parameter, range(0.0, 100.0);
-        /// On constraints, it collides with itself, and with each rope and cloth that has this on too.
+        /// On constraints, it collides with itself, and with each rope, cloth and soft body that has this on too.
         collides: bool = false, Parameter;
+        /// Loose particles bounce off it, and push it.
+        catches: bool = false, Parameter;
     }
 }
 
@@ -106,11 +108,11 @@ node! {
         give: f32 = 0.002, Parameter, range(0.0, 100.0);
         /// It stays half this far from obstacles.
         thickness: f32 = 0.02, Parameter, unit("m"), range(0.0, 1e3);
-        /// Coulomb's coefficient against obstacles.
+        /// Coulomb's coefficient against what it touches.
         friction: f32 = 0.4, Parameter, range(0.0, 100.0);
         /// The strain at which it tears, or 0 for never. One that can tear has no limit of `give`.
         tear: f32 = 0.0, Parameter, range(0.0, 100.0);
-        /// On constraints, it collides with itself, and with each rope and cloth that has this on too.
+        /// On constraints, it collides with itself, and with each rope, cloth and soft body that has this on too.
         collides: bool = false, Parameter;
         /// Loose particles bounce off it, and push it.
         catches: bool = true, Parameter;
@@ -169,7 +171,7 @@ node! {
         damping: f32 = 0.3, Parameter, unit("kg/s"), range(0.0, 1e12);
         /// For Edges and AllPairs: the part of a particle's speed into a surface that a bounce gives back.
         elasticity: f32 = 0.3, Parameter, range(0.0, 1.0);
-        /// Coulomb's coefficient against obstacles.
+        /// Coulomb's coefficient against what it touches.
         friction: f32 = 0.4, Parameter, range(0.0, 100.0);
         /// For Solid: gives its own mass, young, poisson and damping_ratio, wherever you leave those at their defaults.
         preset: Substance = Substance::Plain, Parameter;
@@ -181,6 +183,10 @@ node! {
         damping_ratio: f32 = 0.08, Parameter, range(0.0, 10.0);
         /// For Solid: cells along its longest side.
         resolution: u32 = 10, Structural, range(1.0, 48.0);
+        /// On constraints, it collides with each rope, cloth and soft body that has this on too.
+        collides: bool = false, Parameter;
+        /// Loose particles bounce off it, and push it.
+        catches: bool = false, Parameter;
     }
 }
 

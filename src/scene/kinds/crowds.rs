@@ -63,7 +63,7 @@ node! {
         radius: f32 = 0.11, Parameter, unit("m"), range(1e-9, 1e6);
         /// A pair's force against its change of length, for each m/s.
         damping: f32 = 10.0, Parameter, unit("kg/s"), range(0.0, 1e12);
-        /// Coulomb's coefficient against obstacles, in place of the particles' own.
+        /// Coulomb's coefficient against what it touches, in place of the particles' own.
         friction: f32 = 0.5, Parameter, range(0.0, 100.0);
         /// The same for elasticity.
         elasticity: f32 = 0.0, Parameter, range(0.0, 1.0);

@@ -7,6 +7,7 @@ mod forces;
 mod frame;
 mod particles;
 mod probe;
+mod rigid;
 mod settings;
 mod shapes;
 mod signals;
@@ -21,6 +22,7 @@ pub use forces::*;
 pub use frame::*;
 pub use particles::*;
 pub use probe::*;
+pub use rigid::*;
 pub use settings::*;
 pub use shapes::*;
 pub use signals::*;
@@ -34,7 +36,8 @@ type Category = (&'static str, &'static [fn() -> &'static Kind]);
 /// The kinds under the headings of the menu and of the manual.
 pub(crate) const CATEGORIES: &[Category] = &[
     ("Particles", &[Source::kind, Fill::kind, Particles::kind]),
-    ("Bodies", &[Rope::kind, Cloth::kind, SoftBody::kind, Springs::kind, Pin::kind]),
+    ("Bodies", &[Ball::kind, RigidBody::kind, Rope::kind, Cloth::kind, SoftBody::kind]),
+    ("Ties", &[Link::kind, Joint::kind, Springs::kind, Pin::kind]),
     ("Crowds", &[Flock::kind, Mud::kind]),
     ("Contact", &[Obstacle::kind, Sink::kind, Bounds::kind]),
     (
@@ -53,6 +56,12 @@ pub(crate) const CATEGORIES: &[Category] = &[
             Sphere::kind,
             Cylinder::kind,
             Cone::kind,
+            Capsule::kind,
+            Wedge::kind,
+            Tube::kind,
+            Ring::kind,
+            Cup::kind,
+            Bowl::kind,
             TriangleMesh::kind,
         ],
     ),

@@ -26,7 +26,7 @@ macro_rules! with_matter {
                 drag: f32 = 0.0, $class, unit("kg/s"), range(0.0, 1e12);
                 /// The part of its speed into a surface that a bounce gives back.
                 elasticity: f32 = 0.5, $class, range(0.0, 10.0);
-                /// Coulomb's coefficient against obstacles.
+                /// Coulomb's coefficient against what it touches.
                 friction: f32 = 0.0, $class, range(0.0, 100.0);
                 /// How far its centre stays from obstacles. The look sets the size that is drawn.
                 radius: f32 = 0.0, $class, unit("m"), range(0.0, FAR);

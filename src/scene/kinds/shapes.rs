@@ -103,6 +103,80 @@ node! {
     }
 }
 
+node! {
+    /// A cylinder with round ends, which stands along Y.
+    Capsule makes Shape {
+        /// The middle of its axis.
+        centre: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// Half its outer width.
+        radius: f32 = 0.25, Structural, unit("m"), range(0.0, FAR);
+        /// From tip to tip.
+        height: f32 = 1.0, Structural, unit("m"), range(0.0, FAR);
+    }
+}
+
+node! {
+    /// Half of a box: a ramp that rises towards −X.
+    Wedge makes Shape {
+        /// The middle of that box.
+        centre: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// Its width, height and depth.
+        size: Vec3 = vec3(2.0, 0.6, 1.0), Structural, unit("m"), range(0.0, FAR);
+    }
+}
+
+node! {
+    /// A pipe that stands along Y, and is open at both ends.
+    Tube makes Shape {
+        /// The middle of its axis.
+        centre: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// Half its outer width.
+        radius: f32 = 0.5, Structural, unit("m"), range(0.0, FAR);
+        /// From end to end.
+        height: f32 = 1.0, Structural, unit("m"), range(0.0, FAR);
+        /// The thickness of its wall.
+        wall: f32 = 0.04, Structural, unit("m"), range(0.0, FAR);
+    }
+}
+
+node! {
+    /// A torus that lies flat, round Y.
+    Ring makes Shape {
+        /// Its middle.
+        centre: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// Half its outer width.
+        radius: f32 = 0.5, Structural, unit("m"), range(0.0, FAR);
+        /// The width of its round bar.
+        thickness: f32 = 0.1, Structural, unit("m"), range(0.0, FAR);
+    }
+}
+
+node! {
+    /// A pipe that stands along Y, and is closed at the bottom.
+    Cup makes Shape {
+        /// The middle of its axis.
+        centre: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// Half its outer width.
+        radius: f32 = 0.3, Structural, unit("m"), range(0.0, FAR);
+        /// From base to rim.
+        height: f32 = 0.6, Structural, unit("m"), range(0.0, FAR);
+        /// The thickness of its wall.
+        wall: f32 = 0.04, Structural, unit("m"), range(0.0, FAR);
+    }
+}
+
+node! {
+    /// The lower half of a hollow ball.
+    Bowl makes Shape {
+        /// The middle of its rim.
+        centre: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
+        /// Half its outer width.
+        radius: f32 = 0.5, Structural, unit("m"), range(0.0, FAR);
+        /// The thickness of its wall.
+        wall: f32 = 0.04, Structural, unit("m"), range(0.0, FAR);
+    }
+}
+
 choice! { Axis { X, Y, Z } }
 
 record! {

@@ -3,12 +3,12 @@
 
 use std::sync::Arc;
 
-use glam::DQuat;
+use glam::{DMat3, DQuat};
 
 use super::broad_phase::{Primitive, Proxy};
 use super::motion::Motion;
 use super::trajectory::SweptParticle;
-use crate::geometry::{Aabb, Ball, Bvh, Feature, Shape};
+use crate::geometry::{Aabb, Ball, Bvh, Feature, RigidShape, Shape, rotation_and_stretch};
 use crate::sim::math::lanes::*;
 use crate::sim::math::{first_n, refill};
 use crate::sim::model::{Collider, Model};
@@ -94,6 +94,13 @@ pub struct ColliderSet {
     trees: [ColliderTree; 2],
     /// The spin of each frame that was at rest when the static tree was built.
     static_frames: Vec<Option<DQuat>>,
+    /// For each collider, if the scene has rigid bodies: its shape as they meet it, after the
+    /// stretch that its frame gives it.
+    shapes: Vec<Option<(DMat3, Arc<RigidShape>)>>,
+    /// If the scene has flocks: each rigid body's shape and motion, and a tree of their bounds.
+    pub(super) bodies: Vec<(Arc<RigidShape>, Motion)>,
+    pub(super) body_boxes: Vec<(usize, Aabb)>,
+    pub(super) body_tree: Bvh,
     pub proxies: Vec<Proxy>,
     /// For each proxy: its collider, if eight particles at a time can be swept against that.
     pub primitives: Vec<Option<Primitive>>,
@@ -106,9 +113,10 @@ impl ColliderSet {
             (!poses.moves(Some(index))).then_some(frame.spun)
         };
         let static_frames = poses.frames.iter().enumerate().map(at_rest);
-        if !Arc::ptr_eq(&self.model, poses.model)
-            || !static_frames.clone().eq(self.static_frames.iter().copied())
-        {
+        let has_changed = !Arc::ptr_eq(&self.model, poses.model)
+            || !static_frames.clone().eq(self.static_frames.iter().copied());
+        if has_changed {
+            self.shapes.clear();
             refill(&mut self.static_frames, static_frames);
             self.trees[0].rebuild(
                 poses,
@@ -117,10 +125,33 @@ impl ColliderSet {
             );
         }
         self.trees[1].rebuild(poses, true, &mut self.motions);
+        if poses.model.rigid_count > 0 {
+            self.update_shapes(poses);
+        }
         (self.model, self.time) = (poses.model.clone(), poses.time);
         let proxies = self.trees.iter().flat_map(|tree| &tree.proxies);
         refill(&mut self.proxies, proxies.clone().map(|proxy| proxy.0));
         refill(&mut self.primitives, proxies.map(|proxy| proxy.1));
+    }
+
+    fn update_shapes(&mut self, poses: Poses) {
+        let colliders = &poses.model.colliders;
+        for (Collider { place, .. }, kept) in
+            colliders.iter().zip(first_n(&mut self.shapes, colliders.len()))
+        {
+            if kept.is_none() || poses.moves(place.frame) {
+                let (_, stretch) = rotation_and_stretch(poses.at(place.frame, 0.0).matrix3);
+                kept.take_if(|kept| kept.0 != stretch);
+                kept.get_or_insert_with(|| {
+                    (stretch, RigidShape::new(&place.shape, stretch).into())
+                });
+            }
+        }
+    }
+
+    /// A collider's shape as rigid bodies meet it.
+    pub fn rigid_shape(&self, collider: usize) -> Option<&Arc<RigidShape>> {
+        Some(&self.shapes.get(collider)?.as_ref()?.1)
     }
 
     pub fn is_empty(&self) -> bool {

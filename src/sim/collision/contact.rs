@@ -24,6 +24,8 @@ pub enum PairKind {
     PointFace,
     /// The two ends of an edge, then those of another.
     EdgeEdge,
+    /// A rigid body or a solid, and anything else that moves.
+    Volume,
     /// A ball, an edge or a face, against the collider with this index in the model.
     Collider(u32),
 }
@@ -41,7 +43,7 @@ impl<S: Scalar> Coefficients<S> {
     /// An obstacle's are factors that scale the other side's. Two things that move take the lower
     /// friction and the higher restitution, so equal values give that value.
     #[inline(always)]
-    fn mix(kind: PairKind, [a, b]: [Self; 2]) -> Self {
+    pub fn mix(kind: PairKind, [a, b]: [Self; 2]) -> Self {
         match kind {
             PairKind::Collider(_) => Self {
                 friction: a.friction * b.friction,
@@ -85,6 +87,14 @@ impl<V: Vector> Contact<V> {
             separation,
             coefficients: Coefficients::mix(pair.kind, sides),
         }
+    }
+
+    /// One whose caller keeps its two sides and their separation.
+    #[inline(always)]
+    pub fn along(normal: V, coefficients: Coefficients<V::Scalar>) -> Self {
+        let pair = Pair { kind: PairKind::Volume, points: [0; 4] };
+        let separation = coefficients.friction.broadcast(0.0_f32);
+        Self { pair, weights: Vec4::X, normal, separation, coefficients }
     }
 
     /// The tangential part of a relative motion.

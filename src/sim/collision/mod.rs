@@ -18,7 +18,7 @@ mod trajectory;
 mod wide;
 
 pub use broad_phase::{Primitive, Proxy};
-pub use collider_set::ColliderSet;
+pub use collider_set::{ColliderSet, PosedCollider};
 pub use contact::{Coefficients, Contact, Pair, PairKind};
 pub use continuous::Outcome;
 pub use events::{Event, Report};

@@ -37,11 +37,7 @@ impl Motion {
         let mut slices = 1;
         loop {
             let slice = poses.model.settings.step / slices as f64;
-            let mut knots = if let Self::Moving { knots, .. } = std::mem::take(self) {
-                knots
-            } else {
-                Vec::new()
-            };
+            let mut knots = self.take_knots();
             refill(
                 &mut knots,
                 (0..=2 * slices).map(|knot| pose(knot as f64 * slice / 2.0).inverse()),
@@ -61,6 +57,17 @@ impl Motion {
             }
             slices *= 2;
         }
+    }
+
+    /// Becomes one slice of `dt` seconds, through these three poses.
+    pub fn pass_through(&mut self, poses: [DAffine3; 3], dt: f64) {
+        let mut knots = self.take_knots();
+        refill(&mut knots, poses);
+        *self = Self::Moving { knots, slice: dt };
+    }
+
+    fn take_knots(&mut self) -> Vec<DAffine3> {
+        if let Self::Moving { knots, .. } = std::mem::take(self) { knots } else { Vec::new() }
     }
 
     /// A box that holds `place` throughout the step. `None` for a plane.

@@ -13,7 +13,9 @@ use super::broad_phase::{Primitive, Proxy};
 use super::collider_set::ColliderSet;
 use super::contact::{Coefficients, Contact, Pair, PairKind};
 use super::trajectory::SweptParticle;
-use crate::geometry::{Ball, Feature, Separation, Side, between_segments, weights_on_triangle};
+use crate::geometry::{
+    Ball, Feature, Separation, Side, between_segments, deepest_on_triangle, weights_on_triangle,
+};
 use crate::scene::kinds::Obstacle;
 use crate::sim::math::lanes::*;
 use crate::sim::model::{Collider, Role};
@@ -54,7 +56,7 @@ impl ColliderSet {
     }
 
     #[inline]
-    fn coefficients(&self, collider: usize, elapsed: f64) -> Option<Coefficients> {
+    pub fn coefficients(&self, collider: usize, elapsed: f64) -> Option<Coefficients> {
         let Role::Obstacle(obstacle) = &self.model.colliders[collider].role else { return None };
         let Obstacle { friction, elasticity, .. } = obstacle.at(self.time + elapsed);
         Some(Coefficients { friction, restitution: elasticity })
@@ -73,8 +75,8 @@ pub struct FrozenObstacle<'a> {
 impl FrozenObstacle<'_> {
     /// The contact at the deepest point of a triangle, and the obstacle's velocity there.
     ///
-    /// The triangle's `corners` are relative to `origin`. The search is a projected gradient
-    /// descent of the distance, from the point with these `weights`. `None` inside a hollow
+    /// The triangle's `corners` are relative to `origin`. The search starts from the point
+    /// with these `weights`. `None` inside a hollow
     /// obstacle, whose surface the corners reach first.
     pub fn face_contact(
         &self,
@@ -82,7 +84,7 @@ impl FrozenObstacle<'_> {
         own: PointSurface,
         origin: DVec3,
         corners: [Vec3; 3],
-        mut weights: Vec3,
+        weights: Vec3,
     ) -> Option<(Contact, Vec3)> {
         let Self { collider, world_from_normal, .. } = *self;
         let ball =
@@ -93,64 +95,18 @@ impl FrozenObstacle<'_> {
             Feature::Convex(&collider.place.shape)
                 .separation(self.local_from_world.transform_point3(point(weights)), &ball)
         };
-        let mut deepest = separation_at(weights);
-        if deepest.distance < 0.0 && collider.side != Side::Outside {
+        let first = separation_at(weights);
+        if first.distance < 0.0 && collider.side != Side::Outside {
             return None;
         }
-        let size = corners[0].distance(corners[1]).max(corners[0].distance(corners[2]));
-        let mut step_length = 4.0 * size;
-        for _ in 0..12 {
-            let trial = weights_on_triangle(
-                blend * weights - deepest.world_normal.as_vec3() * step_length,
-                corners,
-            );
-            if trial.abs_diff_eq(weights, 1e-5) {
-                break;
-            }
-            // The step of Barzilai and Borwein (1988) is the radius of curvature along the last
-            // move.
-            let (there, moved) = (separation_at(trial), blend * (trial - weights));
-            let radius = moved.length_squared()
-                / moved
-                    .dot((there.world_normal - deepest.world_normal).as_vec3())
-                    .max(f32::MIN_POSITIVE);
-            let radius = radius.min(1000.0 * size);
-            // So near the end, rounding hides which point is deeper. To stop short would let the
-            // contact lag behind a face that rocks, and so drive it.
-            if moved.length_squared() < 4e-6 * size * size {
-                let last = weights_on_triangle(
-                    blend * weights - deepest.world_normal.as_vec3() * radius,
-                    corners,
-                );
-                if last.abs_diff_eq(weights, 0.02) {
-                    weights = last;
-                    break;
-                }
-            }
-            let is_deeper = there.metres < deepest.metres;
-            step_length = if is_deeper { radius } else { radius.min(step_length / 2.0) };
-            if is_deeper {
-                (weights, deepest) = (trial, there);
-            }
-        }
-        // At the true deepest point, the normal is square to the face or the edge that holds it.
-        // The obstacle's own jumps about where a sharp corner has reached in.
-        let (rough, [a, b, c]) = (deepest.world_normal.as_vec3(), corners);
-        let normal = match weights.cmpgt(Vec3::ZERO).bitmask() {
-            0b111 if b != c => rough.project_onto((b - a).cross(c - a)),
-            0b011 | 0b111 => rough.reject_from(b - a),
-            0b101 => rough.reject_from(c - a),
-            0b110 => rough.reject_from(c - b),
-            _ => rough,
-        };
+        let height = |separation: Separation| (separation.metres, separation.world_normal);
+        let (weights, separation, normal) =
+            deepest_on_triangle(corners, (weights, height(first)), |weights| {
+                height(separation_at(weights))
+            });
         let sides = [own.coefficients, self.coefficients];
-        let contact = Contact::new(
-            pair,
-            weights.extend(0.0),
-            normal.normalize_or(rough).into(),
-            deepest.metres as f32,
-            sides,
-        );
+        let contact =
+            Contact::new(pair, weights.extend(0.0), normal.into(), separation as f32, sides);
         Some((contact, self.velocity.transform_point3(point(weights)).as_vec3()))
     }
 }

@@ -1,12 +1,16 @@
 //! Casts a ball along a straight ray, to see what it would meet beyond the end of the step.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
 use super::collider_set::{ColliderSet, PosedCollider};
 use super::motion::Motion;
 use super::trajectory::{SweptParticle, skin};
 use crate::geometry::{Aabb, Ball, Parabola, Shape, Side};
 use crate::sim::model::Role;
+use crate::sim::state::Group;
+
+/// A rigid body is seen from as far as it moves in this many seconds, beyond a boid's own range.
+const FORESIGHT: f64 = 0.5;
 
 /// A surface, as it is at the start of the step.
 pub struct CastTarget<'a> {
@@ -16,7 +20,35 @@ pub struct CastTarget<'a> {
 }
 
 impl ColliderSet {
-    /// Calls `visit` with each obstacle that may reach into `bounds`.
+    /// Lets boids see these groups' rigid bodies, which are taken to keep their velocities.
+    pub fn show_bodies(&mut self, groups: &[Group], dt: f64) {
+        self.body_boxes.clear();
+        for (group, rigid) in groups.iter().filter_map(|group| Some((group, group.rigid()?))) {
+            let (position, velocity, index) =
+                (group.precise_position(0), group.velocity(0).as_dvec3(), self.body_boxes.len());
+            let pose = |time: f64| {
+                rigid.form.pose(
+                    position + velocity * time,
+                    DQuat::from_scaled_axis(rigid.spin * time) * rigid.rotation,
+                )
+            };
+            self.bodies.extend(
+                (index == self.bodies.len()).then(|| (rigid.form.shape.clone(), Motion::default())),
+            );
+            let (shape, motion) = &mut self.bodies[index];
+            *shape = rigid.form.shape.clone();
+            motion.pass_through([0.0, dt / 2.0, dt].map(|time| pose(time).inverse()), dt);
+            let bounds = rigid.form.bounds(position, rigid.rotation);
+            self.body_boxes.push((index, bounds.grown(velocity.length() * FORESIGHT)));
+        }
+        self.body_tree.rebuild(&mut self.body_boxes);
+    }
+
+    pub fn has_cast_targets(&self) -> bool {
+        !self.is_empty() || !self.body_boxes.is_empty()
+    }
+
+    /// Calls `visit` with each obstacle and each rigid body that may reach into `bounds`.
     pub fn cast_targets<'a>(
         &'a self,
         bounds: &Aabb,
@@ -27,6 +59,10 @@ impl ColliderSet {
             if matches!(collider.role, Role::Obstacle(_)) {
                 visit(CastTarget { shape: &collider.place.shape, side: collider.side, motion });
             }
+        });
+        self.body_tree.overlapping(bounds, |index| {
+            let (shape, motion) = &self.bodies[index];
+            visit(CastTarget { shape: &shape.shape, side: Side::Outside, motion });
         });
     }
 }

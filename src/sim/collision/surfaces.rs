@@ -40,7 +40,10 @@ impl Surfaces {
     /// Adds a body whose point `k` has the number `number(k)`. Those must all be below `end`, and
     /// at least the `end` of the body before.
     pub fn add(&mut self, group: &Group, end: usize, number: impl Fn(usize) -> usize) {
-        let Some(topology) = group.topology.as_ref().filter(|topology| topology.link > SHORTEST)
+        let Some(topology) = group
+            .topology
+            .as_ref()
+            .filter(|topology| topology.link > SHORTEST && topology.form != Form::Solid)
         else {
             return;
         };

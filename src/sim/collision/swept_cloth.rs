@@ -1,4 +1,5 @@
-//! A cloth and its motion during a step, arranged to find the faces near a particle's path.
+//! A cloth, a rope or a soft body of springs, and its motion during a step, arranged to find the
+//! faces near a particle's path.
 
 use glam::Vec3;
 
@@ -6,6 +7,7 @@ use super::narrow_phase::PointSurface;
 use super::swept_tree::{Leaf, SweptTree};
 use crate::geometry::SweptBox;
 use crate::sim::math::refill;
+use crate::sim::model::Form;
 use crate::sim::state::Group;
 
 #[derive(Default)]
@@ -31,11 +33,22 @@ impl SweptCloth {
         let ball = |point: usize| {
             SweptBox::ball(self.motion[point].0, self.surface.radius + margin, self.motion[point].1)
         };
-        let leaf = |face: &[u32; 3]| {
+        let leaf = |face: [u32; 3]| {
             let corners @ [a, b, c] = face.map(|point| point as usize);
             Leaf { bounds: ball(a).union(ball(b)).union(ball(c)), corners, is_marked: true }
         };
-        self.tree.rebuild(cloth.topology.iter().flat_map(|topology| &topology.triangles).map(leaf));
+        // A rope's link is a face with its last corner repeated.
+        let ropes = cloth.topology.iter().filter(|topology| topology.form == Form::Rope);
+        let links = ropes.flat_map(|topology| &topology.edges).map(|&[a, b]| [a, b, b]);
+        self.tree.rebuild(
+            cloth
+                .topology
+                .iter()
+                .flat_map(|topology| &topology.triangles)
+                .copied()
+                .chain(links)
+                .map(leaf),
+        );
     }
 
     /// Even a cloth of no thickness keeps particles a little way off, so that they stay on one

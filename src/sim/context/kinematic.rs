@@ -57,7 +57,9 @@ impl KinematicTargets {
         let grip = world.grip?;
         let (number, index) = world.find(grip.particle)?;
         let group = &world.groups[number];
+        // A rigid body is pulled instead, so that what is in its way can stop it.
         if group.matter.mobility.get(index) == 0.0
+            || group.rigid.is_some()
             || self.of_group(number).any(|pin| pin.index == index)
         {
             return None;

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::kinematic::KinematicTargets;
+use crate::scene::Grip;
 use crate::sim::collision::{ColliderSet, Outcome, Report, SweptParticle, Trajectory};
 use crate::sim::forces::Field;
 use crate::sim::math::first_n;
 use crate::sim::math::lanes::Cpu;
 use crate::sim::model::{Material, Model, Topology};
-use crate::sim::state::{FrameState, Poses, World, is_bounded};
+use crate::sim::state::{FrameState, Poses, TieState, World, is_bounded};
 
 #[derive(Default)]
 pub struct Context {
@@ -24,11 +25,14 @@ pub struct Context {
     pub step: i64,
     pub time: f64,
     pub dt: f64,
-    frames: Vec<FrameState>,
+    frames: Arc<Vec<FrameState>>,
     pub colliders: ColliderSet,
     /// For each group.
     pub fields: Vec<Field>,
     pub kinematic: KinematicTargets,
+    pub grip: Option<Grip>,
+    /// As they are at the start of the step.
+    pub ties: Vec<TieState>,
 }
 
 /// Where contact left a particle.
@@ -43,10 +47,14 @@ impl Context {
     pub fn update(&mut self, world: &World) {
         (self.model, self.step) = (world.model.clone(), world.step);
         (self.time, self.dt) = (world.time(), world.model.settings.step);
-        self.frames.clone_from(&world.frames);
+        world.copy_frames(&mut self.frames);
+        self.ties.clone_from(&world.ties);
+        self.grip = world.grip;
         self.colliders.update(world.poses());
+        self.colliders
+            .show_bodies(if world.model.flocks.is_empty() { &[] } else { &world.groups }, self.dt);
         for (group, field) in first_n(&mut self.fields, world.groups.len()).iter_mut().enumerate() {
-            *field = std::mem::take(field).updated(world.poses(), group);
+            field.update(world.poses(), group);
         }
         self.kinematic.update(world, &self.colliders);
     }
@@ -67,7 +75,7 @@ impl Context {
     #[inline]
     pub fn reports_hits(&self, group: usize) -> bool {
         self.model.hit_triggers[group]
-            || self.reports_all_hits && !self.model.groups[group].is_body()
+            || self.reports_all_hits && !self.model.groups[group].is_deformable()
     }
 
     /// Sweeps a particle against the colliders between two times, and reports what it meets.

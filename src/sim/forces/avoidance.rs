@@ -25,7 +25,8 @@ pub struct Avoidance<'a> {
 
 impl Avoidance<'_> {
     pub fn is_needed(&self) -> bool {
-        !self.bounds.is_empty() || (self.flock.look_ahead > 0.0 && !self.colliders.is_empty())
+        !self.bounds.is_empty()
+            || (self.flock.look_ahead > 0.0 && self.colliders.has_cast_targets())
     }
 
     /// The velocity to turn towards, or `None` if the way along `wanted` is clear.

@@ -47,47 +47,50 @@ pub struct FieldResponse<S: Simd> {
 
 impl Field {
     pub fn new(poses: Poses, group: usize) -> Self {
-        Self::default().updated(poses, group)
+        let mut field = Self::default();
+        field.update(poses, group);
+        field
     }
 
-    /// The field on a group during the coming step, in the memory of this one.
-    pub fn updated(mut self, poses: Poses, group: usize) -> Self {
+    /// Becomes the field on a group during the coming step.
+    pub fn update(&mut self, poses: Poses, group: usize) {
         self.vortices.clear();
         self.eddies.clear();
         self.pulls.clear();
-        let Self { vortices, eddies, pulls, .. } = self;
-        let (model, mut field) = (poses.model, Self { vortices, eddies, pulls, ..Self::default() });
+        (self.gravity, self.wind, self.has_flow) = Default::default();
+        (self.coupling, self.linear, self.quadratic) = Default::default();
+        let model = poses.model;
         let time = poses.time + model.settings.step / 2.0;
         for force in model.forces.on(group) {
             let coupling = match force {
                 // Boids fly, so gravity does not act on them.
                 Force::Gravity(_) if model.is_flocking(group) => 0.0,
                 Force::Gravity(gravity) => {
-                    field.gravity += gravity.at(time).acceleration;
+                    self.gravity += gravity.at(time).acceleration;
                     0.0
                 }
                 Force::Drag(drag) => {
                     let drag = drag.at(time);
-                    field.linear += drag.linear;
-                    field.quadratic += drag.quadratic;
+                    self.linear += drag.linear;
+                    self.quadratic += drag.quadratic;
                     0.0
                 }
                 Force::Wind(wind) => {
                     let wind = wind.at(time);
-                    field.wind += wind.velocity;
+                    self.wind += wind.velocity;
                     wind.coupling
                 }
-                Force::Vortex(vortex) => field.vortices.push_mut(vortex.at(time)).coupling,
+                Force::Vortex(vortex) => self.vortices.push_mut(vortex.at(time)).coupling,
                 Force::Turbulence(turbulence) => {
                     let Turbulence { speed, size, period, seed, coupling, .. } =
                         turbulence.at(time);
                     let seeds = [model.settings.seed, seed].map(u64::from);
-                    field.eddies.push(CurlNoise::new(seeds, speed, size, period, poses.time));
+                    self.eddies.push(CurlNoise::new(seeds, speed, size, period, poses.time));
                     coupling
                 }
             };
-            field.coupling = field.coupling.max(coupling);
-            field.has_flow |= !matches!(force, Force::Gravity(_) | Force::Drag(_));
+            self.coupling = self.coupling.max(coupling);
+            self.has_flow |= !matches!(force, Force::Gravity(_) | Force::Drag(_));
         }
         for collider in model.sinks.on(group).map(|&index| &model.colliders[index]) {
             let Role::Sink(sink) = &collider.role else { continue };
@@ -95,7 +98,7 @@ impl Field {
                 (sink.at(time), poses.at(collider.place.frame, model.settings.step / 2.0));
             if sink.strength != 0.0 && pose.inverse().is_finite() {
                 let shape = collider.place.shape.clone();
-                field.pulls.push(SinkPull {
+                self.pulls.push(SinkPull {
                     shape,
                     world_from_local: pose,
                     local_from_world: pose.inverse(),
@@ -103,7 +106,6 @@ impl Field {
                 });
             }
         }
-        field
     }
 
     /// Whether the acceleration is the same everywhere, apart from linear drag.

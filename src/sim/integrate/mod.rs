@@ -15,6 +15,7 @@ mod system;
 
 pub use divergence::{Divergence, Remedy};
 pub use free::FreeParticles;
+pub use mud::{MudForces, MudParticles};
 pub use rounding::keep_residues_where_needed;
 pub use stability::stable_step;
 pub use substeps::Integration;

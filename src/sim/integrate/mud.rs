@@ -1,12 +1,11 @@
 //! Adds the forces of mud to a system, and chooses the substeps that its neighbour counts call for.
 
+use std::ops::Range;
+
 use glam::vec3;
 
 use super::dampers::Dampers;
-use super::explicit::Substep;
-use super::phase::{axes, axes_mut};
 use super::stability::symplectic_limit;
-use super::system::System;
 use crate::scene::kinds::Mud;
 use crate::sim::collision::NeighbourSearch;
 use crate::sim::context::Context;
@@ -25,6 +24,17 @@ struct ActingMud {
     has_implicit_dampers: bool,
 }
 
+/// The columns of a system at the start of a substep.
+pub struct MudParticles<'a> {
+    /// Positions on three axes, and then velocities.
+    pub state: [&'a [f32]; 6],
+    pub inverse_mass: &'a [f32],
+    /// The rate of drag, in 1/s.
+    pub drag: &'a [f32],
+    /// Whether it is the first substep of its step.
+    pub is_first: bool,
+}
+
 #[derive(Default)]
 pub struct MudForces {
     /// The index in the model of each mud that acts on the system, in order, and its buffers.
@@ -36,10 +46,10 @@ pub struct MudForces {
 }
 
 impl MudForces {
-    /// Begins a step. False if the system has no mud.
-    pub fn begin(&mut self, context: &Context, system: &System) -> bool {
+    /// Begins a step. False if none of these groups is mud.
+    pub fn begin(&mut self, context: &Context, groups: impl Iterator<Item = usize>) -> bool {
         let muds = &context.model.muds;
-        refill(&mut self.indices, system.parts.iter().flat_map(|part| muds.indices_on(part.group)));
+        refill(&mut self.indices, groups.flat_map(|group| muds.indices_on(group)));
         self.indices.sort_unstable();
         self.indices.dedup();
         for (acting, &index) in
@@ -55,26 +65,29 @@ impl MudForces {
         Some(&self.muds[self.indices.binary_search(&index).ok()?].mud)
     }
 
-    /// Adds the mud's forces to a substep that has begun, and returns the length that it may have.
+    /// Adds the mud's accelerations to `out`, and returns the length that the substep may have.
+    /// `parts` has each group with its slots.
     ///
     /// The first substep decides that from the state alone, so that a run can restart from any
     /// frame. If particles then crowd together past the bound, it is halved for the rest of the
     /// step.
-    pub fn apply(&mut self, context: &Context, system: &System, substep: &mut Substep) -> f64 {
+    pub fn apply(
+        &mut self,
+        context: &Context,
+        parts: impl Iterator<Item = (usize, Range<usize>)> + Clone,
+        system: MudParticles,
+        mut out: [&mut [f32]; 3],
+    ) -> f64 {
         let ranges = |index: usize| {
             let groups = &context.model.muds[index].groups;
-            let parts =
-                system.parts.iter().filter(|part| groups.binary_search(&part.group).is_ok());
-            parts.map(|part| part.slots.clone())
+            parts.clone().filter(|part| groups.binary_search(&part.0).is_ok()).map(|part| part.1)
         };
         for (&index, ActingMud { mud, search, has_implicit_dampers }) in
             self.indices.iter().zip(&mut self.muds)
         {
-            let ([x, y, z], [u, v, w]) = (axes(&substep.start.x), axes(&substep.start.v));
             let columns =
-                ranges(index).map(|range| [x, y, z, u, v, w].map(|column| &column[range.clone()]));
-            let (sums, mut out) =
-                (search.sum(context.cpu, columns, mud), axes_mut(&mut substep.acceleration));
+                ranges(index).map(|range| system.state.map(|column| &column[range.clone()]));
+            let sums = search.sum(context.cpu, columns, mud);
 
             // The count starts from 1, since a neighbour may arrive at any moment.
             let (mut neighbours, mut inverse_mass, mut drag) = (1.0_f32, 0.0_f32, 0.0_f32);
@@ -82,7 +95,7 @@ impl MudForces {
                 add(&mut out, slot, vec3(x, y, z) * system.inverse_mass[slot]);
                 neighbours = neighbours.max(count);
                 inverse_mass = inverse_mass.max(system.inverse_mass[slot]);
-                drag = drag.max(substep.drag[slot]);
+                drag = drag.max(system.drag[slot]);
             }
             // K = 2nk/m and D = 2nd/m, for the largest neighbour count n and the least mass m.
             let weight = 2.0 * f64::from(neighbours) * f64::from(inverse_mass);
@@ -92,7 +105,7 @@ impl MudForces {
                     weight * f64::from(damping) + f64::from(drag),
                 )
             });
-            if substep.elapsed == 0.0 {
+            if system.is_first {
                 *has_implicit_dampers = false;
             }
             *has_implicit_dampers |=
@@ -100,7 +113,7 @@ impl MudForces {
             let stable =
                 if *has_implicit_dampers { implicit.min(context.dt / 8.0) } else { explicit };
 
-            if substep.elapsed == 0.0 {
+            if system.is_first {
                 let longest = if mud.step > 0.0 {
                     mud.step * (1.0 + 1e-6)
                 } else {
@@ -121,7 +134,7 @@ impl MudForces {
         for (&index, acting) in
             self.indices.iter().zip(&mut self.muds).filter(|own| own.1.has_implicit_dampers)
         {
-            let (slots, mut out) = (ranges(index).flatten(), axes_mut(&mut substep.acceleration));
+            let slots = ranges(index).flatten();
             refill(
                 &mut dampers.inverse_masses,
                 slots.clone().map(|slot| system.inverse_mass[slot]),

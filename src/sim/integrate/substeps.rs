@@ -4,8 +4,8 @@ use glam::{DVec3, Vec3};
 
 use super::explicit::{EULER, MIDPOINT, RK4, Substep};
 use super::implicit::{BACKWARD_EULER, IMPLICIT_MIDPOINT, Newton, TRAPEZOIDAL};
-use super::mud::MudForces;
-use super::phase::{Phase, axes};
+use super::mud::{MudForces, MudParticles};
+use super::phase::{Phase, axes, axes_mut};
 use super::system::{System, SystemPart};
 use crate::interrupt;
 use crate::scene::kinds::Integrator;
@@ -46,7 +46,7 @@ impl Integration {
         let settings = &context.model.settings;
         self.system.gather(context, members.clone(), springs, &mut self.phase);
         first_n(&mut self.reports, self.system.parts.len()).iter_mut().for_each(Report::clear);
-        let has_mud = self.mud.begin(context, &self.system);
+        let has_mud = self.mud.begin(context, self.system.parts.iter().map(|part| part.group));
         let is_automatic = has_mud || settings.integrator == Integrator::Auto;
         let needed =
             if is_automatic { self.system.stable_substeps(context, &self.phase) } else { 1 };
@@ -57,7 +57,7 @@ impl Integration {
             interrupt::check();
             self.substep.begin(context, &mut self.system, &self.phase, elapsed);
             if has_mud {
-                self.substep.h = self.mud.apply(context, &self.system, &mut self.substep);
+                self.substep.h = self.apply_mud(context);
                 self.substep.symplectic(context.cpu, &mut self.phase);
                 // Diverged particles would bounce without end, or share one cell and so all be
                 // neighbours.
@@ -88,11 +88,25 @@ impl Integration {
     ) -> Vec<Vec3> {
         self.system.gather(context, members, springs, &mut self.phase);
         self.substep.begin(context, &mut self.system, &self.phase, 0.0);
-        if self.mud.begin(context, &self.system) {
-            self.mud.apply(context, &self.system, &mut self.substep);
+        if self.mud.begin(context, self.system.parts.iter().map(|part| part.group)) {
+            self.apply_mud(context);
         }
         let slots = self.system.parts[part].slots.clone();
         slots.map(|slot| get(&axes(&self.substep.acceleration), slot)).collect()
+    }
+
+    /// Adds the forces of mud to the substep that has begun, and returns the length that it may have.
+    fn apply_mud(&mut self, context: &Context) -> f64 {
+        let Self { system, substep, mud, .. } = self;
+        let ([x, y, z], [u, v, w]) = (axes(&substep.start.x), axes(&substep.start.v));
+        let particles = MudParticles {
+            state: [x, y, z, u, v, w],
+            inverse_mass: &system.inverse_mass,
+            drag: &substep.drag,
+            is_first: substep.elapsed == 0.0,
+        };
+        let parts = system.parts.iter().map(|part| (part.group, part.slots.clone()));
+        mud.apply(context, parts, particles, axes_mut(&mut substep.acceleration))
     }
 
     /// The last substep in seconds if the system has mud, and otherwise 0.

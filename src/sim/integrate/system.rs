@@ -266,10 +266,10 @@ fn attractions<'a>(
     parts: &'a [SystemPart],
 ) -> impl Iterator<Item = (Attraction, impl Iterator<Item = usize> + Clone)> {
     let attractions = &context.model.attractions;
-    // Each is found from the first of its groups that is not on constraints.
+    // Each is found from the first of its groups that feels it.
     let led = parts.iter().flat_map(move |part| {
         attractions.on(part.group).filter(|(_, groups)| {
-            groups.iter().find(|&&group| !context.model.is_constrained(group)) == Some(&part.group)
+            groups.iter().find(|&&group| context.model.feels_crowds[group]) == Some(&part.group)
         })
     });
     led.filter_map(|(attraction, groups)| {

@@ -70,7 +70,13 @@ impl Deaths {
     ) {
         let model = &context.model.groups[index];
         self.fates.clear();
-        if !model.is_body() {
+        // In a large scene, most groups have nothing that could remove a particle in this step.
+        let is_immortal = group.matter.lifetime.same() == Some(0.0);
+        if is_immortal && absorbed.is_empty() && context.model.bounds.is_empty() {
+            self.respawns = 0;
+            return self.events.clear();
+        }
+        if !model.is_deformable() {
             wrap(context, index, group);
             self.find_fates(context, index, group, absorbed);
         }
@@ -95,7 +101,7 @@ impl Deaths {
                 end.position,
                 end.velocity,
                 context.fields[index].gravity,
-            )
+            ) + group.rotational_energy()
         };
         group.removed += self.dead.iter().zip(&self.events).map(energy).sum::<f64>();
         group.remove(&self.dead);
@@ -140,9 +146,14 @@ impl Deaths {
         if !self.fates.iter().any(|(_, fate, _)| *fate == Fate::Respawned) {
             return;
         }
-        let pose = context
-            .poses()
-            .at(if let Origin::Fill(_, place) = origin { place.frame } else { None }, 0.0);
+        let pose = context.poses().at(
+            if let Origin::Fill(_, place) | Origin::Rigid(_, place) = origin {
+                place.frame
+            } else {
+                None
+            },
+            0.0,
+        );
         self.initial.take_if(|(model, old, _)| !Arc::ptr_eq(model, &context.model) || *old != pose);
         let (.., initial) = self.initial.get_or_insert_with(|| {
             (
@@ -151,6 +162,7 @@ impl Deaths {
                 initial_group(context.poses(), origin, group.born as usize),
             )
         });
+        group.rigid.clone_from(&initial.rigid);
         let mut slice = group.as_mut_slice();
         for (at, ..) in self.fates.extract_if(.., |(_, fate, _)| *fate == Fate::Respawned) {
             let birth = slice.births[at] as usize;

@@ -24,4 +24,4 @@ pub use tolerances::{
     MAX_SIGNAL_COST, MAX_SLICES, MAX_SUBSTEPS, POSE_ERROR, POSING_STEPS, REST_TIME, RUNAWAY, SKIN,
     SLIDE_ANGLE, STABILITY_MARGIN,
 };
-pub use vector::{Broadcast, Scalar, Vector, compensated_sum, outer};
+pub use vector::{Broadcast, Scalar, Vector, compensated_sum, outer, shortest_turn, skew};

@@ -47,6 +47,16 @@ impl Skyline {
         Self { width, rows, starts, ..Self::default() }
     }
 
+    /// Keeps the first `inner` nodes, and adds `border` more that may be coupled to any other.
+    pub fn set_border(&mut self, inner: usize, border: usize) {
+        self.rows.truncate(inner);
+        self.starts.truncate(inner * self.width + 1);
+        self.rows.extend((inner..inner + border).map(|node| node * self.width));
+        for row in inner * self.width..self.rows.len() * self.width {
+            self.starts.push(self.starts[row] + row);
+        }
+    }
+
     /// How many entries lie below the diagonal. A solve takes time in proportion.
     pub fn entries(&self) -> usize {
         self.starts.last().copied().unwrap_or(0)

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use glam::{DMat3, DVec3, Vec3A, Vec3Swizzles};
+use glam::{DMat3, DQuat, DVec3, Vec3A, Vec3Swizzles};
 
 /// The rounded sum of a value and a smaller change, and what the rounding dropped (Kahan, 1965).
 #[inline(always)]
@@ -119,4 +119,16 @@ single!(Vec3A: f32, DVec3: f64);
 #[inline(always)]
 pub fn outer(a: DVec3, b: DVec3) -> DMat3 {
     DMat3::from_cols(a * b.x, a * b.y, a * b.z)
+}
+
+/// The matrix that takes x to a × x.
+#[inline]
+pub fn skew(a: DVec3) -> DMat3 {
+    DMat3::from_cols(a.cross(DVec3::X), a.cross(DVec3::Y), a.cross(DVec3::Z))
+}
+
+/// The turn that leads from one rotation to another, as its axis times its radians.
+pub fn shortest_turn(from: DQuat, to: DQuat) -> DVec3 {
+    let turn = to * from.inverse();
+    (if turn.w < 0.0 { -turn } else { turn }).to_scaled_axis()
 }

@@ -11,6 +11,9 @@ const EXCESS_STRAIN: f32 = 0.01;
 /// Pins and contacts may kink this fraction of a cloth's energy into it.
 const EXCESS_ENERGY: f32 = 0.03;
 
+/// A rigid body may stay this far inside another, as a fraction of half its thickness.
+const EXCESS_SINK: f32 = 0.1;
+
 /// A stiffness may fall to this fraction of the true one.
 const LEAST_STIFFNESS: f32 = 0.97;
 
@@ -34,7 +37,18 @@ impl World {
     }
 
     fn inaccuracy(&self, index: usize) -> Option<String> {
-        let (group, material) = (&self.groups[index], self.material(index)?);
+        let group = &self.groups[index];
+        if let Some(sunk) =
+            group.rigid().map(|_| group.excess_strain[1]).filter(|&sunk| sunk > EXCESS_SINK)
+        {
+            // A contact's stiffness grows as the square of the number of substeps.
+            let cure = self.cure(f64::from(group.substep * (EXCESS_SINK / 5.0 / sunk).sqrt()));
+            return Some(format!(
+                "it has stayed over {}% of its thickness inside what it touches. If it has room, {cure}",
+                50.0 * EXCESS_SINK
+            ));
+        }
+        let material = self.material(index)?;
         let topology = group
             .topology
             .as_ref()
@@ -79,15 +93,19 @@ impl World {
             }
             _ => return None,
         };
+        Some(format!("{fault}: {}", self.cure(substep)))
+    }
+
+    /// How to get substeps of this many seconds.
+    fn cure(&self, substep: f64) -> String {
         let (step, most) = (self.model.settings.step, f64::from(MAX_SUBSTEPS));
-        let cure = match (step / substep).ceil() {
+        match (step / substep).ceil() {
             count if count <= most => format!("set the scene's `substeps` to {count}"),
             _ if substep * most >= 1.1e-6 => format!(
                 "set the scene's `substeps` to {most} and its `step` to {:.1e}",
                 substep * most * 0.95
             ),
             _ => "make it softer, heavier or coarser".into(),
-        };
-        Some(format!("{fault}: {cure}"))
+        }
     }
 }

@@ -2,10 +2,11 @@
 
 use glam::DVec3;
 
+use crate::scene::kinds::LinkKind;
 use crate::sim::collision::NeighbourSearch;
 use crate::sim::forces::{MudEnergy, bend_forces, cell_energy, sheet_strains};
 use crate::sim::math::lanes::Cpu;
-use crate::sim::model::{Form, Spring, enclosed_volume};
+use crate::sim::model::{Form, Spring, TieKind, enclosed_volume};
 use crate::sim::state::World;
 
 /// What is counted is the stiffness that the solver really gives the body. Where that is less than
@@ -106,10 +107,22 @@ pub fn spring_energy(world: &World) -> f64 {
     .sum()
 }
 
+/// That of the links that are springs.
+pub fn link_energy(world: &World) -> f64 {
+    let stored = world.model.ties.iter().enumerate().filter_map(|(number, tie)| {
+        let TieKind::Link(link) = &tie.kind else { return None };
+        let link = Some(link.at(world.time())).filter(|link| link.kind == LinkKind::Spring)?;
+        let [a, b] = world.tie_points(number, 0.0)?;
+        let stretch = a.distance(b) - world.ties[number].rest(link.length);
+        Some(0.5 * f64::from(link.stiffness) * stretch * stretch)
+    });
+    stored.sum()
+}
+
 pub fn mud_energy(world: &World, cpu: Cpu) -> f64 {
     let mut energy = 0.0;
     for model in world.model.muds.iter() {
-        let acting = model.groups.iter().filter(|&&group| !world.model.is_constrained(group));
+        let acting = model.groups.iter().filter(|&&group| world.model.feels_crowds[group]);
         let columns = acting.map(|&group| {
             let ([x, y, z], [u, v, w]) =
                 (world.groups[group].position_columns(), world.groups[group].velocity_columns());

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::elastic::{body_energy, mud_energy, spring_energy};
+use super::elastic::{body_energy, link_energy, mud_energy, spring_energy};
 use crate::scene::kinds::Attraction;
 use crate::sim::forces::{Field, NBody};
 use crate::sim::math::lanes::*;
@@ -24,7 +24,7 @@ pub struct Stats {
     pub expired: u64,
     /// Those that met a sink.
     pub absorbed: u64,
-    /// Joules of motion.
+    /// Joules of motion, turning included.
     pub kinetic: f64,
     /// Joules in gravity, which is zero at the origin, and in attraction, which is zero far apart.
     pub gravitational: f64,
@@ -134,9 +134,14 @@ pub fn measure(world: &World, cpu: Cpu) -> Stats {
             stats.angular_momentum =
                 (DVec3::from(stats.angular_momentum) + DVec3::from_slice(&sums[6..])).into();
         }
+        if let Some(rigid) = group.rigid() {
+            let spin = rigid.angular_momentum() * f64::from(group.matter.mass.get(0));
+            stats.kinetic += group.rotational_energy();
+            stats.angular_momentum = (DVec3::from(stats.angular_momentum) + spin).into();
+        }
         stats.elastic += body_energy(world, index);
     }
-    stats.elastic += spring_energy(world) + mud_energy(world, cpu);
+    stats.elastic += spring_energy(world) + link_energy(world) + mud_energy(world, cpu);
     stats.gravitational += attraction_energy(world, cpu);
     stats
 }
@@ -145,7 +150,7 @@ pub fn measure(world: &World, cpu: Cpu) -> Stats {
 fn attraction_energy(world: &World, cpu: Cpu) -> f64 {
     let (model, mut n_body) = (&world.model, NBody::default());
     let of = |(attraction, groups): &(Driven<Attraction>, Vec<usize>)| {
-        let free = groups.iter().filter(|&&index| !model.is_constrained(index));
+        let free = groups.iter().filter(|&&index| model.feels_crowds[index]);
         let groups = free.map(|&index| &world.groups[index]);
         let mut energy_among = |most_mobility: f32| {
             let bodies = groups.clone().flat_map(|group| {

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use super::energy::{Stats, measure};
-use crate::scene::Scene;
 use crate::scene::kinds::{Probe, Quantity};
+use crate::scene::{NodeId, Scene};
 use crate::sim::collision::Report;
 use crate::sim::context::{Context, KinematicTargets};
 use crate::sim::integrate::Integration;
 use crate::sim::math::lanes::Cpu;
-use crate::sim::model::{Form, Origin};
+use crate::sim::model::{Form, Origin, TieKind};
 use crate::sim::state::{World, springs_among};
 use crate::sim::step::{Scratch, step};
 
@@ -30,7 +30,8 @@ pub struct Probes(Vec<(Arc<str>, Probe)>);
 
 impl Probes {
     pub fn of(document: &Scene) -> Self {
-        let wired = document.active::<Probe>().filter(|(_, probe)| probe.target.is_some());
+        let wired =
+            document.active::<Probe>().filter(|(_, probe)| probe.target.or(probe.tie).is_some());
         Self(wired.map(|(node, probe)| (node.name.clone(), probe)).collect())
     }
 
@@ -40,7 +41,7 @@ impl Probes {
 
     /// Whether both give the same numbers.
     pub fn agree_with(&self, other: &Self) -> bool {
-        let key = |(_, probe): &(_, Probe)| (probe.target, probe.measures, probe.index);
+        let key = |(_, probe): &(_, Probe)| (probe.target, probe.tie, probe.measures, probe.index);
         self.0.iter().map(key).eq(other.0.iter().map(key))
     }
 
@@ -63,6 +64,9 @@ pub fn read_probe(world: &World, probe: &Probe, cpu: Cpu) -> Option<Vec3> {
 }
 
 fn read(world: &World, probe: &Probe, cpu: Cpu, ahead: &Ahead) -> Option<Vec3> {
+    if let Some(tie) = probe.tie {
+        return tie_force(world, tie, probe.quantity(), ahead.of(world, cpu)?);
+    }
     let group = world.model.group_of(probe.target?)?;
     let (particles, number) = (&world.groups[group], probe.index);
     match probe.measures {
@@ -73,6 +77,17 @@ fn read(world: &World, probe: &Probe, cpu: Cpu, ahead: &Ahead) -> Option<Vec3> {
         Quantity::Tension => tension(world, group, number as usize, cpu, ahead).map(Vec3::splat),
         Quantity::PinForce => pin_force(world, group, cpu, ahead),
     }
+}
+
+/// The force of a tie on its first end, or its tension. That of a joint is the size of its force.
+fn tie_force(world: &World, node: NodeId, quantity: Quantity, next: &NextStep) -> Option<Vec3> {
+    let number = world.model.ties.iter().position(|tie| tie.recipe.node().id == node)?;
+    let Some([a, b]) = world.tie_points(number, 0.0) else { return Some(Vec3::ZERO) };
+    let force = next.world.ties[number].force;
+    let pushes =
+        matches!(world.model.ties[number].kind, TieKind::Link(_)) && force.dot(b - a) < 0.0;
+    let tension = if pushes { -force.length() } else { force.length() };
+    Some(if quantity == Quantity::PinForce { force } else { DVec3::splat(tension) }.as_vec3())
 }
 
 /// Newtons, and negative for a push.
@@ -140,6 +155,9 @@ fn pin_force(world: &World, number: usize, cpu: Cpu, ahead: &Ahead) -> Option<Ve
         return None;
     }
     let NextStep { world: next, loads, context, held } = ahead.of(world, cpu)?;
+    if group.rigid.is_some() {
+        return Some((loads[number].pin_impulse / dt).as_vec3());
+    }
     let field = &context.fields[number];
 
     // How each point would accelerate with no pin, from all that the loads leave out.

@@ -16,13 +16,17 @@ use super::shapes::{MeshFiles, Meshes, Place, build_shape};
 use super::signal::Signals;
 use super::soft_body::check_soft_body;
 use super::targeted::Targets;
+use super::ties::TieKind;
 use crate::geometry::{Mesh, Shape, Side};
 use crate::scene::kinds::{
-    Attraction, Body, Bounds, Cloth, Fill, Flock, Frame, Leaving, Mud, Obstacle, Pin, Points, Rope,
-    Settings, Sink, SoftBody, Source, Springs, Trigger, Wire,
+    Attraction, Ball, Body, Bounds, Cloth, Fill, Flock, Frame, Joint, Leaving, Link, Mud, Obstacle,
+    Pin, Points, RigidBody, Rope, Settings, Sink, SoftBody, Source, Springs, Trigger, Wire,
 };
 use crate::scene::{Class, Node, NodeId, Scene, Socket};
 use crate::sim::math::MAX_SIGNAL_COST;
+
+/// That of the smallest ball, in metres.
+const MIN_RADIUS: f32 = 1e-6;
 
 impl Model {
     pub fn new(scene: Arc<Scene>, meshes: Arc<Meshes>) -> Self {
@@ -39,7 +43,8 @@ impl Model {
         model.pass(scene.nodes().iter(), |model, node| model.add_group(node, &signals));
         model.pass(scene.nodes().iter(), |model, node| model.add_influence(node, &signals));
         model.birth_order = ordered.iter().filter_map(|node| model.group_of(node.id)).collect();
-        (model.couplings, model.coupling_indices) = find_couplings(&model);
+        (model.couplings, model.coupling_indices, model.feels_crowds) = find_couplings(&model);
+        model.rigid_count = model.groups.iter().filter(|group| group.is_rigid()).count();
         let mut hit_triggers = vec![false; model.groups.len()];
         for (group, on) in model.groups.iter().filter_map(|group| model.trigger(&group.origin)) {
             hit_triggers[group] |= on == Trigger::Hit;
@@ -105,6 +110,17 @@ impl Model {
             Origin::Fill(fill, place)
         } else if let Some(list) = node.read() {
             Origin::List(list)
+        } else if let Some(ball) = signals.drive::<Ball>(node) {
+            if ball.base.radius < MIN_RADIUS {
+                return Err(format!("it has no volume: make its `radius` at least {MIN_RADIUS}"));
+            }
+            Origin::Ball(ball)
+        } else if let Some(body) = signals.drive::<RigidBody>(node) {
+            let place = self.place(body.base.shape, body.base.frame)?;
+            if place.shape.mass_properties().is_none() {
+                return Err("its shape has no volume: wire a box, a round shape or a closed mesh to it instead".into());
+            }
+            Origin::Rigid(body, place)
         } else if let Some(rope) = signals.drive::<Rope>(node) {
             if rope.base.path().all(|point| point == rope.base.from) && rope.base.length == 0.0 {
                 return Err("it has no length: move its ends apart".into());
@@ -183,8 +199,14 @@ impl Model {
                 _ => {}
             }
             self.pins.push(PinModel { recipe: self.recipe(node), pin, group, frame });
+        } else if let Some(kind) = (signals.drive(node).map(TieKind::Link))
+            .or_else(|| signals.drive(node).map(TieKind::Joint))
+        {
+            let tie = self.tie(self.recipe(node), kind)?;
+            self.ties.push(&tie.groups().into_iter().flatten().collect(), tie);
         } else if let Some(attraction) = signals.drive::<Attraction>(node) {
-            let groups = self.loose(&attraction.base.targets);
+            let mut groups = self.targets(&attraction.base.targets).among(self.groups.len());
+            groups.retain(|&group| !self.groups[group].is_deformable());
             self.attractions.push(&groups.iter().copied().collect(), (attraction, groups));
         } else if let Some(flock) = signals.drive::<Flock>(node) {
             let bounds =
@@ -233,11 +255,12 @@ impl Model {
     }
 
     /// An error if the group will never have a point with this number.
-    fn check_point(&self, group: usize, point: u32) -> Result<(), String> {
+    pub(super) fn check_point(&self, group: usize, point: u32) -> Result<(), String> {
         let count = match &self.groups[group].origin {
             Origin::List(list) => list.rows.iter().len() as u32,
             Origin::Rope(rope) => rope.base.segments + 1,
             Origin::Cloth(cloth, None) => cloth.base.columns * cloth.base.rows,
+            Origin::Ball(_) | Origin::Rigid(..) => 1,
             _ => u32::MAX,
         };
         let name = &self.groups[group].recipe.node().name;
@@ -254,8 +277,9 @@ impl Model {
 
     fn recipe(&self, node: &Arc<Node>) -> Recipe {
         let built_on = node.fields().filter(|(field, _)| {
-            // A pin's frame carries it, where any other's only places it at the start.
-            let places = field.socket == Some(Socket::Frame) && !node.is::<Pin>();
+            // The frame of a pin or a tie carries it, where any other only places it at the start.
+            let is_carried = node.is::<Pin>() || node.is::<Link>() || node.is::<Joint>();
+            let places = field.socket == Some(Socket::Frame) && !is_carried;
             field.class == Class::Structural && (field.socket == Some(Socket::Shape) || places)
         });
         let shapes =

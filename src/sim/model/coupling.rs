@@ -4,29 +4,35 @@ use super::definition::{Coupling, Model};
 use crate::scene::kinds::Solver;
 use crate::sim::math::DisjointSets;
 
-/// The couplings, and for each group the index of its own.
-pub fn find_couplings(model: &Model) -> (Vec<Coupling>, Vec<usize>) {
+/// The couplings, and for each group the index of its own and [`Model::feels_crowds`].
+pub fn find_couplings(model: &Model) -> (Vec<Coupling>, Vec<usize>, Vec<bool>) {
     let (count, mut sets) = (model.groups.len(), DisjointSets::default());
     let solver = |group: usize| model.groups[group].body().map(|(solver, _)| solver);
     sets.reset(count);
     model.springs.iter().for_each(|springs| sets.union(springs.ends[0], springs.ends[1]));
-    // For the first group of each set.
-    let mut constrained = vec![false; count];
-    for group in 0..count {
-        constrained[sets.find(group)] |= solver(group) == Some(Solver::Constraints);
-    }
-    // Particles on constraints feel neither attraction nor mud, and must not draw others in.
+    // For each group: whether any group of its set is chosen.
+    let spread = |sets: &mut DisjointSets, is_chosen: &dyn Fn(usize) -> bool| {
+        let mut by_first = vec![false; count];
+        (0..count).for_each(|group| by_first[sets.find(group)] |= is_chosen(group));
+        Vec::from_iter((0..count).map(|group| by_first[sets.find(group)]))
+    };
+    let hangs = spread(&mut sets, &|group| solver(group) == Some(Solver::Constraints));
     let attracted = model.attractions.iter().map(|(_, groups)| groups);
     for groups in attracted.chain(model.muds.iter().map(|mud| &mud.groups)) {
-        let free: Vec<_> = groups.iter().filter(|&&group| !constrained[sets.find(group)]).collect();
+        let free: Vec<_> = groups.iter().filter(|&&group| !hangs[group]).collect();
         free.iter().for_each(|&&group| sets.union(*free[0], group));
     }
+    model.ties.iter().for_each(|tie| sets.union(tie.a, tie.b.unwrap_or(tie.a)));
+    let constrained = spread(&mut sets, &|group| {
+        hangs[group] || model.groups[group].is_rigid() || model.ties.on(group).next().is_some()
+    });
 
     let (mut couplings, mut indices) = (Vec::new(), vec![0; count]);
     for group in 0..count {
         let first = sets.find(group);
         if first == group {
             let coupled = solver(group).is_some()
+                || constrained[group]
                 || model.springs.on(group).next().is_some()
                 || model.attractions.on(group).next().is_some()
                 || model.mud_of(group).is_some();
@@ -40,5 +46,5 @@ pub fn find_couplings(model: &Model) -> (Vec<Coupling>, Vec<usize>) {
         indices[group] = indices[first];
         couplings[indices[group]].groups.push(group);
     }
-    (couplings, indices)
+    (couplings, indices, hangs.iter().map(|hangs| !hangs).collect())
 }

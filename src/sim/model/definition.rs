@@ -11,6 +11,7 @@ use super::influences::{
 use super::shapes::Meshes;
 use super::signal::Driven;
 use super::targeted::{Targeted, Targets};
+use super::ties::TieModel;
 use crate::geometry::Shape;
 use crate::scene::kinds::{Attraction, Leaving, Mud, Settings, Trigger, Wire, Wires};
 use crate::scene::{Declared, NodeId, Scene};
@@ -39,6 +40,8 @@ pub struct Model {
     pub groups: Vec<GroupModel>,
     /// At most how many points its bodies have in all.
     pub(super) body_points: usize,
+    /// How many of them are balls or rigid bodies.
+    pub rigid_count: usize,
     pub springs: Targeted<SpringsModel>,
     pub colliders: Vec<Collider>,
     /// The indices of the colliders that are sinks.
@@ -46,26 +49,31 @@ pub struct Model {
     pub flocks: Targeted<FlockModel>,
     pub muds: Targeted<MudModel>,
     pub pins: Vec<PinModel>,
+    pub ties: Targeted<TieModel>,
     pub bounds: Targeted<BoundsModel>,
     pub forces: Targeted<Force>,
-    /// Each with the loose groups that it joins.
+    /// Each with the loose groups and the rigid bodies that it joins.
     pub attractions: Targeted<(Driven<Attraction>, Vec<usize>)>,
     pub couplings: Vec<Coupling>,
     /// For each group: the index of its coupling.
     pub(super) coupling_indices: Vec<usize>,
+    /// For each group: whether attraction and mud act on it. They do not if springs hang it from a
+    /// rope, a cloth or a soft body on constraints.
+    pub feels_crowds: Vec<bool>,
     /// Indices of the groups, each after the one that triggers it.
     pub birth_order: Vec<usize>,
     /// For each group: whether a source bursts wherever one of its particles hits something.
     pub hit_triggers: Vec<bool>,
 }
 
-/// Groups that springs, attraction or mud join for the whole run. All its particles have one
+/// Groups that springs, ties, attraction or mud join for the whole run. All its particles have one
 /// solver.
 #[derive(Debug)]
 pub struct Coupling {
     /// In rising order.
     pub groups: Vec<usize>,
-    /// Whether it runs on constraints, which it does if any of its bodies asks to.
+    /// Whether it runs on constraints, which it does if it has a tie or a rigid body, or if any
+    /// other body asks to.
     pub constrained: bool,
     /// False for a lone group whose particles do not affect each other.
     pub coupled: bool,
@@ -93,7 +101,7 @@ impl Model {
     /// The groups among these targets that are not bodies.
     pub fn loose(&self, wires: &Wires) -> Vec<usize> {
         let mut groups = self.targets(wires).among(self.groups.len());
-        groups.retain(|&group| !self.groups[group].is_body());
+        groups.retain(|&group| self.groups[group].is_loose());
         groups
     }
 
@@ -146,9 +154,10 @@ impl Model {
             && self.is_constrained(group)
     }
 
-    /// Whether the group is a cloth that loose particles bounce off.
+    /// Whether the group is a rope or a surface that loose particles bounce off. A solid meets
+    /// them as a volume instead.
     pub fn catches(&self, group: usize) -> bool {
-        matches!(&self.groups[group].origin, Origin::Cloth(cloth, _) if cloth.base.catches)
+        self.groups[group].catches() && !self.groups[group].is_solid()
     }
 
     /// Whether the group runs on constraints, rather than on the chosen integrator.

@@ -8,7 +8,7 @@ use super::shapes::Place;
 use super::signal::Driven;
 use crate::geometry::{Mesh, Shape};
 use crate::scene::kinds::{
-    Cloth, Fill, Frame, Joins, Particles, Pattern, Rope, SoftBody, Solver, Source,
+    Ball, Cloth, Fill, Frame, Joins, Particles, Pattern, RigidBody, Rope, SoftBody, Solver, Source,
 };
 use crate::scene::{Class, Node};
 
@@ -45,6 +45,8 @@ pub enum Origin {
     /// With its mesh, unless it is a grid.
     Cloth(Driven<Cloth>, Option<Arc<Mesh>>),
     Soft(Driven<SoftBody>, Arc<Mesh>),
+    Ball(Driven<Ball>),
+    Rigid(Driven<RigidBody>, Place),
 }
 
 impl Origin {
@@ -69,8 +71,34 @@ pub struct GroupModel {
 }
 
 impl GroupModel {
-    pub fn is_body(&self) -> bool {
+    /// Whether it is a rope, a cloth or a soft body.
+    pub fn is_deformable(&self) -> bool {
         self.body().is_some()
+    }
+
+    /// Whether it is a ball or a rigid body.
+    pub fn is_rigid(&self) -> bool {
+        matches!(self.origin, Origin::Ball(_) | Origin::Rigid(..))
+    }
+
+    /// Whether its particles are no part of a body of any kind.
+    pub fn is_loose(&self) -> bool {
+        matches!(self.origin, Origin::Source(..) | Origin::Fill(..) | Origin::List(_))
+    }
+
+    /// Whether it is a soft body that is filled with material.
+    pub fn is_solid(&self) -> bool {
+        matches!(&self.origin, Origin::Soft(body, _) if body.base.joins == Joins::Solid)
+    }
+
+    /// Whether it is a rope, a cloth or a soft body that loose particles bounce off.
+    pub fn catches(&self) -> bool {
+        match &self.origin {
+            Origin::Rope(rope) => rope.base.catches,
+            Origin::Cloth(cloth, _) => cloth.base.catches,
+            Origin::Soft(body, _) => body.base.catches,
+            _ => false,
+        }
     }
 
     /// For a rope, a cloth or a soft body: its solver, and whether it collides with bodies.
@@ -78,7 +106,7 @@ impl GroupModel {
         match &self.origin {
             Origin::Rope(rope) => Some((rope.base.solver, rope.base.collides)),
             Origin::Cloth(cloth, _) => Some((cloth.base.solver, cloth.base.collides)),
-            Origin::Soft(body, _) => Some((body.base.solver, false)),
+            Origin::Soft(body, _) => Some((body.base.solver, body.base.collides)),
             _ => None,
         }
     }

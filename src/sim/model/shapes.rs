@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use crate::geometry::{Aabb, Mesh, Shape};
+use crate::geometry::{Aabb, Mesh, Profile, Section, Shape};
 use crate::scene::kinds::{
-    Axis, Circle, Cone, Cuboid, Cylinder, Face, Line, Plane, Point, Sphere, Triangle, TriangleMesh,
-    Vertex,
+    Axis, Bowl, Capsule, Circle, Cone, Cuboid, Cup, Cylinder, Face, Line, Plane, Point, Ring,
+    Sphere, Triangle, TriangleMesh, Tube, Vertex, Wedge,
 };
 use crate::scene::{Node, NodeId, Rows};
 
@@ -27,6 +27,10 @@ pub fn build_shape(node: &Node, files: &MeshFiles) -> Option<Result<Shape, Strin
         bottom: bottom.into(),
         top: top.into(),
         height: f64::from(height).max(1e-30),
+    };
+    let revolved = |section, centre: Vec3, lengths: [f32; 3]| {
+        let [radius, height, wall] = lengths.map(|length| f64::from(length).max(1e-30));
+        Shape::revolved(centre.into(), Profile::new(section, radius, height, wall))
     };
     let shape = if let Some(Point { position }) = node.read() {
         Shape::Point(position.into())
@@ -46,6 +50,18 @@ pub fn build_shape(node: &Node, files: &MeshFiles) -> Option<Result<Shape, Strin
         round(centre, radius, radius, height)
     } else if let Some(Cone { centre, radius, height }) = node.read() {
         round(centre, radius, 0.0, height)
+    } else if let Some(Capsule { centre, radius, height }) = node.read() {
+        revolved(Section::Capsule, centre, [radius, height, 0.0])
+    } else if let Some(Wedge { centre, size }) = node.read() {
+        Shape::wedge(centre.into(), size.as_dvec3() / 2.0)
+    } else if let Some(Tube { centre, radius, height, wall }) = node.read() {
+        revolved(Section::Tube, centre, [radius, height, wall])
+    } else if let Some(Ring { centre, radius, thickness }) = node.read() {
+        revolved(Section::Ring, centre, [radius, 0.0, thickness])
+    } else if let Some(Cup { centre, radius, height, wall }) = node.read() {
+        revolved(Section::Cup, centre, [radius, height, wall])
+    } else if let Some(Bowl { centre, radius, wall }) = node.read() {
+        revolved(Section::Bowl, centre, [radius, 0.0, wall])
     } else {
         return node.read().map(|fields| mesh(fields, files));
     };

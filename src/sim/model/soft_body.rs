@@ -70,6 +70,11 @@ impl Topology {
             let slope = gradient.iter().map(|part| part.length_squared()).sum::<f32>().sqrt();
             topology.volume = (slope > 0.0).then_some((volume, slope));
         }
+        let sides =
+            sides(&mesh.triangles).into_keys().map(|side| link(side.map(|end| end as usize)).rest);
+        let (count, sum) =
+            sides.fold((0.0, 0.0), |(count, sum), length| (count + 1.0, sum + length));
+        (topology.link, topology.span) = (sum / count, body.size);
         topology.finished(points)
     }
 }

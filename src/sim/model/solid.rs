@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, IVec3, Mat3, UVec3, Vec3, ivec3};
 
 use super::colouring::Constraint;
-use super::lattice::{Embedded, Lattice};
+use super::lattice::{Embedded, Lattice, tetrahedron};
 use super::topology::{Form, Topology};
 use crate::geometry::{Aabb, Mesh, inside_points};
 use crate::scene::kinds::SoftBody;
@@ -80,6 +80,9 @@ impl Topology {
             mesh: mesh.clone(),
             vertices: vertices.iter().map(embed).collect(),
             samples: samples.iter().map(embed).collect(),
+            size: grid.size,
+            bounds: Aabb::around(bounds.centre(), cell * size / 2.0),
+            distances: Default::default(),
         };
         let (links, triangles) = grid.outline(point_at);
         let mut topology = Self {
@@ -118,16 +121,12 @@ fn hourglass_stiffness(lengths: Vec3) -> [f32; 4] {
     [(x + y) / 96.0, (x + z) / 96.0, (y + z) / 96.0, (x + y + z) / 432.0]
 }
 
-/// Walks from the cell's first corner to its last, along the axes in order of the point's
-/// coordinates.
 fn embed(point: Vec3, cell: IVec3, point_at: impl Fn(IVec3) -> u32) -> Embedded {
-    let (within, mut axes) = (point - cell.as_vec3(), [0, 1, 2]);
-    axes.sort_by(|&a, &b| within[b].total_cmp(&within[a]));
-    let ([a, b, c], [first, second, _]) =
-        (axes.map(|axis| within[axis]), axes.map(|axis| IVec3::AXES[axis]));
+    let (axes, weights) = tetrahedron(point - cell.as_vec3());
+    let [first, second, _] = axes.map(|axis| IVec3::AXES[axis]);
     Embedded {
         points: [cell, cell + first, cell + first + second, cell + 1].map(point_at),
-        weights: [1.0 - a, a - b, b - c, c],
+        weights,
     }
 }
 

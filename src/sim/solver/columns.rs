@@ -8,7 +8,9 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use crate::geometry::add_vertex_areas;
-use crate::sim::collision::{Proximity, Report, SweptParticle, Trajectory};
+use crate::sim::collision::{
+    Coefficients, PointSurface, Proximity, Report, SweptParticle, Trajectory,
+};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{compensated_sum, reset};
@@ -35,6 +37,8 @@ pub struct SolverPart {
     pub subset: Vec<usize>,
     pub body: Option<(Arc<Topology>, Material)>,
     pub resolution: Resolution,
+    /// If it is mud: what its particles have in place of their own.
+    pub mud: Option<Coefficients>,
 }
 
 impl SolverPart {
@@ -70,11 +74,17 @@ impl SolverPart {
     }
 
     pub fn particle(&self, groups: &[Group], index: usize) -> SweptParticle {
-        let Group { births, matter, .. } = &groups[self.group];
+        let PointSurface { radius, coefficients: own } = self.surface(groups, index);
+        let birth = groups[self.group].births[index];
         SweptParticle {
             absorbable: self.body.is_none(),
-            ..SweptParticle::of(self.group, index, births, matter)
+            ..SweptParticle::new(self.group, birth, [radius, own.restitution, own.friction])
         }
+    }
+
+    pub fn surface(&self, groups: &[Group], index: usize) -> PointSurface {
+        let own = PointSurface::of(&groups[self.group].matter, index);
+        PointSurface { coefficients: self.mud.unwrap_or(own.coefficients), ..own }
     }
 }
 
@@ -99,6 +109,8 @@ pub struct SolverColumns {
     /// The rate of drag, in 1/s.
     pub drag_rate: Aligned,
     pub radius: Aligned,
+    /// Whether it has met a cloth or a volume during this step.
+    pub has_touched: Vec<bool>,
     /// For each eight slots: a bit for each that the broad phase could not clear in this substep,
     /// and a bit for each that is near several colliders.
     pub near_collider: Vec<[u8; 2]>,
@@ -146,6 +158,7 @@ impl SolverColumns {
             .chain([pressure])
             .for_each(|column| column.reset(if self.has_aerodynamics { count } else { 0 }));
         reset(&mut self.index, count);
+        reset(&mut self.has_touched, count);
         reset(&mut self.near_collider, count / LANES);
 
         for part in parts {
@@ -232,6 +245,12 @@ impl SolverColumns {
     #[inline(always)]
     pub fn position(&self, slot: usize) -> DVec3 {
         get(&self.start, slot).as_dvec3() + get(&self.displacement, slot).as_dvec3()
+    }
+
+    /// Where it was before this substep, once the substep has made its prediction.
+    #[inline(always)]
+    pub fn last_position(&self, slot: usize) -> DVec3 {
+        get(&self.start, slot).as_dvec3() + get(&self.previous, slot).as_dvec3()
     }
 
     /// How far constraints have moved a slot from its prediction, in this substep of `h` seconds.

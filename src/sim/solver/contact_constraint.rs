@@ -96,6 +96,14 @@ impl IteratedContact {
             .apply(impulse, |slot, share| add(&mut columns.displacement, slot, share.into()));
     }
 
+    /// Its normal impulse if it sticks to a still surface, and otherwise minus that.
+    pub fn footing(&self) -> f32 {
+        let limit = self.constraint.contact.coefficients.friction * self.normal_impulse;
+        let sticks =
+            self.surface_move == Vec3A::ZERO && self.friction_impulse.length() < 0.99 * limit;
+        if sticks { self.normal_impulse } else { -self.normal_impulse }
+    }
+
     /// One pass of projected Gauss-Seidel. Returns the change of its normal impulse, in metres.
     pub fn project(&mut self, columns: &mut SolverColumns) -> f32 {
         let ContactConstraint { ref contact, least, .. } = self.constraint;

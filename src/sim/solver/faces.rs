@@ -18,7 +18,7 @@ use crate::sim::state::Group;
 
 /// A face meets obstacles at this fraction of its points' radius. So on a flat side it lies by its
 /// corners alone: a contact there would have no deepest point, and would rock from end to end.
-const FACE_RADIUS: f32 = 0.9;
+pub const FACE_RADIUS: f32 = 0.9;
 
 /// A face that is near an obstacle.
 struct Candidate {

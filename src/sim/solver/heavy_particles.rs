@@ -12,7 +12,7 @@ use super::particle_cloth::rest_speed_on_cloth;
 use crate::sim::collision::{Pair, PairKind, PointSurface, SweptCloth};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
-use crate::sim::math::{refill, reset};
+use crate::sim::math::refill;
 use crate::sim::state::Group;
 
 /// A ball touches many faces that share corners, and one pass over them would leave the cloth
@@ -53,18 +53,10 @@ pub struct HeavyParticleContacts {
     met: Vec<Met>,
     /// The impacts of this substep, each with its speed of rebound.
     impacts: Vec<(ContactConstraint, f32)>,
-    /// For each slot: whether it has met a face during this step.
-    pub has_touched: Vec<bool>,
 }
 
 impl HeavyParticleContacts {
-    pub fn begin_step(
-        &mut self,
-        island: &Island,
-        parts: &[SolverPart],
-        groups: &[Group],
-        columns: &SolverColumns,
-    ) {
+    pub fn begin_step(&mut self, island: &Island, parts: &[SolverPart], groups: &[Group]) {
         let part_of = |group| parts.iter().position(|part| part.group == group);
         let candidate = |&NearFace { particle: (group, index), cloth, face }| {
             let (part, of_cloth) = (part_of(group)?, &parts[part_of(cloth)?]);
@@ -82,7 +74,6 @@ impl HeavyParticleContacts {
             })
         };
         refill(&mut self.candidates, island.heavy.iter().filter_map(candidate));
-        reset(&mut self.has_touched, if island.heavy.is_empty() { 0 } else { columns.index.len() });
     }
 
     /// `on_hit` is given the particle's part and slot, the cloth's group, and the normal.
@@ -102,7 +93,7 @@ impl HeavyParticleContacts {
             }
             let constrain = |face: &Candidate, columns: &SolverColumns| face.constraint(columns, h);
             refill(&mut self.met, faces.iter().filter_map(|face| constrain(face, columns)));
-            self.has_touched[slot] |= !self.met.is_empty();
+            columns.has_touched[slot] |= !self.met.is_empty();
             // A particle that arrives takes the face that it meets first before the rest are looked
             // for, or it would also bounce off the edges of that face's neighbours.
             let arrives = self.met.iter().all(|met| met.is_arriving);
@@ -180,31 +171,30 @@ impl Candidate {
     }
 }
 
-/// The substeps in which a cloth can carry the island's heavy particles, even if they gather in one
-/// place.
+/// The substeps in which a cloth can carry the island's heavy particles and rigid `bodies`, even if
+/// they gather in one place.
 ///
 /// In a substep h, a weight W pushes a point of mass m by W·h²/m before the cloth's constraints
 /// answer. That must be a small part of a link. A ball spreads its weight over the points under it.
 pub fn substeps_to_carry(
     context: &Context,
     parts: &[SolverPart],
-    groups: &[Group],
+    (groups, bodies): (&[Group], &[usize]),
     cloth: &SolverPart,
 ) -> u32 {
-    let Some((topology, _)) = cloth.body.as_ref().filter(|_| context.model.catches(cloth.group))
-    else {
-        return 0;
-    };
-    let weight_on_point = |part: &SolverPart, index: usize| {
+    let Some((topology, _)) = &cloth.body else { return 0 };
+    let weight_on_point = |(group, index): (usize, usize)| {
         let (matter, gravity) =
-            (&groups[part.group].matter, context.fields[part.group].gravity.length().max(9.81));
+            (&groups[group].matter, context.fields[group].gravity.length().max(9.81));
         matter.mass.get(index) * gravity
             / (1.0 + matter.radius.get(index).min(topology.span / 8.0) / topology.link)
     };
-    let weight: f32 = parts[parts.partition_point(|part| part.subset.is_empty())..]
+    let particles = parts[parts.partition_point(|part| part.subset.is_empty())..]
         .iter()
-        .flat_map(|part| part.subset.iter().map(move |&index| weight_on_point(part, index)))
-        .sum();
+        .filter(|_| context.model.catches(cloth.group))
+        .flat_map(|part| part.subset.iter().map(move |&index| (part.group, index)));
+    let weight: f32 =
+        particles.chain(bodies.iter().map(|&body| (body, 0))).map(weight_on_point).sum();
     let point_mass = groups[cloth.group].matter.mass.get(cloth.count / 2);
     (context.dt as f32 * (weight / (point_mass * MAX_DENT * topology.link)).sqrt()).ceil() as u32
 }

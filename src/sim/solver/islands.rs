@@ -1,10 +1,11 @@
 //! Finds the islands of a step: the sets of particles that can affect each other, and so are solved
 //! together.
 //!
-//! Springs, attraction and mud couple groups for the whole run. Contact joins more for one step:
-//! colliding bodies whose swept bounds overlap, and a cloth and the heavy particles that may land
-//! on it. A lone group of free particles is in no island.
+//! Springs, ties, attraction and mud couple groups for the whole run. Contact joins more for one
+//! step: colliding bodies whose swept bounds overlap, a cloth and the heavy particles that may land
+//! on it, and a rigid body or a solid and all that it may meet. A lone group of free particles is in no island.
 
+use super::reach::{Reach, Visit, swept_bounds};
 use crate::geometry::{Aabb, Bvh};
 use crate::sim::collision::SweptCloth;
 use crate::sim::context::Context;
@@ -13,10 +14,25 @@ use crate::sim::state::Group;
 
 #[derive(Default)]
 pub struct Island {
-    /// In rising order.
+    /// Its groups of particles, and those of its rigid bodies, in rising order.
     pub groups: Vec<usize>,
-    /// The free particles that join it, each once for every face that it may touch, in order.
+    pub bodies: Vec<usize>,
+    /// Whether it runs on constraints, which it does if any of its groups asks to.
+    pub is_constrained: bool,
+    /// The free particles that join it, in order: each once, and the heavy ones once for every face
+    /// that they may touch.
+    pub visitors: Vec<(usize, usize)>,
     pub heavy: Vec<NearFace>,
+}
+
+impl Island {
+    fn clear(&mut self) {
+        self.groups.clear();
+        self.bodies.clear();
+        self.visitors.clear();
+        self.heavy.clear();
+        self.is_constrained = false;
+    }
 }
 
 /// A free particle that may touch a face of a cloth on constraints, and is too heavy to be
@@ -36,6 +52,8 @@ pub struct Islands {
     /// The groups of free particles.
     pub free: Vec<usize>,
     heavy: Vec<NearFace>,
+    reach: Reach,
+    visits: Vec<Visit>,
     sets: DisjointSets,
     /// For each group that is the first of an island: the index of that island.
     numbers: Vec<usize>,
@@ -53,23 +71,38 @@ impl Islands {
         (0..groups.len())
             .for_each(|group| self.sets.union(group, model.coupling_of(group).groups[0]));
         self.join_colliding_bodies(context, groups);
-        self.join_heavy_particles(context, groups);
+        self.find_heavy_particles(context, groups);
+        refill(&mut self.visits, self.heavy.iter().map(|near| (near.particle, near.cloth)));
+        self.reach.join(context, groups, &mut self.sets, &mut self.visits);
+        self.visits.retain(|&(particle, _)| !is_held(context, particle));
+        self.visits.sort_unstable();
+        for pair in self.visits.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
+            self.sets.union(pair[0].1, pair[1].1);
+        }
+        self.visits.dedup_by_key(|visit| visit.0);
 
         self.count = 0;
         self.free.clear();
         reset(&mut self.numbers, groups.len());
-        for group in 0..groups.len() {
+        for (group, state) in groups.iter().enumerate() {
             let first = self.sets.find(group);
             if !model.coupling_of(group).coupled {
                 self.free.push(group);
+                continue;
             } else if first == group {
                 (self.numbers[group], self.count) = (self.count, self.count + 1);
                 let island = &mut first_n(&mut self.list, self.count)[self.count - 1];
-                refill(&mut island.groups, [group]);
-                island.heavy.clear();
-            } else {
-                self.list[self.numbers[first]].groups.push(group);
+                island.clear();
             }
+            let island = &mut self.list[self.numbers[first]];
+            island.is_constrained |= model.is_constrained(group);
+            match model.groups[group].is_rigid() {
+                true => island.bodies.extend(state.rigid().map(|_| group)),
+                false => island.groups.push(group),
+            }
+        }
+        for &(particle, host) in &self.visits {
+            self.list[self.numbers[self.sets.find(host)]].visitors.push(particle);
         }
         for &near in &self.heavy {
             self.list[self.numbers[self.sets.find(near.cloth)]].heavy.push(near);
@@ -87,10 +120,14 @@ impl Islands {
 
     /// Drops all but one group and the groups of its island.
     pub fn keep_only(&mut self, group: usize) {
-        let own = self.all().iter().position(|island| island.groups.contains(&group));
+        let own = self
+            .all()
+            .iter()
+            .position(|island| island.groups.contains(&group) || island.bodies.contains(&group));
         if let Some(own) = own {
             self.list.swap(0, own);
             self.list[0].heavy.clear();
+            self.list[0].visitors.clear();
         }
         self.count = own.iter().len();
         self.free.retain(|&free| free == group);
@@ -110,7 +147,7 @@ impl Islands {
         }
     }
 
-    fn join_heavy_particles(&mut self, context: &Context, groups: &[Group]) {
+    fn find_heavy_particles(&mut self, context: &Context, groups: &[Group]) {
         let (model, dt) = (&context.model, context.dt as f32);
         let path = |group: usize, index| {
             let fall = context.fields[group].gravity * (dt * dt / 2.0);
@@ -168,33 +205,11 @@ impl Islands {
                 });
             }
         }
-        let is_held =
-            |(group, index)| context.kinematic.of_group(group).any(|target| target.index == index);
-        self.heavy.retain(|near| !is_held(near.particle));
+        self.heavy.retain(|near| !is_held(context, near.particle));
         self.heavy.sort_unstable();
-        for pair in self.heavy.windows(2).filter(|pair| pair[0].particle == pair[1].particle) {
-            self.sets.union(pair[0].cloth, pair[1].cloth);
-        }
     }
 }
 
-/// A generous box around where a body is likely to be during the step. Two bodies that meet outside
-/// theirs are still kept from crossing, by the impact zones.
-fn swept_bounds(context: &Context, index: usize, group: &Group) -> Aabb {
-    let dt = context.dt as f32;
-    let path = |point| {
-        [0.0, 2.0 * dt]
-            .map(|time| (group.position(point) + group.velocity(point) * time).as_dvec3())
-    };
-    let pulled = context
-        .kinematic
-        .of_group(index)
-        .map(|target| target.to.distance(group.position(target.index)))
-        .fold(0.0, f32::max);
-    let link = group.topology.as_ref().map_or(0.0, |topology| topology.link);
-    let margin = group.matter.radius.get(0)
-        + link
-        + pulled
-        + context.fields[index].gravity.length() * dt * dt;
-    Aabb::of((0..group.len()).flat_map(path)).grown(margin.into())
+fn is_held(context: &Context, (group, index): (usize, usize)) -> bool {
+    context.kinematic.of_group(group).any(|target| target.index == index)
 }

@@ -1,9 +1,10 @@
-//! Everything that is coupled: the islands of a step, the constraint solver for rope, cloth and
-//! soft bodies, and the passes that resolve what is still crossing at the end of the step.
+//! Everything that is coupled: the islands of a step, the constraint solver for rope, cloth, soft
+//! and rigid bodies, and the passes that resolve what is still crossing at the end of the step.
 
 mod columns;
 mod constraints;
 mod contact_constraint;
+mod crowds;
 mod dispatch;
 mod faces;
 mod heavy_particles;
@@ -13,12 +14,15 @@ mod network;
 mod particle_cloth;
 mod partition;
 mod plate;
+mod reach;
+mod rigid;
 mod self_collision;
 mod skin;
 mod solid;
 mod start_positions;
 mod substeps;
 mod tether;
+mod volumes;
 mod watch;
 mod xpbd;
 

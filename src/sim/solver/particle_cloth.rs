@@ -129,7 +129,7 @@ impl ParticleCloth {
         report: &mut Report,
         path: impl Fn(&Group, usize) -> (Vec3, f32) + Sync,
     ) {
-        if context.model.groups[group].is_body() {
+        if !context.model.groups[group].is_loose() {
             return;
         }
         self.find_nearby(&groups[group], first, |loose, index| path(loose, index).0);

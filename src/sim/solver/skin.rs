@@ -104,6 +104,11 @@ impl SkinContacts {
         }
     }
 
+    /// Whether most of the load on its skin is on places that stick to still obstacles.
+    pub fn stands(&self) -> bool {
+        self.active.iter().map(|(_, contact)| contact.footing()).sum::<f32>() > 0.0
+    }
+
     pub fn project(&mut self, columns: &mut SolverColumns) {
         for (number, contact) in &mut self.active {
             let normal = contact.constraint.contact.normal;

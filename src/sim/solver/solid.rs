@@ -46,20 +46,35 @@ impl ColumnsMut<'_> {
     }
 }
 
+/// The fraction of a solid's wobble that it loses in this many seconds.
+fn damping(part: &SolverPart, seconds: f32) -> f32 {
+    let Some((topology, material)) = &part.body else { return 0.0 };
+    // The slowest wobble is taken to be a quarter of a shear wave along its longest side.
+    let wave_speed = (f64::from(material.lame()[0] * material.stretch * part.resolution.softening)
+        / f64::from(material.density))
+    .sqrt();
+    let rate = f64::from(material.damping_ratio) * PI * wave_speed / f64::from(topology.span);
+    -libm::expm1(-rate * f64::from(seconds)) as f32
+}
+
 impl SolverColumns {
+    /// Damps all of a solid's motion. In a pile that stands on the ground, each one's motion as a
+    /// rigid body is part of the pile's wobble.
+    pub fn damp_in_pile(&mut self, part: &SolverPart, seconds: f32) {
+        // A pile bounces at about twice the frequency that one solid sways at.
+        let taken = damping(part, 2.0 * seconds);
+        for (_, slot) in part.members().filter(|&(_, slot)| self.inverse_mass[slot] > 0.0) {
+            let velocity = get(&self.velocity, slot);
+            add(&mut self.velocity, slot, velocity * -taken);
+        }
+    }
+
     /// Damps a solid for this many seconds, apart from its motion as a rigid body. So it stops
     /// wobbling, and keeps its momentum and its spin (Müller et al., "Position Based Dynamics",
     /// 2007).
     pub fn damp_wobble(&mut self, part: &SolverPart, seconds: f32) {
-        let Some((topology, material)) = &part.body else { return };
-        // The slowest wobble is taken to be a quarter of a shear wave along its longest side.
-        let wave_speed =
-            (f64::from(material.lame()[0] * material.stretch * part.resolution.softening)
-                / f64::from(material.density))
-            .sqrt();
-        let rate = f64::from(material.damping_ratio) * PI * wave_speed / f64::from(topology.span);
-        let taken = -libm::expm1(-rate * f64::from(seconds)) as f32;
-
+        let Some((topology, _)) = &part.body else { return };
+        let taken = damping(part, seconds);
         let origin = self.position(part.slot(0));
         let (mut mass, mut moment, mut momentum) = (0.0, DVec3::ZERO, DVec3::ZERO);
         let (mut spin, mut spread) = (DVec3::ZERO, DMat3::ZERO);

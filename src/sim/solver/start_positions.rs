@@ -19,7 +19,7 @@ pub struct StartPositions {
 
 impl StartPositions {
     pub fn record(&mut self, model: &Model, groups: &[Group]) {
-        let (all, is_loose) = (0..groups.len(), |group: usize| !model.groups[group].is_body());
+        let (all, is_loose) = (0..groups.len(), |group: usize| model.groups[group].is_loose());
         self.has_particle_cloth =
             all.clone().any(is_loose) && all.clone().any(|group| model.catches(group));
         refill(&mut self.born, groups.iter().map(|group| group.born));

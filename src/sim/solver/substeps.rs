@@ -25,20 +25,52 @@ const VISIBLY_SOFT: f64 = 4.0;
 /// such as a wind. From then on its motion calls for three times the substeps.
 const STRAINED: f32 = 0.004;
 
-pub fn substep_count(context: &Context, parts: &[SolverPart], groups: &[Group]) -> u32 {
+/// The fewest substeps in a second, where particles are tied or may meet a volume.
+const FOR_COUPLING: f64 = 479.9;
+
+/// `bodies` are the groups of the island's rigid bodies.
+pub fn substep_count(
+    context: &Context,
+    parts: &[SolverPart],
+    groups: &[Group],
+    bodies: &[usize],
+) -> u32 {
     let work: f64 = parts.iter().map(|part| work_of(context, part)).sum();
     let mass_of = |part: &SolverPart| {
         part.members().map(|(index, _)| groups[part.group].matter.mass.get(index)).sum::<f32>()
     };
-    let is_sprung = |part: &&SolverPart| context.model.springs.on(part.group).next().is_some();
-    let sprung_mass: f32 = parts.iter().filter(is_sprung).map(mass_of).sum();
+    let is_tied = |group: usize| context.model.ties.on(group).next().is_some();
+    let hangs = |group: usize| context.model.springs.on(group).next().is_some() || is_tied(group);
+    let is_sprung = |part: &&SolverPart| hangs(part.group);
+    let hanging_bodies =
+        bodies.iter().filter(|&&body| hangs(body)).map(|&body| groups[body].matter.mass.get(0));
+    let sprung_mass: f32 = parts.iter().filter(is_sprung).map(mass_of).chain(hanging_bodies).sum();
     let needed = parts.iter().filter_map(|part| {
         let (topology, material) = part.body.as_ref()?;
         let load = if is_sprung(&part) { sprung_mass / mass_of(part) } else { 1.0 };
-        let least = for_motion(context, parts, groups, part, topology, load);
+        let least = for_motion(context, parts, (groups, bodies), part, topology, load);
         Some(least.max(for_stiffness(context, topology, material, least, work)))
     });
-    needed.max().unwrap_or(1).max(context.model.settings.substeps).min(MAX_SUBSTEPS)
+    let is_coupled = parts.iter().any(|part| !bodies.is_empty() || is_tied(part.group));
+    let coupling = is_coupled.then(|| for_coupling(context, parts, groups, bodies));
+    needed.chain(coupling).max().unwrap_or(1).max(context.model.settings.substeps).min(MAX_SUBSTEPS)
+}
+
+/// In a substep, no rigid body crosses more than half a link.
+fn for_coupling(
+    context: &Context,
+    parts: &[SolverPart],
+    groups: &[Group],
+    bodies: &[usize],
+) -> u32 {
+    // A rope is solved together with what it touches.
+    let least = if parts.iter().all(|part| part.is(Form::Rope)) { 0.0 } else { FOR_COUPLING };
+    let speed = bodies.iter().map(|&body| groups[body].velocity(0).length()).fold(0.0, f32::max);
+    let link = parts
+        .iter()
+        .filter_map(|part| Some(part.body.as_ref()?.0.link))
+        .fold(f32::INFINITY, f32::min);
+    ((context.dt * least.max((2.0 * speed / link).into())).ceil() as u32).min(FOR_MOTION[1])
 }
 
 /// Roughly what one substep of a part costs, in points of a grid cloth.
@@ -88,7 +120,7 @@ fn for_stiffness(
 fn for_motion(
     context: &Context,
     parts: &[SolverPart],
-    groups: &[Group],
+    (groups, bodies): (&[Group], &[usize]),
     part: &SolverPart,
     topology: &Topology,
     load: f32,
@@ -104,8 +136,12 @@ fn for_motion(
         }
         Form::Cloth => {
             let is_strained = groups[part.group].excess_strain[1] > STRAINED;
-            (if is_strained { 9.0 } else { 3.0 } * crossings)
-                .max(substeps_to_carry(context, parts, groups, part) as f32)
+            (if is_strained { 9.0 } else { 3.0 } * crossings).max(substeps_to_carry(
+                context,
+                parts,
+                (groups, bodies),
+                part,
+            ) as f32)
         }
         // Substeps keep the solver from damping soft springs, and a skin from sinking into things.
         Form::Soft | Form::Solid => dt * 1199.9,

@@ -5,16 +5,19 @@
 use glam::{DVec3, Vec3};
 
 use super::columns::{SolverColumns, SolverPart};
+use super::crowds::Crowds;
 use super::faces::FaceContacts;
 use super::heavy_particles::HeavyParticleContacts;
 use super::islands::Island;
-use super::network::Network;
+use super::network::{Network, PointTie, point_ties};
 use super::partition::Prediction;
 use super::plate::Plate;
+use super::rigid::RigidSolver;
 use super::self_collision::{REVIEW, SelfCollision};
 use super::skin::SkinContacts;
 use super::substeps::substep_count;
 use super::tether::Tethers;
+use super::volumes::{Movers, VolumeContacts};
 use super::watch::{watch_kinks, watch_strain};
 use crate::interrupt;
 use crate::sim::collision::{Coefficients, Event, Report};
@@ -22,7 +25,7 @@ use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{first_n, refill};
 use crate::sim::model::{Form, Resolution, Spring};
-use crate::sim::state::{Group, is_bounded, springs_among};
+use crate::sim::state::{Group, TieState, is_bounded, springs_among};
 
 /// The most springs that are all solved directly. Of more, only those that hang from a rope are.
 const MAX_DIRECT_SPRINGS: usize = 512;
@@ -45,6 +48,9 @@ pub struct Xpbd {
     self_collision: SelfCollision,
     heavy_particles: HeavyParticleContacts,
     faces: FaceContacts,
+    volumes: VolumeContacts,
+    ties: Vec<PointTie>,
+    crowds: Crowds,
     /// The length of a substep, in seconds.
     h: f32,
 }
@@ -61,22 +67,49 @@ struct PartExtras {
 
 impl Xpbd {
     /// Moves copies of the island's particles through the step. [`Self::write_back`] gives the
-    /// result.
-    pub fn run(&mut self, context: &Context, island: &Island, groups: &[Group]) {
+    /// result. Its rigid bodies take the same substeps, in their own solver.
+    pub fn run(
+        &mut self,
+        context: &Context,
+        island: &Island,
+        groups: &[Group],
+        rigid: &mut RigidSolver,
+    ) {
         self.lay_out(context, island, groups);
-        let count = substep_count(context, &self.parts, groups);
+        let has_bodies = !island.bodies.is_empty();
+        let gather =
+            |columns: &mut SolverColumns| columns.gather(context, &self.parts, groups, 0.0);
+        let count = substep_count(context, &self.parts, groups, &island.bodies)
+            .max(self.crowds.begin_step(
+                context,
+                &self.parts,
+                &island.bodies,
+                &mut self.columns,
+                gather,
+            ))
+            .max(rigid.begin_step(context, &island.bodies, groups));
+        rigid.set_substeps(context, count);
         self.h = (context.dt / f64::from(count)) as f32;
         self.columns.gather(context, &self.parts, groups, self.h);
-        self.gather_elements(context, island, groups);
+        self.gather_elements(context, island, groups, rigid);
         self.self_collision.begin_step(context, &self.parts, groups, &self.columns);
-        self.heavy_particles.begin_step(island, &self.parts, groups, &self.columns);
+        self.heavy_particles.begin_step(island, &self.parts, groups);
+        self.volumes.begin_step(
+            context,
+            &self.parts,
+            groups,
+            &self.columns,
+            &rigid.bodies[..island.bodies.len()],
+        );
         self.faces.begin_step(context, &self.parts, groups, &self.columns);
 
         // A body that meets nothing has no stage between one substep's velocities and the next
         // one's prediction. So each partition does both while it is in the cache, and threads join
         // once.
         let is_alone = matches!(&self.parts[..], [only] if only.is(Form::Cloth) && !context.model.collides(only.group) && context.model.springs.on(only.group).next().is_none())
-            && context.colliders.is_empty();
+            && context.colliders.is_empty()
+            && !has_bodies
+            && self.ties.is_empty();
         // Only explicit stretching needs the precision that frequent rebasing gives.
         let period =
             if is_alone && !self.parts[0].resolution.stretch { 4 * REVIEW } else { REVIEW };
@@ -94,30 +127,92 @@ impl Xpbd {
                     self.columns.damp_wobble(part, self.h * REVIEW.min(count - substep) as f32);
                 }
             }
+            let (h, members) = (span[1] - span[0], (&self.parts[..], groups));
+            self.crowds.attract(
+                context,
+                members,
+                &mut self.columns,
+                rigid,
+                if substep == 0 { h / 2.0 } else { h },
+            );
+            self.crowds.knead(context, &self.parts, &mut self.columns, count);
             self.find_contacts(context, groups, substep, span);
             self.network.begin_substep(&self.columns);
             self.predict_and_project(context, owes_velocities(substep));
-            self.network.solve(context, &mut self.columns, span);
+            if has_bodies {
+                rigid.begin_substep(context, span[0], h);
+            }
+            let mut movers = Movers { columns: &mut self.columns, bodies: &mut rigid.bodies, h };
+            self.volumes.update(
+                context,
+                (&self.parts, groups),
+                &self.network.knots,
+                &mut movers,
+                span[0],
+            );
+            rigid.kick(h);
+            self.network.solve(context, &mut self.columns, rigid, span);
+            self.volumes.project(
+                &self.parts,
+                &mut Movers { columns: &mut self.columns, bodies: &mut rigid.bodies, h },
+            );
             self.project_contacts(context, groups, span[1]);
+            if has_bodies {
+                rigid.finish_substep(context, h);
+            }
             if !owes_velocities(substep + 1) {
                 self.finish_substep(context, groups, span);
             }
-            self.end_network_substep();
+            self.end_network_substep(rigid);
             self.heavy_particles.bounce(&mut self.columns);
+            let mut movers = Movers { columns: &mut self.columns, bodies: &mut rigid.bodies, h };
+            self.volumes.bounce(
+                context,
+                (&self.parts, groups),
+                &mut movers,
+                span[1],
+                |part, hit| {
+                    self.extras[part]
+                        .report
+                        .hits
+                        .extend(context.reports_hits(self.parts[part].group).then_some(hit));
+                },
+            );
         }
+        self.crowds.attract(
+            context,
+            (&self.parts, groups),
+            &mut self.columns,
+            rigid,
+            f64::from(self.h) / 2.0,
+        );
+        rigid.end_step(context);
+        let stands = |part: usize| self.extras[part].skin.stands();
+        self.volumes.each_in_pile(&self.parts, stands, |part| {
+            self.columns.damp_in_pile(part, context.dt as f32)
+        });
         for (number, extras) in self.extras.iter_mut().enumerate().take(self.parts.len()) {
             self.network.report(context, &self.parts, number, &mut extras.report);
         }
     }
 
-    pub fn write_back(&mut self, context: &Context, groups: &mut [Group], reports: &mut [Report]) {
+    pub fn write_back(
+        &mut self,
+        context: &Context,
+        groups: &mut [Group],
+        ties: &mut [TieState],
+        reports: &mut [Report],
+    ) {
+        self.network.write_ties(ties, context.dt);
+        for (number, part) in self.parts.iter().enumerate().filter(|own| own.1.is(Form::Solid)) {
+            self.volumes.remember(number, &mut groups[part.group], self.h);
+        }
         for (part, PartExtras { report: own, plate, .. }) in self.parts.iter().zip(&mut self.extras)
         {
             let (group, report) = (&mut groups[part.group], &mut reports[part.group]);
-            // A free particle that met no cloth after all keeps the motion, and the events, that
+            // A free particle that met nothing after all keeps the motion, and the events, that
             // its integrator gave it.
-            let is_solved =
-                |slot: usize| part.subset.is_empty() || self.heavy_particles.has_touched[slot];
+            let is_solved = |slot: usize| part.subset.is_empty() || self.columns.has_touched[slot];
             if part.subset.is_empty() {
                 group.substep = self.h;
             } else {
@@ -146,19 +241,20 @@ impl Xpbd {
         }
     }
 
-    /// Gives a range of slots to each group of the island, and then to the heavy particles of each
+    /// Gives a range of slots to each group of the island, and then to the visitors from each
     /// free group.
     fn lay_out(&mut self, context: &Context, island: &Island, groups: &[Group]) {
-        let heavy = island
-            .heavy
-            .chunk_by(|a, b| a.particle.0 == b.particle.0)
-            .map(|near| (near[0].particle.0, near));
-        let members = island.groups.iter().map(|&group| (group, &[][..])).chain(heavy);
+        let visitors = island.visitors.chunk_by(|a, b| a.0 == b.0).map(|near| (near[0].0, near));
+        let members = island.groups.iter().map(|&group| (group, &[][..])).chain(visitors);
         self.parts.resize_with(members.clone().count(), SolverPart::default);
         let (extras, mut end) = (first_n(&mut self.extras, self.parts.len()), 0);
         for ((part, extras), (group, near)) in self.parts.iter_mut().zip(extras).zip(members) {
-            refill(&mut part.subset, near.iter().map(|near| near.particle.1));
-            part.subset.dedup();
+            refill(&mut part.subset, near.iter().map(|near| near.1));
+            let mud =
+                context.model.muds.on(group).next().filter(|_| context.model.feels_crowds[group]);
+            part.mud = mud
+                .map(|mud| mud.mud.at(context.time))
+                .map(|mud| Coefficients { friction: mud.friction, restitution: mud.elasticity });
             part.count = if near.is_empty() { groups[group].len() } else { part.subset.len() };
             part.body = context.body(group, groups[group].topology.as_ref());
             let size = part
@@ -175,8 +271,15 @@ impl Xpbd {
     }
 
     /// Sorts the island's elastic elements by the method that will solve them.
-    fn gather_elements(&mut self, context: &Context, island: &Island, groups: &[Group]) {
-        let Self { parts, extras, columns, network, springs, h, .. } = self;
+    fn gather_elements(
+        &mut self,
+        context: &Context,
+        island: &Island,
+        groups: &[Group],
+        rigid: &RigidSolver,
+    ) {
+        let Self { parts, extras, columns, network, springs, ties, h, .. } = self;
+        refill(ties, point_ties(context, &island.groups, &island.bodies, groups));
         for (part, extras) in parts.iter_mut().zip(extras) {
             part.resolution =
                 part.body.as_ref().map_or(Resolution::default(), |(topology, material)| {
@@ -184,7 +287,8 @@ impl Xpbd {
                 });
             let may_touch = !context.colliders.is_empty()
                 || context.model.collides(part.group)
-                || !island.heavy.is_empty();
+                || !island.heavy.is_empty()
+                || !island.bodies.is_empty();
             extras.plate.begin_step(part, columns, may_touch, *h);
             let soft = part.body.iter().filter(|_| part.is(Form::Soft));
             let own = soft.flat_map(|(topology, material)| topology.springs(*material));
@@ -207,7 +311,7 @@ impl Xpbd {
             parts.iter().any(|part| part.is(Form::Rope) && part.slots.contains(slot))
         };
         let direct = springs.extract_if(.., |spring| is_whole || spring.points.iter().any(on_rope));
-        network.begin_step(context, parts, groups, columns, direct, is_whole);
+        network.begin_step(context, (parts, groups), columns, (ties, rigid), direct, is_whole);
     }
 
     fn find_contacts(
@@ -310,12 +414,12 @@ impl Xpbd {
 
     /// A rope that lies on another is held up only after the network has moved it, and would seem
     /// to sink for ever. So their contacts and the network take turns at its velocities.
-    fn end_network_substep(&mut self) {
+    fn end_network_substep(&mut self, rigid: &mut RigidSolver) {
         let Self { network, columns, self_collision, .. } = self;
-        network.end_substep(columns, self_collision.presses_on_network());
+        network.end_substep(columns, &mut rigid.bodies, self_collision.presses_on_network());
         for _ in (0..VELOCITY_PASSES).filter(|_| self_collision.presses_on_network()) {
             self_collision.solve_velocities(columns);
-            network.take_impulses(columns);
+            network.take_impulses(columns, &mut rigid.bodies);
         }
     }
 

@@ -7,6 +7,7 @@ use super::group::Group;
 use super::initial::initial_group;
 use super::pins::{choose, pinned_points};
 use super::poses::find_anchors;
+use super::rigid::Rigid;
 use super::world::World;
 use crate::sim::model::{FrameModel, GroupModel, Model, Origin};
 
@@ -32,7 +33,8 @@ impl World {
             model: model.clone(),
             at_limit: false,
             evaluations: 0,
-            ..self.with_lists(Vec::new(), frames, Vec::new())
+            frames: frames.into(),
+            ..self.without_lists()
         };
         let old = std::mem::replace(self, fresh);
 
@@ -43,6 +45,7 @@ impl World {
             Some(&old.groups[index]).filter(|state| is_kept && (same_limit || !state.is_cut_short))
         };
         let kept: Vec<_> = model.groups.iter().map(kept).collect();
+        let keeps_all = kept.iter().all(Option::is_some);
         let mut alive: usize = kept.iter().flatten().map(|state| state.len()).sum();
         for (group, kept) in model.groups.iter().zip(&kept) {
             let state = kept.cloned().unwrap_or_else(|| {
@@ -58,13 +61,17 @@ impl World {
                 serial,
                 excess_strain: [0.0; 2],
                 excess_energy: 0.0,
+                peak_energy: 0.0,
+                skin_touches: state.skin_touches.clone().filter(|_| keeps_all),
                 ..state
             });
         }
-        for (model, frame) in model.frames.iter().zip(&mut self.frames).filter(|_| glides) {
+        self.groups.iter_mut().filter_map(|group| group.rigid.as_mut()).for_each(Rigid::outdate);
+        let frames = Arc::make_mut(&mut self.frames);
+        for (model, frame) in model.frames.iter().zip(&mut *frames).filter(|_| glides) {
             frame.glide_from(model, old.poses());
         }
-        find_anchors(&model, &mut self.frames);
+        self.any_frame_moves = find_anchors(&model, frames);
         self.aim_carried_frames();
         let old_pins: BTreeMap<_, _> =
             old.model.pins.iter().zip(&old.pins).map(|pin| (pin.0.recipe.node().id, pin)).collect();
@@ -77,7 +84,18 @@ impl World {
                 |old| old.1.clone(),
             ));
         }
+        let old_ties: BTreeMap<_, _> =
+            old.model.ties.iter().zip(&old.ties).map(|tie| (tie.0.recipe.node().id, tie)).collect();
+        for tie in model.ties.iter() {
+            let has_its_ends =
+                tie.groups().into_iter().flatten().all(|group| kept[group].is_some());
+            let same = old_ties
+                .get(&tie.recipe.node().id)
+                .filter(|old| old.0.recipe.matches(&tie.recipe) && has_its_ends);
+            self.ties.push(same.map(|old| *old.1).unwrap_or_default());
+        }
         self.update_materials();
+        self.lay_ties();
     }
 
     /// A pin on a source takes hold of each particle that it chooses, as soon as there is one.

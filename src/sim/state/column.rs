@@ -99,3 +99,10 @@ impl<T: Copy + Send + Sync> Compact for Column<T> {
 pub fn copy_column<T: Copy>(to: &mut Column<T>, from: &Column<T>) {
     Arc::make_mut(to).clone_from(from);
 }
+
+/// The same, into a `spare` column if there is one.
+pub fn copied<T: Copy>(spare: Option<Column<T>>, from: &Column<T>) -> Column<T> {
+    let mut column = spare.unwrap_or_default();
+    copy_column(&mut column, from);
+    column
+}

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 use smallvec::SmallVec;
 
-use super::column::{Attribute, Column, Compact, copy_column};
+use super::column::{Attribute, Column, Compact, copied, copy_column};
+use super::rigid::Rigid;
+use crate::scene::NodeId;
 use crate::scene::kinds::Matter;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{CHUNK, RUNAWAY, parallel_for_each};
@@ -49,6 +51,18 @@ pub struct Newborn {
     pub matter: Matter,
 }
 
+/// Where a sample of a solid's skin is against a rigid body or another solid.
+#[derive(Clone, Copy, Debug)]
+pub struct SkinTouch {
+    pub sample: usize,
+    pub other: NodeId,
+    /// Among the coordinates of the other's lattice, if it has one.
+    pub place: Vec3,
+    /// Both towards the sample. The force is in newtons.
+    pub normal: Vec3,
+    pub force: Vec3,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Group {
     /// Counts the groups in the order in which they joined the run. No edit changes it.
@@ -76,11 +90,15 @@ pub struct Group {
     pub is_cut_short: bool,
     /// How the points of a body are joined.
     pub topology: Option<Arc<Topology>>,
+    /// See [`Self::rigid`].
+    pub rigid: Option<Rigid>,
+    /// For a solid, in order of their samples. The next step's solver starts from them.
+    pub skin_touches: Option<Column<SkinTouch>>,
     /// The last substep that a body or mud took, in seconds.
     pub substep: f32,
     /// For a body that is stiffer than its substeps can follow: the mean strain beyond what its
     /// material allows, smoothed over time, and the greatest that this has been since the last
-    /// edit.
+    /// edit. For a rigid body it is how far it has sunk into others, as a fraction of its thickness.
     pub excess_strain: [f32; 2],
     /// For a stiff cloth: the most energy that has been kinked into it since the last edit, as a
     /// fraction of its own.
@@ -182,7 +200,7 @@ impl Group {
 
     /// Roughly what it costs to move, counted in free particles.
     pub fn cost(&self) -> usize {
-        self.len() * if self.topology.is_some() { 64 } else { 1 }
+        self.len() * if self.topology.is_some() || self.rigid.is_some() { 64 } else { 1 }
     }
 
     pub fn position(&self, index: usize) -> Vec3 {
@@ -193,6 +211,7 @@ impl Group {
         get(&self.velocity_columns(), index)
     }
 
+    #[inline]
     pub fn precise_position(&self, index: usize) -> DVec3 {
         self.as_slice().precise_position(index)
     }
@@ -335,7 +354,15 @@ impl Group {
             }
         }
         let Self { positions, velocities, residues, births, born_at, matter, .. } = self.clone();
+        let touches = self.rigid.take().map(|rigid| rigid.touches);
+        let skin_touches = self.skin_touches.take();
         *self = Self { positions, velocities, residues, births, born_at, matter, ..other.clone() };
+        if let Some(shared) = &mut self.skin_touches {
+            *shared = copied(skin_touches, shared);
+        }
+        if let Some(rigid) = &mut self.rigid {
+            rigid.touches = copied(touches, &rigid.touches);
+        }
     }
 
     /// The address and size in bytes of each column, for telling which ones two states share.
@@ -356,7 +383,9 @@ impl Group {
             .map(block);
         let topology =
             self.topology.iter().map(|topology| (Arc::as_ptr(topology).addr(), topology.bytes()));
-        numbers.chain([block(&self.births), block(&self.born_at)]).chain(topology)
+        let touches = self.rigid.iter().map(|rigid| block(&rigid.touches));
+        let touches = touches.chain(self.skin_touches.iter().map(block));
+        numbers.chain([block(&self.births), block(&self.born_at)]).chain(topology).chain(touches)
     }
 }
 

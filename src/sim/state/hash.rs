@@ -8,7 +8,7 @@ use super::column::Attribute;
 use super::world::World;
 
 impl World {
-    /// A digest of the particles, the frames, the pins, the grip and the lure.
+    /// A digest of the particles, the frames, the pins, the ties, the grip and the lure.
     pub fn hash(&self) -> u64 {
         let mut hasher = XxHash3_64::new();
         hasher.write(&self.step.to_le_bytes());
@@ -31,6 +31,7 @@ impl World {
                     .map_or(0, |topology| topology.edges.len() as u64)
                     .to_le_bytes(),
             );
+            group.rigid.iter().for_each(|rigid| rigid.hash(&mut hasher));
             for attribute in group.matter.all() {
                 match attribute {
                     Attribute::Same(value) => hasher.write(&value.to_le_bytes()),
@@ -38,7 +39,7 @@ impl World {
                 }
             }
         }
-        for frame in &self.frames {
+        for frame in self.frames.iter() {
             hasher.write(bytemuck::bytes_of(&frame.spun));
             hasher.write(bytemuck::cast_slice(&[
                 frame.carried.unwrap_or_default(),
@@ -49,6 +50,9 @@ impl World {
             .iter()
             .flat_map(|pin| pin.iter())
             .for_each(|point| hasher.write(bytemuck::bytes_of(&point.local)));
+        for tie in &self.ties {
+            hasher.write(bytemuck::cast_slice(&[tie.load, tie.angle, tie.is_broken.into()]));
+        }
         self.grip.iter().for_each(|grip| hasher.write(bytemuck::bytes_of(&grip.target)));
         self.lure.iter().for_each(|lure| hasher.write(bytemuck::bytes_of(lure)));
         hasher.finish()

@@ -3,32 +3,41 @@
 use std::f64::consts::PI;
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 
 use super::group::{Group, Newborn};
 use super::poses::Poses;
-use crate::geometry::within_cone;
+use super::rigid::Rigid;
+use crate::geometry::{Shape, rotation_and_stretch, within_cone};
 use crate::scene::kinds::{Fill, Joins, Matter, Pattern};
 use crate::sim::math::Random;
-use crate::sim::model::{Origin, Place, Topology, lattice_size};
+use crate::sim::model::{Driven, Origin, Place, RigidForm, Topology, lattice_size};
 
 /// A fill has at most `room` particles.
 pub fn initial_group(poses: Poses, origin: &Origin, room: usize) -> Group {
     // Half a particle is owed, so that births fall between the moments at which they are counted.
     let mut group = Group { owed: 0.5, ..Group::default() };
+    // The rest of a body's matter follows its fields, step by step.
+    let matter = Matter {
+        mass: 1.0,
+        drag: 0.0,
+        elasticity: 0.0,
+        friction: 0.0,
+        radius: 0.0,
+        lifetime: 0.0,
+        fixed: false,
+    };
     let mut body = |(topology, points): (Topology, Vec<Vec3>)| {
         group.topology = Some(Arc::new(topology));
-        // The rest of its matter follows its fields, step by step.
-        let matter = Matter {
-            mass: 1.0,
-            drag: 0.0,
-            elasticity: 0.0,
-            friction: 0.0,
-            radius: 0.0,
-            lifetime: 0.0,
-            fixed: false,
-        };
         points.into_iter().map(|point| (point, Vec3::ZERO, matter)).collect()
+    };
+    let mut centre = None;
+    let mut rigid = |shape: &Shape, pose: DAffine3, velocity: Vec3, spin: Vec3| {
+        let (rotation, stretch) = rotation_and_stretch(pose.matrix3);
+        let Some(form) = RigidForm::new(shape, stretch) else { return Vec::new() };
+        let position = *centre.insert(pose.translation + rotation * form.centre);
+        group.rigid = Some(Rigid::new(form, rotation, spin.as_dvec3().map(f64::to_radians)));
+        vec![(position.as_vec3(), velocity, matter)]
     };
     let pose = |frame| poses.at(poses.model.frame_of(frame), 0.0);
     let particles: Vec<_> = match origin {
@@ -41,6 +50,18 @@ pub fn initial_group(poses: Poses, origin: &Origin, room: usize) -> Group {
             group.is_cut_short = particles.len() > room;
             particles.truncate(room);
             particles
+        }
+        Origin::Ball(Driven { base: ball, .. }) => {
+            let sphere = Shape::Sphere { centre: DVec3::ZERO, radius: ball.radius.into() };
+            rigid(
+                &sphere,
+                DAffine3::from_translation(ball.position.into()),
+                ball.velocity,
+                ball.spin,
+            )
+        }
+        Origin::Rigid(Driven { base, .. }, place) => {
+            rigid(&place.shape, pose(base.frame), base.velocity, base.spin)
         }
         Origin::Rope(rope) => body(Topology::rope(&rope.base, &pose(rope.base.frame))),
         Origin::Cloth(cloth, None) => body(Topology::cloth(&cloth.base, &pose(cloth.base.frame))),
@@ -59,6 +80,11 @@ pub fn initial_group(poses: Poses, origin: &Origin, room: usize) -> Group {
     };
     group.extend(&particles.into_iter().zip(0..).map(newborn).collect::<Vec<_>>());
     group.born = group.len() as u64;
+    if let Some(centre) = centre {
+        group.keep_residues();
+        let velocity = group.velocity(0);
+        group.as_mut_slice().set_precise(0, centre, velocity);
+    }
     group
 }
 

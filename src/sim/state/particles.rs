@@ -1,5 +1,7 @@
 //! The live particles one by one, as files and programs see them.
 
+use glam::DQuat;
+
 use super::group::Group;
 use super::world::World;
 use crate::scene::Identity;
@@ -24,6 +26,11 @@ pub struct Particle<'a> {
     pub mass: f32,
     /// Seconds since its birth.
     pub age: f32,
+    /// A ball's or a rigid body's turn from its own axes to the world's, as the quaternion
+    /// (x, y, z, w). Other particles never turn.
+    pub rotation: [f32; 4],
+    /// Its angular velocity about the world's axes, in degrees a second.
+    pub spin: [f32; 3],
 }
 
 impl Group {
@@ -63,6 +70,14 @@ impl World {
                 velocity: group.velocity(index).into(),
                 mass: group.matter.mass.get(index),
                 age: (self.time() + elapsed - group.born_at[index]) as f32,
+                rotation: group
+                    .rigid()
+                    .map_or(DQuat::IDENTITY, |rigid| rigid.rotation)
+                    .as_quat()
+                    .into(),
+                spin: group
+                    .rigid()
+                    .map_or([0.0; 3], |rigid| rigid.spin.map(f64::to_degrees).as_vec3().into()),
             })
         })
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use crate::sim::math::GLIDE_STEPS;
+use crate::sim::math::{GLIDE_STEPS, shortest_turn};
 use crate::sim::model::{FrameModel, Model};
 
 /// A smaller scale counts as this, so that a flattened shape is thin and still has an inverse.
@@ -20,6 +20,8 @@ pub struct FrameState {
     /// never jumps to the particle, since an obstacle that jumps leaks.
     pub carried_velocity: DVec3,
     carrier_velocity: DVec3,
+    /// If a rigid body carries it: its rotation, and its rad/s during the coming step.
+    turned: Option<(DQuat, DVec3)>,
     /// While it glides to where it was dragged: the steps to go, and how far its translation, its
     /// rotation (as a scaled axis) and its scale still are from what its fields say.
     lag: Option<(u32, [DVec3; 3])>,
@@ -29,8 +31,9 @@ pub struct FrameState {
     anchor_from_local: DAffine3,
 }
 
-/// Finds each frame's anchor. Call it whenever a frame may have started or stopped moving.
-pub(super) fn find_anchors(model: &Model, frames: &mut [FrameState]) {
+/// Finds each frame's anchor. Call it whenever a frame may have started or stopped moving. True
+/// if any moves.
+pub(super) fn find_anchors(model: &Model, frames: &mut [FrameState]) -> bool {
     for (index, own) in model.frames.iter().enumerate() {
         let (state, parent) = (frames[index], own.parent.map(|parent| frames[parent]));
         (frames[index].anchor, frames[index].anchor_from_local) = if own.moves || state.is_gliding()
@@ -41,6 +44,7 @@ pub(super) fn find_anchors(model: &Model, frames: &mut [FrameState]) {
             parent.map_or((None, pose), |parent| (parent.anchor, parent.anchor_from_local * pose))
         };
     }
+    frames.iter().any(|frame| frame.anchor.is_some())
 }
 
 impl FrameState {
@@ -72,7 +76,15 @@ impl FrameState {
         let carried = model.carrier.map_or(DVec3::ZERO, |_| {
             self.carried.unwrap_or_default() + self.carried_velocity * elapsed
         });
-        DAffine3::from_mat3_translation(matrix, translate + carried)
+        match self.turned {
+            Some((turned, spin)) => {
+                DAffine3::from_rotation_translation(
+                    DQuat::from_scaled_axis(spin * elapsed) * turned,
+                    carried,
+                ) * DAffine3::from_mat3_translation(matrix, translate)
+            }
+            None => DAffine3::from_mat3_translation(matrix, translate + carried),
+        }
     }
 
     /// Starts to glide from the transform that it had in `old`, or from none if it is new.
@@ -83,10 +95,8 @@ impl FrameState {
             .map(|index| old.frames[index].transform(&old.model.frames[index], old.time, 0.0));
         let (was, is) =
             (was.unwrap_or((DVec3::ZERO, DQuat::IDENTITY, DVec3::ONE)), model.transform(old.time));
-        let turn = was.1 * is.1.inverse();
-        let turn = if turn.w < 0.0 { -turn } else { turn };
-        self.lag =
-            (was != is).then(|| (GLIDE_STEPS, [was.0 - is.0, turn.to_scaled_axis(), was.2 - is.2]));
+        self.lag = (was != is)
+            .then(|| (GLIDE_STEPS, [was.0 - is.0, shortest_turn(is.1, was.1), was.2 - is.2]));
     }
 
     /// Goes on by a step of `dt` seconds from `time`.
@@ -95,6 +105,9 @@ impl FrameState {
             self.spun = (model.turn(time, dt) * self.spun).normalize();
         }
         self.carried = self.carried.map(|at| at + self.carried_velocity * dt);
+        self.turned = self.turned.map(|(turned, spin)| {
+            ((DQuat::from_scaled_axis(spin * dt) * turned).normalize(), spin)
+        });
         self.lag = self
             .lag
             .filter(|lag| lag.0 > 1)
@@ -111,6 +124,14 @@ impl FrameState {
         let from = *self.carried.get_or_insert(position);
         self.carried_velocity = (position - from) / dt + velocity + change / 2.0;
         self.carrier_velocity = velocity;
+    }
+
+    /// The same for the rotation and the spin of a rigid body.
+    pub(super) fn turn_with(&mut self, carrier: Option<(DQuat, DVec3)>, dt: f64) {
+        self.turned = carrier.map(|(rotation, spin)| {
+            let from = self.turned.map_or(rotation, |turned| turned.0);
+            (from, spin + shortest_turn(from, rotation) / dt)
+        });
     }
 }
 

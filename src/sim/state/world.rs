@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::column::Attribute;
-use super::group::Group;
+use super::column::{Attribute, Column, copy_column};
+use super::group::{Attributes, Group};
 use super::pins::Pinned;
 use super::poses::{FrameState, Poses, find_anchors};
 use super::springs::{LiveSpring, live_springs};
+use super::ties::TieState;
 use crate::scene::{Grip, Identity, NodeId};
 use crate::sim::model::{Material, Model};
 
@@ -18,10 +19,13 @@ pub struct World {
     pub model: Arc<Model>,
     /// Steps since time 0. It is negative during the pre-roll.
     pub step: i64,
-    /// These three have an entry for each of the model's.
+    /// These four have an entry for each of the model's.
     pub groups: Vec<Group>,
-    pub(in crate::sim) frames: Vec<FrameState>,
+    pub(in crate::sim) frames: Column<FrameState>,
     pub(in crate::sim) pins: Vec<Arc<[Pinned]>>,
+    pub ties: Vec<TieState>,
+    /// If none does, a step leaves `frames` as it is, and shared.
+    pub(super) any_frame_moves: bool,
     pub grip: Option<Grip>,
     /// Where the user is leading the flocks.
     pub lure: Option<Vec3>,
@@ -98,17 +102,30 @@ impl World {
 
     /// Ends a step: advances the clock and the frames.
     pub(in crate::sim) fn advance_time(&mut self) {
+        if self.any_frame_moves {
+            self.advance_frames();
+        }
+        self.step += 1;
+        self.update_materials();
+        self.lay_ties();
+    }
+
+    fn advance_frames(&mut self) {
         let (time, dt) = (self.time(), self.model.settings.step);
-        let was_gliding = self.frames.iter().any(FrameState::is_gliding);
-        for (model, frame) in self.model.frames.iter().zip(&mut self.frames) {
+        let frames = Arc::make_mut(&mut self.frames);
+        let was_gliding = frames.iter().any(FrameState::is_gliding);
+        for (model, frame) in self.model.frames.iter().zip(&mut *frames) {
             frame.advance(model, time, dt);
         }
         if was_gliding {
-            find_anchors(&self.model, &mut self.frames);
+            self.any_frame_moves = find_anchors(&self.model, frames);
         }
-        self.step += 1;
         self.aim_carried_frames();
-        self.update_materials();
+    }
+
+    /// Gives `to` the state of the frames. It is shared only if no step will change it.
+    pub(in crate::sim) fn copy_frames(&self, to: &mut Column<FrameState>) {
+        if self.any_frame_moves { copy_column(to, &self.frames) } else { *to = self.frames.clone() }
     }
 
     /// Aims each frame that follows a particle at where that will be after the next step.
@@ -118,14 +135,34 @@ impl World {
             let state = carrier.map(|(group, at)| {
                 [self.groups[group].position(at), self.groups[group].velocity(at)].map(DVec3::from)
             });
-            self.frames[index].aim_at(state, self.model.settings.step);
+            let rigid = carrier.and_then(|(group, _)| self.groups[group].rigid());
+            let (frame, dt) =
+                (&mut Arc::make_mut(&mut self.frames)[index], self.model.settings.step);
+            frame.aim_at(state, dt);
+            frame.turn_with(rigid.map(|rigid| (rigid.rotation, rigid.spin)), dt);
         }
     }
 
     /// Brings the points of each body up to date with its fields, which may have changed.
     pub(super) fn update_materials(&mut self) {
         for index in 0..self.groups.len() {
-            let (material, group) = (self.material(index), &mut self.groups[index]);
+            let (material, time, group) =
+                (self.material(index), self.time(), &mut self.groups[index]);
+            if let Some(rigid) = group.rigid.as_mut().filter(|rigid| !rigid.is_steady) {
+                let (model, form) = (&self.model.groups[index], &rigid.form);
+                let own = model.rigid_material(form.volume, time);
+                (rigid.node, rigid.material, rigid.is_steady) =
+                    (model.recipe.node().id, own, model.has_steady_material());
+                let Attributes { mass, drag, elasticity, friction, radius, .. } = &mut group.matter;
+                [*mass, *drag, *elasticity, *friction, *radius] = [
+                    own.mass,
+                    own.drag,
+                    own.elasticity,
+                    own.friction,
+                    form.shape.half_thickness as f32,
+                ]
+                .map(Attribute::Same);
+            }
             let (Some(material), Some(topology)) = (material, &group.topology) else { continue };
             for (attribute, per_unit) in [
                 (&mut group.matter.mass, material.density),
@@ -146,21 +183,18 @@ impl World {
     /// Becomes a copy of `other` in its own buffers. Unlike a clone it shares no column, so the
     /// next step of `other` need not allocate new ones.
     pub fn copy_from(&mut self, other: &Self) {
-        let Self { mut groups, mut frames, mut pins, .. } =
-            std::mem::replace(self, other.with_lists(Vec::new(), Vec::new(), Vec::new()));
+        let Self { mut groups, mut frames, mut pins, mut ties, .. } =
+            std::mem::replace(self, other.without_lists());
         groups.resize_with(other.groups.len(), Group::default);
         groups.iter_mut().zip(&other.groups).for_each(|(own, other)| own.copy_from(other));
-        frames.clone_from(&other.frames);
+        other.copy_frames(&mut frames);
         pins.clone_from(&other.pins);
-        *self = other.with_lists(groups, frames, pins);
+        ties.clone_from(&other.ties);
+        *self = Self { groups, frames, pins, ties, ..other.without_lists() };
     }
 
-    pub(super) fn with_lists(
-        &self,
-        groups: Vec<Group>,
-        frames: Vec<FrameState>,
-        pins: Vec<Arc<[Pinned]>>,
-    ) -> Self {
-        Self { model: self.model.clone(), groups, frames, pins, ..*self }
+    pub(super) fn without_lists(&self) -> Self {
+        let (frames, (groups, pins, ties)) = (self.frames.clone(), Default::default());
+        Self { model: self.model.clone(), groups, frames, pins, ties, ..*self }
     }
 }

@@ -91,7 +91,7 @@ impl<'a> Export<'a> {
 
     fn node(&mut self, node: &Node) {
         let problem = self.world.model.problems.iter().find(|problem| problem.node == node.id);
-        let is_helper = !matches!(node.kind.output, None | Some(Socket::Particles));
+        let is_helper = !matches!(node.kind.output, None | Some(Socket::Particles | Socket::Tie));
         if node.muted {
             self.lose(node.id, "is muted, and is left out");
         } else if let Some(problem) = problem {

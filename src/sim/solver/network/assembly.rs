@@ -2,16 +2,21 @@
 
 use glam::{DVec3, Vec3};
 
+use super::attachments::Attachments;
+use super::bodies::Bodies;
 use super::elements::{Hinge, Link};
 use super::newton::Equations;
 use super::system::Node;
+use super::ties::{FarEnd, PointTie};
 use crate::sim::collision::Report;
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
-use crate::sim::math::{Decay, Skyline, refill, reset};
+use crate::sim::math::{Skyline, refill, reset};
 use crate::sim::model::{Form, Spring};
 use crate::sim::solver::columns::{SolverColumns, SolverPart};
-use crate::sim::state::Group;
+use crate::sim::solver::rigid::{Body, RigidSolver};
+use crate::sim::solver::volumes::Knots;
+use crate::sim::state::{Group, TieState};
 
 /// Bending is left out of the matrix while its stiffness times h² is below this fraction of a
 /// node's mass.
@@ -27,27 +32,37 @@ const SWEPT_RADIUS: f32 = 0.5;
 #[derive(Default)]
 pub struct Network {
     equations: Equations,
+    attachments: Attachments,
+    pub knots: Knots,
     /// For each slot: its node, if it has one.
     node_of: Vec<Option<usize>>,
     /// The nodes that the matrix has room to couple.
     pattern: (usize, Vec<[usize; 2]>),
-    /// For each node: the displacement and the velocity that it last gave the columns.
+    /// For each node that has a slot: the displacement and the velocity that it last gave the columns.
     given: Vec<[Vec3; 2]>,
 }
 
 impl Network {
-    /// Takes the ropes, and these springs between slots. If they are `all` of the island's, it also
-    /// takes over the loose particles at their ends.
+    /// Takes the ropes, the ties, and these springs between slots. If they are `all` of the
+    /// island's, it also takes over the loose particles at their ends.
     pub fn begin_step(
         &mut self,
         context: &Context,
-        parts: &[SolverPart],
-        groups: &[Group],
+        (parts, groups): (&[SolverPart], &[Group]),
         columns: &mut SolverColumns,
+        (ties, rigid): (&[PointTie], &RigidSolver),
         springs: impl Iterator<Item = Spring>,
         all: bool,
     ) {
-        let Self { equations: Equations { nodes, links, hinges, hits, .. }, node_of, .. } = self;
+        let Self {
+            equations: Equations { nodes, links, hinges, hits, .. },
+            attachments,
+            knots,
+            node_of,
+            ..
+        } = self;
+        knots.clear();
+        attachments.ties.clear();
         nodes.clear();
         links.clear();
         hinges.clear();
@@ -101,7 +116,29 @@ impl Network {
         links.extend(springs.map(|spring| {
             Link::new(Spring { points: spring.points.map(&mut node), ..spring }, 0.0)
         }));
-        let total: f64 = nodes.iter().map(|node| node.mass).sum();
+        let place = |(group, index): (usize, usize)| {
+            parts.iter().find(|part| part.group == group).map(|part| (part, part.slot(index)))
+        };
+        for tie in ties {
+            let Some((part, slot)) = place(tie.near) else { continue };
+            let mut far = slot;
+            match tie.far {
+                FarEnd::Particle(group, index) => {
+                    far = place((group, index)).map_or(slot, |far| far.1)
+                }
+                FarEnd::Body(group, anchor) if let Some(body) = rigid.body_of(group) => {
+                    knots.add(
+                        (part, columns.radius[slot]),
+                        (body, &rigid.bodies[body]),
+                        anchor,
+                        tie.length(),
+                    );
+                }
+                _ => {}
+            }
+            attachments.ties.push((*tie, [slot, far].map(&mut node)));
+        }
+        let total = nodes.iter().map(|node| node.mass).sum::<f64>() + attachments.carried(rigid);
         // What a rope carries slows its vibration along its length.
         for link in &mut links[..in_ropes] {
             link.slowest = link.slowest.min(link.stiffness / (total * in_ropes as f64));
@@ -112,13 +149,18 @@ impl Network {
         for node in nodes.iter().filter(|node| parts[node.part].is(Form::Rope)) {
             columns.radius[node.slot] *= SWEPT_RADIUS;
         }
-        let lengths = parts.iter().filter_map(|part| part.body.as_ref()).map(|body| body.0.link);
+        let lengths = parts
+            .iter()
+            .filter(|part| !part.is(Form::Soft))
+            .filter_map(|part| part.body.as_ref())
+            .map(|body| body.0.link);
         self.equations.least_length = lengths.filter(|&link| link > 0.0).fold(0.1, f32::min).into();
         self.equations.cuts_left =
             (CUTS * context.dt / self.equations.nodes.len().max(100) as f64) as usize;
-        self.update_pattern();
         let state = |node: &Node| [Vec3::NAN, get(&columns.velocity, node.slot)];
         refill(&mut self.given, self.equations.nodes.iter().map(state));
+        self.attachments.begin_step(context, &mut self.equations, rigid, columns.h.into());
+        self.update_pattern();
     }
 
     /// Orders the matrix afresh, if the network is not joined as it was in the last step.
@@ -148,16 +190,27 @@ impl Network {
     }
 
     /// Moves the nodes through the substep, once every other elastic element has had its turn.
-    pub fn solve(&mut self, context: &Context, columns: &mut SolverColumns, span: [f64; 2]) {
+    pub fn solve(
+        &mut self,
+        context: &Context,
+        columns: &mut SolverColumns,
+        rigid: &mut RigidSolver,
+        span: [f64; 2],
+    ) {
         if self.equations.links.is_empty() {
             return;
         }
         let h = columns.h;
-        for node in self.equations.nodes.iter_mut().filter(|node| node.particle.is_none()) {
+        for node in self.equations.nodes[..self.given.len()]
+            .iter_mut()
+            .filter(|node| node.particle.is_none())
+        {
             node.velocity =
                 (get(&columns.velocity, node.slot) + columns.correction(node.slot, h) / h).into();
         }
-        self.equations.advance(context, span, 0);
+        self.attachments.begin_substep(context, &mut self.equations, rigid, span);
+        self.equations.advance(context, Bodies { all: &rigid.bodies, knots: &self.knots }, span, 0);
+        self.attachments.end_substep(&mut self.equations, rigid, span[1] - span[0]);
         for (node, given) in self.equations.nodes.iter().zip(&mut self.given) {
             let displacement =
                 (node.position - get(&columns.start, node.slot).as_dvec3()).as_vec3();
@@ -174,9 +227,14 @@ impl Network {
 
     /// Gives the columns the velocities that the nodes ended with, and keeps what later contacts
     /// added. If it `is_pressed` by a body, links and obstacles take their share of that.
-    pub fn end_substep(&mut self, columns: &mut SolverColumns, is_pressed: bool) {
+    pub fn end_substep(
+        &mut self,
+        columns: &mut SolverColumns,
+        bodies: &mut [Body],
+        is_pressed: bool,
+    ) {
         if is_pressed {
-            return self.take_impulses(columns);
+            return self.take_impulses(columns, bodies);
         }
         for (node, given) in self.equations.nodes.iter_mut().zip(&self.given) {
             if get(&columns.displacement, node.slot) != given[0] {
@@ -187,8 +245,9 @@ impl Network {
     }
 
     /// Takes the changes of the columns' velocities as impulses on the whole network.
-    pub fn take_impulses(&mut self, columns: &mut SolverColumns) {
-        let Equations { nodes, system, .. } = &mut self.equations;
+    pub fn take_impulses(&mut self, columns: &mut SolverColumns, bodies: &mut [Body]) {
+        let Equations { nodes, partners, system, .. } = &mut self.equations;
+        (self.given.len()..nodes.len()).for_each(|index| system.set(index, DVec3::ZERO));
         for (index, (node, given)) in nodes.iter().zip(&self.given).enumerate() {
             system
                 .set(index, (get(&columns.velocity, node.slot) - given[1]).as_dvec3() * node.mass);
@@ -196,6 +255,12 @@ impl Network {
         // The matrix is still that of the filter of velocities.
         system.solve();
         nodes.iter_mut().enumerate().for_each(|(index, node)| node.velocity += system.get(index));
+        for partner in partners {
+            partner.kick(
+                &mut bodies[partner.body],
+                [system.get(partner.node), system.get(partner.node + 1)],
+            );
+        }
         self.give_velocities(columns);
     }
 
@@ -204,6 +269,11 @@ impl Network {
             given[1] = node.velocity.as_vec3();
             set(&mut columns.velocity, node.slot, given[1]);
         }
+    }
+
+    /// Gives the ties what they bore in a step of `dt` seconds.
+    pub fn write_ties(&self, ties: &mut [TieState], dt: f64) {
+        self.attachments.write_back(&self.equations, ties, dt);
     }
 
     /// Adds what happened in the step to the part with this number.
@@ -258,12 +328,6 @@ fn new_node(
         particle: is_own.then(|| part.particle(groups, index)),
         applied: if is_own { get(&columns.applied, slot).into() } else { DVec3::ZERO },
         drag: if is_own { columns.drag_rate[slot].into() } else { 0.0 },
-        decay: Decay::new(0.0, 0.0),
-        position: DVec3::ZERO,
-        velocity: get(&columns.velocity, slot).into(),
-        is_pinched: false,
-        delta: DVec3::ZERO,
-        force: DVec3::ZERO,
-        impulse: DVec3::ZERO,
+        ..Node::extra(0.0, DVec3::ZERO, get(&columns.velocity, slot).into())
     }
 }

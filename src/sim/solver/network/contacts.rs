@@ -1,8 +1,8 @@
-//! The contacts of a network with obstacles, as very stiff one-sided springs among its equations.
+//! The contacts of a network with obstacles and rigid bodies, as very stiff one-sided springs among its equations.
 
 use glam::{DMat3, DVec3, Vec3};
 
-use super::system::{LinearSystem, Node, add_force, weighted};
+use super::system::{Lever, LinearSystem, Node, Terms, weighted};
 use crate::geometry::{Aabb, Shape};
 use crate::sim::collision::{Coefficients, Contact, Pair, PairKind, PointSurface, Proximity};
 use crate::sim::context::Context;
@@ -14,7 +14,7 @@ const BAUMGARTE: f64 = 0.2;
 
 /// Between its points, a rope meets obstacles at this fraction of its radius. So a fine rope lies
 /// on a curve by its points alone, which do not rock as the links between them would.
-const LINK_RADIUS: f64 = 0.6;
+pub const LINK_RADIUS: f64 = 0.6;
 
 /// Contacts that pinch a node overlap it by this many m/s² times h², which presses on it with about
 /// ten times the weight of the whole network.
@@ -28,6 +28,8 @@ const SETTLED: f64 = 0.02;
 pub struct NodeContact {
     /// One node twice, or the ends of a link.
     pub terms: [(usize, f64); 2],
+    /// The point of a rigid body that they touch, if it is not an obstacle.
+    lever: Option<Lever>,
     pub near: Proximity,
     pub is_active: bool,
     /// Whether it touched at the start of the substep.
@@ -61,7 +63,7 @@ pub fn find_at_node(
     context.colliders.proximities(&particle, [node.position, node.delta], reach, [now, h], found);
     let first = contacts.len();
     contacts.extend(
-        found.iter().map(|&near| NodeContact::new([(index, 1.0), (index, 0.0)], near, nodes)),
+        found.iter().map(|&near| NodeContact::new([(index, 1.0), (index, 0.0)], None, near, nodes)),
     );
     let own = &mut contacts[first..];
     (0..own.len()).flat_map(|a| (0..a).map(move |b| [a, b])).fold(false, |is_pinched, pair| {
@@ -125,6 +127,7 @@ pub fn find_along_link(
                 Proximity::new(Contact::from(first), halfway.normal.as_dvec3(), velocity.into());
             contacts.push(NodeContact::new(
                 [(ends[0], weight), (ends[1], 1.0 - weight)],
+                None,
                 near,
                 nodes,
             ));
@@ -135,14 +138,20 @@ pub fn find_along_link(
 impl NodeContact {
     /// Its forces start as those that would hold the nodes still, against the forces that they have
     /// now.
-    fn new(terms: [(usize, f64); 2], near: Proximity, nodes: &[Node]) -> Self {
+    pub fn new(
+        terms: [(usize, f64); 2],
+        lever: Option<Lever>,
+        near: Proximity,
+        nodes: &[Node],
+    ) -> Self {
         let Proximity { contact, surface_velocity, .. } = near;
-        let approach =
-            (surface_velocity - weighted(terms, |node| nodes[node].velocity)).dot(contact.normal);
+        let approach = (surface_velocity - Terms(terms, &lever).sum(|node| nodes[node].velocity))
+            .dot(contact.normal);
         let load =
             weighted(terms, |node| nodes[node].force + nodes[node].applied * nodes[node].mass);
         Self {
             terms,
+            lever,
             near,
             is_active: false,
             was_touching: false,
@@ -155,8 +164,13 @@ impl NodeContact {
         }
     }
 
+    #[inline(always)]
+    pub fn all_terms(&self) -> Terms<'_> {
+        Terms(self.terms, &self.lever)
+    }
+
     fn motion(&self, nodes: &[Node], h: f64) -> DVec3 {
-        weighted(self.terms, |node| nodes[node].delta) - self.near.surface_velocity * h
+        self.all_terms().sum(|node| nodes[node].delta) - self.near.surface_velocity * h
     }
 
     /// Guesses whether it touches. `slop` is a separation that is as good as none.
@@ -188,9 +202,9 @@ impl NodeContact {
         } else {
             DMat3::ZERO
         };
-        system.add_element(self.terms, across * rigid + self.sliding_stiffness);
+        self.all_terms().add_element(system, across * rigid + self.sliding_stiffness);
         let push = rigid * (self.least - motion.dot(contact.normal));
-        add_force(nodes, self.terms, contact.normal * push + self.sliding_force);
+        self.all_terms().add_force(nodes, contact.normal * push + self.sliding_force);
     }
 
     /// Takes in an iteration's solution, once the nodes have. Returns whether it has stayed open or
@@ -210,11 +224,10 @@ impl NodeContact {
             (self.normal_force, self.friction) = (0.0, DVec3::ZERO);
             return [!self.is_active, true];
         }
-        let step = weighted(self.terms, |node| system.get(node));
+        let step = self.all_terms().sum(|node| system.get(node));
         let predicted = self.sliding_force - self.sliding_stiffness * step;
-        add_force(
+        self.all_terms().add_force(
             nodes,
-            self.terms,
             predicted - self.sliding_force - contact.normal * (rigid * step.dot(contact.normal)),
         );
         self.normal_force = push.max(0.0);

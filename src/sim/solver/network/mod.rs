@@ -10,9 +10,13 @@
 //! energy.
 
 mod assembly;
+mod attachments;
+mod bodies;
 mod contacts;
 mod elements;
 mod newton;
 mod system;
+mod ties;
 
 pub use assembly::Network;
+pub use ties::{PointTie, point_ties};

@@ -3,6 +3,7 @@
 
 use glam::{DMat3, DVec3};
 
+use super::bodies::{Bearing, Bodies, Partner, find_on_link};
 use super::contacts::{NodeContact, find_along_link, find_at_node};
 use super::elements::{Hinge, Link, implicitness};
 use super::system::{LinearSystem, Node, SLOP};
@@ -35,6 +36,9 @@ pub struct Equations {
     pub nodes: Vec<Node>,
     pub links: Vec<Link>,
     pub hinges: Vec<Hinge>,
+    /// The rigid bodies of this substep, whose nodes come last.
+    pub partners: Vec<Partner>,
+    pub bearings: Vec<Bearing>,
     pub system: LinearSystem,
     /// The shortest link of its ropes, or failing that of its other bodies, in metres.
     pub least_length: f64,
@@ -49,20 +53,20 @@ pub struct Equations {
 
 impl Equations {
     /// Advances from one time to another, in seconds into the step.
-    pub fn advance(&mut self, context: &Context, [now, end]: [f64; 2], level: u32) {
+    pub fn advance(&mut self, context: &Context, bodies: Bodies, [now, end]: [f64; 2], level: u32) {
         interrupt::check();
         let (h, may_cut) = (end - now, level < MAX_LEVEL && self.cuts_left > 0);
         let is_slow = || self.links.iter().all(|link| link.turning(&self.nodes) * h < MAX_TURN);
-        if (!may_cut || is_slow()) && self.solve_moves(context, [now, h], false) {
+        if (!may_cut || is_slow()) && self.solve_moves(context, bodies, [now, h], false) {
             return self.finish(context, end, h);
         }
         if may_cut {
             self.cuts_left -= 1;
-            self.advance(context, [now, now + h / 2.0], level + 1);
-            return self.advance(context, [now + h / 2.0, end], level + 1);
+            self.advance(context, bodies, [now, now + h / 2.0], level + 1);
+            return self.advance(context, bodies, [now + h / 2.0, end], level + 1);
         }
         // The last resort is safe, and loses the energy of all quick motion.
-        self.solve_moves(context, [now, h], true);
+        self.solve_moves(context, bodies, [now, h], true);
         self.finish(context, end, h);
     }
 
@@ -77,12 +81,13 @@ impl Equations {
     fn solve_moves(
         &mut self,
         context: &Context,
+        bodies: Bodies,
         span @ [_, h]: [f64; 2],
         is_cautious: bool,
     ) -> bool {
         let rigid = self.rigid(h);
-        self.begin(context, span, rigid, is_cautious);
-        let Self { nodes, links, hinges, system, contacts, .. } = self;
+        self.begin(context, bodies, span, rigid, is_cautious);
+        let Self { nodes, links, hinges, bearings, system, contacts, .. } = self;
         let late =
             |hinge: &Hinge| if is_cautious { 1.0 } else { implicitness(hinge.slowest * h * h) };
         for iteration in 0..MAX_ITERATIONS {
@@ -98,6 +103,11 @@ impl Equations {
                 let (needed, stiffness) = node.inertia();
                 system.add_element([(index, 1.0)], DMat3::IDENTITY * stiffness);
                 system.set(index, node.force - needed);
+            }
+            for bearing in &mut *bearings {
+                bearing.update(nodes, h, rigid);
+                bearing.add_stiffness(system, rigid);
+                bearing.add_to(system, bearing.force);
             }
             system.matrix.factor();
             system.solve();
@@ -129,16 +139,26 @@ impl Equations {
     }
 
     /// Makes a first guess, and finds the contacts.
-    fn begin(&mut self, context: &Context, span @ [_, h]: [f64; 2], rigid: f64, is_cautious: bool) {
-        let Self { nodes, links, contacts, found, .. } = self;
+    fn begin(
+        &mut self,
+        context: &Context,
+        bodies: Bodies,
+        span @ [_, h]: [f64; 2],
+        rigid: f64,
+        is_cautious: bool,
+    ) {
+        let Self { nodes, links, partners, contacts, found, .. } = self;
         for node in &mut *nodes {
             node.begin(h);
             node.force = DVec3::ZERO;
             node.delta *= f64::from(!is_cautious || node.mass == 0.0);
         }
-        links.iter_mut().for_each(|link| link.begin(nodes, is_cautious));
+        for link in &mut *links {
+            link.follow_body(nodes, partners);
+            link.begin(nodes, is_cautious);
+        }
         contacts.clear();
-        if context.colliders.is_empty() {
+        if context.colliders.is_empty() && partners.is_empty() {
             return;
         }
         self.hinges.iter().for_each(|hinge| hinge.add_force(nodes, 0.0));
@@ -146,8 +166,14 @@ impl Equations {
             nodes[index].is_pinched =
                 find_at_node(context, nodes, index, self.least_length / 4.0, span, found, contacts);
         }
-        for link in links.iter().filter(|link| link.owner.is_some()) {
+        for (index, link) in links.iter().enumerate().filter(|(_, link)| link.owner.is_some()) {
             find_along_link(context, nodes, link.ends, span, contacts);
+            let is_last = links
+                .get(index + 1)
+                .is_none_or(|next| next.owner.is_none() || next.ends[0] != link.ends[1]);
+            partners.iter().for_each(|partner| {
+                find_on_link(bodies, partner, nodes, link.ends, is_last, contacts)
+            });
         }
         contacts
             .iter_mut()
@@ -156,8 +182,16 @@ impl Equations {
 
     /// Makes the moves, and finds the velocities that the substep ends with.
     fn finish(&mut self, context: &Context, end: f64, h: f64) {
+        let rigid = if self.bearings.is_empty() { 0.0 } else { self.rigid(h) };
+        for bearing in &mut self.bearings {
+            bearing.update(&self.nodes, h, rigid);
+            bearing.impulse += bearing.force * h;
+        }
         self.nodes.iter_mut().for_each(|node| node.advance(h));
-        self.links.iter_mut().for_each(|link| link.impulse += link.tension * h);
+        for link in &mut self.links {
+            (link.impulse, link.total) =
+                (link.impulse + link.tension * h, link.total + link.force * h);
+        }
         self.contacts.retain(|contact| contact.is_active);
         self.filter_velocities(h);
         for NodeContact { terms: [(index, _), (_, other)], near, approach, .. } in &self.contacts {
@@ -191,7 +225,7 @@ impl Equations {
     /// it if it is fast. So links stop changing length, and contacts stop closing or opening.
     fn filter_velocities(&mut self, h: f64) {
         let (rigid, scale) = (self.rigid(h), h * h / 4.0);
-        let Self { nodes, links, hinges, system, contacts, rough, .. } = self;
+        let Self { nodes, links, hinges, bearings, system, contacts, rough, .. } = self;
         system.clear(nodes.len());
         links.iter().for_each(|link| link.add_stiffness(nodes, system, scale));
         hinges.iter().for_each(|hinge| hinge.add_stiffness(system, scale));
@@ -201,10 +235,14 @@ impl Equations {
         }
         for contact in &*contacts {
             let block = contact.stiffness(nodes, h, rigid) * scale;
-            system.add_element(contact.terms, block);
+            contact.all_terms().add_element(system, block);
             for (node, weight) in contact.terms {
                 system.set(node, system.get(node) + block * contact.near.surface_velocity * weight);
             }
+        }
+        for bearing in &*bearings {
+            bearing.add_stiffness(system, rigid * scale);
+            bearing.add_to(system, rigid * scale * bearing.hold.rate);
         }
         system.matrix.factor();
         system.solve();

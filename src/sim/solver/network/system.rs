@@ -25,6 +25,8 @@ pub struct Node {
     pub applied: DVec3,
     pub drag: f64,
     pub decay: Decay,
+    /// If it has no `particle`: the fraction of a force that acts before its move.
+    pub early: f64,
     /// At the start of the substep.
     pub position: DVec3,
     pub velocity: DVec3,
@@ -39,12 +41,32 @@ pub struct Node {
 }
 
 impl Node {
+    /// One that has no slot.
+    pub fn extra(mass: f64, position: DVec3, velocity: DVec3) -> Self {
+        Self {
+            slot: usize::MAX,
+            part: usize::MAX,
+            mass,
+            particle: None,
+            applied: DVec3::ZERO,
+            drag: 0.0,
+            decay: Decay::new(0.0, 0.0),
+            early: 1.0,
+            position,
+            velocity,
+            is_pinched: false,
+            delta: DVec3::ZERO,
+            force: DVec3::ZERO,
+            impulse: DVec3::ZERO,
+        }
+    }
+
     /// Prepares for a substep of `h` seconds, and guesses that it keeps its velocity.
     pub fn begin(&mut self, h: f64) {
         self.decay = if self.particle.is_some() {
             Decay::new(self.drag, h)
         } else {
-            Decay { first: h, second: h * h }
+            Decay { first: h, second: self.early * h * h }
         };
         self.delta = self.velocity * self.decay.first;
     }
@@ -120,4 +142,58 @@ pub fn weighted<const N: usize>(terms: [(usize, f64); N], of: impl Fn(usize) -> 
 #[inline(always)]
 pub fn add_force<const N: usize>(nodes: &mut [Node], terms: [(usize, f64); N], force: DVec3) {
     terms.into_iter().for_each(|(node, weight)| nodes[node].force += force * weight);
+}
+
+/// A point of a rigid body. It moves as `node` does, plus `arm` times the move of the next node.
+#[derive(Clone, Copy)]
+pub struct Lever {
+    pub node: usize,
+    pub weight: f64,
+    pub arm: DMat3,
+}
+
+/// A weighted sum of two nodes, and perhaps of a point of a rigid body.
+#[derive(Clone, Copy)]
+pub struct Terms<'a>(pub [(usize, f64); 2], pub &'a Option<Lever>);
+
+impl Terms<'_> {
+    #[inline(always)]
+    pub fn sum(self, of: impl Fn(usize) -> DVec3) -> DVec3 {
+        let sum = weighted(self.0, &of);
+        self.1.as_ref().map_or(sum, |lever| {
+            sum + (of(lever.node) + lever.arm * of(lever.node + 1)) * lever.weight
+        })
+    }
+
+    #[inline(always)]
+    pub fn add_force(self, nodes: &mut [Node], force: DVec3) {
+        add_force(nodes, self.0, force);
+        if let Some(Lever { node, weight, arm }) = self.1 {
+            nodes[*node].force += force * weight;
+            nodes[node + 1].force += arm.mul_transpose_vec3(force * weight);
+        }
+    }
+
+    /// Adds the stiffness of an element that depends only on this sum.
+    #[inline(always)]
+    pub fn add_element(self, system: &mut LinearSystem, block: DMat3) {
+        match self.1 {
+            None => system.add_element(self.0, block),
+            Some(lever) => system.add_with_lever(self.0, lever, block),
+        }
+    }
+}
+
+impl LinearSystem {
+    #[inline(never)]
+    fn add_with_lever(&mut self, [a, b]: [(usize, f64); 2], lever: &Lever, block: DMat3) {
+        let (moves, turn, arm) =
+            ([a, b, (lever.node, lever.weight)], lever.node + 1, lever.arm * lever.weight);
+        self.add_element(moves, block);
+        for (node, weight) in moves {
+            self.matrix.add(node, turn, (block * arm * weight).to_cols_array_2d());
+            self.matrix.add(turn, node, (arm.transpose() * block * weight).to_cols_array_2d());
+        }
+        self.matrix.add(turn, turn, (arm.transpose() * block * arm).to_cols_array_2d());
+    }
 }

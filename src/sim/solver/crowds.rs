@@ -1,0 +1,160 @@
+//! Mud and attraction, for the particles and the rigid bodies of an island on constraints.
+
+use glam::{DVec3, Vec3};
+
+use super::columns::{Columns, SolverColumns, SolverPart};
+use super::rigid::RigidSolver;
+use crate::sim::context::Context;
+use crate::sim::forces::NBody;
+use crate::sim::integrate::{MudForces, MudParticles};
+use crate::sim::math::lanes::*;
+use crate::sim::math::refill;
+use crate::sim::state::Group;
+
+/// The substeps of a step in which things attract each other.
+const FOR_ORBITS: u32 = 16;
+
+#[derive(Default)]
+pub struct Crowds {
+    mud: MudForces,
+    has_mud: bool,
+    positions: Columns,
+    accelerations: Columns,
+    /// The indices in the model of the attractions that act on the island.
+    attractions: Vec<usize>,
+    n_body: NBody,
+    /// What one of them acts on: a slot or else a body, its position and its mass.
+    attracted: Vec<(Result<usize, usize>, DVec3, f32)>,
+}
+
+impl Crowds {
+    /// Returns how many substeps they call for. If there is mud, that depends on `columns`, which
+    /// `gather` is asked to fill.
+    pub fn begin_step(
+        &mut self,
+        context: &Context,
+        parts: &[SolverPart],
+        bodies: &[usize],
+        columns: &mut SolverColumns,
+        gather: impl FnOnce(&mut SolverColumns),
+    ) -> u32 {
+        let model = &context.model;
+        let members = parts
+            .iter()
+            .map(|part| part.group)
+            .chain(bodies.iter().copied())
+            .filter(|&group| model.feels_crowds[group]);
+        refill(
+            &mut self.attractions,
+            members.clone().flat_map(|group| model.attractions.indices_on(group)),
+        );
+        self.attractions.sort_unstable();
+        self.attractions.dedup();
+        self.has_mud = self.mud.begin(context, members);
+        self.mud.substeps = if self.attractions.is_empty() { 1 } else { FOR_ORBITS };
+        if self.has_mud {
+            gather(columns);
+            self.find_mud_forces(context, parts, columns, true);
+        }
+        self.mud.substeps
+    }
+
+    fn find_mud_forces(
+        &mut self,
+        context: &Context,
+        parts: &[SolverPart],
+        columns: &SolverColumns,
+        is_first: bool,
+    ) {
+        let count = columns.index.len();
+        self.positions
+            .iter_mut()
+            .chain(&mut self.accelerations)
+            .for_each(|column| column.reset(count));
+        (0..count)
+            .for_each(|slot| set(&mut self.positions, slot, columns.relative_to(Vec3::ZERO, slot)));
+        let ([x, y, z], [u, v, w]) = (&self.positions, &columns.velocity);
+        let particles = MudParticles {
+            state: [x, y, z, u, v, w],
+            inverse_mass: &columns.inverse_mass,
+            drag: &columns.drag_rate,
+            is_first,
+        };
+        let own = parts.iter().filter(|part| context.model.feels_crowds[part.group]);
+        let ranges = own.map(|part| (part.group, part.slots.start..part.slots.start + part.count));
+        self.mud.apply(
+            context,
+            ranges,
+            particles,
+            self.accelerations.each_mut().map(|column| &mut **column),
+        );
+    }
+
+    /// Applies the mud's forces for one of `count` substeps.
+    pub fn knead(
+        &mut self,
+        context: &Context,
+        parts: &[SolverPart],
+        columns: &mut SolverColumns,
+        count: u32,
+    ) {
+        if self.has_mud {
+            self.mud.substeps = count;
+            self.find_mud_forces(context, parts, columns, false);
+            (0..columns.index.len()).for_each(|slot| {
+                add(&mut columns.velocity, slot, get(&self.accelerations, slot) * columns.h)
+            });
+        }
+    }
+
+    /// Applies attraction for this many seconds.
+    pub fn attract(
+        &mut self,
+        context: &Context,
+        (parts, groups): (&[SolverPart], &[Group]),
+        columns: &mut SolverColumns,
+        rigid: &mut RigidSolver,
+        seconds: f64,
+    ) {
+        for (attraction, targets) in
+            self.attractions.iter().map(|&index| &context.model.attractions[index])
+        {
+            let is_target = |group: usize| {
+                targets.binary_search(&group).is_ok() && context.model.feels_crowds[group]
+            };
+            self.attracted.clear();
+            for part in parts.iter().filter(|part| is_target(part.group)) {
+                let mass = &groups[part.group].matter.mass;
+                self.attracted.extend(
+                    part.members()
+                        .map(|(index, slot)| (Ok(slot), columns.position(slot), mass.get(index))),
+                );
+            }
+            for (index, &group) in rigid.members.iter().enumerate().filter(|own| is_target(*own.1))
+            {
+                self.attracted.push((
+                    Err(index),
+                    rigid.bodies[index].position,
+                    groups[group].matter.mass.get(0),
+                ));
+            }
+            let masses = self.attracted.iter().map(|&(_, position, mass)| (position, mass));
+            let fields = self.n_body.solve(
+                context.cpu,
+                &attraction.at(context.time + context.dt / 2.0),
+                masses,
+            );
+            for ((place, ..), field) in self.attracted.iter().zip(fields) {
+                let change = field.acceleration.as_dvec3() * seconds;
+                match *place {
+                    Ok(slot) => add(
+                        &mut columns.velocity,
+                        slot,
+                        change.as_vec3() * f32::from(columns.inverse_mass[slot] > 0.0),
+                    ),
+                    Err(body) => rigid.bodies[body].velocity += change,
+                }
+            }
+        }
+    }
+}
