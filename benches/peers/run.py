@@ -15,6 +15,7 @@ PEERS = {
     "flock": ["taichi"],
     "nbody": ["rebound"],
     "mesh": ["embree"],
+    "boxes": ["jolt", "rapier"],
 }
 
 
