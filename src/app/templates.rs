@@ -186,7 +186,8 @@ impl Builder {
     }
 
     /// Adds the particles and bounds that a new flock or mud needs, or the floor that a rigid
-    /// body needs. Suits mud to the particles that there are, and aims a tie at the last body and a new probe at the last node that makes particles.
+    /// body needs. Suits mud to the particles that there are, and aims a tie at the last body and a
+    /// new probe at the last node that makes particles.
     fn add_companions(&mut self, node: &mut Node, place: Vec2) {
         let last = self
             .scene

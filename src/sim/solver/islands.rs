@@ -3,7 +3,8 @@
 //!
 //! Springs, ties, attraction and mud couple groups for the whole run. Contact joins more for one
 //! step: colliding bodies whose swept bounds overlap, a cloth and the heavy particles that may land
-//! on it, and a rigid body or a solid and all that it may meet. A lone group of free particles is in no island.
+//! on it, and a rigid body or a solid and all that it may meet. A lone group of free particles
+//! is in no island.
 
 use super::reach::{Reach, Visit, swept_bounds};
 use crate::geometry::{Aabb, Bvh};

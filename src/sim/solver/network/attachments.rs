@@ -8,7 +8,7 @@ use super::system::Node;
 use super::ties::{FarEnd, PointTie};
 use crate::sim::context::Context;
 use crate::sim::math::refill;
-use crate::sim::solver::rigid::{Body, RigidSolver};
+use crate::sim::solver::rigid::RigidSolver;
 use crate::sim::state::TieState;
 
 #[derive(Default)]
@@ -17,6 +17,12 @@ pub struct Attachments {
     pub ties: Vec<(PointTie, [usize; 2])>,
     /// How many nodes the network has apart from those of bodies.
     inner: usize,
+}
+
+/// The kg of the rigid body at a tie's far end, or 0 if there is none.
+fn far_mass(tie: &PointTie, rigid: &RigidSolver) -> f64 {
+    let FarEnd::Body(group, _) = tie.far else { return 0.0 };
+    rigid.body_of(group).map_or(0.0, |body| 1.0 / rigid.bodies[body].inverse_mass)
 }
 
 impl Attachments {
@@ -30,16 +36,10 @@ impl Attachments {
     ) {
         let Equations { nodes, links, partners, .. } = equations;
         partners.clear();
-        let mass_of = |tie: &PointTie| match tie.far {
-            FarEnd::Body(group, _) => {
-                rigid.body_of(group).map_or(0.0, |body| 1.0 / rigid.bodies[body].inverse_mass)
-            }
-            _ => 0.0,
-        };
         let mass = nodes
             .iter()
             .map(|node| node.mass)
-            .chain(self.ties.iter().map(|own| mass_of(&own.0)))
+            .chain(self.ties.iter().map(|own| far_mass(&own.0, rigid)))
             .sum();
         for (tie, ends) in &mut self.ties {
             if let FarEnd::Frame(frame, point) = tie.far {
@@ -51,8 +51,8 @@ impl Attachments {
                 ends[1] = nodes.len() - 1;
             }
             let link = links.push_mut(tie.link(*ends, mass, h));
-            link.slowest =
-                link.stiffness / nodes[ends[0]].mass.max(nodes[ends[1]].mass).max(mass_of(tie));
+            link.slowest = link.stiffness
+                / nodes[ends[0]].mass.max(nodes[ends[1]].mass).max(far_mass(tie, rigid));
             link.tension = tie.state.force.length();
         }
         self.inner = nodes.len();
@@ -60,10 +60,7 @@ impl Attachments {
 
     /// The kg of the rigid bodies that are tied on.
     pub fn carried(&self, rigid: &RigidSolver) -> f64 {
-        let bodies = self.ties.iter().filter_map(|(tie, _)| {
-            if let FarEnd::Body(group, _) = tie.far { rigid.body_of(group) } else { None }
-        });
-        bodies.map(|body| 1.0 / rigid.bodies[body].inverse_mass).sum()
+        self.ties.iter().map(|(tie, _)| far_mass(tie, rigid)).sum()
     }
 
     /// Aims the ends in frames, and adds the nodes of each body that is tied on or near a rope.
@@ -100,13 +97,13 @@ impl Attachments {
                 FarEnd::Particle(..) => {}
             }
         }
-        let speed = |body: &Body| body.velocity.length() + body.spin.length() * body.swing;
         for (index, body) in rigid.bodies[..rigid.members.len()].iter().enumerate() {
             let bounds = body.bounds();
             let is_touched = links.iter().filter(|link| link.owner.is_some()).any(|link| {
                 let [a, b] = link.ends.map(|end| &nodes[end]);
-                let travel =
-                    2.0 * h * (speed(body) + a.velocity.abs().max(b.velocity.abs()).element_sum());
+                let travel = 2.0
+                    * h
+                    * (body.top_speed() + a.velocity.abs().max(b.velocity.abs()).element_sum());
                 is_near(
                     body,
                     &bounds,

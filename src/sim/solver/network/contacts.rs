@@ -1,4 +1,5 @@
-//! The contacts of a network with obstacles and rigid bodies, as very stiff one-sided springs among its equations.
+//! The contacts of a network with obstacles and rigid bodies, as very stiff one-sided springs
+//! among its equations.
 
 use glam::{DMat3, DVec3, Vec3};
 

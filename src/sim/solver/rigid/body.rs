@@ -257,6 +257,12 @@ impl Body {
         self.velocity + self.spin.cross(arm)
     }
 
+    /// A bound on the m/s at which its outline moves.
+    #[inline]
+    pub fn top_speed(&self) -> f64 {
+        self.velocity.length() + self.spin.length() * self.swing
+    }
+
     /// The spin that an angular impulse gives it.
     #[inline]
     pub fn spin_from(&self, impulse: DVec3) -> DVec3 {

@@ -5,7 +5,8 @@
 
 use glam::{DVec3, Vec3};
 
-use super::batches::{APART, Batches};
+use super::batch::APART;
+use super::batches::Batches;
 use super::body::{Body, Drive};
 use super::graph::{ContactGraph, Edge};
 use super::manifolds::Manifold;

@@ -6,6 +6,7 @@
 //! Ties are solved exactly in both passes, which is RATTLE (Andersen, 1983), so a pendulum keeps its
 //! energy. Impacts come before all that, pair by pair, and a substep ends early to meet one.
 
+mod batch;
 mod batches;
 mod body;
 mod graph;

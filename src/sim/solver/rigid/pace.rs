@@ -5,7 +5,7 @@
 
 use glam::DVec3;
 
-use super::batches::FREQUENCY;
+use super::batch::FREQUENCY;
 use super::body::Body;
 use super::graph::Edge;
 use super::rows::Law;

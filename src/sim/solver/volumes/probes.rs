@@ -51,8 +51,7 @@ pub struct VolumeContacts {
 fn top_speed(columns: &SolverColumns, bodies: &[Body]) -> f64 {
     let [x, y, z] = &columns.velocity;
     let squares = x.iter().zip(y.iter()).zip(z.iter()).map(|((x, y), z)| x * x + y * y + z * z);
-    let of_body = |body: &Body| body.velocity.length() + body.spin.length() * body.swing;
-    bodies.iter().map(of_body).fold(squares.fold(0.0, f32::max).sqrt().into(), f64::max)
+    bodies.iter().map(Body::top_speed).fold(squares.fold(0.0, f32::max).sqrt().into(), f64::max)
 }
 
 /// The metres that a probe may enter a volume by. Of two solids, the one with the smaller cells rests
@@ -241,9 +240,7 @@ impl VolumeContacts {
             .map(|slot| columns.substep_move(slot).length_squared())
             .fold(0.0, f32::max)
             .sqrt();
-        let of_body = |body: &Body| {
-            body.velocity.length() + body.spin.length() * body.swing + body.applied.length() * h
-        };
+        let of_body = |body: &Body| body.top_speed() + body.applied.length() * h;
         let swept = movers.bodies.iter().map(of_body).fold(0.0, f64::max) * h;
         // Contacts may yet move a point as fast as whatever pushes it.
         let stride = 2.0 * moved.max(swept as f32) + 0.05 * h as f32;
