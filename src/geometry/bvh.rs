@@ -88,8 +88,21 @@ type Items<'a> = &'a mut [(usize, Aabb)];
 
 /// Cuts at the median of the longest axis.
 fn halves(items: Items) -> [Items; 2] {
+    cut(items, items.len() / 2)
+}
+
+/// Orders the items so that each run of `size` of them is close together.
+pub fn cluster(items: Items, size: usize) {
+    if items.len() > size {
+        for part in cut(items, (items.len() / 2).next_multiple_of(size)) {
+            cluster(part, size);
+        }
+    }
+}
+
+/// Cuts across the longest axis, with `middle` items on the lower side.
+fn cut(items: Items, middle: usize) -> [Items; 2] {
     let axis = Aabb::of(items.iter().map(|item| item.1.centre())).size().max_position();
-    let middle = items.len() / 2;
     let key = |(item, bounds): &(usize, Aabb)| (bounds.low[axis] + bounds.high[axis], *item);
     if middle > 0 {
         items.select_nth_unstable_by(middle, |a, b| {

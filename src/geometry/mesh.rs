@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec3, Vec2, Vec3};
 
 use super::convex::Pieces;
+use super::packs::Packs;
 use super::polytope::Polytope;
 use super::profile::Profile;
 use super::{Aabb, Bvh};
@@ -20,6 +21,7 @@ pub struct Mesh {
     /// The solid of revolution that it stands for, if any, and that solid's centre.
     pub(super) profile: Option<(DVec3, Profile)>,
     bvh: OnceLock<Bvh>,
+    packs: OnceLock<Packs>,
     is_closed: OnceLock<bool>,
     hull: OnceLock<Option<Arc<Polytope>>>,
     pieces: OnceLock<Pieces>,
@@ -80,6 +82,11 @@ impl Mesh {
     pub fn bvh(&self) -> &Bvh {
         let boxes = (0..self.triangles.len()).map(|i| (i, Aabb::of(self.triangle(i))));
         self.bvh.get_or_init(|| Bvh::new(boxes))
+    }
+
+    #[inline]
+    pub fn packs(&self) -> &Packs {
+        self.packs.get_or_init(|| Packs::new(self.triangles.len(), |index| self.triangle(index)))
     }
 
     /// Whether each side of a triangle is matched by one that runs the other way.

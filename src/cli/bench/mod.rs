@@ -9,6 +9,7 @@ mod mesh;
 mod nbody;
 mod nodes;
 mod scaling;
+mod scenes;
 
 use std::time::Instant;
 
@@ -42,6 +43,8 @@ enum Workload {
     Mesh,
     /// 1,000 rigid boxes that fall in a heap, stand in stacks and slide
     Boxes,
+    /// Four built-in scenes with 100,000 particles each, and all of them against the clock
+    Scenes,
     /// What statistics, history and the hand-over add to cloth, mud and flock
     Recording,
     /// A million particles with births, deaths, statistics and history
@@ -86,6 +89,7 @@ impl Bench {
                 Workload::Nbody => nbody::run(cpu),
                 Workload::Mesh => mesh::run(cpu),
                 Workload::Boxes => boxes::run(cpu),
+                Workload::Scenes => scenes::run(cpu),
                 Workload::Recording => application::recording(cpu),
                 Workload::Jet => application::jet(cpu),
                 Workload::Memory => application::memory(cpu, heap),

@@ -4,18 +4,31 @@
 use std::sync::Arc;
 
 use glam::{DMat3, DQuat};
+use smallvec::SmallVec;
 
-use super::broad_phase::{Primitive, Proxy};
+use super::broad_phase::{HalfSpace, Proxy, Room};
 use super::motion::Motion;
 use super::trajectory::SweptParticle;
 use crate::geometry::{Aabb, Ball, Bvh, Feature, RigidShape, Shape, rotation_and_stretch};
 use crate::sim::math::lanes::*;
 use crate::sim::math::{first_n, refill};
-use crate::sim::model::{Collider, Model};
+use crate::sim::model::{Collider, Model, Place};
 use crate::sim::state::{FrameState, Poses};
 
 /// Up to this many bounded colliders each get a proxy. More share one, and are found in the tree.
 const MAX_PROXIES: usize = 12;
+
+/// Indices in the model, each with a bit for each lane that may touch that collider.
+pub type NearColliders = SmallVec<[(usize, u64); 32]>;
+
+/// What a proxy stands for.
+#[derive(Clone, Copy)]
+enum Owner {
+    /// Its index in the model.
+    Collider(usize),
+    /// All the bounded colliders of the static or the kinematic tree.
+    Tree { kinematic: bool },
+}
 
 /// A collider, and where it is during the step.
 #[derive(Clone, Copy)]
@@ -46,7 +59,7 @@ struct ColliderTree {
     planes: Vec<usize>,
     boxes: Vec<(usize, Aabb)>,
     tree: Bvh,
-    proxies: Vec<(Proxy, Option<Primitive>)>,
+    proxies: Vec<(Proxy, Owner)>,
 }
 
 impl ColliderTree {
@@ -54,7 +67,9 @@ impl ColliderTree {
         self.planes.clear();
         self.boxes.clear();
         self.proxies.clear();
-        for (index, (collider, motion)) in poses.model.colliders.iter().zip(motions).enumerate() {
+        for (index, (collider, motion)) in
+            poses.model.colliders.iter().zip(&mut *motions).enumerate()
+        {
             if poses.moves(collider.place.frame) != kinematic
                 || !collider.is_tangible()
                 || !motion.update(poses, &collider.place)
@@ -62,11 +77,11 @@ impl ColliderTree {
                 continue;
             }
             let bounds = motion
-                .swept_bounds(poses, &collider.place)
+                .swept_bounds(poses, &collider.place, DMat3::IDENTITY)
                 .map(|bounds| bounds.grown(collider.reach));
             let exact = Proxy::exact(&collider.place.shape, collider.side, motion, bounds);
             let proxy = exact.or(bounds.map(Proxy::around)).unwrap_or(Proxy::Everywhere).widened();
-            let proxy = (proxy, exact.and_then(|shape| Primitive::new(index, collider, shape)));
+            let proxy = (proxy, Owner::Collider(index));
             if let Some(bounds) = bounds {
                 self.boxes.push((index, bounds));
                 self.proxies.push(proxy);
@@ -78,7 +93,34 @@ impl ColliderTree {
         self.tree.rebuild(&mut self.boxes);
         if self.boxes.len() > MAX_PROXIES {
             self.proxies.truncate(self.planes.len());
-            self.proxies.push((Proxy::around(self.tree.bounds()).widened(), None));
+            self.proxies
+                .push((Proxy::around(self.tree.bounds()).widened(), Owner::Tree { kinematic }));
+        }
+        for (proxy, owner) in &mut self.proxies[self.planes.len()..] {
+            let Owner::Collider(index) = *owner else { continue };
+            let Collider { place: place @ Place { frame: Some(_), .. }, reach, .. } =
+                &poses.model.colliders[index]
+            else {
+                continue;
+            };
+            let half_way = poses.at(place.frame, poses.model.settings.step / 2.0).matrix3;
+            let axes = DMat3::from_quat(rotation_and_stretch(half_way).0);
+            if let Some(bounds) = motions[index].swept_bounds(poses, place, axes) {
+                proxy.narrow(axes, bounds.grown(*reach));
+            }
+        }
+    }
+
+    /// Adds the bounded colliders that overlap the box of each of these `lanes`, by rising index.
+    fn find_near(&self, lanes: u64, bounds: &dyn Fn(usize) -> Aabb, found: &mut NearColliders) {
+        let first = found.len();
+        for lane in each_lane(lanes) {
+            self.tree.overlapping(&bounds(lane), |index| {
+                match found[first..].binary_search_by_key(&index, |near| near.0) {
+                    Ok(at) => found[first + at].1 |= 1 << lane,
+                    Err(at) => found.insert(first + at, (index, 1 << lane)),
+                }
+            });
         }
     }
 }
@@ -102,8 +144,11 @@ pub struct ColliderSet {
     pub(super) body_boxes: Vec<(usize, Aabb)>,
     pub(super) body_tree: Bvh,
     pub proxies: Vec<Proxy>,
-    /// For each proxy: its collider, if eight particles at a time can be swept against that.
-    pub primitives: Vec<Option<Primitive>>,
+    owners: Vec<Owner>,
+    /// For each proxy: its collider, if that is one.
+    pub half_spaces: Vec<Option<HalfSpace>>,
+    /// Whether the static colliders were posed again for this step.
+    has_changed: bool,
 }
 
 impl ColliderSet {
@@ -113,9 +158,9 @@ impl ColliderSet {
             (!poses.moves(Some(index))).then_some(frame.spun)
         };
         let static_frames = poses.frames.iter().enumerate().map(at_rest);
-        let has_changed = !Arc::ptr_eq(&self.model, poses.model)
+        self.has_changed = !Arc::ptr_eq(&self.model, poses.model)
             || !static_frames.clone().eq(self.static_frames.iter().copied());
-        if has_changed {
+        if self.has_changed {
             self.shapes.clear();
             refill(&mut self.static_frames, static_frames);
             self.trees[0].rebuild(
@@ -131,7 +176,25 @@ impl ColliderSet {
         (self.model, self.time) = (poses.model.clone(), poses.time);
         let proxies = self.trees.iter().flat_map(|tree| &tree.proxies);
         refill(&mut self.proxies, proxies.clone().map(|proxy| proxy.0));
-        refill(&mut self.primitives, proxies.map(|proxy| proxy.1));
+        refill(&mut self.owners, proxies.clone().map(|proxy| proxy.1));
+        let half_space = |&(proxy, owner): &(Proxy, Owner)| match owner {
+            Owner::Collider(index) => HalfSpace::new(index, &poses.model.colliders[index], proxy),
+            Owner::Tree { .. } => None,
+        };
+        refill(&mut self.half_spaces, proxies.map(half_space));
+    }
+
+    /// The colliders that were posed for this step, and not kept from the last.
+    pub(super) fn newly_posed(&self) -> impl Iterator<Item = PosedCollider<'_>> {
+        let trees = &self.trees[usize::from(!self.has_changed)..];
+        let indices = trees.iter().flat_map(|ColliderTree { planes, boxes, .. }| {
+            planes.iter().copied().chain(boxes.iter().map(|bounded| bounded.0))
+        });
+        indices.map(|index| PosedCollider {
+            index,
+            collider: &self.model.colliders[index],
+            motion: &self.motions[index],
+        })
     }
 
     fn update_shapes(&mut self, poses: Poses) {
@@ -164,28 +227,48 @@ impl ColliderSet {
 
     /// Whether any is not a still half-space, which is the only kind that is cheap to lie on.
     pub fn has_curved(&self) -> bool {
-        !self
-            .primitives
-            .iter()
-            .all(|primitive| primitive.is_some_and(|primitive| primitive.is_half_space()))
+        self.half_spaces.iter().any(Option::is_none)
     }
 
-    /// A bit for each of eight balls that may meet something on its way. See [`Proxy::path_box`].
+    /// The balls that may meet something.
     #[inline(always)]
-    pub fn near<S: Simd>(
-        &self,
-        simd: S,
-        from: Lanes3<S>,
-        to: Lanes3<S>,
-        bulge: Lanes3<S>,
-        radius: Lanes<S>,
-    ) -> u64 {
-        let (middle, reach) = Proxy::path_box(from, to, bulge, radius);
-        let mut near = 0;
-        for proxy in &self.proxies {
-            near |= proxy.near(simd, middle, reach);
+    pub fn near<S: Simd>(&self, room: Room<S>) -> Mask<S> {
+        self.near_all_but(usize::MAX, room)
+    }
+
+    /// The same, leaving out the proxy with this index.
+    #[inline(always)]
+    pub fn near_all_but<S: Simd>(&self, skipped: usize, room: Room<S>) -> Mask<S> {
+        let mut near = Mask::splat(room.middle.x.simd, false);
+        for (index, proxy) in self.proxies.iter().enumerate() {
+            if index != skipped {
+                near |= proxy.near(room);
+            }
         }
         near
+    }
+
+    /// Lists the colliders that may reach into the boxes of these `lanes`, in an order that does not
+    /// depend on which they are.
+    #[inline(always)]
+    pub(super) fn find_near<S: Simd>(
+        &self,
+        room @ Room { middle, reach }: Room<S>,
+        lanes: u64,
+        found: &mut NearColliders,
+    ) {
+        found.clear();
+        for (proxy, owner) in self.proxies.iter().zip(&self.owners) {
+            match (proxy.near(room).to_bitmask() & lanes, *owner) {
+                (0, _) => {}
+                (near, Owner::Collider(index)) => found.push((index, near)),
+                (near, Owner::Tree { kinematic }) => {
+                    let bounds =
+                        |lane| Aabb::around(middle.lane(lane).into(), reach.lane(lane).into());
+                    self.trees[usize::from(kinematic)].find_near(near, &bounds, found);
+                }
+            }
+        }
     }
 
     /// Calls `visit` with each collider that may reach into `bounds`, and that `particle` can meet.

@@ -8,7 +8,8 @@
 
 use glam::{DVec3, Vec3A, Vec4};
 
-use crate::sim::math::{Broadcast, Scalar, Vector};
+use crate::sim::math::Broadcast;
+use crate::sim::math::lanes::*;
 
 /// Two things that may touch.
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +54,17 @@ impl<S: Scalar> Coefficients<S> {
                 friction: a.friction.at_most(b.friction),
                 restitution: a.restitution.at_least(b.restitution),
             },
+        }
+    }
+}
+
+impl Coefficients {
+    #[inline(always)]
+    pub fn splat<S: Simd>(self, simd: S) -> Coefficients<Lanes<S>> {
+        let Self { friction, restitution } = self;
+        Coefficients {
+            friction: Lanes::splat(simd, friction),
+            restitution: Lanes::splat(simd, restitution),
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The particle's path is cut into segments. Each runs to the next time of impact, where the
 //! particle bounces or gains a resting contact, and the next goes on from there. This is the
-//! reference that the wide form in `wide.rs` must agree with.
+//! reference that the wide form in `wide` must agree with.
 
 use glam::{DVec3, Vec3};
 

@@ -17,7 +17,7 @@ mod swept_tree;
 mod trajectory;
 mod wide;
 
-pub use broad_phase::{Primitive, Proxy};
+pub use broad_phase::Room;
 pub use collider_set::{ColliderSet, PosedCollider};
 pub use contact::{Coefficients, Contact, Pair, PairKind};
 pub use continuous::Outcome;
@@ -30,7 +30,7 @@ pub use shape_cast::CastTarget;
 pub use surfaces::{SurfaceSearch, Surfaces};
 pub use swept_cloth::SweptCloth;
 pub use trajectory::{SweptParticle, Trajectory};
-pub use wide::{MAX_DRAG, UniformField, WideParticles};
+pub use wide::{Ground, Packet, Progress, WideColliders, WideSweep, is_bounded};
 
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,6 @@
 //! A collider's pose at every instant of a step, in a form that is cheap to evaluate.
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3, Vec3};
 
 use crate::geometry::{Aabb, Ball};
 use crate::sim::math::{MAX_SLICES, POSE_ERROR, refill};
@@ -70,10 +70,11 @@ impl Motion {
         if let Self::Moving { knots, .. } = std::mem::take(self) { knots } else { Vec::new() }
     }
 
-    /// A box that holds `place` throughout the step. `None` for a plane.
-    pub fn swept_bounds(&self, poses: Poses, place: &Place) -> Option<Aabb> {
+    /// A box that holds `place` throughout the step, along these `axes`. `None` for a plane.
+    pub fn swept_bounds(&self, poses: Poses, place: &Place, axes: DMat3) -> Option<Aabb> {
         let local = place.shape.bounds()?;
-        let at = |elapsed| local.transformed(&poses.at(place.frame, elapsed));
+        let along = DAffine3::from_mat3(axes.transpose());
+        let at = |elapsed| local.transformed(&(along * poses.at(place.frame, elapsed)));
         let Self::Moving { knots, slice } = self else {
             return Some(place.frame.map_or(local, |_| at(0.0)));
         };
@@ -91,6 +92,22 @@ impl Motion {
     #[inline]
     pub fn slice(&self) -> Option<f64> {
         if let Self::Moving { slice, .. } = self { Some(*slice) } else { None }
+    }
+
+    /// The poses that it is made of.
+    pub fn knots(&self) -> &[DAffine3] {
+        match self {
+            Self::Unframed => &[],
+            Self::Static(pose) => std::slice::from_ref(pose),
+            Self::Moving { knots, .. } => knots,
+        }
+    }
+
+    /// The normal and the offset in the world, at the start of the step, of a plane of its frame.
+    pub fn plane_in_world(&self, point: DVec3, normal: DVec3) -> (Vec3, f32) {
+        let pose = self.at(0.0);
+        let normal = (pose.matrix3.transpose() * normal).normalize();
+        (normal.as_vec3(), pose.inverse().transform_point3(point).dot(normal) as f32)
     }
 
     /// Sums the three knots around `elapsed`, with weights that depend on the place in the slice.

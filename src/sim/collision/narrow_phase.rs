@@ -3,13 +3,13 @@
 //! | First side | Second side | Function |
 //! |---|---|---|
 //! | a ball | any collider | [`ColliderSet::ball_contact`] |
-//! | eight balls | a static plane, sphere or box | [`Primitive::contact`] |
+//! | eight balls | a still, solid plane | [`HalfSpace::contact`] |
 //! | a face or an edge | a curved or cornered collider | [`FrozenObstacle::face_contact`] |
 //! | a point, or an edge | a face, or an edge | [`Pair::contact`], and [`Pair::swept_contact`] in motion |
 
 use glam::{DAffine3, DMat3, DVec3, Mat3, Vec3, Vec3A, Vec4};
 
-use super::broad_phase::{Primitive, Proxy};
+use super::broad_phase::HalfSpace;
 use super::collider_set::ColliderSet;
 use super::contact::{Coefficients, Contact, Pair, PairKind};
 use super::trajectory::SweptParticle;
@@ -111,8 +111,8 @@ impl FrozenObstacle<'_> {
     }
 }
 
-impl Primitive {
-    /// The contacts of eight balls, whose centres are outside it.
+impl HalfSpace {
+    /// The contacts of eight balls.
     #[inline(always)]
     pub fn contact<S: Simd>(
         &self,
@@ -121,39 +121,12 @@ impl Primitive {
         radius: Lanes<S>,
         own: Coefficients<Lanes<S>>,
     ) -> Contact<Lanes3<S>> {
-        let (normal, distance) = match self.shape {
-            Proxy::Plane { normal, offset, .. } => {
-                let normal = Lanes3::splat(simd, normal);
-                (normal, centre.dot(normal) - offset)
-            }
-            Proxy::Ball { centre: middle, radius } => {
-                away_from(centre - Lanes3::splat(simd, middle), radius)
-            }
-            Proxy::Box { centre: middle, half, .. } => {
-                let (local, half) =
-                    (centre - Lanes3::splat(simd, middle), Lanes3::splat(simd, half));
-                away_from(
-                    each_axis!(local, half => (local.abs() - half).at_least(0.0).copysign(local)),
-                    0.0,
-                )
-            }
-            Proxy::Everywhere => unreachable!("a primitive has an exact shape"),
-        };
-        let Coefficients { friction, restitution } = self.coefficients;
-        let other = Coefficients {
-            friction: Lanes::splat(simd, friction),
-            restitution: Lanes::splat(simd, restitution),
-        };
+        let normal = Lanes3::splat(simd, self.normal);
+        let distance = centre.dot(normal) - self.offset;
+        let other = self.coefficients.splat(simd);
         let pair = Pair { kind: PairKind::Collider(self.collider as u32), points: [0; 4] };
         Contact::new(pair, Vec4::X, normal, distance - radius, [own, other])
     }
-}
-
-/// The direction of `offset`, and its length beyond `radius`.
-#[inline(always)]
-fn away_from<S: Simd>(offset: Lanes3<S>, radius: f32) -> (Lanes3<S>, Lanes<S>) {
-    let length = (offset.dot(offset) + 1e-30).sqrt();
-    (each_axis!(offset => offset / length), length - radius)
 }
 
 /// What the narrow phase needs to know of the surface at a moving point.

@@ -4,4 +4,4 @@ mod kinematic;
 mod prepared;
 
 pub use kinematic::KinematicTargets;
-pub use prepared::{Context, Landing};
+pub use prepared::Context;

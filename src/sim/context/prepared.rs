@@ -6,7 +6,9 @@ use glam::DVec3;
 
 use super::kinematic::KinematicTargets;
 use crate::scene::Grip;
-use crate::sim::collision::{ColliderSet, Outcome, Report, SweptParticle, Trajectory};
+use crate::sim::collision::{
+    ColliderSet, Outcome, Report, SweptParticle, Trajectory, WideColliders,
+};
 use crate::sim::forces::Field;
 use crate::sim::math::first_n;
 use crate::sim::math::lanes::Cpu;
@@ -27,6 +29,7 @@ pub struct Context {
     pub dt: f64,
     frames: Arc<Vec<FrameState>>,
     pub colliders: ColliderSet,
+    pub wide_colliders: WideColliders,
     /// For each group.
     pub fields: Vec<Field>,
     pub kinematic: KinematicTargets,
@@ -51,6 +54,7 @@ impl Context {
         self.ties.clone_from(&world.ties);
         self.grip = world.grip;
         self.colliders.update(world.poses());
+        self.wide_colliders.update(&self.colliders);
         self.colliders
             .show_bodies(if world.model.flocks.is_empty() { &[] } else { &world.groups }, self.dt);
         for (group, field) in first_n(&mut self.fields, world.groups.len()).iter_mut().enumerate() {

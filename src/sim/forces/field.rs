@@ -117,13 +117,15 @@ impl Field {
     }
 
     /// The rate in 1/s at which linear drag slows a particle that has this drag of its own.
-    pub fn drag_rate(&self, drag: f32, mass: f32) -> f32 {
-        self.own_drag_rate(drag, mass) + self.coupling
+    #[inline(always)]
+    pub fn drag_rate<T: Scalar>(&self, drag: T, mass: T) -> T {
+        self.own_drag_rate(drag, mass) + mass.broadcast(self.coupling)
     }
 
     /// The same for cloth, which feels a flow through its faces and not through the coupling.
-    pub fn own_drag_rate(&self, drag: f32, mass: f32) -> f32 {
-        (drag + self.linear) / mass
+    #[inline(always)]
+    pub fn own_drag_rate<T: Scalar>(&self, drag: T, mass: T) -> T {
+        (drag + drag.broadcast(self.linear)) / mass
     }
 
     /// The air's velocity, `elapsed` seconds into the step.

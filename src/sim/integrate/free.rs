@@ -1,7 +1,8 @@
 //! Moves free particles, which do not affect each other, a chunk at a time so that they stay in the
 //! cache.
 
-use super::ballistic::{Ballistic, Marks};
+use super::ballistic::Ballistic;
+use super::candidates::Candidates;
 use super::substeps::Integration;
 use crate::sim::collision::Report;
 use crate::sim::context::Context;
@@ -11,7 +12,7 @@ use crate::sim::state::Group;
 #[derive(Default)]
 pub struct FreeParticles {
     /// For each thread.
-    workspaces: Vec<(Integration, Vec<Marks>)>,
+    workspaces: Vec<(Integration, Candidates)>,
     /// For each chunk.
     reports: Vec<Report>,
 }
@@ -30,15 +31,13 @@ impl FreeParticles {
             true,
             &mut self.workspaces,
             chunks,
-            |(integration, marks), (chunk, report)| {
+            |(integration, candidates), (chunk, report)| {
                 let is_held = context
                     .kinematic
                     .of_group(index)
                     .any(|target| target.index / CHUNK == chunk.first / CHUNK);
-                if let Some(ballistic) =
-                    Ballistic::new(context, index, chunk.matter).filter(|_| !is_held)
-                {
-                    ballistic.advance(chunk, marks, report);
+                if let Some(ballistic) = Ballistic::new(context, index).filter(|_| !is_held) {
+                    ballistic.advance(chunk, candidates, report);
                 } else {
                     integration.run(
                         context,

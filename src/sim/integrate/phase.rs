@@ -58,16 +58,6 @@ impl Phase {
     pub fn precise_position(&self, slot: usize) -> DVec3 {
         get(&axes(&self.x), slot).as_dvec3() + get(&axes(&self.x_residue), slot).as_dvec3()
     }
-
-    pub fn set(&mut self, slot: usize, position: DVec3, velocity: DVec3) {
-        for (values, residues, value) in [
-            (&mut self.x, &mut self.x_residue, position),
-            (&mut self.v, &mut self.v_residue, velocity),
-        ] {
-            set(&mut axes_mut(values), slot, value.as_vec3());
-            set(&mut axes_mut(residues), slot, (value - value.as_vec3().as_dvec3()).as_vec3());
-        }
-    }
 }
 
 /// `to += factor · from`.

@@ -1,22 +1,21 @@
 //! Takes a system through a step: substeps of the chosen integrator, each followed by collision.
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 
+use super::candidates::{BLOCK, Candidates};
 use super::explicit::{EULER, MIDPOINT, RK4, Substep};
 use super::implicit::{BACKWARD_EULER, IMPLICIT_MIDPOINT, Newton, TRAPEZOIDAL};
 use super::mud::{MudForces, MudParticles};
+use super::paths::SubstepPaths;
 use super::phase::{Phase, axes, axes_mut};
 use super::system::{System, SystemPart};
 use crate::interrupt;
 use crate::scene::kinds::Integrator;
-use crate::sim::collision::{Report, SweptParticle, Trajectory};
-use crate::sim::context::{Context, Landing};
+use crate::sim::collision::{Coefficients, Report};
+use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{RUNAWAY, first_n, parallel_for_each};
 use crate::sim::state::{GroupSlice, GroupSliceMut, LiveSpring, is_bounded};
-
-/// Particles that one thread sweeps at a time.
-const BATCH: usize = 128;
 
 /// A system with its state, and all the buffers that stepping it takes.
 #[derive(Default)]
@@ -26,10 +25,8 @@ pub struct Integration {
     substep: Substep,
     newton: Newton,
     mud: MudForces,
-    /// The slots that the broad phase could not clear, and what the sweep of each batch of them
-    /// found.
-    candidates: Vec<usize>,
-    batches: Vec<(Vec<(usize, Landing)>, Report)>,
+    /// What the sweep of each block of particles found.
+    batches: Vec<(Candidates, Report)>,
     /// For each part of the system.
     reports: Vec<Report>,
 }
@@ -169,94 +166,39 @@ impl Integration {
 
     /// Sweeps the paths that one part took in the substep against the colliders.
     fn collide(&mut self, context: &Context, part: usize, slice: &GroupSlice) {
-        vectorised!(context.cpu, simd => self.find_candidates(simd, context, part, slice));
-        let Self { system, phase, substep, candidates, batches, .. } = self;
-        let (group, first) = (system.parts[part].group, system.parts[part].slots.start);
-        let mud = self.mud.of_group(context, group);
-        let sweep = |slot: usize, report: &mut Report| {
-            let own =
-                SweptParticle::of(group, slice.first + slot - first, slice.births, slice.matter);
-            let mut particle = SweptParticle { absorbable: slice.topology.is_none(), ..own };
-            let at = |flat: &[f32]| get(&axes(flat), slot).as_dvec3();
-            let trajectory = if let Some(mud) = mud {
-                (particle.elasticity, particle.friction) =
-                    (mud.elasticity.into(), mud.friction.into());
-                Trajectory::straight(substep.start.precise_position(slot), at(&phase.v))
-            } else {
-                let (velocity, drag) = (at(&substep.start.v), f64::from(substep.drag[slot]));
-                let exact = Trajectory::new(
-                    substep.start.precise_position(slot),
-                    velocity,
-                    at(&substep.acceleration) + velocity * drag,
-                    drag,
-                );
-                let fitted = exact.ending(phase.precise_position(slot), at(&phase.v), substep.h);
-                // Auto's position is the exact trajectory's, so all that differs is rounding.
-                let is_exact = context.model.settings.integrator == Integrator::Auto;
-                Trajectory {
-                    position_error: if is_exact { DVec3::ZERO } else { fitted.position_error },
-                    ..fitted
-                }
-            };
-            let is_finite =
-                (trajectory.path(substep.h).at(1.0) + trajectory.velocity_error).is_finite();
-            let span = [substep.elapsed, substep.elapsed + substep.h];
-            is_finite.then(|| context.sweep(&particle, trajectory, span, report))?
+        let Self { system, phase, substep, batches, .. } = self;
+        let SystemPart { group, ref slots, .. } = system.parts[part];
+        let own = |flat| axes_mut(flat).map(|column| &mut column[slots.clone()]);
+        let ends = GroupSliceMut {
+            positions: own(&mut phase.x),
+            velocities: own(&mut phase.v),
+            residues: own(&mut phase.x_residue),
+            first: slice.first,
+            births: slice.births,
+            matter: slice.matter,
+            topology: slice.topology,
         };
-        let batches = first_n(batches, candidates.len().div_ceil(BATCH));
+        let mud = self.mud.of_group(context, group);
+        let mud =
+            mud.map(|mud| Coefficients { friction: mud.friction, restitution: mud.elasticity });
+        let paths =
+            SubstepPaths { context, group, substep, inverse_mass: &system.inverse_mass, mud };
+        let batches = first_n(batches, slots.len().div_ceil(BLOCK));
         parallel_for_each(
             true,
-            candidates.chunks(BATCH).zip(batches.iter_mut()),
-            |(slots, (landings, report))| {
-                landings.clear();
-                landings.reserve(BATCH);
-                landings
-                    .extend(slots.iter().filter_map(|&slot| Some((slot, sweep(slot, report)?))));
+            ends.chunks(BLOCK).zip(batches.iter_mut()),
+            |(mut ends, (candidates, report))| {
+                let slot = slots.start + ends.first - slice.first;
+                vectorised!(context.cpu, simd => paths.collide(simd, slot, &mut ends, candidates, report));
             },
         );
-        for (landings, report) in batches {
-            for (slot, end) in landings {
-                phase.set(*slot, end.position, end.velocity);
-                if end.absorbed {
-                    system.retire(*slot);
-                }
+        let first = slots.start;
+        for (_, report) in batches {
+            for event in &report.absorbed {
+                let index = slice.births.partition_point(|&birth| birth < event.birth);
+                system.retire(first + index - slice.first);
             }
             self.reports[part].append(report);
-        }
-    }
-
-    /// The broad phase: lists the slots of a part whose paths come near a collider.
-    #[inline(always)]
-    fn find_candidates<S: Simd>(
-        &mut self,
-        simd: S,
-        context: &Context,
-        part: usize,
-        slice: &GroupSlice,
-    ) {
-        let Self { system, phase, substep, candidates, .. } = self;
-        let (slots, h) = (system.parts[part].slots.clone(), substep.h as f32);
-        candidates.clear();
-        for at in slots.clone().step_by(LANES) {
-            let (from, to) = (
-                Lanes3::load(simd, &axes(&substep.start.x), at),
-                Lanes3::load(simd, &axes(&phase.x), at),
-            );
-            // A parabola strays at most a·h²/8 from its chord, and no further than drag lets it
-            // travel.
-            let curve = Lanes3::load(simd, &axes(&substep.acceleration), at).abs() * (h * h / 8.0);
-            let travel =
-                Lanes3::load(simd, &axes(&substep.start.v), at).abs() * h + (to - from).abs();
-            let radius = slice.matter.radius.lanes(simd, slice.first + at - slots.start);
-            let near = context.colliders.near(
-                simd,
-                from,
-                to,
-                each_axis!(curve, travel => curve.at_most(travel)),
-                radius,
-            );
-            let mobile = load(simd, &system.inverse_mass, at).simd_gt(0.0).to_bitmask();
-            candidates.extend(each_lane(near & mobile).map(|lane| at + lane));
         }
     }
 }

@@ -8,7 +8,7 @@ use glam::{DAffine3, DQuat, DVec3, Vec3};
 use super::deaths::has_expired;
 use crate::geometry::within_cone;
 use crate::scene::kinds::{Aim, Matter, Region, Source};
-use crate::sim::collision::{Event, Report, SweptParticle, Trajectory};
+use crate::sim::collision::{Event, Report, Room, SweptParticle, Trajectory};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{Random, SKIN, first_n, parallel_for_each, refill};
@@ -301,8 +301,10 @@ impl<'a> Emitter<'a> {
         );
         (
             trajectory,
-            self.context.colliders.near(simd, state[0], end, bulge, Lanes::splat(simd, radius))
-                != 0,
+            self.context
+                .colliders
+                .near(Room::between(state[0], end, bulge, Lanes::splat(simd, radius)))
+                .any_true(),
         )
     }
 }

@@ -6,7 +6,7 @@
 use std::ops::{Add, Deref, DerefMut, Mul, Sub};
 
 pub use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x8, mask32x8};
+use fearless_simd::{Level, f32x8, mask32x8, u32x8};
 use glam::Vec3;
 
 pub use super::vector::{Scalar, Vector};
@@ -14,6 +14,7 @@ pub use super::vector::{Scalar, Vector};
 pub const LANES: usize = 8;
 
 pub type Lanes<S> = f32x8<S>;
+pub type Integers<S> = u32x8<S>;
 pub type Mask<S> = mask32x8<S>;
 
 /// The instruction set that hot loops run on. It never changes a result.
@@ -162,6 +163,12 @@ pub fn each_lane(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// A bit for each of the first `count` lanes.
+#[inline(always)]
+pub fn first_lanes(count: usize) -> u64 {
+    (1 << count.min(LANES)) - 1
+}
+
 /// Eight 3D vectors, with one in each lane.
 #[derive(Clone, Copy)]
 pub struct Lanes3<S: Simd> {
@@ -189,6 +196,18 @@ impl<S: Simd> Lanes3<S> {
     }
 
     #[inline(always)]
+    pub fn zero(simd: S) -> Self {
+        Self::splat(simd, Vec3::ZERO)
+    }
+
+    /// Each axis times its own factor.
+    #[inline(always)]
+    pub fn scaled(self, factors: Vec3) -> Self {
+        let v = self;
+        each_axis!(v, factors => v * factors)
+    }
+
+    #[inline(always)]
     pub fn load(simd: S, [x, y, z]: &[impl AsRef<[f32]>; 3], at: usize) -> Self {
         Self {
             x: load(simd, x.as_ref(), at),
@@ -199,10 +218,12 @@ impl<S: Simd> Lanes3<S> {
 
     #[inline(always)]
     pub fn gather(simd: S, [x, y, z]: &[impl AsRef<[f32]>; 3], indices: &[usize; LANES]) -> Self {
+        // Columns of one known length need one check of each index.
+        let count = x.as_ref().len();
         Self {
             x: gather(simd, x.as_ref(), indices),
-            y: gather(simd, y.as_ref(), indices),
-            z: gather(simd, z.as_ref(), indices),
+            y: gather(simd, &y.as_ref()[..count], indices),
+            z: gather(simd, &z.as_ref()[..count], indices),
         }
     }
 
@@ -221,6 +242,17 @@ impl<S: Simd> Lanes3<S> {
         store(self.x, x.as_mut(), at);
         store(self.y, y.as_mut(), at);
         store(self.z, z.as_mut(), at);
+    }
+
+    /// Stores these `lanes`, each at its own index.
+    #[inline(always)]
+    pub fn scatter(&self, [x, y, z]: &mut [&mut [f32]; 3], indices: &[usize; LANES], lanes: u64) {
+        let count = x.len();
+        let (y, z) = (&mut y[..count], &mut z[..count]);
+        for lane in each_lane(lanes).map(|lane| lane % LANES) {
+            let index = indices[lane];
+            (x[index], y[index], z[index]) = (self.x[lane], self.y[lane], self.z[lane]);
+        }
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use glam::Vec3;
 
 use super::columns::{Aerodynamics, Columns, SolverColumns, SolverPart};
 use super::constraints::ColumnsMut;
-use crate::sim::collision::{Coefficients, ColliderSet, Proxy};
+use crate::sim::collision::{Coefficients, ColliderSet, Room};
 use crate::sim::math::lanes::*;
 use crate::sim::math::{SKIN, compensated_sum};
 use crate::sim::model::LOOKAHEAD;
@@ -222,25 +222,20 @@ impl<'a> Partition<'a> {
             );
             let (start, radius) =
                 (Lanes3::load(simd, shared.start, first), load(simd, shared.radius, first));
-            let (middle, reach) =
-                Proxy::path_box(start + from, start + to, Lanes3::splat(simd, Vec3::ZERO), radius);
+            let room = Room::between(start + from, start + to, Lanes3::zero(simd), radius);
             let (mobile, mut near) =
                 (load(simd, shared.inverse_mass, first).simd_gt(0.0).to_bitmask(), [0; 2]);
             let mut several = 0;
             for (index, proxy) in colliders.proxies.iter().enumerate() {
-                let lanes = proxy.near(simd, middle, reach) & mobile;
+                let lanes = proxy.near(room).to_bitmask() & mobile;
                 several |= (near[0] | near[1]) & lanes;
                 near[usize::from(ground.is_some_and(|ground| ground.0 == index))] |= lanes;
             }
             self.near_collider[at / LANES] = [near[0] as u8, several as u8];
-            if let (Some((index, Coefficients { friction, restitution })), lying @ 1..) =
-                (ground, near[1] & !near[0])
-                && let Some(plane) = &colliders.primitives[index]
+            if let (Some((index, own)), lying @ 1..) = (ground, near[1] & !near[0])
+                && let Some(plane) = &colliders.half_spaces[index]
             {
-                let own = Coefficients {
-                    friction: Lanes::splat(simd, friction),
-                    restitution: Lanes::splat(simd, restitution),
-                };
+                let own = own.splat(simd);
                 let skin = ((start + to).abs().greatest() + 1.0) * (2.0 * SKIN as f32);
                 let contact = plane.contact(simd, start, radius + skin, own);
                 let penetration = (-contact.separation - to.dot(contact.normal)).at_least(0.0);

@@ -426,10 +426,7 @@ impl Xpbd {
     /// Takes velocities from the substep's moves, and sweeps those moves against the colliders.
     fn finish_substep(&mut self, context: &Context, groups: &[Group], span: [f64; 2]) {
         let (colliders, h) = (&context.colliders, self.h);
-        let half_space = colliders
-            .primitives
-            .iter()
-            .position(|primitive| primitive.is_some_and(|primitive| primitive.is_half_space()));
+        let half_space = colliders.half_spaces.iter().position(Option::is_some);
         for (part, extras) in self.parts.iter().zip(&mut self.extras) {
             let inelastic = part.body.as_ref().filter(|(_, material)| {
                 material.elasticity == 0.0 && !context.reports_hits(part.group)
