@@ -13,11 +13,16 @@ const CELLS_PER_POINT: usize = 4;
 /// A cell is a radius high and deep, and this many make a radius along a row. Points that are close
 /// in rank are then close in space.
 const SLICES: usize = 4;
+/// Adding this rounds a number to a whole one, which is then in the low bits of the sum. Unlike a
+/// cast, that compiles to vector instructions.
+const WHOLE: f64 = (3_u64 << 51) as f64;
 
 #[derive(Default)]
 pub struct Grid {
     /// The index of each point, cell by cell. A place in this list is a point's rank.
     pub order: Vec<u32>,
+    /// The rank of each point.
+    pub ranks: Vec<u32>,
     /// The cell of each rank, and the rank at which each cell starts.
     cells: Vec<u32>,
     starts: Vec<u32>,
@@ -28,7 +33,7 @@ pub struct Grid {
 impl Grid {
     /// Sorts these points into cells, for finding those that are within `radius` of each other.
     pub fn rebuild(&mut self, columns: [&[f32]; 3], radius: f32) {
-        let Self { order, cells, starts, .. } = self;
+        let Self { order, ranks, cells, starts, .. } = self;
         // A little wider, since distances are rounded.
         let (count, scale) = (columns[0].len(), 1.0 / (f64::from(radius) * (1.0 + 1e-5)));
         let (spans, scales) = (columns.map(bulk), [scale * SLICES as f64, scale, scale]);
@@ -46,43 +51,33 @@ impl Grid {
 
         // Counts are kept two places on in `starts`, so that handing out the ranks leaves each
         // cell's start.
-        for (list, length) in
-            [(&mut *order, count), (cells, count), (starts, (1 << bits.iter().sum::<u32>()) + 2)]
+        order.resize(count, 0);
+        cells.resize(count, 0);
+        for (list, length) in [(&mut *ranks, count), (starts, (1 << bits.iter().sum::<u32>()) + 2)]
         {
             list.clear();
             list.resize(length, 0);
         }
+        // Until a point has its rank, its cell stands in that place.
         for axis in (0..3).rev() {
-            let (low, last) = (spans[axis][0], (1 << bits[axis]) - 1);
-            for (cell, &value) in cells.iter_mut().zip(columns[axis]) {
-                let along = ((f64::from(value) - low) * scales[axis] + 1.0) as i64;
-                *cell = *cell << bits[axis] | (along as u32 & last);
+            let (low, scale, bits) = (spans[axis][0], scales[axis], bits[axis]);
+            for (cell, &value) in ranks.iter_mut().zip(columns[axis]) {
+                let along = ((f64::from(value) - low) * scale + 0.5 + WHOLE).to_bits();
+                *cell = *cell << bits | (along as u32 & ((1 << bits) - 1));
             }
         }
 
-        cells.iter().for_each(|&cell| starts[cell as usize + 2] += 1);
+        ranks.iter().for_each(|&cell| starts[cell as usize + 2] += 1);
         let mut sum = 0;
         for start in starts.iter_mut() {
             sum += *start;
             *start = sum;
         }
 
-        for (index, &cell) in (0..).zip(&*cells) {
-            let next = &mut starts[cell as usize + 1];
-            order[*next as usize] = index;
-            *next += 1;
-        }
-        // Each cell is marked at its first rank, and the greatest so far fills the rest.
-        cells.fill(0);
-        for (cell, &start) in
-            (0..).zip(&*starts).take_while(|(_, start)| (**start as usize) < count)
-        {
-            cells[start as usize] = cell;
-        }
-        let mut last = 0;
-        for cell in cells {
-            last = last.max(*cell);
-            *cell = last;
+        for (index, own) in (0..).zip(ranks) {
+            let next = &mut starts[*own as usize + 1];
+            (order[*next as usize], cells[*next as usize]) = (index, *own);
+            (*own, *next) = (*next, *next + 1);
         }
         self.bits = bits;
     }

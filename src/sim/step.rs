@@ -5,21 +5,16 @@ use super::context::Context;
 use super::forces::Flocking;
 use super::integrate::{Divergence, FreeParticles, keep_residues_where_needed};
 use super::lifecycle::{Lifecycle, tear_bodies};
-use super::math::CHUNK;
+use super::math::{CHUNK, in_pool};
 use super::solver::{ImpactZones, IslandSolvers, Islands, ParticleCloth, StartPositions};
 use super::state::{Group, World};
-use crate::interrupt::Interrupt;
 use crate::scene::NodeId;
 use crate::sim::math::lanes::Cpu;
 
 /// Advances by one step. After an error the world is spoilt, and must be restored from a copy.
 pub fn step(world: &mut World, scratch: &mut Scratch) -> Result<(), Divergence> {
-    // From inside the thread pool, work is shared out without this thread sleeping and waking each
-    // time.
     let is_large = world.groups.iter().map(Group::cost).sum::<usize>() > CHUNK;
-    let interrupt = Interrupt::current();
-    let mut run = || interrupt.enter(|| stages(world, scratch));
-    if is_large { rayon::scope(|_| run()) } else { run() }
+    if is_large { in_pool(|| stages(world, scratch)) } else { stages(world, scratch) }
 }
 
 fn stages(world: &mut World, scratch: &mut Scratch) -> Result<(), Divergence> {

@@ -80,7 +80,15 @@ impl ColliderTree {
                 .swept_bounds(poses, &collider.place, DMat3::IDENTITY)
                 .map(|bounds| bounds.grown(collider.reach));
             let exact = Proxy::exact(&collider.place.shape, collider.side, motion, bounds);
-            let proxy = exact.or(bounds.map(Proxy::around)).unwrap_or(Proxy::Everywhere).widened();
+            let ball = || {
+                let (centre, radius) = motion.swept_ball(&collider.place.shape)?;
+                let radius = radius + collider.reach;
+                // The box around a ball that goes far is the smaller.
+                let is_tight = 4.0 * radius * radius * radius < bounds?.size().element_product();
+                is_tight.then(|| Proxy::Ball { centre: centre.as_vec3(), radius: radius as f32 })
+            };
+            let proxy = exact.or_else(ball).or(bounds.map(Proxy::around));
+            let proxy = proxy.unwrap_or(Proxy::Everywhere).widened();
             let proxy = (proxy, Owner::Collider(index));
             if let Some(bounds) = bounds {
                 self.boxes.push((index, bounds));

@@ -24,7 +24,7 @@ pub use continuous::Outcome;
 pub use events::{Event, Report};
 pub use motion::Motion;
 pub use narrow_phase::{FrozenObstacle, PointSurface};
-pub use neighbours::{NeighbourSearch, Neighbours, PairKernel, States};
+pub use neighbours::{NeighbourSearch, PairKernel};
 pub use proximity::Proximity;
 pub use shape_cast::CastTarget;
 pub use surfaces::{SurfaceSearch, Surfaces};

@@ -2,10 +2,13 @@
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 
-use crate::geometry::{Aabb, Ball};
+use crate::geometry::{Aabb, Ball, Shape};
 use crate::sim::math::{MAX_SLICES, POSE_ERROR, refill};
 use crate::sim::model::Place;
 use crate::sim::state::Poses;
+
+/// A frame keeps a sphere round if it stretches it evenly to within this fraction.
+const ROUND: f64 = 1e-4;
 
 /// Holds `local_from_world`.
 #[derive(Debug, Default)]
@@ -86,6 +89,31 @@ impl Motion {
         }
         // Between two knots it moves along an arc, which may leave the box around both.
         Some(all.grown(furthest / 4.0 + first.size().length() * 1e-3))
+    }
+
+    /// The centre and the radius in the world, if the shape is a sphere and its frame keeps it round.
+    pub fn ball_at(&self, elapsed: f64, shape: &Shape) -> Option<(DVec3, f64)> {
+        let &Shape::Sphere { centre, radius } = shape else { return None };
+        let pose = self.at(elapsed).inverse();
+        let square = pose.matrix3.transpose() * pose.matrix3;
+        let scale = square.x_axis.x;
+        let is_round = square.abs_diff_eq(DMat3::IDENTITY * scale, ROUND * scale);
+        is_round.then(|| (pose.transform_point3(centre), radius * scale.sqrt()))
+    }
+
+    /// A ball that holds such a sphere throughout the step.
+    pub fn swept_ball(&self, shape: &Shape) -> Option<(DVec3, f64)> {
+        let (slice, knots) = (self.slice().unwrap_or(0.0), self.knots().len().max(1));
+        let at = |knot: usize| self.ball_at(knot as f64 * slice / 2.0, shape);
+        let (mut last, (middle, _)) = (at(0)?, at(knots / 2)?);
+        let (mut reach, mut furthest) = (0.0_f64, 0.0_f64);
+        for knot in 0..knots {
+            let (centre, radius) = at(knot)?;
+            reach = reach.max(centre.distance(middle) + radius);
+            furthest = furthest.max(centre.distance(last.0) + (radius - last.1).abs());
+            last = (centre, radius);
+        }
+        Some((middle, reach * (1.0 + 1e-3) + furthest / 2.0))
     }
 
     /// The length of a slice in seconds, if it moves.

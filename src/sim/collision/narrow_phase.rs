@@ -46,6 +46,9 @@ impl ColliderSet {
         Some(FrozenObstacle {
             collider: &self.model.colliders[collider],
             local_from_world: motion.at(elapsed),
+            centre: motion
+                .ball_at(elapsed, &self.model.colliders[collider].place.shape)
+                .map(|ball| ball.0),
             world_from_normal: motion
                 .to_local(elapsed, DVec3::ZERO, &Ball::default())
                 .1
@@ -67,6 +70,8 @@ impl ColliderSet {
 pub struct FrozenObstacle<'a> {
     collider: &'a Collider,
     local_from_world: DAffine3,
+    /// If it is a ball.
+    centre: Option<DVec3>,
     world_from_normal: Option<DMat3>,
     velocity: DAffine3,
     coefficients: Coefficients,
@@ -95,6 +100,9 @@ impl FrozenObstacle<'_> {
             Feature::Convex(&collider.place.shape)
                 .separation(self.local_from_world.transform_point3(point(weights)), &ball)
         };
+        let nearest = |centre: DVec3| weights_on_triangle((centre - origin).as_vec3(), corners);
+        let weights =
+            self.centre.filter(|_| collider.side == Side::Outside).map_or(weights, nearest);
         let first = separation_at(weights);
         if first.distance < 0.0 && collider.side != Side::Outside {
             return None;

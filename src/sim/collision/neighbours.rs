@@ -14,35 +14,31 @@ use crate::sim::math::{first_n, parallel_for_each, parallel_for_each_with, refil
 /// Particles that one thread takes at a time.
 const BATCH: usize = 512;
 
+/// The sorted columns end in this many particles that are out of anything's reach. They let a row be
+/// read in whole vectors, and make up an odd number of candidates.
+const PADDING: usize = 2 * LANES;
+const FAR: f32 = 1e18;
+
 /// Positions on three axes, and then velocities.
 pub type StateColumns<'a> = [&'a [f32]; 6];
 
-/// Eight positions, and their velocities.
-pub type States<S> = [Lanes3<S>; 2];
-
-/// A sum over the neighbours of a particle.
-pub trait PairKernel: Sync {
+/// `N` sums over the neighbours of a particle.
+pub trait PairKernel<const N: usize>: Sync {
     /// Nothing further than this matters, in metres.
     fn radius(&self) -> f32;
 
-    /// Four numbers for each of eight particles. `neighbours` has all that are within the radius of
-    /// any of them, the eight themselves, and some that are beyond.
-    fn sum<S: Simd>(&self, simd: S, own: States<S>, neighbours: Neighbours) -> [Lanes<S>; 4];
-}
-
-/// The candidate neighbours of eight particles.
-pub struct Neighbours<'a> {
-    pub ranks: &'a [u32],
-    sorted: StateColumns<'a>,
-}
-
-impl Neighbours<'_> {
-    /// The position and velocity of one of them, in every lane.
+    /// What [`Self::terms`] is given as the velocities of the eight particles themselves.
     #[inline(always)]
-    pub fn get<S: Simd>(&self, simd: S, rank: u32) -> States<S> {
-        let ([x, y, z, u, v, w], rank) = (self.sorted, rank as usize);
-        [Lanes3::splat(simd, get(&[x, y, z], rank)), Lanes3::splat(simd, get(&[u, v, w], rank))]
+    fn own_velocity<S: Simd>(&self, velocity: Lanes3<S>) -> Lanes3<S> {
+        velocity
     }
+
+    /// What another particle, at this offset, adds to each sum. It may be beyond the radius, or be
+    /// the particle itself.
+    fn terms<S: Simd, W: Wide<S>>(&self, offset: Xyz<W>, own: Xyz<W>, other: Xyz<W>) -> [W; N];
+
+    /// Four numbers for each of eight particles, from their sums and their velocities.
+    fn result<S: Simd>(&self, sums: [Lanes<S>; N], velocity: Lanes3<S>) -> [Lanes<S>; 4];
 }
 
 #[derive(Default)]
@@ -65,11 +61,11 @@ struct Candidates {
 
 impl NeighbourSearch {
     /// The kernel's sums for each particle, in the order of `parts`.
-    pub fn sum<'a>(
+    pub fn sum<'a, const N: usize>(
         &mut self,
         cpu: Cpu,
         parts: impl Iterator<Item = StateColumns<'a>> + Clone,
-        kernel: &impl PairKernel,
+        kernel: &impl PairKernel<N>,
     ) -> &mut [[f32; 4]] {
         let Self { grid, joined, sorted, .. } = self;
         let columns =
@@ -82,21 +78,21 @@ impl NeighbourSearch {
             });
         let count = columns[0].len();
         grid.rebuild([columns[0], columns[1], columns[2]], kernel.radius());
-        parallel_for_each(count > 8 * BATCH, sorted.iter_mut().zip(columns), |(sorted, column)| {
+        let jobs = sorted.iter_mut().zip(columns).zip([FAR, FAR, FAR, 0.0, 0.0, 0.0]);
+        parallel_for_each(count > 8 * BATCH, jobs, |((sorted, column), padding)| {
             refill(sorted, grid.order.iter().map(|&index| column[index as usize]));
-            // The padding lets a row be read in whole vectors.
-            sorted.extend([0.0; LANES]);
+            sorted.extend([padding; PADDING]);
         });
         self.sum_sorted(cpu, kernel)
     }
 
     /// The sums of another kernel of the same radius, for the particles of the last search with these
     /// velocities.
-    pub fn sum_again(
+    pub fn sum_again<const N: usize>(
         &mut self,
         cpu: Cpu,
         velocities: &[Vec3],
-        kernel: &impl PairKernel,
+        kernel: &impl PairKernel<N>,
     ) -> &mut [[f32; 4]] {
         for (axis, sorted) in self.sorted[3..].iter_mut().enumerate() {
             sorted
@@ -107,44 +103,34 @@ impl NeighbourSearch {
         self.sum_sorted(cpu, kernel)
     }
 
-    fn sum_sorted(&mut self, cpu: Cpu, kernel: &impl PairKernel) -> &mut [[f32; 4]] {
+    fn sum_sorted<const N: usize>(
+        &mut self,
+        cpu: Cpu,
+        kernel: &impl PairKernel<N>,
+    ) -> &mut [[f32; 4]] {
         let Self { grid, sorted, by_rank, by_index, candidates, .. } = self;
         let (count, sorted) = (grid.order.len(), sorted.each_ref().map(Vec::as_slice));
         let batches = first_n(by_rank, count).chunks_mut(BATCH).zip((0..count).step_by(BATCH));
         parallel_for_each_with(true, candidates, batches, |candidates, (results, first)| {
             let ranks = first..first + results.len();
-            vectorised!(cpu, simd => sum_batch(simd, grid, sorted, ranks, kernel, candidates, results));
+            vectorised!(double cpu, simd => sum_batch(simd, grid, sorted, ranks, kernel, candidates, results));
         });
         let results = first_n(by_index, count);
-        grid.order
-            .iter()
-            .zip(by_rank)
-            .for_each(|(&index, result)| results[index as usize] = *result);
+        let jobs = results.chunks_mut(8 * BATCH).zip(grid.ranks.chunks(8 * BATCH));
+        parallel_for_each(true, jobs, |(results, ranks)| {
+            results.iter_mut().zip(ranks).for_each(|(own, &rank)| *own = by_rank[rank as usize]);
+        });
         results
     }
 }
 
-/// For each byte: the places of its set bits.
-static SET_BITS: [[u32; LANES]; 256] = {
-    let (mut table, mut byte) = ([[0; LANES]; 256], 0_usize);
-    while byte < 256 {
-        let (mut rest, mut found) = (byte, 0);
-        while rest != 0 {
-            table[byte][found] = rest.trailing_zeros();
-            (rest, found) = (rest & (rest - 1), found + 1);
-        }
-        byte += 1;
-    }
-    table
-};
-
 #[inline(always)]
-fn sum_batch<S: Simd>(
+fn sum_batch<S: Simd, const N: usize>(
     simd: S,
     grid: &Grid,
     [x, y, z, u, v, w]: StateColumns,
     mut ranks: Range<usize>,
-    kernel: &impl PairKernel,
+    kernel: &impl PairKernel<N>,
     Candidates { rows, near }: &mut Candidates,
     results: &mut [[f32; 4]],
 ) {
@@ -160,36 +146,99 @@ fn sum_batch<S: Simd>(
             Lanes3::load(simd, &[x, y, z], octet.start),
             Lanes3::load(simd, &[u, v, w], octet.start),
         ];
-        let (mut low, mut high) = (own[0].lane(0), own[0].lane(0));
-        for rank in octet.clone() {
-            (low, high) = (low.min(get(&[x, y, z], rank)), high.max(get(&[x, y, z], rank)));
-        }
-        let (low, high) = (Lanes3::splat(simd, low), Lanes3::splat(simd, high));
+        let is_own = Mask::from_bitmask(simd, first_lanes(octet.len()));
+        let real = Lanes3::choose(is_own, own[0], Lanes3::splat(simd, own[0].lane(0)));
+        let low = each_axis!(real => S::f32s::splat(simd, real.reduce_min()));
+        let high = each_axis!(real => S::f32s::splat(simd, real.reduce_max()));
 
         rows.clear();
         grid.around(octet.clone(), |row| rows.push(row));
-        near.resize(near.len().max(rows.iter().map(Range::len).sum::<usize>() + LANES), 0);
-        let (mut count, neighbours) = (0, &mut near[..]);
+        near.resize(near.len().max(rows.iter().map(Range::len).sum::<usize>() + PADDING), 0);
+        let (mut count, neighbours, columns) = (0, &mut near[..], Xyz { x, y, z });
+        let width = S::f32s::LEN;
         for row in &*rows {
-            for at in row.clone().step_by(LANES) {
-                let other = Lanes3::load(simd, &[x, y, z], at);
-                let beyond =
-                    each_axis!(other, low, high => other - other.at_least(low).at_most(high));
-                let in_row = (1 << (row.end - at).min(LANES)) - 1;
-                let bits = beyond.dot(beyond).simd_le(reach).to_bitmask() as u8 & in_row as u8;
-                let places =
-                    fearless_simd::u32x8::load_array_ref(simd, &SET_BITS[usize::from(bits)]);
-                (places + at as u32).store_slice(&mut neighbours[count..count + LANES]);
-                count += bits.count_ones() as usize;
+            let mut at = row.start;
+            while at < row.end {
+                let other =
+                    each_axis!(columns => S::f32s::from_slice(simd, &columns[at..at + width]));
+                let beyond = each_axis!(other, low, high => other - other.max(low).min(high));
+                let squared = beyond.x * beyond.x + beyond.y * beyond.y + beyond.z * beyond.z;
+                let ranks = S::u32s::from_fn(simd, |lane| lane as u32) + at as u32;
+                let is_near = squared.simd_le(reach) & ranks.simd_lt(row.end as u32);
+                ranks.compress(is_near).store_slice(&mut neighbours[count..count + width]);
+                (count, at) = (count + is_near.to_bitmask().count_ones() as usize, at + width);
             }
         }
+        neighbours[count] = (all - 1) as u32;
 
-        let [a, b, c, d] =
-            kernel.sum(simd, own, Neighbours { ranks: &neighbours[..count], sorted });
-        for (lane, result) in results[octet.start - first..octet.end - first].iter_mut().enumerate()
-        {
-            *result = [a[lane], b[lane], c[lane], d[lane]];
+        let pairs = neighbours[..=count].as_chunks().0;
+        let seen = [own[0], kernel.own_velocity(own[1])];
+        let sums = if width >= 2 * LANES {
+            sum_together(kernel, seen, sorted, pairs)
+        } else {
+            sum_in_turn(kernel, seen, sorted, pairs)
+        };
+        let sums = to_rows(kernel.result(sums, own[1]));
+        // What is written past the octet is replaced by the next one's.
+        match results[octet.start - first..].first_chunk_mut() {
+            Some(whole) => *whole = sums,
+            None => {
+                results[octet.start - first..][..octet.len()].copy_from_slice(&sums[..octet.len()])
+            }
         }
         ranks.start = octet.end;
+    }
+}
+
+/// Sums over the first candidates of the pairs and over the second, and adds the two.
+#[inline(always)]
+pub(super) fn sum_in_turn<S: Simd, const N: usize>(
+    kernel: &impl PairKernel<N>,
+    [own, own_velocity]: [Lanes3<S>; 2],
+    [x, y, z, u, v, w]: StateColumns,
+    pairs: &[[u32; 2]],
+) -> [Lanes<S>; N] {
+    let (simd, positions, velocities) = (own.x.simd, Xyz { x, y, z }, Xyz { x: u, y: v, z: w });
+    let mut total = [Lanes::splat(simd, -0.0); N];
+    for half in 0..2 {
+        let mut sums = [Lanes::splat(simd, 0.0); N];
+        for pair in pairs {
+            let rank = pair[half] as usize;
+            let position = each_axis!(positions => Lanes::splat(simd, positions[rank]));
+            let velocity = each_axis!(velocities => Lanes::splat(simd, velocities[rank]));
+            add_each(&mut sums, kernel.terms(position - own, own_velocity, velocity));
+        }
+        add_each(&mut total, sums);
+    }
+    total
+}
+
+/// The same sums, with a pair of candidates in the two halves of a [`Double`].
+#[inline(always)]
+pub(super) fn sum_together<S: Simd, const N: usize>(
+    kernel: &impl PairKernel<N>,
+    [own, own_velocity]: [Lanes3<S>; 2],
+    [x, y, z, u, v, w]: StateColumns,
+    pairs: &[[u32; 2]],
+) -> [Lanes<S>; N] {
+    let (simd, positions, velocities) = (own.x.simd, Xyz { x, y, z }, Xyz { x: u, y: v, z: w });
+    let mut sums = [Double::splat(simd, 0.0); N];
+    for &[a, b] in pairs {
+        let (a, b) = (a as usize, b as usize);
+        let position = each_axis!(positions => Lanes::splat(simd, positions[a]).combine(Lanes::splat(simd, positions[b])));
+        let velocity = each_axis!(velocities => Lanes::splat(simd, velocities[a]).combine(Lanes::splat(simd, velocities[b])));
+        add_each(&mut sums, kernel.terms(position - own.repeat(), own_velocity.repeat(), velocity));
+    }
+    let mut total = [own.x; N];
+    for (total, both) in total.iter_mut().zip(sums) {
+        *total = both.split().0 + both.split().1;
+    }
+    total
+}
+
+#[inline(always)]
+fn add_each<T: Scalar, const N: usize>(sums: &mut [T; N], terms: [T; N]) {
+    for index in 0..N {
+        sums[index] = sums[index] + terms[index];
     }
 }

@@ -1,36 +1,59 @@
 //! The neighbour search against brute force.
 
-use glam::{Vec3, vec3};
+use glam::{Vec3, Vec4, vec3};
 
-use super::neighbours::{NeighbourSearch, Neighbours, PairKernel, States};
+use super::neighbours::{NeighbourSearch, PairKernel, sum_in_turn, sum_together};
+use crate::scene::kinds::Mud;
 use crate::sim::math::Random;
 use crate::sim::math::lanes::*;
 
 /// Counts neighbours, and sums the labels that they have in place of a velocity.
 struct Census(f32);
 
-impl PairKernel for Census {
+impl PairKernel<4> for Census {
     fn radius(&self) -> f32 {
         self.0
     }
 
-    fn sum<S: Simd>(&self, simd: S, [own, _]: States<S>, neighbours: Neighbours) -> [Lanes<S>; 4] {
-        let others = neighbours.ranks.iter().map(|&rank| neighbours.get(simd, rank));
-        let others = others.map(|[position, label]| (position.lane(0), label.x[0]));
-        let each: [_; LANES] =
-            std::array::from_fn(|lane| self.count(own.lane(lane), others.clone()));
-        std::array::from_fn(|part| Lanes::load_array(simd, each.map(|census| census[part])))
+    #[inline(always)]
+    fn terms<S: Simd, W: Wide<S>>(&self, offset: Xyz<W>, _: Xyz<W>, label: Xyz<W>) -> [W; 4] {
+        let (simd, within) = (offset.x.token(), offset.dot(offset).simd_lt(self.0 * self.0));
+        [0, 1, 2, 3].map(|part| W::from_fn(simd, |lane| pieces(label.x[lane])[part]).only(within))
+    }
+
+    fn result<S: Simd>(&self, sums: [Lanes<S>; 4], _: Lanes3<S>) -> [Lanes<S>; 4] {
+        sums
     }
 }
 
+/// A count of one, and a label's square in three pieces whose sums `f32` holds exactly.
+fn pieces(label: f32) -> [f32; 4] {
+    let square = (label as u32).pow(2);
+    [1, square >> 16, square >> 8 & 0xff, square & 0xff].map(|part| part as f32)
+}
+
 impl Census {
-    /// The count, and the sum of the labels' squares in three pieces that `f32` holds exactly.
     fn count(&self, position: Vec3, others: impl Iterator<Item = (Vec3, f32)>) -> [f32; 4] {
         let within = others.filter(|other| other.0.distance_squared(position) < self.0 * self.0);
-        let (count, sum) =
-            within.fold((0, 0), |(count, sum), other| (count + 1, sum + (other.1 as u64).pow(2)));
-        [count, sum >> 32, sum >> 16 & 0xffff, sum & 0xffff].map(|part| part as f32)
+        within.map(|other| Vec4::from(pieces(other.1))).sum::<Vec4>().into()
     }
+}
+
+#[test]
+fn two_candidates_in_one_vector_give_the_same_bytes_as_one_after_the_other() {
+    let mut random = Random::of(&[2]);
+    let columns = [(); 6].map(|()| (0..200).map(|_| random.signed() as f32).collect::<Vec<_>>());
+    let [x, y, z, u, v, w] = columns.each_ref().map(Vec::as_slice);
+    let pairs: Vec<_> = (0..100).map(|pair| [2 * pair, 2 * pair + 1]).collect();
+    let mud = Mud { radius: 0.9, rest: 0.5, ..Mud::default() };
+    let [in_turn, together] = vectorised!(double Cpu::default(), simd => {
+        let own = [Lanes3::load(simd, &[x, y, z], 8), Lanes3::load(simd, &[u, v, w], 8)];
+        let sorted = [x, y, z, u, v, w];
+        [sum_in_turn(&mud, own, sorted, &pairs), sum_together(&mud, own, sorted, &pairs)]
+            .map(|sums| sums.map(|sum| sum.to_array().map(f32::to_bits)))
+    });
+    assert_eq!(in_turn, together);
+    assert!(in_turn[3].iter().all(|&count| f32::from_bits(count) > 5.0));
 }
 
 #[test]

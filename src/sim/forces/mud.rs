@@ -1,42 +1,31 @@
 //! The force between particles of mud.
 
-use glam::Vec3;
-
 use crate::scene::kinds::Mud;
-use crate::sim::collision::{Neighbours, PairKernel, States};
+use crate::sim::collision::PairKernel;
 use crate::sim::math::lanes::*;
 
-impl PairKernel for Mud {
+impl PairKernel<4> for Mud {
     fn radius(&self) -> f32 {
         self.radius
     }
 
-    /// The force in newtons, and the number of neighbours.
-    ///
-    /// F = (k·(L − r) + d·Δv·u)·u, which is the offset times k − k·r/L + d·Δv·offset/L².
+    /// F = (k·(L − r) + d·Δv·u)·u, which is the offset times k + (d·Δv·offset − k·r·L)/L².
     #[inline(always)]
-    fn sum<S: Simd>(
-        &self,
-        simd: S,
-        [position, velocity]: States<S>,
-        neighbours: Neighbours,
-    ) -> [Lanes<S>; 4] {
-        let (zero, one) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, 1.0));
-        let (mut force, mut count) = (Lanes3::splat(simd, Vec3::ZERO), zero);
+    fn terms<S: Simd, W: Wide<S>>(&self, offset: Xyz<W>, own: Xyz<W>, other: Xyz<W>) -> [W; 4] {
         let Self { stiffness, rest, damping, radius, .. } = *self;
-        for &rank in neighbours.ranks {
-            let [other, other_velocity] = neighbours.get(simd, rank);
-            let offset = other - position;
-            let squared = offset.dot(offset);
-            // A particle at the same place has no offset, so it needs only a finite factor.
-            let inverse_distance = one / (squared + 1e-20).sqrt();
-            let opening = (other_velocity - velocity).dot(offset) * inverse_distance;
-            let pull = (opening * damping - stiffness * rest) * inverse_distance + stiffness;
-            let within = squared.simd_lt(radius * radius);
-            force = force + offset * within.select(pull, zero);
-            count += within.select(one, zero);
-        }
-        [force.x, force.y, force.z, count - 1.0]
+        // A particle at the same place has no offset, so it needs only a finite factor.
+        let squared = offset.dot(offset).at_least(1e-20);
+        let opening = (other - own).dot(offset) * damping;
+        let pull = (opening - squared.sqrt() * (stiffness * rest)) / squared + stiffness;
+        let within = squared.simd_lt(radius * radius);
+        let Xyz { x, y, z } = offset * pull.only(within);
+        [x, y, z, W::splat(x.token(), 1.0).only(within)]
+    }
+
+    /// The force in newtons, and the number of neighbours.
+    #[inline(always)]
+    fn result<S: Simd>(&self, [x, y, z, count]: [Lanes<S>; 4], _: Lanes3<S>) -> [Lanes<S>; 4] {
+        [x, y, z, count - 1.0]
     }
 }
 
@@ -44,29 +33,31 @@ impl PairKernel for Mud {
 /// parts.
 pub struct MudEnergy(pub Mud);
 
-impl PairKernel for MudEnergy {
+impl MudEnergy {
+    fn squared_stretch_at_edge(&self) -> f32 {
+        (self.0.radius - self.0.rest) * (self.0.radius - self.0.rest)
+    }
+}
+
+impl PairKernel<1> for MudEnergy {
     fn radius(&self) -> f32 {
         self.0.radius
     }
 
+    #[inline(always)]
+    fn terms<S: Simd, W: Wide<S>>(&self, offset: Xyz<W>, _: Xyz<W>, _: Xyz<W>) -> [W; 1] {
+        let (&Mud { rest, radius, .. }, squared) = (&self.0, offset.dot(offset));
+        let stretch = squared.sqrt() - rest;
+        [(stretch * stretch - self.squared_stretch_at_edge())
+            .only(squared.simd_lt(radius * radius))]
+    }
+
     /// The first number is half the energy of all of a particle's pairs.
     #[inline(always)]
-    fn sum<S: Simd>(
-        &self,
-        simd: S,
-        [position, _]: States<S>,
-        neighbours: Neighbours,
-    ) -> [Lanes<S>; 4] {
-        let (Mud { stiffness, rest, radius, .. }, zero) = (&self.0, Lanes::splat(simd, 0.0));
-        let at_edge = (radius - rest) * (radius - rest);
+    fn result<S: Simd>(&self, [sum]: [Lanes<S>; 1], _: Lanes3<S>) -> [Lanes<S>; 4] {
+        let (&Mud { stiffness, rest, .. }, zero) = (&self.0, Lanes::splat(sum.simd, 0.0));
         // Each particle is among its own neighbours.
-        let mut sum = zero + (at_edge - rest * rest);
-        for &rank in neighbours.ranks {
-            let offset = neighbours.get(simd, rank)[0] - position;
-            let squared = offset.dot(offset);
-            let stretch = squared.sqrt() - *rest;
-            sum += squared.simd_lt(radius * radius).select(stretch * stretch - at_edge, zero);
-        }
-        [sum * (stiffness / 4.0), zero, zero, zero]
+        let of_others = sum + (self.squared_stretch_at_edge() - rest * rest);
+        [of_others * (stiffness / 4.0), zero, zero, zero]
     }
 }

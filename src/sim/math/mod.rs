@@ -1,5 +1,6 @@
 //! Vectors of eight lanes, parallel loops, random numbers, noise and tolerances.
 
+mod blocks;
 mod buffers;
 mod decay;
 mod disjoint_sets;
@@ -16,7 +17,7 @@ pub use decay::Decay;
 pub use disjoint_sets::DisjointSets;
 pub use lanes::Cpu;
 pub use noise::{CurlNoise, wander};
-pub use parallel::{parallel_for_each, parallel_for_each_with};
+pub use parallel::{in_pool, parallel_for_each, parallel_for_each_with};
 pub use random::Random;
 pub use skyline::Skyline;
 pub use tolerances::{

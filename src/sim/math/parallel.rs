@@ -2,7 +2,10 @@
 //!
 //! Each job writes only to what it was handed, so it does not matter which thread takes it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
+
+use rayon::Yield;
 
 use super::buffers::first_n;
 use crate::interrupt::{self, Interrupt};
@@ -45,4 +48,32 @@ fn on_threads<W: Send>(workspaces: &mut [W], work: &(dyn Fn(&mut W) + Sync)) {
         || interrupt.enter(|| on_threads(first, work)),
         || interrupt.enter(|| on_threads(second, work)),
     );
+}
+
+/// Does `work` inside the thread pool, with a second thread standing by for its parallel loops. A
+/// thread that has gone to sleep takes longer to wake than a short loop does to run.
+pub fn in_pool<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    /// The helper gives up after finding no job this many times in a row, which is about 1 ms.
+    const PATIENCE: u32 = 2000;
+    let (interrupt, is_done) = (Interrupt::current(), AtomicBool::new(false));
+    let lead = || {
+        let result = interrupt.enter(work);
+        is_done.store(true, Ordering::Relaxed);
+        result
+    };
+    let stand_by = |leader| {
+        let mut idle = if rayon::current_thread_index() == leader { PATIENCE } else { 0 };
+        while idle < PATIENCE && !is_done.load(Ordering::Relaxed) {
+            if rayon::yield_now() == Some(Yield::Executed) {
+                idle = 0;
+            } else {
+                idle += 1;
+                std::thread::yield_now();
+            }
+        }
+    };
+    rayon::scope(|_| {
+        let leader = rayon::current_thread_index();
+        rayon::join(lead, || stand_by(leader)).0
+    })
 }

@@ -3,29 +3,30 @@
 //! Unknowns are put in reverse Cuthill-McKee order, so a chain costs time in proportion to its
 //! length. The matrix need not be symmetric, but its pattern must.
 
-use std::ops::{Mul, SubAssign};
+use std::cmp::Ordering;
 
-use super::buffers::reset;
+use super::blocks::*;
+use super::buffers::refill;
 
+/// Each node has `N` unknowns, which lie side by side.
 #[derive(Default)]
-pub struct Skyline {
-    /// Each node has this many unknowns, which lie side by side.
-    width: usize,
-    /// For each node: its first row.
+pub struct Skyline<const N: usize = 1> {
+    /// For each node: its row of blocks.
     rows: Vec<usize>,
-    /// For each row, and one more: where its entries left of the diagonal start in `lower`. Those
+    /// For each row, and one more: where its blocks left of the diagonal start in `lower`. Those
     /// of the column with that number are at the same places of `upper`.
     starts: Vec<usize>,
-    lower: Vec<f64>,
-    upper: Vec<f64>,
-    /// Once it is factored: the inverse of each pivot.
-    diagonal: Vec<f64>,
+    lower: Vec<Block<N>>,
+    upper: Vec<Block<N>>,
+    /// Once it is factored, each holds both its own factors, with the inverse of each pivot. To
+    /// invert the whole block would lose the soft directions of a very stiff element.
+    diagonal: Vec<Block<N>>,
 }
 
-impl Skyline {
-    /// A zero matrix over `count` nodes of `width` unknowns, with room to couple each of `pairs`.
-    /// It has no storage until it is [cleared](Self::clear).
-    pub fn new(count: usize, width: usize, pairs: impl Iterator<Item = [usize; 2]>) -> Self {
+impl<const N: usize> Skyline<N> {
+    /// A zero matrix over `count` nodes, with room to couple each of `pairs`. It has no storage
+    /// until it is [cleared](Self::clear).
+    pub fn new(count: usize, pairs: impl Iterator<Item = [usize; 2]>) -> Self {
         let mut neighbours = vec![Vec::new(); count];
         for [a, b] in pairs {
             neighbours[a].push(b);
@@ -36,28 +37,25 @@ impl Skyline {
             list.dedup();
         }
         let (order, mut rows, mut starts) = (band_order(&neighbours), vec![0; count], vec![0]);
-        order.iter().enumerate().for_each(|(rank, &node)| rows[node] = rank * width);
-        for &node in &order {
-            let first =
-                neighbours[node].iter().fold(rows[node], |first, &next| first.min(rows[next]));
-            for row in rows[node]..rows[node] + width {
-                starts.push(starts[row] + row - first);
-            }
+        order.iter().enumerate().for_each(|(row, &node)| rows[node] = row);
+        for (row, &node) in order.iter().enumerate() {
+            let first = neighbours[node].iter().fold(row, |first, &next| first.min(rows[next]));
+            starts.push(starts[row] + row - first);
         }
-        Self { width, rows, starts, ..Self::default() }
+        Self { rows, starts, ..Self::default() }
     }
 
     /// Keeps the first `inner` nodes, and adds `border` more that may be coupled to any other.
     pub fn set_border(&mut self, inner: usize, border: usize) {
         self.rows.truncate(inner);
-        self.starts.truncate(inner * self.width + 1);
-        self.rows.extend((inner..inner + border).map(|node| node * self.width));
-        for row in inner * self.width..self.rows.len() * self.width {
+        self.starts.truncate(inner + 1);
+        for row in inner..inner + border {
+            self.rows.push(row);
             self.starts.push(self.starts[row] + row);
         }
     }
 
-    /// How many entries lie below the diagonal. A solve takes time in proportion.
+    /// How many blocks lie below the diagonal. A solve takes time in proportion.
     pub fn entries(&self) -> usize {
         self.starts.last().copied().unwrap_or(0)
     }
@@ -65,32 +63,27 @@ impl Skyline {
     /// The place of a node's first unknown in the vectors that [`Self::solve`] takes.
     #[inline]
     pub fn row(&self, node: usize) -> usize {
-        self.rows[node]
+        self.rows[node] * N
     }
 
     pub fn clear(&mut self) {
-        let entries = self.entries();
-        reset(&mut self.lower, entries);
-        reset(&mut self.upper, entries);
-        reset(&mut self.diagonal, self.rows.len() * self.width);
+        let (entries, zeros) = (self.entries(), |count| std::iter::repeat_n([[0.0; N]; N], count));
+        refill(&mut self.lower, zeros(entries));
+        refill(&mut self.upper, zeros(entries));
+        refill(&mut self.diagonal, zeros(self.rows.len()));
     }
 
-    /// Adds a block, given column by column, to the rows of one node and the columns of another.
+    /// Adds a block to the rows of one node and the columns of another.
     #[inline(always)]
-    pub fn add<const N: usize>(&mut self, a: usize, b: usize, block: [[f64; N]; N]) {
-        let (top, left) = (self.rows[a], self.rows[b]);
-        for (column, values) in (left..).zip(block) {
-            for (row, value) in (top..).zip(values) {
-                match row.cmp(&column) {
-                    std::cmp::Ordering::Equal => self.diagonal[row] += value,
-                    std::cmp::Ordering::Greater => {
-                        self.lower[self.starts[row + 1] + column - row] += value
-                    }
-                    std::cmp::Ordering::Less => {
-                        self.upper[self.starts[column + 1] + row - column] += value
-                    }
-                }
-            }
+    pub fn add(&mut self, a: usize, b: usize, block: Block<N>) {
+        let (row, column) = (self.rows[a], self.rows[b]);
+        let own = match row.cmp(&column) {
+            Ordering::Equal => &mut self.diagonal[row],
+            Ordering::Greater => &mut self.lower[self.starts[row + 1] + column - row],
+            Ordering::Less => &mut self.upper[self.starts[column + 1] + row - column],
+        };
+        for (entry, value) in own.as_flattened_mut().iter_mut().zip(block.as_flattened()) {
+            *entry += value;
         }
     }
 
@@ -110,32 +103,37 @@ impl Skyline {
                 let other = earlier_lower[other.clone()].iter().zip(&earlier_upper[other]);
                 let (mut l, mut u) = (left[at], above[at]);
                 for ((own_l, own_u), (other_l, other_u)) in own.zip(other) {
-                    l -= own_l * other_u;
-                    u -= other_l * own_u;
+                    subtract_product(&mut l, own_l, other_u);
+                    subtract_product(&mut u, other_l, own_u);
                 }
-                (left[at], above[at]) = (l * diagonal[first + at], u);
-                pivot -= left[at] * u;
+                divide_by_upper(&mut l, &diagonal[first + at]);
+                u.iter_mut().for_each(|column| substitute_forward(&diagonal[first + at], column));
+                subtract_product(&mut pivot, &l, &u);
+                (left[at], above[at]) = (l, u);
             }
-            diagonal[row] = 1.0 / pivot;
+            diagonal[row] = factored(pivot);
         }
     }
 
     /// Replaces a right-hand side with the solution. Its entries may be vectors, which solves for
     /// each of their components.
-    pub fn solve<T: Copy + SubAssign + Mul<f64, Output = T>>(&self, values: &mut [T]) {
+    pub fn solve<T: Entry>(&self, values: &mut [T]) {
+        let values = values.as_chunks_mut::<N>().0;
         let spans = self.starts.windows(2).map(|span| span[0]..span[1]).enumerate();
         for (row, span) in spans.clone() {
             let mut value = values[row];
-            for (&known, &factor) in values[row - span.len()..row].iter().zip(&self.lower[span]) {
-                value -= known * factor;
+            for (known, block) in values[row - span.len()..row].iter().zip(&self.lower[span]) {
+                subtract_times(&mut value, block, known);
             }
+            substitute_forward(&self.diagonal[row], &mut value);
             values[row] = value;
         }
         for (row, span) in spans.rev() {
-            let value = values[row] * self.diagonal[row];
+            let mut value = values[row];
+            substitute_back(&self.diagonal[row], &mut value);
             values[row] = value;
-            for (open, &factor) in values[row - span.len()..row].iter_mut().zip(&self.upper[span]) {
-                *open -= value * factor;
+            for (open, block) in values[row - span.len()..row].iter_mut().zip(&self.upper[span]) {
+                subtract_times(open, block, &value);
             }
         }
     }
@@ -175,8 +173,8 @@ mod tests {
     fn it_solves_a_shuffled_ring_with_a_narrow_band() {
         let (count, mut random) = (101, Random::of(&[1]));
         let pairs = (0..count).map(|k| [k * 37 % count, (k + 1) * 37 % count]);
-        let mut matrix = Skyline::new(count, 2, pairs.clone());
-        assert!(matrix.entries() < 10 * count);
+        let mut matrix = Skyline::<2>::new(count, pairs.clone());
+        assert!(matrix.entries() <= 2 * count);
         matrix.clear();
         let wanted: Vec<_> = (0..2 * count).map(|_| random.unit()).collect();
         let mut values = vec![0.0; 2 * count];

@@ -36,14 +36,23 @@ pub trait Scalar:
     /// `yes` where this is greater than `other`, and `no` elsewhere.
     fn select_greater(self, other: Self, yes: Self, no: Self) -> Self;
 
+    #[inline(always)]
+    fn greater_or(self, otherwise: Self) -> Self {
+        self.select_greater(otherwise, self, otherwise)
+    }
+
+    #[inline(always)]
+    fn less_or(self, otherwise: Self) -> Self {
+        otherwise.select_greater(self, self, otherwise)
+    }
+
     /// The greater of the two. It is `least` if they are equal, or if either is NaN.
     #[inline(always)]
     fn at_least<T>(self, least: T) -> Self
     where
         Self: Broadcast<T>,
     {
-        let least = self.broadcast(least);
-        self.select_greater(least, self, least)
+        self.greater_or(self.broadcast(least))
     }
 
     /// The lesser of the two. It is `most` if they are equal, or if either is NaN.
@@ -52,8 +61,7 @@ pub trait Scalar:
     where
         Self: Broadcast<T>,
     {
-        let most = self.broadcast(most);
-        most.select_greater(self, self, most)
+        self.less_or(self.broadcast(most))
     }
 }
 

@@ -170,7 +170,7 @@ impl Topology {
     pub fn bending_pattern(&self) -> Skyline {
         let pairs =
             |bend: Bend| bend.terms().flat_map(move |a| bend.terms().map(move |b| [a.0, b.0]));
-        Skyline::new(self.share.len(), 1, self.bends().flat_map(pairs).filter(|[a, b]| a < b))
+        Skyline::new(self.share.len(), self.bends().flat_map(pairs).filter(|[a, b]| a < b))
     }
 
     /// See [`Topology::rates`]. They are bounds by Gershgorin's theorem.

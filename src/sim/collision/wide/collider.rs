@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::form::{Concave, Feature, Form};
 use super::packet::Path;
 use super::pose::Pose;
-use super::triangles::{MOST_TRIANGLES, Nearby, Neighbourhoods, gather_triangles};
+use super::triangles::{MOST_TRIANGLES, Nearby, Query, gather_triangles};
 use crate::geometry::{Mesh, Shape, Side};
 use crate::sim::collision::broad_phase::Room;
 use crate::sim::collision::collider_set::{ColliderSet, PosedCollider};
@@ -61,21 +61,11 @@ impl WideColliders {
 }
 
 /// The features of one collider that are near eight paths, to be taken a row at a time.
+#[derive(Default)]
 pub struct Features {
     /// For each row: a bit for each lane that has a feature in it.
     pub rows: SmallVec<[u8; MOST_TRIANGLES]>,
     nearby: Nearby,
-    neighbourhoods: Neighbourhoods,
-}
-
-impl Default for Features {
-    fn default() -> Self {
-        Self {
-            rows: SmallVec::new(),
-            nearby: Nearby { numbers: [[0; _]; _], counts: [0; _] },
-            neighbourhoods: Neighbourhoods::default(),
-        }
-    }
 }
 
 impl WideCollider {
@@ -133,17 +123,16 @@ impl WideCollider {
         (self.pose.pieces() <= MOST_PIECES).then_some(Surface::Simple(form, inner))
     }
 
-    /// Finds the features that may be within `margin` of each local path. `ahead` is where in the
-    /// world the particle is likely to go from the start. Returns a bit for each lane that the wide
-    /// form cannot follow here.
+    /// Finds the features that these `lanes` of a query may touch. Returns a bit for each lane that
+    /// the wide form cannot follow here.
     #[inline(always)]
     pub fn find_features<S: Simd>(
         &self,
-        (path, margin, ahead): (&Path<S>, Lanes<S>, Lanes3<S>),
-        largest: Lanes<S>,
+        query: &Query<S>,
         lanes: u64,
         features: &mut Features,
     ) -> u64 {
+        let Query { ref path, margin, largest, is_sweep } = *query;
         let simd = margin.simd;
         features.rows.clear();
         let mut declined = 0;
@@ -175,19 +164,20 @@ impl WideCollider {
                 features.rows[0] = (lanes & !inside) as u8;
             }
             Surface::Mesh(mesh, scale) => {
-                let Features { rows, nearby, neighbourhoods } = features;
+                let Features { rows, nearby } = features;
                 let (Path { start, travel, bend }, units) = (*path, scale.recip());
                 let path = Path {
                     start: start.scaled(units),
                     travel: travel.scaled(units),
                     bend: bend.scaled(units),
                 };
-                let ahead = self.pose.vector_to_local(ahead).scaled(units);
-                let query = (&path, margin * units.max_element(), ahead);
-                declined |= neighbourhoods.find((self.index, mesh.packs()), query, lanes, nearby);
-                for row in 0..MOST_TRIANGLES {
-                    let has = |bits, lane| bits | u8::from(nearby.counts[lane] > row) << lane;
-                    match (0..LANES).fold(0, has) {
+                let (margin, largest) =
+                    (margin * units.max_element(), largest * units.min_element());
+                declined |=
+                    nearby.find(mesh.packs(), &Query { path, is_sweep, margin, largest }, lanes);
+                for row in 0..MOST_TRIANGLES as u32 {
+                    match Integers::load_array(simd, nearby.counts).simd_gt(row).to_bitmask() as u8
+                    {
                         0 => break,
                         lanes => rows.push(lanes),
                     }
@@ -221,13 +211,7 @@ impl WideCollider {
             }
             Surface::ScalarOnly => unreachable!("it has no rows"),
         };
-        let too_large = match &feature {
-            Feature::Triangles([a, b, c, _]) => {
-                let [a, b, c] = [(*a - start).abs(), (*b - start).abs(), (*c - start).abs()];
-                each_axis!(a, b, c => a.at_least(b).at_least(c)).greatest().simd_gt(largest)
-            }
-            Feature::Shared(_) => Mask::splat(simd, false),
-        };
+        let too_large = feature.is_beyond(start, largest);
         (feature, numbers, too_large)
     }
 }

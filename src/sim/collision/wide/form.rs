@@ -125,6 +125,14 @@ impl<'a, S: Simd> Feature<'a, S> {
         if let Self::Shared(Form::Concave(concave)) = self { Some(*concave) } else { None }
     }
 
+    /// The lanes in which a corner is more than `largest` from `point` on some axis.
+    #[inline(always)]
+    pub fn is_beyond(&self, point: Lanes3<S>, largest: Lanes<S>) -> Mask<S> {
+        let Self::Triangles([a, b, c, _]) = self else { return Mask::splat(largest.simd, false) };
+        let [a, b, c] = [(*a - point).abs(), (*b - point).abs(), (*c - point).abs()];
+        each_axis!(a, b, c => a.at_least(b).at_least(c)).greatest().simd_gt(largest)
+    }
+
     #[inline(always)]
     pub fn closest(&self, p: Lanes3<S>) -> Closest<S> {
         let simd = p.x.simd;

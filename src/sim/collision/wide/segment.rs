@@ -7,6 +7,7 @@ use super::collider::{Features, WideCollider, WideColliders};
 use super::form::ARRIVAL;
 use super::packet::{Packet, Path};
 use super::touches::{Touch, Touches};
+use super::triangles::Query;
 use crate::sim::collision::broad_phase::Room;
 use crate::sim::collision::collider_set::{ColliderSet, NearColliders};
 use crate::sim::collision::contact::{Contact, Pair, PairKind};
@@ -173,7 +174,7 @@ impl<'a> WideSweep<'a> {
         touches: &mut Touches<'a, S>,
     ) -> u64 {
         let (simd, now, skin) = (packet.left.simd, -packet.left + self.end, balls.skin);
-        let (margin, ahead) = (balls.clearance + skin * 3.0, packet.velocity * packet.left);
+        let (margin, largest) = (balls.clearance + skin * 3.0, balls.largest);
         let reach = Lanes3 { x: margin, y: margin, z: margin };
         self.colliders.find_near(Room { middle: packet.position, reach }, lanes, &mut self.near);
         let deepest = balls.is_thick.select(packet.radius * -SINKING, skin * -0.5);
@@ -188,8 +189,8 @@ impl<'a> WideSweep<'a> {
                 }
             };
             let local = collider.pose.to_local(now, packet.position);
-            let query = (&Path::point(local), margin, ahead);
-            declined |= collider.find_features(query, balls.largest, near, &mut self.features);
+            let query = Query { path: Path::point(local), is_sweep: false, margin, largest };
+            declined |= collider.find_features(&query, near, &mut self.features);
             for (row, &lanes) in self.features.rows.iter().enumerate().filter(|row| *row.1 != 0) {
                 let (feature, numbers, too_large) =
                     collider.feature(&self.features, row, (local, balls.largest));
@@ -276,8 +277,8 @@ impl<'a> WideSweep<'a> {
                         bend: pose.vector_to_local(path.bend),
                     }
                 };
-                let query = (&local, margin, path.travel);
-                declined |= collider.find_features(query, balls.largest, near, &mut self.features);
+                let query = Query { path: local, is_sweep: true, margin, largest: balls.largest };
+                declined |= collider.find_features(&query, near, &mut self.features);
                 for (row, &lanes) in self.features.rows.iter().enumerate().filter(|row| *row.1 != 0)
                 {
                     let (feature, numbers, too_large) =

@@ -172,7 +172,7 @@ impl Network {
             .map(|link| link.ends)
             .chain(stiff.map(|hinge| [hinge.nodes[0], hinge.nodes[2]]));
         if self.pattern.0 != nodes.len() || !pairs.clone().eq(self.pattern.1.iter().copied()) {
-            system.matrix = Skyline::new(nodes.len(), 3, pairs.clone());
+            system.matrix = Skyline::new(nodes.len(), pairs.clone());
             self.pattern = (nodes.len(), pairs.collect());
         }
     }

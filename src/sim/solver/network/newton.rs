@@ -1,7 +1,7 @@
 //! Takes a network through a substep: Newton's method for the moves, and then the filter of
 //! velocities.
 
-use glam::{DMat3, DVec3};
+use glam::DVec3;
 
 use super::bodies::{Bearing, Bodies, Partner, find_on_link};
 use super::contacts::{NodeContact, find_along_link, find_at_node};
@@ -101,7 +101,7 @@ impl Equations {
             contacts.iter_mut().for_each(|contact| contact.linearise(nodes, system, h, rigid));
             for (index, node) in nodes.iter().enumerate() {
                 let (needed, stiffness) = node.inertia();
-                system.add_element([(index, 1.0)], DMat3::IDENTITY * stiffness);
+                system.add_mass(index, stiffness);
                 system.set(index, node.force - needed);
             }
             for bearing in &mut *bearings {
@@ -230,7 +230,7 @@ impl Equations {
         links.iter().for_each(|link| link.add_stiffness(nodes, system, scale));
         hinges.iter().for_each(|hinge| hinge.add_stiffness(system, scale));
         for (index, node) in nodes.iter().enumerate() {
-            system.add_element([(index, 1.0)], DMat3::IDENTITY * node.weight());
+            system.add_mass(index, node.weight());
             system.set(index, node.velocity * node.weight());
         }
         for contact in &*contacts {

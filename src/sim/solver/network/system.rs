@@ -97,7 +97,7 @@ impl Node {
 /// A matrix of 3×3 blocks over the nodes, and a vector to solve for.
 #[derive(Default)]
 pub struct LinearSystem {
-    pub matrix: Skyline,
+    pub matrix: Skyline<3>,
     values: Vec<f64>,
 }
 
@@ -110,11 +110,16 @@ impl LinearSystem {
     /// Adds the stiffness of an element that depends only on a weighted sum of nodes.
     #[inline(always)]
     pub fn add_element<const N: usize>(&mut self, terms: [(usize, f64); N], block: DMat3) {
-        for (a, left) in terms {
-            for (b, right) in terms {
+        for &(a, left) in &terms {
+            for &(b, right) in &terms {
                 self.matrix.add(a, b, (block * (left * right)).to_cols_array_2d());
             }
         }
+    }
+
+    #[inline(always)]
+    pub fn add_mass(&mut self, node: usize, mass: f64) {
+        self.matrix.add(node, node, [[mass, 0.0, 0.0], [0.0, mass, 0.0], [0.0, 0.0, mass]]);
     }
 
     #[inline(always)]
@@ -136,12 +141,18 @@ impl LinearSystem {
 /// A weighted sum of something that each node has.
 #[inline(always)]
 pub fn weighted<const N: usize>(terms: [(usize, f64); N], of: impl Fn(usize) -> DVec3) -> DVec3 {
-    terms.into_iter().map(|(node, weight)| of(node) * weight).sum()
+    let mut sum = of(terms[0].0) * terms[0].1;
+    for &(node, weight) in &terms[1..] {
+        sum += of(node) * weight;
+    }
+    sum
 }
 
 #[inline(always)]
 pub fn add_force<const N: usize>(nodes: &mut [Node], terms: [(usize, f64); N], force: DVec3) {
-    terms.into_iter().for_each(|(node, weight)| nodes[node].force += force * weight);
+    for &(node, weight) in &terms {
+        nodes[node].force += force * weight;
+    }
 }
 
 /// A point of a rigid body. It moves as `node` does, plus `arm` times the move of the next node.
@@ -160,9 +171,8 @@ impl Terms<'_> {
     #[inline(always)]
     pub fn sum(self, of: impl Fn(usize) -> DVec3) -> DVec3 {
         let sum = weighted(self.0, &of);
-        self.1.as_ref().map_or(sum, |lever| {
-            sum + (of(lever.node) + lever.arm * of(lever.node + 1)) * lever.weight
-        })
+        let Some(lever) = self.1 else { return sum };
+        sum + (of(lever.node) + lever.arm * of(lever.node + 1)) * lever.weight
     }
 
     #[inline(always)]

@@ -20,8 +20,8 @@ pub const APART: f32 = 1e9;
 type Numbers = [f32; LANES];
 type Vectors = [Numbers; 3];
 
-/// A body's velocity and then its spin.
-pub type Row = [f32; 6];
+/// A body's velocity and then its spin, each padded to four numbers.
+pub type Row = [[f32; 4]; 2];
 
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(32))]
@@ -65,32 +65,18 @@ struct Motion<S: Simd> {
 impl<S: Simd> Motion<S> {
     #[inline(always)]
     fn gather(simd: S, rows: &[Row], bodies: &[u32; LANES]) -> Self {
-        let mut columns = [[[0.0; LANES]; 3]; 2];
-        for (lane, &body) in bodies.iter().enumerate() {
-            let row = rows[body as usize];
-            for part in 0..6 {
-                columns[part / 3][part % 3][lane] = row[part];
-            }
-        }
-        Self { velocity: vectors_of(simd, &columns[0]), spin: vectors_of(simd, &columns[1]) }
+        let [x, y, z, _] = from_rows(simd, |lane| rows[bodies[lane] as usize][0]);
+        let velocity = Lanes3 { x, y, z };
+        let [x, y, z, _] = from_rows(simd, |lane| rows[bodies[lane] as usize][1]);
+        Self { velocity, spin: Lanes3 { x, y, z } }
     }
 
     #[inline(always)]
     fn scatter(self, rows: &mut [Row], bodies: &[u32; LANES]) {
         let Self { velocity: v, spin: w } = self;
-        let columns = [
-            v.x.to_array(),
-            v.y.to_array(),
-            v.z.to_array(),
-            w.x.to_array(),
-            w.y.to_array(),
-            w.z.to_array(),
-        ];
+        let (velocities, spins) = (to_rows([v.x, v.y, v.z, v.z]), to_rows([w.x, w.y, w.z, w.z]));
         for (lane, &body) in bodies.iter().enumerate() {
-            let row = &mut rows[body as usize];
-            for part in 0..6 {
-                row[part] = columns[part][lane];
-            }
+            rows[body as usize] = [velocities[lane], spins[lane]];
         }
     }
 

@@ -184,11 +184,10 @@ impl Batches {
 
 #[inline]
 fn pack(body: &Body) -> Row {
-    bytemuck::must_cast([body.velocity.as_vec3(), body.spin.as_vec3()])
+    [body.velocity.as_vec3().extend(0.0).to_array(), body.spin.as_vec3().extend(0.0).to_array()]
 }
 
 #[inline]
 fn unpack(row: &Row) -> [DVec3; 2] {
-    let [velocity, spin]: [Vec3; 2] = bytemuck::must_cast(*row);
-    [velocity.into(), spin.into()]
+    [Vec3::from_slice(&row[0]).into(), Vec3::from_slice(&row[1]).into()]
 }

@@ -150,7 +150,7 @@ impl TieSystem {
             let shared = self.incidence.chunk_by(|a, b| a.0 == b.0);
             let pairs = shared
                 .flat_map(|own| own.iter().flat_map(move |a| own.iter().map(move |b| [a.1, b.1])));
-            self.matrix = Skyline::new(self.rows.len(), 1, pairs.filter(|[a, b]| a < b));
+            self.matrix = Skyline::new(self.rows.len(), pairs.filter(|[a, b]| a < b));
         }
         self.update(ties, bodies);
     }

@@ -1,0 +1,97 @@
+//! The choice of instructions to compute lanes with.
+
+use fearless_simd::{Level, Simd};
+
+/// The instruction set that hot loops run on. It never changes a result.
+#[derive(Clone, Copy, Debug)]
+pub struct Cpu(pub(in crate::sim) Level);
+
+impl Cpu {
+    /// The best that this machine has, or else plain scalar code.
+    pub fn new(simd: bool) -> Self {
+        Self(if simd { Level::new() } else { Level::fallback() })
+    }
+}
+
+/// `vectorised!(cpu, simd => body)` compiles `body` for each instruction set, and runs the version
+/// for `cpu`. With `double` before it, the body has a use for [`Double`](super::Double) vectors.
+#[cfg(not(target_arch = "x86_64"))]
+macro_rules! vectorised {
+    (double $($rest:tt)*) => {
+        $crate::sim::math::lanes::vectorised!($($rest)*)
+    };
+    ($cpu:expr, $simd:pat => $body:expr) => {
+        fearless_simd::dispatch!($cpu.0, $simd => $body)
+    };
+}
+
+/// The scalar code is compiled for SSE2 anyway, so the sets before AVX2 get no version of their own.
+/// On eight lanes, AVX-512 is no faster than AVX2.
+#[cfg(target_arch = "x86_64")]
+macro_rules! vectorised {
+    (double $cpu:expr, $simd:pat => $body:expr) => {
+        match $cpu.0.as_avx512() {
+            Some(avx512) => $crate::sim::math::lanes::vectorised!(@on avx512, $simd => $body),
+            None => $crate::sim::math::lanes::vectorised!($cpu, $simd => $body),
+        }
+    };
+    (@on $set:ident, $simd:pat => $body:expr) => {
+        fearless_simd::Simd::vectorize(
+            $set,
+            #[inline(always)]
+            || {
+                let $simd = $set;
+                $body
+            },
+        )
+    };
+    ($cpu:expr, $simd:pat => $body:expr) => {
+        match $cpu.0.as_avx2() {
+            Some(avx2) => $crate::sim::math::lanes::vectorised!(@on avx2, $simd => $body),
+            None => $crate::sim::math::lanes::scalar(|$simd| $body),
+        }
+    };
+}
+pub(in crate::sim) use vectorised;
+
+/// Keeps the scalar version of a loop out of the function that chooses it.
+#[cfg(target_arch = "x86_64")]
+#[inline(never)]
+pub fn scalar<R>(body: impl FnOnce(fearless_simd::Fallback) -> R) -> R {
+    body(fearless_simd::Fallback::new())
+}
+
+impl Default for Cpu {
+    fn default() -> Self {
+        Self::new(true)
+    }
+}
+
+/// The `max` and `min` of AVX are defined as a comparison and a selection, in one instruction.
+#[inline(always)]
+pub fn is_avx<S: Simd>(simd: S) -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => simd.level().as_avx2().is_some(),
+        _ => { let _ = simd; false }
+    }
+}
+
+/// Asks the processor to bring a value into its cache, and goes on without waiting for it.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn line(_sse2: Sse2, start: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(start);
+            }
+        );
+        let Some(sse2) = Level::baseline().as_sse2() else { return };
+        for offset in (0..size_of::<T>()).step_by(64) {
+            line(sse2, std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset));
+        }
+    }
+    let _ = value;
+}
