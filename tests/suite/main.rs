@@ -32,6 +32,7 @@ mod rigid_mechanics;
 mod rigid_problems;
 mod scale;
 mod scn;
+mod sweeps;
 mod ties;
 #[cfg(feature = "app")]
 mod window;

@@ -1,4 +1,5 @@
-//! The cloth workloads: a sheet that swings from two pins, and one that folds on itself.
+//! The cloth workloads: a sheet that swings from two pins, one that folds on itself, and one that
+//! is shaken.
 
 use anyhow::Result;
 use glam::{Vec3, vec3};
@@ -91,4 +92,19 @@ pub fn fold(cpu: Cpu) -> Result<Value> {
     })?;
     result["heap_height"] = json!(depth);
     Ok(result)
+}
+
+/// A sheet that hangs by one corner, which goes 0.6 m to and fro three times a second.
+pub fn shake(cpu: Cpu) -> Result<Value> {
+    let scene = Scene::from_ron(
+        r#"(version: 1, nodes: {
+            "cloth": Cloth(across: (1, 0, 0), along: (0, -1, 0), columns: 48, rows: 48, collides: true),
+            "wave": Wave(amplitude: (0.2, 0.1, 0.2), period: 0.333),
+            "hand": Frame(translate: "wave"),
+            "pin": Pin(target: "cloth", frame: "hand", points: Listed, indices: [0]),
+            "gravity": Gravity(),
+        })"#,
+        "cloth-shake",
+    )?;
+    measure(&scene, 48, 240, cpu, |_, _| {})
 }

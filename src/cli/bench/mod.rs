@@ -33,6 +33,8 @@ enum Workload {
     Cloth,
     /// A cloth of 48 by 48 points that collides with itself as it folds
     ClothFold,
+    /// The same cloth, shaken hard by one corner
+    ClothShake,
     /// 32,768 particles of mud in a box
     Mud,
     /// 50,000 boids in open space
@@ -84,6 +86,7 @@ impl Bench {
                 Workload::Fountain => fountain::run(cpu),
                 Workload::Cloth => cloth::swing(cpu),
                 Workload::ClothFold => cloth::fold(cpu),
+                Workload::ClothShake => cloth::shake(cpu),
                 Workload::Mud => crowds::run_mud(cpu),
                 Workload::Flock => crowds::run_flock(cpu),
                 Workload::Nbody => nbody::run(cpu),

@@ -10,6 +10,7 @@ mod narrow_phase;
 mod neighbours;
 mod proximity;
 mod resting;
+mod separating_plane;
 mod shape_cast;
 mod surfaces;
 mod swept_cloth;

@@ -4,10 +4,11 @@ use glam::{Vec3, Vec4};
 
 use super::contact::{Contact, Pair, PairKind};
 use super::narrow_phase::PointSurface;
-use super::swept_tree::{Leaf, PairSearch, SweptTree};
+use super::separating_plane::stay_apart;
+use super::swept_tree::{Leaf, Meeting, PairSearch, SweptTree};
 use crate::geometry::SweptBox;
-use crate::sim::math::lanes::Cpu;
-use crate::sim::math::{parallel_for_each, reset};
+use crate::sim::math::lanes::*;
+use crate::sim::math::{parallel_for_each, refill, reset};
 use crate::sim::model::Form;
 use crate::sim::state::Group;
 
@@ -85,6 +86,13 @@ impl Surfaces {
         a.radius + b.radius
     }
 
+    /// Whether two edges are of one rope, and within its own thickness along it.
+    #[inline]
+    fn are_neighbours(&self, [a, b, c, d]: [usize; 4]) -> bool {
+        let apart = a.abs_diff(c).min(a.abs_diff(d)).min(b.abs_diff(c)).min(b.abs_diff(d));
+        apart <= self.at[a].1.min(self.at[c].1).unwrap_or(0)
+    }
+
     /// Whether two edges of cloth are closest at an end of one, which a point and a face cover.
     #[inline]
     pub fn is_redundant(&self, Contact { pair, weights, .. }: &Contact) -> bool {
@@ -103,6 +111,8 @@ pub struct SurfaceSearch {
     faces: SweptTree,
     point_face: PairSearch,
     edge_edge: PairSearch,
+    /// For each point: its start with its radius times the reach, and its move.
+    rows: Vec<[[f32; 4]; 2]>,
     /// What the last run found.
     pub contacts: Vec<Contact>,
 }
@@ -120,49 +130,90 @@ impl SurfaceSearch {
         is_marked: impl Fn(usize) -> bool + Sync,
         narrow_phase: impl Fn(Pair, [Vec3; 4], [Vec3; 4]) -> Option<Contact> + Sync,
     ) {
-        let Self { points, edges, faces, point_face, edge_edge, contacts } = self;
-        let leaf = |corners @ [a, b, c]: [usize; 3]| {
-            let ball = |point: usize| {
-                SweptBox::ball(
-                    motion[point].0,
-                    surfaces.at[point].0.radius * reach,
-                    motion[point].1,
-                )
-            };
-            Leaf {
-                bounds: ball(a).union(ball(b)).union(ball(c)),
-                corners,
-                is_marked: is_marked(a) || is_marked(b) || is_marked(c),
-            }
+        let Self { points, edges, faces, point_face, edge_edge, rows, contacts } = self;
+        let row = |(&(start, offset), (surface, _)): (&(Vec3, Vec3), &(PointSurface, _))| {
+            [start.extend(surface.radius * reach).to_array(), offset.extend(0.0).to_array()]
         };
-        let narrow_phase = |kind, [a, b, c, d]: [usize; 4]| {
-            let (pair, origin) =
-                (Pair { kind, points: [a as u32, b as u32, c as u32, d as u32] }, motion[a].0);
-            narrow_phase(
-                pair,
-                pair.map(|point| motion[point].0 - origin),
-                pair.map(|point| motion[point].1),
-            )
+        refill(rows, motion.iter().zip(&surfaces.at).map(row));
+        let ball =
+            |point: usize| SweptBox::ball(motion[point].0, rows[point][0][3], motion[point].1);
+        let leaf = |corners: [usize; 3], bounds| Leaf {
+            bounds,
+            corners,
+            is_marked: corners.iter().any(|&point| is_marked(point)),
         };
-        let mut search_faces = || {
-            points.rebuild(surfaces.points.iter().map(|&point| leaf([point; 3])));
-            faces.rebuild(surfaces.faces.iter().map(|&face| leaf(face)));
-            point_face.run(cpu, [points, faces], |[point, ..], [a, b, c]| {
-                narrow_phase(PairKind::PointFace, [point, a, b, c])
-            });
+        let collide = |kind, trees, met: &mut Vec<Meeting>, found: &mut Vec<Contact>| {
+            vectorised!(cpu, simd => keep_near(simd, kind, trees, rows, met));
+            let all = met.iter().map(|&meeting| corners_of(kind, trees, meeting));
+            let apart = all
+                .filter(|&corners| kind != PairKind::EdgeEdge || !surfaces.are_neighbours(corners));
+            found.extend(apart.filter_map(|corners| {
+                let pair = Pair { kind, points: corners.map(|point| point as u32) };
+                let starts = pair.map(|point| motion[point].0 - motion[corners[0]].0);
+                narrow_phase(pair, starts, pair.map(|point| motion[point].1))
+            }));
         };
-        let mut search_edges = || {
-            edges.rebuild(surfaces.edges.iter().map(|&[a, b]| leaf([a, b, b])));
-            edge_edge.run(cpu, [edges, edges], |[a, b, _], [c, d, _]| {
-                let apart = a.abs_diff(c).min(a.abs_diff(d)).min(b.abs_diff(c)).min(b.abs_diff(d));
-                let neighbours = surfaces.at[a].1.min(surfaces.at[c].1).unwrap_or(0);
-                (apart > neighbours).then(|| narrow_phase(PairKind::EdgeEdge, [a, b, c, d]))?
-            });
+        let mut build_faces = || {
+            points.rebuild(surfaces.points.iter().map(|&point| leaf([point; 3], ball(point))));
+            let face =
+                |&[a, b, c]: &[usize; 3]| leaf([a, b, c], ball(a).union(ball(b)).union(ball(c)));
+            faces.rebuild(surfaces.faces.iter().map(face));
         };
-        let searches: [&mut (dyn FnMut() + Send); 2] = [&mut search_faces, &mut search_edges];
-        parallel_for_each(surfaces.edges.len() > 512, searches.into_iter(), |search| search());
+        let mut build_edges = || {
+            edges.rebuild(
+                surfaces.edges.iter().map(|&[a, b]| leaf([a, b, b], ball(a).union(ball(b)))),
+            );
+        };
+        let builds: [&mut (dyn FnMut() + Send); 2] = [&mut build_faces, &mut build_edges];
+        parallel_for_each(surfaces.edges.len() > 512, builds.into_iter(), |build| build());
         contacts.clear();
-        point_face.append_to(contacts);
-        edge_edge.append_to(contacts);
+        for (search, kind, trees) in [
+            (point_face, PairKind::PointFace, [&*points, faces]),
+            (edge_edge, PairKind::EdgeEdge, [&*edges, edges]),
+        ] {
+            search.run(cpu, trees, |met, found| collide(kind, trees, met, found));
+            search.append_to(contacts);
+        }
     }
+}
+
+#[inline(always)]
+fn corners_of(kind: PairKind, trees: [&SweptTree; 2], [own, other]: Meeting) -> [usize; 4] {
+    let ([a, b, _], [c, d, e]) = (trees[0].corners(own), trees[1].corners(other));
+    if kind == PairKind::EdgeEdge { [a, b, c, d] } else { [a, c, d, e] }
+}
+
+/// Drops the pairs of leaves that a plane keeps apart.
+#[inline(always)]
+fn keep_near<S: Simd>(
+    simd: S,
+    kind: PairKind,
+    trees: [&SweptTree; 2],
+    rows: &[[[f32; 4]; 2]],
+    met: &mut Vec<Meeting>,
+) {
+    let mut kept = 0;
+    for at in (0..met.len()).step_by(LANES) {
+        let mut corners = [[0; 4]; LANES];
+        for (corners, &meeting) in corners.iter_mut().zip(&met[at..]) {
+            *corners = corners_of(kind, trees, meeting);
+        }
+        let (mut parts, mut radii) =
+            ([[Lanes3::zero(simd); 4]; 2], [[Lanes::splat(simd, 0.0); 4]; 2]);
+        for corner in 0..4 {
+            for part in 0..2 {
+                let [x, y, z, w] = from_rows(
+                    simd,
+                    #[inline(always)]
+                    |lane| rows[corners[lane][corner]][part],
+                );
+                (parts[part][corner], radii[part][corner]) = (Lanes3 { x, y, z }, w);
+            }
+        }
+        let apart = stay_apart(kind, parts[0], parts[1], radii[0][0] + radii[0][3]);
+        for lane in each_lane(!apart.to_bitmask() & first_lanes(met.len() - at)) {
+            (met[kept], kept) = (met[at + lane], kept + 1);
+        }
+    }
+    met.truncate(kept);
 }

@@ -1,8 +1,7 @@
 //! A bounding volume hierarchy over moving points, edges or faces, which finds those that may meet.
 //!
-//! The leaves are given in a good order, so that building it only merges boxes, with no sort.
-
-use glam::Vec3;
+//! The leaves are given in a good order, so that building it only merges boxes, with no sort. Each
+//! node has eight children, and those of box `k` of a level are block `k` of the level below.
 
 use super::contact::Contact;
 use crate::geometry::SweptBox;
@@ -11,6 +10,9 @@ use crate::sim::math::{first_n, parallel_for_each_with, refill};
 
 /// A search is cut into about this many jobs for the threads.
 const JOBS: usize = 32;
+
+/// Every tree is this high, so that two can be gone down in step. It has room for 8⁹ leaves.
+const LEVELS: usize = 9;
 
 /// A point, an edge or a face.
 #[derive(Clone, Copy)]
@@ -22,139 +24,154 @@ pub struct Leaf {
     pub is_marked: bool,
 }
 
-/// Eight items, side by side: the four vectors of their swept bounds, and then their corners.
-type Block = [[[f32; LANES]; 3]; 5];
+/// The numbers of two boxes of one level, from two trees.
+pub type Meeting = [u32; 2];
+
+/// Eight boxes side by side, with a bit for each that is there, and for each that has a marked leaf.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+struct Block {
+    /// As in [`SweptBox::parts`].
+    parts: [[[f32; LANES]; 3]; 4],
+    present: u8,
+    marked: u8,
+}
+
+#[derive(Default)]
+struct Level {
+    boxes: Vec<(SweptBox, bool)>,
+    blocks: Vec<Block>,
+}
 
 #[derive(Default)]
 pub struct SweptTree {
-    items: Vec<Leaf>,
-    blocks: Vec<Block>,
-    /// A complete binary tree over the blocks: node `n` has the children `2n` and `2n + 1`. Each
-    /// also says whether anything under it is marked.
-    nodes: Vec<(SweptBox, bool)>,
+    /// From the leaves up. The last has the root alone.
+    levels: [Level; LEVELS + 1],
+    /// For each block of leaves.
+    corners: Vec<[[u32; LANES]; 3]>,
+}
+
+impl Block {
+    fn new(boxes: &[(SweptBox, bool)]) -> Self {
+        let mut block = Self { present: first_lanes(boxes.len()) as u8, ..Self::default() };
+        for (lane, (bounds, is_marked)) in boxes.iter().enumerate().take(LANES) {
+            for (columns, part) in block.parts.iter_mut().zip(bounds.parts()) {
+                set(columns, lane, part);
+            }
+            block.marked |= u8::from(*is_marked) << lane;
+        }
+        block
+    }
+
+    /// [`SweptBox::meets`], with a bit for each of the eight.
+    #[inline(always)]
+    fn meets<S: Simd>(&self, simd: S, (other, is_marked): &(SweptBox, bool)) -> u64 {
+        let ([low, high, least, most], other) = (&self.parts, other.parts());
+        let back = Lanes3::splat(simd, other[2]) - Lanes3::load(simd, most, 0);
+        let ahead = Lanes3::splat(simd, other[3]) - Lanes3::load(simd, least, 0);
+        let below = Lanes3::splat(simd, other[0]) + each_axis!(back => back.at_most(0.0))
+            - Lanes3::load(simd, high, 0);
+        let above = Lanes3::load(simd, low, 0)
+            - Lanes3::splat(simd, other[1])
+            - each_axis!(ahead => ahead.at_least(0.0));
+        let wanted = if *is_marked { self.present } else { self.marked };
+        below.greatest().at_least(above.greatest()).simd_le(0.0).to_bitmask() & u64::from(wanted)
+    }
 }
 
 impl SweptTree {
     pub fn rebuild(&mut self, leaves: impl Iterator<Item = Leaf>) {
-        let Self { items, blocks, nodes } = self;
-        refill(items, leaves);
-        let first = items.len().div_ceil(LANES).next_power_of_two();
-        refill(nodes, std::iter::repeat_n((SweptBox::EMPTY, false), 2 * first));
-        refill(blocks, std::iter::repeat_n([[[f32::NAN; LANES]; 3]; 5], first));
-        for (index, Leaf { bounds, corners: [a, b, c], is_marked }) in items.iter().enumerate() {
-            let (node, block) = (&mut nodes[first + index / LANES], &mut blocks[index / LANES]);
-            *node = (node.0.union(*bounds), node.1 || *is_marked);
-            let [low, high, least, most] = bounds.parts();
-            for (columns, value) in block.iter_mut().zip([
-                low,
-                high,
-                least,
-                most,
-                Vec3::new(*a as f32, *b as f32, *c as f32),
-            ]) {
-                set(columns, index % LANES, value);
+        let Self { levels, corners } = self;
+        levels[0].boxes.clear();
+        corners.clear();
+        for (index, leaf) in leaves.enumerate() {
+            levels[0].boxes.push((leaf.bounds, leaf.is_marked));
+            corners.resize(index / LANES + 1, [[0; LANES]; 3]);
+            for (column, point) in corners[index / LANES].iter_mut().zip(leaf.corners) {
+                column[index % LANES] = point as u32;
             }
         }
-        for node in (1..first).rev() {
-            let (left, right) = (nodes[2 * node], nodes[2 * node + 1]);
-            nodes[node] = (left.0.union(right.0), left.1 || right.1);
+        for level in 0..LEVELS {
+            let [Level { boxes, blocks }, above, ..] = &mut levels[level..] else { continue };
+            refill(blocks, boxes.chunks(LANES).map(Block::new));
+            let union = |boxes: &[(SweptBox, bool)]| {
+                let none = (SweptBox::EMPTY, false);
+                boxes.iter().fold(none, |all, own| (all.0.union(own.0), all.1 || own.1))
+            };
+            refill(&mut above.boxes, boxes.chunks(LANES).map(union));
         }
     }
 
-    fn block(&self, node: usize) -> Option<usize> {
-        node.checked_sub(self.blocks.len())
-    }
-
-    fn items_of(&self, block: usize) -> impl Iterator<Item = (usize, &Leaf)> {
-        (block * LANES..).zip(self.items.iter().skip(block * LANES).take(LANES))
+    #[inline(always)]
+    pub fn corners(&self, leaf: u32) -> [usize; 3] {
+        let ([a, b, c], lane) = (&self.corners[leaf as usize / LANES], leaf as usize % LANES);
+        [a[lane] as usize, b[lane] as usize, c[lane] as usize]
     }
 
     /// Calls `visit` with the corners of each leaf that may meet `bounds`.
     pub fn search(&self, bounds: &SweptBox, visit: &mut impl FnMut([usize; 3])) {
-        let mut node = 1;
-        while node > 0 {
-            if self.nodes[node].0.meets(bounds) {
-                let Some(block) = self.block(node) else {
-                    node *= 2;
-                    continue;
-                };
-                self.items_of(block)
-                    .filter(|(_, item)| item.bounds.meets(bounds))
-                    .for_each(|(_, item)| visit(item.corners));
-            }
-            // Up past every right child, and on to the next sibling.
-            node >>= node.trailing_ones();
-            node += usize::from(node > 0);
+        if let Some(top) = self.levels.iter().position(|level| level.boxes.len() <= 1) {
+            self.search_block(top, 0, bounds, visit);
         }
     }
 
-    /// The blocks of two nodes if both are at the bottom. Otherwise it adds to `pending` those
-    /// pairs of their children that may meet.
-    #[inline(always)]
-    fn open(
+    fn search_block(
         &self,
-        other: &Self,
-        (a, b): (usize, usize),
-        pending: &mut Vec<(usize, usize)>,
-    ) -> Option<(usize, usize)> {
-        if let blocks @ Some(_) = self.block(a).zip(other.block(b)) {
-            return blocks;
-        }
-        let children = |tree: &Self, node: usize| {
-            if tree.block(node).is_some() { node..node + 1 } else { 2 * node..2 * node + 2 }
-        };
-        for first in children(self, a) {
-            for second in children(other, b) {
-                let ((one, marked), (another, also_marked)) =
-                    (&self.nodes[first], &other.nodes[second]);
-                if (*marked || *also_marked)
-                    && one.meets(another)
-                    && (a != b || first <= second || !std::ptr::eq(self, other))
-                {
-                    pending.push((first, second));
-                }
+        level: usize,
+        block: usize,
+        bounds: &SweptBox,
+        visit: &mut impl FnMut([usize; 3]),
+    ) {
+        let boxes = self.levels[level].boxes.iter().enumerate().skip(block * LANES).take(LANES);
+        for (index, _) in boxes.filter(|(_, own)| own.0.meets(bounds)) {
+            match level.checked_sub(1) {
+                Some(below) => self.search_block(below, index, bounds, visit),
+                None => visit(self.corners(index as u32)),
             }
         }
-        None
     }
 
-    /// [`SweptBox::meets`], for each item of one block against all of another.
+    /// A bit for each leaf of a block that has one of these corners.
     #[inline(always)]
-    fn compare<S: Simd>(
+    fn sharing<S: Simd>(&self, simd: S, block: usize, corners: [usize; 3]) -> u64 {
+        let mut shares = Mask::splat(simd, false);
+        for column in &self.corners[block] {
+            for corner in corners {
+                shares |= Integers::load_array_ref(simd, column).simd_eq(corner as u32);
+            }
+        }
+        shares.to_bitmask()
+    }
+
+    /// Replaces `met` with the pairs of boxes of a level that may meet, among the children of
+    /// `parents`.
+    #[inline(always)]
+    fn descend<S: Simd>(
         &self,
         simd: S,
-        other: &Self,
-        (a, b): (usize, usize),
-        met: &mut Vec<(usize, usize)>,
+        (other, level): (&Self, usize),
+        parents: &[Meeting],
+        met: &mut Vec<Meeting>,
     ) {
-        let (block, whole) = (&other.blocks[b], &other.nodes[other.blocks.len() + b].0);
-        let (low, high, corners) = (
-            Lanes3::load(simd, &block[0], 0),
-            Lanes3::load(simd, &block[1], 0),
-            Lanes3::load(simd, &block[4], 0),
-        );
-        let (least, most) = (Lanes3::load(simd, &block[2], 0), Lanes3::load(simd, &block[3], 0));
-        for (index, item) in self.items_of(a) {
-            if !item.bounds.meets(whole) {
-                continue;
+        met.clear();
+        let (own, others) = (&self.levels[level], &other.levels[level]);
+        for (a, b) in parents.iter().map(|&[a, b]| (a as usize, b as usize)) {
+            let is_same = a == b && std::ptr::eq(self, other);
+            for lane in each_lane(own.blocks[a].meets(simd, &other.levels[level + 1].boxes[b])) {
+                let index = a * LANES + lane;
+                let mut lanes = others.blocks[b].meets(simd, &own.boxes[index]);
+                lanes &= if is_same { u64::MAX << lane } else { u64::MAX };
+                if level == 0 {
+                    lanes &= !other.sharing(simd, b, self.corners(index as u32));
+                }
+                // All eight are written, and those that are not wanted are dropped with no branch.
+                let numbers = Integers::from_fn(simd, |lane| lane as u32) + (b * LANES) as u32;
+                let numbers = numbers.compress(Mask::from_bitmask(simd, lanes));
+                let (first, second) = Integers::splat(simd, index as u32).interleave(numbers);
+                let (kept, pairs) = (met.len(), [first.to_array(), second.to_array()]);
+                met.extend_from_slice(&bytemuck::must_cast::<_, [Meeting; LANES]>(pairs));
+                met.truncate(kept + lanes.count_ones() as usize);
             }
-            let own = item.bounds.parts();
-            let (back, ahead) =
-                (Lanes3::splat(simd, own[2]) - most, Lanes3::splat(simd, own[3]) - least);
-            let below = Lanes3::splat(simd, own[0]) + each_axis!(back => back.at_most(0.0)) - high;
-            let above =
-                low - Lanes3::splat(simd, own[1]) - each_axis!(ahead => ahead.at_least(0.0));
-            // An empty lane's corners are NaN, and so not at least 0.
-            let mut meets =
-                below.greatest().at_least(above.greatest()).simd_le(0.0) & corners.x.simd_ge(0.0);
-            for corner in item.corners {
-                meets &= !(corners.x.simd_eq(corner as f32)
-                    | corners.y.simd_eq(corner as f32)
-                    | corners.z.simd_eq(corner as f32));
-            }
-            let later =
-                if a == b && std::ptr::eq(self, other) { 0xff << (index % LANES) } else { 0xff };
-            met.extend(each_lane(meets.to_bitmask() & later).map(|lane| (index, b * LANES + lane)));
         }
     }
 }
@@ -162,56 +179,48 @@ impl SweptTree {
 /// A search of one tree against another.
 #[derive(Default)]
 pub struct PairSearch {
-    /// The pairs of nodes that threads start from, and the same one level higher.
-    jobs: Vec<(usize, usize)>,
-    parents: Vec<(usize, usize)>,
-    /// For each thread: the pairs of nodes still to open, and the pairs of leaves that may meet.
-    stacks: Vec<[Vec<(usize, usize)>; 2]>,
+    /// The pairs of boxes that threads start from, and the same one level higher.
+    starts: [Vec<Meeting>; 2],
+    /// The same for each thread, further down.
+    queues: Vec<[Vec<Meeting>; 2]>,
     /// For each job.
     found: Vec<Vec<Contact>>,
 }
 
 impl PairSearch {
-    /// Calls `narrow_phase` with the corners of each two leaves that may meet. A tree that is
-    /// searched against itself gives each two once.
+    /// Hands `narrow_phase` the pairs of leaves that may meet, a part at a time, for it to add
+    /// their contacts to a list. A tree that is searched against itself gives each two once.
     pub fn run(
         &mut self,
         cpu: Cpu,
         [tree, other]: [&SweptTree; 2],
-        narrow_phase: impl Fn([usize; 3], [usize; 3]) -> Option<Contact> + Sync,
+        narrow_phase: impl Fn(&mut Vec<Meeting>, &mut Vec<Contact>) + Sync,
     ) {
-        let Self { jobs, parents, stacks, found } = self;
-        refill(jobs, [(1, 1)]);
-        while jobs.len() < JOBS
-            && jobs.iter().any(|&(a, b)| tree.block(a).is_none() || other.block(b).is_none())
-        {
-            refill(parents, jobs.drain(..));
-            for &nodes in &*parents {
-                let blocks = tree.open(other, nodes, jobs);
-                jobs.extend(blocks.map(|_| nodes));
-            }
+        let Self { starts, queues, found } = self;
+        let descend = |level: usize, [met, parents]: &mut [Vec<Meeting>; 2]| {
+            std::mem::swap(met, parents);
+            vectorised!(cpu, simd => tree.descend(simd, (other, level), parents, met));
+        };
+        let has_leaves = !tree.corners.is_empty() && !other.corners.is_empty();
+        refill(&mut starts[0], has_leaves.then_some([0, 0]));
+        let mut level = LEVELS;
+        while level > 1 && starts[0].len() < JOBS {
+            level -= 1;
+            descend(level, starts);
         }
-        let jobs = jobs.iter().zip(first_n(found, jobs.len()));
-        parallel_for_each_with(
-            tree.items.len() > 512,
-            stacks,
-            jobs,
-            |[pending, met], (&nodes, found)| {
-                pending.push(nodes);
-                vectorised!(cpu, simd => while let Some(nodes) = pending.pop() {
-                    if let Some(blocks) = tree.open(other, nodes, pending) {
-                        tree.compare(simd, other, blocks, met);
-                    }
-                });
-                let leaves = met.drain(..).map(|(a, b)| (&tree.items[a], &other.items[b]));
-                let marked = leaves.filter(|(a, b)| a.is_marked || b.is_marked);
-                refill(found, marked.filter_map(|(a, b)| narrow_phase(a.corners, b.corners)));
-            },
-        );
+        found.iter_mut().for_each(Vec::clear);
+        let jobs = starts[0].chunks(starts[0].len().div_ceil(JOBS).max(1));
+        let jobs = jobs.zip(first_n(found, JOBS));
+        let is_large = tree.corners.len() * LANES > 512;
+        parallel_for_each_with(is_large, queues, jobs, |queues, (starts, found)| {
+            refill(&mut queues[0], starts.iter().copied());
+            (0..level).rev().for_each(|level| descend(level, queues));
+            narrow_phase(&mut queues[0], found);
+        });
     }
 
     /// Adds the contacts of the last run to a list.
     pub fn append_to(&self, contacts: &mut Vec<Contact>) {
-        self.found[..self.jobs.len()].iter().for_each(|found| contacts.extend_from_slice(found));
+        self.found.iter().for_each(|found| contacts.extend_from_slice(found));
     }
 }

@@ -1,8 +1,11 @@
-//! The neighbour search against brute force.
+//! The searches for neighbours and for parts of surfaces, against brute force.
 
 use glam::{Vec3, Vec4, vec3};
 
+use super::contact::{Pair, PairKind};
+use super::narrow_phase::PointSurface;
 use super::neighbours::{NeighbourSearch, PairKernel, sum_in_turn, sum_together};
+use super::separating_plane::stay_apart;
 use crate::scene::kinds::Mud;
 use crate::sim::math::Random;
 use crate::sim::math::lanes::*;
@@ -103,5 +106,28 @@ fn the_search_agrees_with_brute_force() {
                 == points.iter().map(|&point| census.count(point, everyone())).collect::<Vec<_>>(),
             "{name}"
         );
+    }
+}
+
+#[test]
+fn a_separating_plane_rules_out_most_pairs_that_miss_and_none_that_meet() {
+    let mut random = Random::of(&[3]);
+    let mut vector = |size: f32| size * Vec3::from([(); 3].map(|()| random.signed() as f32));
+    let (simd, clearance) = (fearless_simd::Fallback::new(), 0.1);
+    for kind in [PairKind::PointFace, PairKind::EdgeEdge] {
+        let (pair, mut missed, mut ruled_out) = (Pair { kind, points: [0; 4] }, 0, 0);
+        for _ in 0..4000 {
+            let [starts, moves] = [1.0, 0.1].map(|size| [(); 4].map(|()| vector(size)));
+            let distance = |time: f32| {
+                let corners = [0, 1, 2, 3].map(|k| starts[k] + moves[k] * time);
+                pair.contact(corners, [PointSurface::default(); 2]).separation
+            };
+            let meets = (0..=20).any(|k| distance(k as f32 / 20.0) <= clearance);
+            let [starts, moves] = [starts, moves].map(|all| all.map(|v| Lanes3::splat(simd, v)));
+            let apart = stay_apart(kind, starts, moves, Lanes::splat(simd, clearance)).all_true();
+            assert!(!(meets && apart));
+            (missed, ruled_out) = (missed + u32::from(!meets), ruled_out + u32::from(apart));
+        }
+        assert!(missed < 3990 && 10 * ruled_out > 9 * missed, "{ruled_out} of {missed}");
     }
 }

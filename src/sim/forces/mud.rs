@@ -16,7 +16,8 @@ impl PairKernel<4> for Mud {
         // A particle at the same place has no offset, so it needs only a finite factor.
         let squared = offset.dot(offset).at_least(1e-20);
         let opening = (other - own).dot(offset) * damping;
-        let pull = (opening - squared.sqrt() * (stiffness * rest)) / squared + stiffness;
+        // This division does not wait for the root.
+        let pull = (opening - squared.sqrt() * (stiffness * rest)) * squared.recip() + stiffness;
         let within = squared.simd_lt(radius * radius);
         let Xyz { x, y, z } = offset * pull.only(within);
         [x, y, z, W::splat(x.token(), 1.0).only(within)]

@@ -1,6 +1,6 @@
 //! Decides which groups carry what rounding drops from their positions.
 //!
-//! That takes half as much memory again, and rules out the wide sweep. So free particles and mud do
+//! That takes half as much memory again. So free particles and mud do
 //! without it until one of them is so slow, or so far out, that rounding would change its speed.
 
 use glam::Vec3;

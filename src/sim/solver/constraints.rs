@@ -104,25 +104,21 @@ impl ColumnsMut<'_> {
             Threads { scale, buckling: material.buckling_strain(1.0), creep: BUCKLING_RATE * h };
         let links = &topology.stretch.batches[partition];
         if shear > 0.0 {
-            points.project_cells(simd, cells, resolution.shear, shear);
+            points.project_cells(simd, cells.iter(), resolution.shear, shear);
         }
-        points.project_links(simd, links, resolution.stretch, threads);
+        points.project_links(simd, links.iter(), resolution.stretch, threads);
         if sweeps > 1 {
-            for batch in links.iter().rev() {
-                points.project_link(simd, batch.ends.each_ref(), batch, false, threads);
-            }
-            for batch in cells.iter().rev() {
-                points.project_cell(simd, batch.ends.each_ref(), batch, resolution.shear, shear);
-            }
+            points.project_links(simd, links.iter().rev(), false, threads);
+            points.project_cells(simd, cells.iter().rev(), resolution.shear, shear);
         }
     }
 
     /// Each arm that matches runs of slots gets its own code, with no branches.
     #[inline(always)]
-    fn project_links<S: Simd>(
+    fn project_links<'b, S: Simd>(
         &mut self,
         simd: S,
-        batches: &[Batch<2>],
+        batches: impl Iterator<Item = &'b Batch<2>>,
         is_resolved: bool,
         threads: Threads,
     ) {
@@ -142,10 +138,10 @@ impl ColumnsMut<'_> {
     }
 
     #[inline(always)]
-    fn project_cells<S: Simd>(
+    fn project_cells<'b, S: Simd>(
         &mut self,
         simd: S,
-        batches: &[Batch<4>],
+        batches: impl Iterator<Item = &'b Batch<4>>,
         is_resolved: bool,
         scale: f32,
     ) {
@@ -276,13 +272,18 @@ impl ColumnsMut<'_> {
         scale: f32,
     ) {
         let mut sum = Lanes3::splat(simd, Vec3::ZERO);
-        for (end, coefficient) in ends.iter().zip(coefficients).skip(1) {
-            sum = sum + self.between(simd, &ends[0], end, true) * coefficient;
+        // The compiler leaves loops over the ends rolled up, with a branch for each load.
+        macro_rules! each_end {
+            ($k:ident in $($at:literal),* => $body:expr) => {
+                $(if let Some($k) = Some($at).filter(|&k| k < N) { $body })*
+            };
         }
+        each_end!(k in 1, 2, 3 => sum = sum + self.between(simd, &ends[0], &ends[k], true) * coefficients[k]);
         let pull = sum * (Lanes::load_array_ref(simd, &batch.weight) * -scale);
-        for (end, coefficient) in ends.iter().zip(coefficients) {
-            self.push(simd, end, pull * (end.load(simd, self.inverse_mass) * coefficient));
-        }
+        each_end!(k in 0, 1, 2, 3 => {
+            let share = ends[k].load(simd, self.inverse_mass) * coefficients[k];
+            self.push(simd, &ends[k], pull * share);
+        });
     }
 
     /// One pass over the elements of a cloth that is made from a mesh, whose points are its slots.

@@ -13,6 +13,7 @@ use crate::sim::collision::{
 };
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
+use crate::sim::math::refill;
 use crate::sim::model::{Collider, Form};
 use crate::sim::state::Group;
 
@@ -67,6 +68,8 @@ pub struct FaceContacts {
     fast: Vec<(usize, f32)>,
     /// For each body: what meets obstacles.
     particles: Vec<SweptParticle>,
+    /// Where each point of one body may go in the step.
+    paths: Vec<Aabb>,
     found: Vec<Proximity>,
 }
 
@@ -93,15 +96,20 @@ impl FaceContacts {
                 (part.particle(groups, 0), PointSurface::of(&groups[part.group].matter, 0));
             self.particles.push(particle);
             let surface = PointSurface { radius: surface.radius * FACE_RADIUS, ..surface };
-            for corners in &topology.triangles {
-                let face @ [a, b, c] = corners.map(|point| part.slot(point as usize));
-                let path = |slot| {
-                    [0.0, 1.5 * context.dt as f32].map(|time| {
-                        (get(&columns.start, slot) + get(&columns.velocity, slot) * time).as_dvec3()
-                    })
-                };
-                let bounds = Aabb::of(face.into_iter().flat_map(path))
-                    .grown(f64::from(material.thickness) + 0.5 * context.dt);
+            let path = |point| {
+                let (start, velocity) = (
+                    get(&columns.start, part.slot(point)),
+                    get(&columns.velocity, part.slot(point)),
+                );
+                let end = start + velocity * (1.5 * context.dt as f32);
+                Aabb { low: start.min(end).into(), high: start.max(end).into() }
+                    .grown(f64::from(material.thickness) + 0.5 * context.dt)
+            };
+            refill(&mut self.paths, (0..part.count).map(path));
+            for &[a, b, c] in &topology.triangles {
+                let [a, b, c] = [a as usize, b as usize, c as usize];
+                let bounds = self.paths[a].union(self.paths[b]).union(self.paths[c]);
+                let [a, b, c] = [part.slot(a), part.slot(b), part.slot(c)];
                 let (first, mut near) = (self.candidates.len(), 0);
                 let (slots, weights) =
                     ([a, b, c, c].map(|slot| slot as u32), Vec3::splat(1.0 / 3.0));

@@ -4,8 +4,6 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
-
 use super::columns::{Aerodynamics, Columns, SolverColumns, SolverPart};
 use super::constraints::ColumnsMut;
 use crate::sim::collision::{Coefficients, ColliderSet, Room};

@@ -144,8 +144,11 @@ impl<S: Simd> Standing<S> {
     fn slide(&self, packet: &Packet<S>, decay: Decay<Lanes<S>>) -> (Lanes3<S>, Lanes3<S>) {
         let (Self { contact, skin, .. }, rate) = (self, decay.first / decay.second);
         let (normal, separation) = (contact.normal, contact.separation);
-        let approach = (-packet.velocity.dot(normal)).at_least(0.0);
-        let start = packet.velocity + contact.impulse(packet.velocity, approach);
+        let (approach, mut start) = (-packet.velocity.dot(normal), packet.velocity);
+        if approach.simd_gt(0.0).any_true() {
+            let stopped = start + contact.impulse(start, approach);
+            start = Lanes3::choose(approach.simd_gt(0.0), stopped, start);
+        }
         let Path { travel, bend, .. } = packet.path(start, packet.left, decay);
         let (free, free_velocity) =
             (travel + bend, packet.velocity_after(start, packet.left, decay));

@@ -75,23 +75,3 @@ pub fn is_avx<S: Simd>(simd: S) -> bool {
         _ => { let _ = simd; false }
     }
 }
-
-/// Asks the processor to bring a value into its cache, and goes on without waiting for it.
-#[inline(always)]
-pub fn prefetch<T>(value: &T) {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn line(_sse2: Sse2, start: *const i8) {
-                _mm_prefetch::<_MM_HINT_T0>(start);
-            }
-        );
-        let Some(sse2) = Level::baseline().as_sse2() else { return };
-        for offset in (0..size_of::<T>()).step_by(64) {
-            line(sse2, std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset));
-        }
-    }
-    let _ = value;
-}

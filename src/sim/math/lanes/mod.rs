@@ -10,7 +10,6 @@ mod xyz;
 pub use aligned::Aligned;
 pub use cpu::Cpu;
 use cpu::is_avx;
-pub use cpu::prefetch;
 #[cfg(target_arch = "x86_64")]
 pub use cpu::scalar;
 pub(in crate::sim) use cpu::vectorised;
@@ -190,6 +189,19 @@ pub fn add(columns: &mut [impl AsMut<[f32]>; 3], index: usize, value: Vec3) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn rows_become_columns_and_back() {
+        let rows: [[f32; 4]; LANES] =
+            std::array::from_fn(|lane| [0, 1, 2, 3].map(|part| (10 * lane + part) as f32));
+        for cpu in [true, false].map(Cpu::new) {
+            let (third, back) = vectorised!(cpu, simd => {
+                let columns = from_rows(simd, |lane| rows[lane]);
+                (columns[2].to_array(), to_rows(columns))
+            });
+            assert_eq!((third, back), (rows.map(|row| row[2]), rows));
+        }
+    }
 
     #[test]
     fn at_least_and_at_most_give_the_same_bits_for_nan_and_signed_zeros_on_any_instruction_set() {
