@@ -1,6 +1,7 @@
 //! The editor: a node canvas, a viewport, an inspector and a timeline, around one document.
 
 mod actions;
+mod backdrop;
 mod bindings;
 mod canvas;
 mod chooser;
@@ -250,12 +251,12 @@ impl App {
                 },
             );
         } else {
-            let bare = Frame::NONE.fill(theme::CANVAS);
             Panel::left("graph")
-                .frame(bare)
+                .frame(Frame::NONE)
                 .default_size(340.0)
                 .size_range(160.0..=1200.0)
                 .show_collapsible(ui, &mut graph, |ui| {
+                    backdrop::fill(ui, ui.max_rect(), theme::CANVAS);
                     self.canvas.ui(ui, &mut self.session);
                 });
         }

@@ -10,7 +10,7 @@ use crate::scene::kinds::{self, Colour, Light};
 /// The shaders have room for this many. It is also the limit of the course's viewer.
 const MAX_LIGHTS: usize = 8;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct ShaderLight {
     /// A homogeneous position. For a directional light, the direction towards it with `w` = 0.
     pub position: Vec4,

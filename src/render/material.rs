@@ -46,6 +46,11 @@ impl Material {
     pub fn is_opaque(&self) -> bool {
         self.blend == Blend::Opaque
     }
+
+    /// Whether a surface of it is too clear for a shadow to show.
+    pub fn is_faint(&self) -> bool {
+        !self.is_opaque() && self.colour.w < 0.1
+    }
 }
 
 impl From<&Look> for Material {

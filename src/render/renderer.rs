@@ -1,71 +1,53 @@
 //! Renders a draw list: the shadow map, then opaque geometry, then translucent geometry.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use glam::{Mat4, Vec2, Vec4};
 use image::RgbaImage;
 use three_d::{
-    ClearState, Context, CoreError, Cull, DepthTest, DepthTexture2D, InstanceBuffer, Interpolation,
-    RenderStates, RenderTarget, Texture2D, VertexBuffer, Viewport, Wrapping, WriteMask,
+    ClearState, Context, CoreError, Cull, DepthTest, DepthTexture2D, RenderStates, Viewport,
+    WriteMask,
 };
 
 use super::backlog::Backlog;
 use super::batch::Primitive;
 use super::draw_list::DrawList;
+use super::framebuffer::{Framebuffer, depth_texture, draw_into};
+use super::instances::{BatchInstances, Placed, SurfaceInstances};
 use super::meshes::{Geometry, GpuMesh, Meshes};
-use super::programs::{Instances, Lighting, Pass, Programs};
+use super::pass::{Lighting, Pass};
+use super::programs::{Programs, Shader, Variant};
+use super::scenery::{Pictures, Scenery};
 use super::surface::Surface;
 use super::textures::Textures;
+use super::triangles::Triangles;
 
 /// An export is drawn this many times as wide and as high, and scaled down, to smooth its edges.
 const SUPERSAMPLING: u32 = 2;
 
-/// An offscreen colour texture, with its depth buffer.
-pub struct Framebuffer {
-    colour: Texture2D,
-    depth: DepthTexture2D,
-}
-
-impl Framebuffer {
-    pub fn size(&self) -> [u32; 2] {
-        [self.colour.width(), self.colour.height()]
-    }
-
-    fn target(&self) -> RenderTarget<'_> {
-        RenderTarget::new(self.colour.as_color_target(None), self.depth.as_depth_target())
-    }
-}
-
 pub struct Renderer {
     gl: Context,
-    programs: Programs,
-    /// A triangle that covers the viewport.
-    fullscreen_triangle: VertexBuffer<[f32; 2]>,
+    pub(super) programs: Programs,
+    triangles: Triangles,
     meshes: Meshes,
     textures: Textures,
     shadow_map: DepthTexture2D,
 }
 
-fn depth_texture(gl: &Context, [width, height]: [u32; 2]) -> DepthTexture2D {
-    DepthTexture2D::new::<f32>(gl, width, height, Wrapping::ClampToEdge, Wrapping::ClampToEdge)
-}
-
-/// Binds a target for the drawing that `draw` does.
-fn draw_into(target: &RenderTarget, clear: ClearState, draw: impl FnOnce()) {
-    let Ok(_) = target.clear(clear).write::<Infallible>(|| {
-        draw();
-        Ok(())
-    });
+/// The two passes of a frame. There is no shadow pass if no light casts a shadow.
+struct Passes<'a> {
+    lit: Pass<'a>,
+    lighting: Lighting<'a>,
+    shadow: Option<Pass<'a>>,
+    background: ClearState,
 }
 
 impl Renderer {
     pub fn new(gl: Context) -> Result<Self, CoreError> {
         Ok(Self {
             programs: Programs::new(&gl)?,
-            fullscreen_triangle: VertexBuffer::new_with_data(
-                &gl,
-                &[[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]],
-            ),
+            triangles: Triangles::new(&gl)?,
             meshes: Meshes::default(),
             textures: Textures::new(&gl),
             shadow_map: depth_texture(&gl, [1, 1]),
@@ -73,96 +55,64 @@ impl Renderer {
         })
     }
 
-    pub fn new_framebuffer(&self, size @ [width, height]: [u32; 2]) -> Framebuffer {
-        let (filter, edge) = (Interpolation::Linear, Wrapping::ClampToEdge);
-        Framebuffer {
-            colour: Texture2D::new_empty::<[u8; 4]>(
-                &self.gl, width, height, filter, filter, None, edge, edge,
-            ),
-            depth: depth_texture(&self.gl, size),
-        }
+    pub fn new_framebuffer(&self, size: [u32; 2]) -> Framebuffer {
+        Framebuffer::new(&self.gl, size)
     }
 
+    /// The picture depends on the draw list alone.
     pub fn draw(&mut self, draw_list: &DrawList, framebuffer: &Framebuffer) {
-        let [width, height] = framebuffer.size();
-        let materials = draw_list
-            .surfaces
-            .iter()
-            .map(|surface| &surface.material)
-            .chain(draw_list.batches.iter().map(|batch| &batch.material));
-        self.textures.keep(&self.gl, materials);
+        self.draw_next(draw_list, framebuffer, &mut Scenery::default());
+    }
+
+    /// Draws one of a series of frames. What has stood still in them is kept in `scenery`, which
+    /// changes the picture only by rounding.
+    pub fn draw_next(
+        &mut self,
+        draw_list: &DrawList,
+        framebuffer: &Framebuffer,
+        scenery: &mut Scenery,
+    ) {
+        let (gl, size) = (&self.gl, framebuffer.size());
+        let materials = draw_list.surfaces.iter().map(|surface| &surface.material);
+        self.textures
+            .keep(gl, materials.chain(draw_list.batches.iter().map(|batch| &batch.material)));
         let models = draw_list.batches.iter().filter_map(|batch| geometry_of(&batch.primitive));
-        let meshes = self.meshes.upload(
-            &self.gl,
-            draw_list.surfaces.iter().map(|surface| &surface.geometry).chain(models),
-        );
-        let side = width.max(height).next_power_of_two().clamp(256, 4096);
+        let geometries = draw_list.surfaces.iter().map(|surface| &surface.geometry);
+        let meshes = self.meshes.upload(gl, geometries.chain(models));
+        let side = size[0].max(size[1]).next_power_of_two().clamp(256, 4096);
         if self.shadow_map.width() != side {
-            self.shadow_map = depth_texture(&self.gl, [side, side]);
+            self.shadow_map = depth_texture(gl, [side, side]);
         }
 
-        let mut meshes = meshes.iter().map(|mesh| &**mesh);
-        let mut surfaces: Vec<_> = draw_list
-            .surfaces
-            .iter()
-            .zip(&mut meshes)
-            .filter(|(_, mesh)| mesh.corners.count() > 0)
-            .collect();
-        // Ground planes are drawn last of the opaque surfaces, so the depth test rejects more of
-        // them.
-        surfaces.sort_by_key(|(surface, _)| surface.ground.is_some());
-        let (solid, mut transparent): (Vec<_>, Vec<_>) =
-            surfaces.into_iter().partition(|(surface, _)| surface.material.is_opaque());
-        let depth = |surface: &Surface| {
-            surface.middle().map_or(f32::INFINITY, |middle| draw_list.view.depth(middle))
-        };
-        transparent.sort_by(|a, b| depth(b.0).total_cmp(&depth(a.0)));
-        let instances = draw_list.batches.iter().map(|batch| Instances {
-            batch,
-            columns: batch
-                .columns
-                .iter()
-                .map(|column| InstanceBuffer::new_with_data(&self.gl, column))
-                .collect(),
-            mesh: geometry_of(&batch.primitive).and_then(|_| meshes.next()),
+        let mut meshes = meshes.iter();
+        let [solid, transparent] = in_drawing_order(draw_list, &mut meshes);
+        let [still, moving] = scenery.sort(draw_list, size, &solid);
+        let [moving, transparent] = [moving, transparent].map(|own| SurfaceInstances::of(gl, &own));
+        let instances = draw_list.batches.iter().map(|batch| {
+            let mesh = geometry_of(&batch.primitive).and_then(|_| meshes.next());
+            BatchInstances::new(gl, batch, mesh.map(|mesh| &**mesh))
         });
         let (opaque, blended): (Vec<_>, Vec<_>) =
             instances.partition(|instances| instances.batch.material.is_opaque());
 
-        let backlog = &Backlog::new(&self.gl);
-        let (shadow_from_world, shadow_width) =
-            self.cast_shadows(draw_list, &solid, &opaque, backlog).unwrap_or((Mat4::IDENTITY, 0.0));
-        let pass = Pass {
-            programs: &self.programs,
-            textures: &self.textures,
-            backlog,
-            draw_list,
-            view: draw_list.view,
-            clip_from_world: draw_list.view.clip_from_world(Vec2::new(width as f32, height as f32)),
-            viewport: Viewport::new_at_origo(width, height),
-            lighting: Some(Lighting {
-                shadow_map: &self.shadow_map,
-                shadow_from_world,
-                shadow_width,
-                depths: &framebuffer.depth,
-            }),
-        };
+        let backlog = Backlog::new(gl);
+        let passes = self.passes(draw_list, framebuffer, &backlog);
+        let pictures = (!still.is_empty()).then(|| {
+            &*scenery.pictures.get_or_insert_with(|| passes.draw_scenery(gl, &still, size, side))
+        });
+        passes.cast_shadows(&self.shadow_map, &moving, &opaque);
+        let maps = [Some(&self.shadow_map), pictures.map(|kept| &kept.shadow_map)];
+        let maps: Vec<_> = maps.into_iter().flatten().filter(|_| passes.shadow.is_some()).collect();
+        let pass = passes.lit_by(Lighting { shadow_maps: &maps, ..passes.lighting });
+
         let (target, colour_only) =
             (framebuffer.target(), framebuffer.colour.as_color_target(None));
-        let [red, green, blue, alpha] =
-            draw_list.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0)).to_array();
-        let draw_transparent = |cull| {
-            transparent.iter().for_each(|(surface, mesh)| pass.draw_surface(surface, mesh, cull))
-        };
-        draw_into(&target, ClearState::color_and_depth(red, green, blue, alpha, 1.0), || {
+        let draw_transparent =
+            |cull| transparent.iter().for_each(|own| pass.draw_surfaces(own, cull));
+        draw_into(&target, passes.background, || {
+            pictures.inspect(|pictures| pass.draw_scenery(pictures));
             opaque.iter().for_each(|instances| pass.draw_batch(instances));
-            for (surface, mesh) in &solid {
-                pass.draw_surface(
-                    surface,
-                    mesh,
-                    if surface.open { Cull::Front } else { Cull::None },
-                );
-            }
+            draw_solid(&pass, &moving);
             // Translucent surfaces draw their back faces before the blended particles, and their
             // front faces after.
             draw_transparent(Cull::Front);
@@ -181,52 +131,56 @@ impl Renderer {
         draw_into(&target, ClearState::none(), || draw_transparent(Cull::Back));
     }
 
-    /// Draws the shadow map. Returns its view-projection matrix and its width in metres.
-    fn cast_shadows(
-        &self,
-        draw_list: &DrawList,
-        surfaces: &[(&Surface, &GpuMesh)],
-        batches: &[Instances],
-        backlog: &Backlog,
-    ) -> Option<(Mat4, f32)> {
-        let (view, clip_from_world, width) = draw_list.lights[0].shadow_view(&draw_list.view)?;
-        let viewport = Viewport::new_at_origo(self.shadow_map.width(), self.shadow_map.width());
-        let pass = Pass {
+    fn passes<'a>(
+        &'a self,
+        draw_list: &'a DrawList,
+        framebuffer: &'a Framebuffer,
+        backlog: &'a Backlog,
+    ) -> Passes<'a> {
+        let ([width, height], side) = (framebuffer.size(), self.shadow_map.width());
+        let lit = Pass {
             programs: &self.programs,
             textures: &self.textures,
+            triangles: &self.triangles,
             backlog,
             draw_list,
-            view,
-            clip_from_world,
-            viewport,
+            view: draw_list.view,
+            clip_from_world: draw_list.view.clip_from_world(Vec2::new(width as f32, height as f32)),
+            viewport: Viewport::new_at_origo(width, height),
             lighting: None,
         };
-        let Ok(_) = self
-            .shadow_map
-            .as_depth_target()
-            .clear(ClearState::depth(1.0))
-            .write::<Infallible>(|| {
-                let casters = surfaces
-                    .iter()
-                    .filter(|(surface, _)| !surface.open && surface.ground.is_none());
-                casters.for_each(|(surface, mesh)| pass.draw_surface(surface, mesh, Cull::None));
-                batches.iter().for_each(|instances| pass.draw_batch(instances));
-                Ok(())
-            });
-        Some((clip_from_world, width))
+        let shadow = draw_list.lights[0].shadow_view(&draw_list.view);
+        let [red, green, blue, alpha] =
+            draw_list.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0)).to_array();
+        Passes {
+            lit,
+            lighting: Lighting {
+                lights: &draw_list.lights,
+                shadow_maps: &[],
+                shadow_from_world: shadow.map_or(Mat4::IDENTITY, |shadow| shadow.1),
+                shadow_texel: shadow.map_or(0.0, |shadow| shadow.2 / side as f32),
+                depths: &framebuffer.depth,
+            },
+            shadow: shadow.map(|(view, clip_from_world, _)| Pass {
+                view,
+                clip_from_world,
+                viewport: Viewport::new_at_origo(side, side),
+                ..lit
+            }),
+            background: ClearState::color_and_depth(red, green, blue, alpha, 1.0),
+        }
     }
 
     /// Copies a framebuffer into the bound target, scaled to fit.
     pub fn show(&self, framebuffer: &Framebuffer, viewport: Viewport) {
-        let copy = &self.programs.copy;
+        let copy = self.programs.get(Variant::plain(Shader::Copy));
         copy.use_texture("picture", &framebuffer.colour);
-        copy.use_vertex_attribute("corner", &self.fullscreen_triangle);
         let states = RenderStates {
             write_mask: WriteMask::COLOR,
             depth_test: DepthTest::Always,
             ..RenderStates::default()
         };
-        copy.draw_arrays(states, viewport, 3);
+        self.triangles.draw(&copy, states, viewport, 1);
     }
 
     /// Renders a draw list with supersampling, and reads the pixels back.
@@ -247,6 +201,71 @@ impl Renderer {
         let pixels = target.read_color::<[u8; 4]>().into_iter().flat_map(unpremultiplied);
         RgbaImage::from_vec(width, height, pixels.collect()).expect("the target has that size")
     }
+}
+
+impl<'a> Passes<'a> {
+    fn lit_by<'b>(&self, lighting: Lighting<'b>) -> Pass<'b>
+    where
+        'a: 'b,
+    {
+        Pass { lighting: Some(lighting), ..self.lit }
+    }
+
+    fn cast_shadows(
+        &self,
+        map: &DepthTexture2D,
+        surfaces: &[SurfaceInstances],
+        batches: &[BatchInstances],
+    ) {
+        let Some(pass) = &self.shadow else { return };
+        let Ok(_) = map.as_depth_target().clear(ClearState::depth(1.0)).write::<Infallible>(|| {
+            let casters =
+                surfaces.iter().filter(|own| !own.first.open && own.first.ground.is_none());
+            casters.for_each(|surfaces| pass.draw_surfaces(surfaces, Cull::None));
+            batches.iter().for_each(|instances| pass.draw_batch(instances));
+            Ok(())
+        });
+    }
+
+    fn draw_scenery(&self, gl: &Context, still: &[Placed], size: [u32; 2], side: u32) -> Pictures {
+        let (still, shadow_map) =
+            (SurfaceInstances::of(gl, still), depth_texture(gl, [side, side]));
+        self.cast_shadows(&shadow_map, &still, &[]);
+        let mut others = self.lighting.lights.to_vec();
+        others[0].colour *= Vec4::W;
+        let shadow_maps = &[&shadow_map][..usize::from(self.shadow.is_some())];
+        let [lit, shaded] = [self.lighting.lights, &others].map(|lights| {
+            let pass = self.lit_by(Lighting { lights, shadow_maps, ..self.lighting });
+            let picture = Framebuffer::new(gl, size);
+            draw_into(&picture.target(), self.background, || draw_solid(&pass, &still));
+            picture
+        });
+        Pictures { lit, shaded, shadow_map }
+    }
+}
+
+fn draw_solid(pass: &Pass, all: &[SurfaceInstances]) {
+    // Ground planes come last, so the depth test rejects more of them.
+    let those = |is_ground| all.iter().filter(move |own| own.first.ground.is_some() == is_ground);
+    for surfaces in those(false).chain(those(true)) {
+        pass.draw_surfaces(surfaces, if surfaces.first.open { Cull::Front } else { Cull::None });
+    }
+}
+
+/// The opaque surfaces, and the translucent ones from back to front. Each takes the next mesh.
+fn in_drawing_order<'a>(
+    draw_list: &'a DrawList,
+    meshes: impl Iterator<Item = &'a Arc<GpuMesh>>,
+) -> [Vec<Placed<'a>>; 2] {
+    let surfaces =
+        draw_list.surfaces.iter().zip(meshes).filter(|(_, mesh)| mesh.corners.count() > 0);
+    let (solid, mut transparent): (Vec<_>, Vec<_>) =
+        surfaces.partition(|(surface, _)| surface.material.is_opaque());
+    let depth = |surface: &Surface| {
+        surface.middle().map_or(f32::INFINITY, |middle| draw_list.view.depth(middle))
+    };
+    transparent.sort_by(|a, b| depth(b.0).total_cmp(&depth(a.0)));
+    [solid, transparent]
 }
 
 fn geometry_of(primitive: &Primitive) -> Option<&Geometry> {

@@ -1,8 +1,9 @@
 //! One mesh to draw, with its pose and its material.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use glam::{DAffine3, Mat4, Vec3, Vec4};
+use glam::{DAffine3, Mat3, Mat4, Vec3, Vec4};
 
 use super::batch::{Batch, Primitive};
 use super::material::Material;
@@ -11,6 +12,7 @@ use crate::geometry::Shape;
 use crate::looks::plain;
 use crate::scene::kinds::{Blend, Colour, Look};
 
+#[derive(Clone)]
 pub struct Surface {
     pub geometry: Geometry,
     pub pose: Mat4,
@@ -35,6 +37,32 @@ impl Surface {
         let (shape, shape_from_unit) = shape.unit();
         let pose = Mat4::from(pose.as_affine3()) * Mat4::from(shape_from_unit.as_affine3());
         Self::new(Geometry::Rigid(shape, extent), pose, look.into())
+    }
+
+    /// Whether its pose turns its triangles inside out.
+    pub fn is_mirrored(&self) -> bool {
+        Mat3::from_mat4(self.pose).determinant() < 0.0
+    }
+
+    /// Whether one call can draw both, if they have the same mesh.
+    pub fn is_drawn_like(&self, other: &Self) -> bool {
+        let settings = |Self { material, open, ground, chequered, .. }: &Self| {
+            let Material { glow, shine, gloss, repeats, blend, .. } = *material;
+            let texture = material.texture.as_ref().map(Arc::as_ptr);
+            (
+                glow,
+                shine,
+                gloss,
+                repeats,
+                blend,
+                texture,
+                material.is_faint(),
+                *open,
+                *ground,
+                *chequered,
+            )
+        };
+        settings(self) == settings(other) && self.is_mirrored() == other.is_mirrored()
     }
 
     /// A point to sort it by depth. `None` for a ground plane, which is behind everything.

@@ -4,11 +4,12 @@ mod charts;
 mod figure;
 
 use egui::{
-    Align, Align2, Button, Color32, ComboBox, Context, Id, Layout, Rect, Sense, Ui, UiBuilder,
-    WidgetInfo, WidgetType, Window, pos2, vec2,
+    Align, Align2, Button, Color32, ComboBox, Context, Id, Layout, Rect, Sense, StrokeKind, Ui,
+    UiBuilder, WidgetInfo, WidgetType, Window, pos2, vec2,
 };
 use egui_plot::{Line, Plot, PlotBounds};
 
+use super::backdrop;
 use super::file_actions::FileActions;
 use super::session::Session;
 use super::theme::{self, icon};
@@ -196,10 +197,18 @@ fn strip_ui(
         .sense(Sense::hover())
         .allow_zoom(false)
         .allow_scroll(false)
+        .show_background(false)
         .show_axes(false)
         .show_grid(false)
         .show_x(false)
         .show_y(false);
+    backdrop::fill(ui, rect, theme::CANVAS);
+    ui.painter().rect_stroke(
+        rect,
+        0.0,
+        ui.visuals().widgets.noninteractive.bg_stroke,
+        StrokeKind::Inside,
+    );
     plot.show(&mut ui.new_child(UiBuilder::new().max_rect(rect)), |plot| {
         plot.set_plot_bounds(PlotBounds::from_min_max(
             [0.0, low - margin],

@@ -7,14 +7,19 @@ use egui::{PaintCallback, Rect, Ui};
 use image::RgbaImage;
 
 use crate::export::MAX_SIDE;
-use crate::render::{DrawList, Framebuffer, Renderer};
+use crate::render::{DrawList, Framebuffer, Renderer, Scenery};
 
 /// Render scales: rendered pixels per screen pixel, along one side. A still image gets the largest.
 const SCALES: [f32; 6] = [0.375, 0.5, 0.75, 1.0, 1.5, 2.0];
 
-/// Frame times in seconds: above `SLOW` the render scale goes down, and below `QUICK` it goes up.
-const SLOW: f64 = 1.0 / 17.0;
-const QUICK: f64 = 1.0 / 40.0;
+/// The index of the scale that has a pixel for each of the screen's.
+const NATIVE: usize = 3;
+
+/// For each scale: the frame time in seconds above which it goes down. The lowest is a last resort.
+const SLOW: [f64; 6] = [f64::INFINITY, 1.0 / 15.0, 1.0 / 28.0, 1.0 / 28.0, 1.0 / 28.0, 1.0 / 28.0];
+
+/// The scale goes up at frames that would still not be slow if they took this many times as long.
+const HEADROOM: f64 = 1.9;
 
 /// The scale changes only after this many slow or quick frames in a row.
 const HYSTERESIS_FRAMES: i32 = 8;
@@ -26,6 +31,16 @@ const REST: f64 = 0.3;
 struct RenderState {
     renderer: Renderer,
     framebuffer: Framebuffer,
+    scenery: Scenery,
+}
+
+/// Why the picture must be drawn again.
+#[derive(Clone, Copy)]
+pub enum Change {
+    /// The run is playing, or something is being dragged.
+    Motion,
+    /// Anything else, after which the picture is sharp however long it takes.
+    Single,
 }
 
 pub struct Screen {
@@ -48,24 +63,31 @@ impl Screen {
         let renderer = Renderer::new(three_d::Context::from_gl_context(gl)?)?;
         let state = Arc::new(Mutex::new(RenderState {
             framebuffer: renderer.new_framebuffer([1, 1]),
+            scenery: Scenery::default(),
             renderer,
         }));
-        Ok(Self { state, moving_scale: 3, streak: 0, changed_at: 0.0, is_fine: false })
+        Ok(Self { state, moving_scale: NATIVE, streak: 0, changed_at: 0.0, is_fine: false })
     }
 
     pub fn render_image(&self, draw_list: &DrawList, size: [u32; 2]) -> RgbaImage {
         lock(&self.state).renderer.render_image(draw_list, size)
     }
 
-    pub fn ui(&mut self, ui: &Ui, rect: Rect, changed: bool, draw_list: impl FnOnce() -> DrawList) {
+    pub fn ui(
+        &mut self,
+        ui: &Ui,
+        rect: Rect,
+        change: Option<Change>,
+        draw_list: impl FnOnce() -> DrawList,
+    ) {
         let now = ui.input(|input| input.time);
-        if changed {
-            self.pace(now - self.changed_at);
+        if let Some(change) = change {
+            let scale = match change {
+                Change::Motion => self.pace(now - self.changed_at),
+                Change::Single => self.moving_scale.max(NATIVE),
+            };
             (self.changed_at, self.is_fine) = (now, false);
-            self.draw(
-                &draw_list(),
-                rect.size() * ui.pixels_per_point() * SCALES[self.moving_scale],
-            );
+            self.draw(&draw_list(), rect.size() * ui.pixels_per_point() * SCALES[scale]);
         } else if !self.is_fine && now - self.changed_at >= REST {
             self.is_fine = true;
             self.draw(&draw_list(), rect.size() * ui.pixels_per_point() * SCALES[SCALES.len() - 1]);
@@ -76,7 +98,7 @@ impl Screen {
         let state = Arc::downgrade(&self.state);
         let show = CallbackFn::new(move |info, _| {
             let (Some(state), area) = (state.upgrade(), info.viewport_in_pixels()) else { return };
-            let RenderState { renderer, framebuffer } = &*lock(&state);
+            let RenderState { renderer, framebuffer, .. } = &*lock(&state);
             renderer.show(
                 framebuffer,
                 three_d::Viewport {
@@ -92,10 +114,11 @@ impl Screen {
 
     /// Adapts the render scale to the frame time. A gap of `REST` or more is idle time, and is not
     /// counted as slow.
-    fn pace(&mut self, since_last: f64) {
+    fn pace(&mut self, since_last: f64) -> usize {
+        let above = SLOW.get(self.moving_scale + 1).copied().unwrap_or(0.0);
         self.streak = match since_last {
-            seconds if seconds < QUICK => self.streak.max(0) + 1,
-            seconds if (SLOW..REST).contains(&seconds) => self.streak.min(0) - 1,
+            seconds if seconds * HEADROOM < above => self.streak.max(0) + 1,
+            seconds if (SLOW[self.moving_scale]..REST).contains(&seconds) => self.streak.min(0) - 1,
             _ => 0,
         };
         if self.streak.abs() == HYSTERESIS_FRAMES {
@@ -105,15 +128,20 @@ impl Screen {
                 .min(SCALES.len() - 1);
             self.streak = 0;
         }
+        self.moving_scale
     }
 
     fn draw(&self, draw_list: &DrawList, pixels: egui::Vec2) {
-        let RenderState { renderer, framebuffer } = &mut *lock(&self.state);
+        let RenderState { renderer, framebuffer, scenery } = &mut *lock(&self.state);
         let pixels = pixels * (MAX_SIDE as f32 / pixels.max_elem()).min(1.0);
         let size = [pixels.x, pixels.y].map(|side| (side.round() as u32).max(1));
         if framebuffer.size() != size {
             *framebuffer = renderer.new_framebuffer(size);
         }
-        renderer.draw(draw_list, framebuffer);
+        if std::env::var("NOKEEP").is_ok() {
+            *scenery = Scenery::default();
+        }
+        eprintln!("SIZE {size:?}"); // TEMP
+        renderer.draw_next(draw_list, framebuffer, scenery);
     }
 }

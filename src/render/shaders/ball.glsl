@@ -8,16 +8,15 @@ flat VARYING float visibility;
 #endif
 
 #ifdef VERTEX
-in vec4 place;
-in vec4 tint;
-
 void main() {
+    int particle = gl_VertexID / 3;
+    vec4 place = entry(places, particle);
     float radius = radius_of(place);
-    disc = TRIANGLE[gl_VertexID];
+    disc = TRIANGLE[gl_VertexID % 3];
     vec3 corner = place.xyz + (right * disc.x + up * disc.y) * radius;
 #ifdef LIT
     centre = place.xyz;
-    shading = tint;
+    shading = entry(tints, particle);
     visibility = particle_shadow(centre, radius);
     gl_Position = depth_biased(corner, 1.5 * radius);
 #else

@@ -3,11 +3,9 @@
 VARYING vec2 place;
 
 #ifdef VERTEX
-in vec2 corner;
-
 void main() {
-    place = corner;
-    gl_Position = vec4(2.0 * place - 1.0, 0.0, 1.0);
+    place = 0.5 * COVER[gl_VertexID] + 0.5;
+    gl_Position = vec4(COVER[gl_VertexID], 0.0, 1.0);
 }
 #else
 uniform sampler2D picture;

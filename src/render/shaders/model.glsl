@@ -61,7 +61,7 @@ void main() {
 }
 #else
 void main() {
-    vec4 picture = textured == 1 ? picture_at(texel) : vec4(1.0);
+    vec4 picture = picture_at(texel);
 #ifdef CUTOUT
     if (picture.a < LEAST_ALPHA) discard;
 #endif

@@ -7,13 +7,11 @@ flat VARYING float reach;
 VARYING vec4 shading;
 
 #ifdef VERTEX
-in vec4 place;
-in vec4 tint;
-in vec4 third;
-in vec4 fourth;
-
 void main() {
-    vec2 corner = SQUARE[gl_VertexID];
+    int particle = gl_VertexID / 6;
+    vec4 place = entry(places, particle), tint = entry(tints, particle);
+    vec4 third = entry(thirds, particle), fourth = entry(fourths, particle);
+    vec2 corner = SQUARE[gl_VertexID % 6];
     bool is_head = corner.x > 0.0;
     vec4 end = is_head ? place : third;
     vec3 to_eye = towards_eye(end.xyz);

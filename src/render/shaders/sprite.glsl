@@ -11,19 +11,20 @@ VARYING vec2 texel;
 
 #ifdef VERTEX
 uniform vec2 flipbook;
-in vec4 place;
-in vec4 tint;
-in vec4 third;
 
 void main() {
-    float radius = radius_of(place);
 #ifdef POINT
-    disc = TRIANGLE[gl_VertexID];
+    int particle = gl_VertexID / 3;
+    disc = TRIANGLE[gl_VertexID % 3];
 #else
-    disc = SQUARE[gl_VertexID];
+    int particle = gl_VertexID / 6;
+    disc = SQUARE[gl_VertexID % 6];
 #endif
+    vec4 place = entry(places, particle), tint = entry(tints, particle);
+    float radius = radius_of(place);
     vec2 offset = disc;
 #ifdef SPRITE
+    vec4 third = entry(thirds, particle);
     offset = mat2(cos(third.x), sin(third.x), -sin(third.x), cos(third.x)) * disc;
     float row = floor((third.y + 0.5) / flipbook.x);
     texel = (vec2(third.y - row * flipbook.x, flipbook.y - 1.0 - row) + disc * 0.5 + 0.5) / flipbook;
@@ -40,6 +41,7 @@ uniform sampler2D solid_depths;
 uniform vec2 depth_range;
 
 float soft_fade() {
+    if (BLEND == OPAQUE) return 1.0;
     float stored = texelFetch(solid_depths, ivec2(gl_FragCoord.xy), 0).r;
     float solid = fixed_depth > 0.0
         ? mix(depth_range.x, depth_range.y, stored)
@@ -56,8 +58,11 @@ void main() {
     inside = max(inside, 0.0);
     pixel = blended(shading.rgb, shading.a * inside * inside / (13.0 - 12.0 * inside) * soft_fade());
 #else
-    vec4 picture = textured == 1 ? picture_at(texel) : vec4(1.0, 1.0, 1.0, smoothstep(0.0, 1.0, inside));
-    if (blend == OPAQUE && picture.a < LEAST_ALPHA) discard;
+    vec4 picture = picture_at(texel);
+#ifndef TEXTURED
+    picture.a = smoothstep(0.0, 1.0, inside);
+#endif
+    if (BLEND == OPAQUE && picture.a < LEAST_ALPHA) discard;
     pixel = blended(shading.rgb * picture.rgb, shading.a * picture.a * soft_fade());
 #endif
 }

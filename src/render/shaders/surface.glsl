@@ -1,9 +1,11 @@
 // Triangles, lit on both sides.
 
 #ifdef LIT
-uniform vec4 ground; // The middle and half the side of a plane, or zero.
-uniform vec4 chequers; // The middle of a round body, and how much darker its odd octants are.
+uniform vec3 middle; // Of a plane, or of a round body whose odd octants are darker.
+uniform float half_side;
+uniform float grid_spacing;
 uniform vec4 background;
+flat VARYING vec4 paint;
 VARYING vec3 point;
 VARYING vec3 facing;
 VARYING vec3 from_middle;
@@ -13,21 +15,27 @@ VARYING vec3 marks; // Two texture coordinates, and the strain as a part of its 
 #endif
 
 #ifdef VERTEX
-uniform mat4 world_from_local;
 in vec3 position;
-in vec3 detail;
-#ifdef LIT
-uniform mat4 world_from_normal;
 in vec3 normal;
-#endif
+in vec3 detail;
+// The rows of an instance's pose.
+in vec4 pose_x;
+in vec4 pose_y;
+in vec4 pose_z;
+in vec4 own_colour;
 
 void main() {
-    vec4 world = world_from_local * vec4(position, 1.0);
-    gl_Position = clip_from_world * world;
+    vec3 world = vec4(position, 1.0) * mat3x4(pose_x, pose_y, pose_z);
+    gl_Position = clip_from_world * vec4(world, 1.0);
 #ifdef LIT
-    point = world.xyz;
-    facing = mat3(world_from_normal) * normal;
-    from_middle = position - ground.xyz - chequers.xyz;
+    point = world;
+    // The cofactors are the inverse transpose, but for a factor. They are scaled first, so that
+    // those of a very large or small body stay in range.
+    vec3 sizes = abs(pose_x.xyz) + abs(pose_y.xyz) + abs(pose_z.xyz);
+    mat3 rows = mat3(pose_x.xyz, pose_y.xyz, pose_z.xyz) / (sizes.x + sizes.y + sizes.z);
+    facing = normal * mat3(cross(rows[1], rows[2]), cross(rows[2], rows[0]), cross(rows[0], rows[1]));
+    from_middle = position - middle;
+    paint = own_colour;
 #endif
 #if defined(LIT) || defined(CUTOUT)
     marks = detail;
@@ -55,24 +63,30 @@ float grid(vec3 cells) {
 void main() {
     vec3 normal = normalize(gl_FrontFacing ? facing : -facing);
     float visibility = shadow_factor(point + normal * 1.8 * shadow_texel, shadow_texel);
-    vec4 picture = textured == 1 ? picture_at(marks.xy * repeats) : vec4(1.0);
+    vec4 picture = picture_at(marks.xy * repeats);
 #ifdef CUTOUT
     if (picture.a < LEAST_ALPHA) discard;
 #endif
-    vec3 albedo = colour.rgb * picture.rgb * picture.rgb * (0.8 + 0.2 * picture.rgb);
+    vec3 albedo = paint.rgb * picture.rgb * picture.rgb * (0.8 + 0.2 * picture.rgb);
+#ifdef CHEQUERED
     vec3 sides = clamp(from_middle / max(fwidth(from_middle), 1e-9), -1.0, 1.0);
-    albedo *= 1.0 - chequers.w * (0.5 + 0.5 * sides.x * sides.y * sides.z);
-    if (ground.w == 0.0) {
-        vec3 heat = mix(vec3(1.0, 0.7, 0.05), vec3(0.9, 0.03, 0.02), smoothstep(0.5, 1.0, marks.z));
-        albedo = mix(albedo, heat, smoothstep(0.0, 0.35, marks.z));
-        pixel = blended(shade(point, normal, albedo, glow, visibility), colour.a * picture.a);
-        return;
-    }
-
-    float spacing = pow(10.0, floor(log(ground.w * 0.45) / log(10.0)));
-    float line = grid(from_middle / spacing) * float(1 - textured);
-    float fade = 1.0 - smoothstep(0.35, 1.0, length(from_middle) / ground.w);
+    albedo *= 0.75 - 0.25 * sides.x * sides.y * sides.z;
+#endif
+#ifdef STRAINED
+    vec3 heat = mix(vec3(1.0, 0.7, 0.05), vec3(0.9, 0.03, 0.02), smoothstep(0.5, 1.0, marks.z));
+    albedo = mix(albedo, heat, smoothstep(0.0, 0.35, marks.z));
+#endif
+#ifdef GROUND
+#ifdef TEXTURED
+    float line = 0.0;
+#else
+    float line = grid(from_middle / grid_spacing);
+#endif
+    float fade = 1.0 - smoothstep(0.35, 1.0, length(from_middle) / half_side);
     vec3 lit = shade(point, normal, albedo * (1.0 + 0.45 * line), glow, visibility);
-    pixel = blend == OPAQUE ? mix(background, vec4(lit, 1.0), fade) : blended(lit, max(colour.a, 0.35 * line) * fade);
+    pixel = BLEND == OPAQUE ? mix(background, vec4(lit, 1.0), fade) : blended(lit, max(paint.a, 0.35 * line) * fade);
+#else
+    pixel = blended(shade(point, normal, albedo, glow, visibility), paint.a * picture.a);
+#endif
 }
 #endif

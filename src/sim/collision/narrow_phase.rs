@@ -101,17 +101,17 @@ impl FrozenObstacle<'_> {
                 .separation(self.local_from_world.transform_point3(point(weights)), &ball)
         };
         let nearest = |centre: DVec3| weights_on_triangle((centre - origin).as_vec3(), corners);
-        let weights =
-            self.centre.filter(|_| collider.side == Side::Outside).map_or(weights, nearest);
+        let exact = self.centre.filter(|_| collider.side == Side::Outside).map(nearest);
+        let weights = exact.unwrap_or(weights);
         let first = separation_at(weights);
         if first.distance < 0.0 && collider.side != Side::Outside {
             return None;
         }
         let height = |separation: Separation| (separation.metres, separation.world_normal);
-        let (weights, separation, normal) =
-            deepest_on_triangle(corners, (weights, height(first)), |weights| {
-                height(separation_at(weights))
-            });
+        let (weights, separation, normal) = match exact {
+            Some(weights) => (weights, first.metres, first.world_normal.as_vec3()),
+            None => deepest_on_triangle(corners, (weights, height(first)), |weights| height(separation_at(weights))),
+        };
         let sides = [own.coefficients, self.coefficients];
         let contact =
             Contact::new(pair, weights.extend(0.0), normal.into(), separation as f32, sides);

@@ -22,8 +22,9 @@ enum Fate {
 
 /// Whether a particle's life is over by `time`. A lifetime is an `f32`, and 0.1 s as one of those
 /// is a little more than six steps of 1/60 s, so it is shortened by its own rounding.
+#[inline]
 pub fn has_expired(born_at: f64, lifetime: f32, time: f64) -> bool {
-    lifetime > 0.0 && time - born_at >= f64::from(lifetime.next_down())
+    lifetime > 0.0 && time - born_at >= f64::from(f32::from_bits(lifetime.to_bits() - 1))
 }
 
 /// Brings the particles that have left bounds which wrap in at the opposite side. What that does to
@@ -44,6 +45,20 @@ fn wrap(context: &Context, index: usize, group: &mut Group) {
     }
 }
 
+/// The indices below `count` that pass a test, in order. Threads put them in a list for each chunk.
+fn those(lists: &mut Vec<Vec<usize>>, count: usize, test: impl Fn(usize) -> bool + Sync) -> impl Iterator<Item = usize> {
+    let lists = first_n(lists, count.div_ceil(CHUNK));
+    parallel_for_each(true, lists.iter_mut().enumerate(), |(chunk, list)| {
+        list.clear();
+        for at in chunk * CHUNK..count.min((chunk + 1) * CHUNK) {
+            if test(at) {
+                list.push(at);
+            }
+        }
+    });
+    lists.iter().flatten().copied()
+}
+
 /// The deaths in one group.
 #[derive(Default)]
 pub struct Deaths {
@@ -54,8 +69,8 @@ pub struct Deaths {
     /// An index in the group, its fate, and where a sink took it.
     fates: Vec<(usize, Fate, Option<Event>)>,
     dead: Vec<usize>,
-    /// For each chunk: the indices that are out of bounds.
-    outside: Vec<Vec<usize>>,
+    /// For each chunk: the indices that have met one fate.
+    chosen: Vec<Vec<usize>>,
     /// The group as it starts, to respawn from, with the model and the pose that it was built for.
     initial: Option<(Arc<Model>, DAffine3, Group)>,
 }
@@ -115,8 +130,8 @@ impl Deaths {
         let oldest = group.matter.lifetime.same().map_or(group.len(), |lifetime| {
             group.born_at.partition_point(|&born| has_expired(born, lifetime, end))
         });
-        fates
-            .extend((0..oldest).filter(|&at| expired(at, end)).map(|at| (at, Fate::Expired, None)));
+        let old = those(&mut self.chosen, oldest, |at| expired(at, end));
+        fates.extend(old.map(|at| (at, Fate::Expired, None)));
         fates.extend(absorbed.iter().filter_map(|&event| {
             let at = group
                 .index_of(event.birth)
@@ -127,15 +142,11 @@ impl Deaths {
             context.model.bounds.on(index).filter(|bounds| bounds.action != Leaving::Wrap)
         {
             let local_from_world = context.poses().at(place.frame, context.dt).inverse();
-            let is_outside = |&at: &usize| {
+            let is_outside = |at: usize| {
                 !place.shape.encloses(local_from_world.transform_point3(group.position(at).into()))
             };
-            let chunks = first_n(&mut self.outside, group.len().div_ceil(CHUNK));
-            parallel_for_each(true, chunks.iter_mut().enumerate(), |(chunk, outside)| {
-                refill(outside, (chunk * CHUNK..group.len()).take(CHUNK).filter(is_outside));
-            });
             let fate = if *action == Leaving::Respawn { Fate::Respawned } else { Fate::Expired };
-            fates.extend(chunks.iter().flatten().map(|&at| (at, fate, None)));
+            fates.extend(those(&mut self.chosen, group.len(), is_outside).map(|at| (at, fate, None)));
         }
         fates.sort_unstable_by_key(|&(at, fate, _)| (at, fate));
         fates.dedup_by_key(|&mut (at, ..)| at);

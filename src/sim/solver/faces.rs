@@ -13,13 +13,16 @@ use crate::sim::collision::{
 };
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
-use crate::sim::math::refill;
+use crate::sim::math::{parallel_for_each, refill};
 use crate::sim::model::{Collider, Form};
 use crate::sim::state::Group;
 
 /// A face meets obstacles at this fraction of its points' radius. So on a flat side it lies by its
 /// corners alone: a contact there would have no deepest point, and would rock from end to end.
 pub const FACE_RADIUS: f32 = 0.9;
+
+/// Faces that one thread takes at a time.
+const BATCH: usize = 128;
 
 /// A face that is near an obstacle.
 struct Candidate {
@@ -32,6 +35,8 @@ struct Candidate {
     weights: Vec3,
     /// The substep at which to run the narrow phase again.
     due: u32,
+    /// What that found in this substep, with the obstacle's velocity.
+    found: Option<(Contact, Vec3)>,
 }
 
 impl Candidate {
@@ -121,6 +126,7 @@ impl FaceContacts {
                         crowded: None,
                         weights,
                         due: 0,
+                        found: None,
                     };
                     self.candidates.extend(is_bounded(posed.collider).then_some(candidate));
                     near += usize::from(posed.may_reach(&bounds));
@@ -153,12 +159,15 @@ impl FaceContacts {
             let Some(obstacle) = context.colliders.obstacle_at(collider, now + f64::from(h)) else {
                 continue;
             };
-            for (index, candidate) in indices.zip(candidates).filter(|own| own.1.due <= substep) {
-                candidate.due = u32::MAX;
-                // The contact is found at the end of the substep, which damps a face that rocks.
-                let Some((mut contact, surface)) = candidate.contact(&obstacle, columns, h) else {
-                    continue;
-                };
+            let is_busy = candidates.iter().filter(|own| own.due <= substep).count() > BATCH;
+            parallel_for_each(is_busy, candidates.chunks_mut(BATCH), |batch| {
+                for candidate in batch.iter_mut().filter(|own| own.due <= substep) {
+                    // The contact is found at the end of the substep, which damps a face that rocks.
+                    (candidate.due, candidate.found) = (u32::MAX, candidate.contact(&obstacle, columns, h));
+                }
+            });
+            for (index, candidate) in indices.zip(candidates) {
+                let Some((mut contact, surface)) = candidate.found.take() else { continue };
                 let velocity = contact.weighted(|slot| get(&columns.velocity, slot).into());
                 contact.separation -= (velocity - Vec3A::from(surface)).dot(contact.normal) * h;
                 let speed = |slot| get(&columns.velocity, slot).distance_squared(surface);

@@ -93,6 +93,8 @@ impl Manifold {
 pub struct Block {
     pub manifolds: Vec<Manifold>,
     edges: Vec<Edge>,
+    /// Where the manifolds of each body end.
+    ends: [u32; BATCH],
     /// The index in the whole graph of its first edge.
     pub first: usize,
 }
@@ -101,18 +103,20 @@ impl Block {
     pub fn clear(&mut self) {
         self.manifolds.clear();
         self.edges.clear();
+        self.ends = [0; BATCH];
     }
 
-    /// Gives an edge to each manifold that has none yet.
-    pub fn add_edges(&mut self, bodies: &[Body]) {
+    /// Call it once the manifolds of a body are in. It gives each an edge.
+    pub fn add_edges(&mut self, body: usize, bodies: &[Body]) {
+        self.ends[body % BATCH] = self.manifolds.len() as u32;
         let new = self.manifolds.iter().enumerate().skip(self.edges.len());
         self.edges.extend(new.map(|(place, manifold)| Edge::new(manifold, place, bodies)));
     }
 
     /// Those whose first body this is.
     pub fn manifolds_of(&self, body: usize) -> &[Manifold] {
-        let from = |body: usize| self.edges.partition_point(|edge| edge.bodies()[0] < body);
-        &self.manifolds[from(body)..from(body + 1)]
+        let start = (body % BATCH).checked_sub(1).map_or(0, |before| self.ends[before]);
+        self.manifolds.get(start as usize..self.ends[body % BATCH] as usize).unwrap_or_default()
     }
 }
 

@@ -20,7 +20,7 @@ use crate::sim::state::{Group, Touch};
 const MARGIN: f64 = 0.01;
 
 /// The tree is rebuilt after this many searches. Pairs are sorted, so its shape changes no result.
-const MAX_REFITS: u32 = 8;
+const MAX_REFITS: u32 = 30;
 
 #[derive(Default)]
 pub struct Search {
@@ -113,7 +113,7 @@ impl Search {
                 near.iter().for_each(|&b| {
                     narrow_phase.collide([a, b], old, patches, &mut block.manifolds)
                 });
-                block.add_edges(bodies);
+                block.add_edges(a, bodies);
             }
         });
         graph.join_blocks();
