@@ -58,12 +58,14 @@ impl Run {
             .transpose()?;
         let mut simulation = Simulation::on(&scene, cpu)?;
         let steps = simulation.world.model.steps_in(seconds) as u64;
-        let divergence = play(&mut simulation, steps, |simulation| {
+        let record = |simulation: &Simulation| {
             stats
                 .iter_mut()
                 .try_for_each(|writer| writer.write(&probes.sample(&simulation.world, cpu)))?;
             export.iter_mut().try_for_each(|export| export.add(&simulation.world))
-        })?;
+        };
+        // From outside the pool, each step would have to wake one of its threads, and be woken.
+        let divergence = rayon::scope(|_| play(&mut simulation, steps, record))?;
         stats.map(StatsWriter::commit).transpose()?;
         export.map(DataExport::finish).transpose()?;
         if let Some((path, mut draft)) = state {

@@ -31,3 +31,6 @@ pub use renderer::Renderer;
 pub use ride::riding_camera;
 pub use scenery::Scenery;
 pub use view::{AutoView, View};
+
+#[cfg(test)]
+mod tests;

@@ -27,7 +27,7 @@ use handles::Handles;
 use overlay::Overlay;
 pub use pointer::Tool;
 use projection::Projection;
-use screen::{Change, Screen};
+use screen::Screen;
 use vectors::Vectors;
 
 /// Something that can be shown or hidden. Those before `Edges` are shown at first.
@@ -236,10 +236,8 @@ impl Viewport {
                 Arc::ptr_eq(scene, session.scene()) && (*old, *size) == (view, pixels)
             };
             let mut problem = None;
-            let is_moving = session.player.status.playing
-                || ui.input(|input| input.pointer.is_decidedly_dragging() || input.is_scrolling());
-            let change = if is_moving { Change::Motion } else { Change::Single };
-            screen.ui(ui, rect, (!self.drawn.as_ref().is_some_and(same)).then_some(change), || {
+            let changed = !self.drawn.as_ref().is_some_and(same);
+            screen.ui(ui, rect, changed, session.player.status.playing, || {
                 let mut draw_list = draw_list(session, view, shown).with_grid();
                 problem = draw_list.problem.take();
                 draw_list

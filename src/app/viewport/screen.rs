@@ -14,6 +14,7 @@ const SCALES: [f32; 6] = [0.375, 0.5, 0.75, 1.0, 1.5, 2.0];
 
 /// The index of the scale that has a pixel for each of the screen's.
 const NATIVE: usize = 3;
+const FINEST: usize = SCALES.len() - 1;
 
 /// For each scale: the frame time in seconds above which it goes down. The lowest is a last resort.
 const SLOW: [f64; 6] = [f64::INFINITY, 1.0 / 15.0, 1.0 / 28.0, 1.0 / 28.0, 1.0 / 28.0, 1.0 / 28.0];
@@ -34,15 +35,6 @@ struct RenderState {
     scenery: Scenery,
 }
 
-/// Why the picture must be drawn again.
-#[derive(Clone, Copy)]
-pub enum Change {
-    /// The run is playing, or something is being dragged.
-    Motion,
-    /// Anything else, after which the picture is sharp however long it takes.
-    Single,
-}
-
 pub struct Screen {
     state: Arc<Mutex<RenderState>>,
     /// An index into `SCALES`, for while things move.
@@ -51,7 +43,8 @@ pub struct Screen {
     streak: i32,
     /// When the image last changed, in seconds of egui's clock.
     changed_at: f64,
-    is_fine: bool,
+    /// The index of the scale that it has.
+    scale: usize,
 }
 
 fn lock(state: &Mutex<RenderState>) -> MutexGuard<'_, RenderState> {
@@ -66,33 +59,40 @@ impl Screen {
             scenery: Scenery::default(),
             renderer,
         }));
-        Ok(Self { state, moving_scale: NATIVE, streak: 0, changed_at: 0.0, is_fine: false })
+        Ok(Self { state, moving_scale: NATIVE, streak: 0, changed_at: 0.0, scale: NATIVE })
     }
 
     pub fn render_image(&self, draw_list: &DrawList, size: [u32; 2]) -> RgbaImage {
         lock(&self.state).renderer.render_image(draw_list, size)
     }
 
+    /// The resolution drops only while the run is playing, or while something is being dragged.
     pub fn ui(
         &mut self,
         ui: &Ui,
         rect: Rect,
-        change: Option<Change>,
+        changed: bool,
+        is_playing: bool,
         draw_list: impl FnOnce() -> DrawList,
     ) {
         let now = ui.input(|input| input.time);
-        if let Some(change) = change {
-            let scale = match change {
-                Change::Motion => self.pace(now - self.changed_at),
-                Change::Single => self.moving_scale.max(NATIVE),
-            };
-            (self.changed_at, self.is_fine) = (now, false);
-            self.draw(&draw_list(), rect.size() * ui.pixels_per_point() * SCALES[scale]);
-        } else if !self.is_fine && now - self.changed_at >= REST {
-            self.is_fine = true;
-            self.draw(&draw_list(), rect.size() * ui.pixels_per_point() * SCALES[SCALES.len() - 1]);
+        let is_moving = is_playing
+            || ui.input(|input| input.pointer.is_decidedly_dragging() || input.is_scrolling());
+        let scale = match (changed, is_moving) {
+            (true, true) => self.pace(now - self.changed_at),
+            (true, false) => self.moving_scale.max(NATIVE),
+            _ if now - self.changed_at >= REST => FINEST,
+            (false, true) => self.scale,
+            (false, false) => self.scale.max(NATIVE),
+        };
+        if changed {
+            self.changed_at = now;
         }
-        if !self.is_fine {
+        if changed || scale != self.scale {
+            self.scale = scale;
+            self.draw(&draw_list(), rect.size() * ui.pixels_per_point() * SCALES[scale]);
+        }
+        if scale != FINEST {
             ui.ctx().request_repaint_after_secs(REST as f32);
         }
         let state = Arc::downgrade(&self.state);
@@ -122,10 +122,8 @@ impl Screen {
             _ => 0,
         };
         if self.streak.abs() == HYSTERESIS_FRAMES {
-            self.moving_scale = self
-                .moving_scale
-                .saturating_add_signed(self.streak.signum() as isize)
-                .min(SCALES.len() - 1);
+            self.moving_scale =
+                self.moving_scale.saturating_add_signed(self.streak.signum() as isize).min(FINEST);
             self.streak = 0;
         }
         self.moving_scale
@@ -138,10 +136,6 @@ impl Screen {
         if framebuffer.size() != size {
             *framebuffer = renderer.new_framebuffer(size);
         }
-        if std::env::var("NOKEEP").is_ok() {
-            *scenery = Scenery::default();
-        }
-        eprintln!("SIZE {size:?}"); // TEMP
         renderer.draw_next(draw_list, framebuffer, scenery);
     }
 }

@@ -17,7 +17,7 @@ fn measure(
     size: usize,
     frames: usize,
     cpu: Cpu,
-    mut watch: impl FnMut(u64, &[Vec3]),
+    mut watch: impl FnMut(u64, &[Vec3]) + Send,
 ) -> Result<Value> {
     let (mut mean_strain, mut max_strain) = (0.0_f64, 0.0_f64);
     let times = time(&mut Simulation::on(scene, cpu)?, frames, |simulation| {

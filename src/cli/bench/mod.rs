@@ -148,13 +148,13 @@ impl Times {
 fn time(
     simulation: &mut Simulation,
     frames: usize,
-    mut watch: impl FnMut(&Simulation),
+    mut watch: impl FnMut(&Simulation) + Send,
 ) -> Result<Times> {
     let mut times = Times::default();
-    for _ in 0..frames {
-        times.of(|| simulation.step())?;
-        watch(simulation);
-    }
+    // As in `motes run`, the loop is on a thread of the pool.
+    rayon::scope(|_| {
+        (0..frames).try_for_each(|_| times.of(|| simulation.step()).map(|_| watch(simulation)))
+    })?;
     Ok(times)
 }
 

@@ -110,7 +110,9 @@ impl FrozenObstacle<'_> {
         let height = |separation: Separation| (separation.metres, separation.world_normal);
         let (weights, separation, normal) = match exact {
             Some(weights) => (weights, first.metres, first.world_normal.as_vec3()),
-            None => deepest_on_triangle(corners, (weights, height(first)), |weights| height(separation_at(weights))),
+            None => deepest_on_triangle(corners, (weights, height(first)), |weights| {
+                height(separation_at(weights))
+            }),
         };
         let sides = [own.coefficients, self.coefficients];
         let contact =

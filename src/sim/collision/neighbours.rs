@@ -161,6 +161,10 @@ fn sum_batch<S: Simd, const N: usize>(
             while at < row.end {
                 let other =
                     each_axis!(columns => S::f32s::from_slice(simd, &columns[at..at + width]));
+                #[expect(
+                    clippy::disallowed_methods,
+                    reason = "NaN is never near, and a zero is squared"
+                )]
                 let beyond = each_axis!(other, low, high => other - other.max(low).min(high));
                 let squared = beyond.x * beyond.x + beyond.y * beyond.y + beyond.z * beyond.z;
                 let ranks = S::u32s::from_fn(simd, |lane| lane as u32) + at as u32;

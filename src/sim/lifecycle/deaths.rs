@@ -46,7 +46,11 @@ fn wrap(context: &Context, index: usize, group: &mut Group) {
 }
 
 /// The indices below `count` that pass a test, in order. Threads put them in a list for each chunk.
-fn those(lists: &mut Vec<Vec<usize>>, count: usize, test: impl Fn(usize) -> bool + Sync) -> impl Iterator<Item = usize> {
+fn those(
+    lists: &mut Vec<Vec<usize>>,
+    count: usize,
+    test: impl Fn(usize) -> bool + Sync,
+) -> impl Iterator<Item = usize> {
     let lists = first_n(lists, count.div_ceil(CHUNK));
     parallel_for_each(true, lists.iter_mut().enumerate(), |(chunk, list)| {
         list.clear();
@@ -146,7 +150,9 @@ impl Deaths {
                 !place.shape.encloses(local_from_world.transform_point3(group.position(at).into()))
             };
             let fate = if *action == Leaving::Respawn { Fate::Respawned } else { Fate::Expired };
-            fates.extend(those(&mut self.chosen, group.len(), is_outside).map(|at| (at, fate, None)));
+            fates.extend(
+                those(&mut self.chosen, group.len(), is_outside).map(|at| (at, fate, None)),
+            );
         }
         fates.sort_unstable_by_key(|&(at, fate, _)| (at, fate));
         fates.dedup_by_key(|&mut (at, ..)| at);

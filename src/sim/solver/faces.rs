@@ -163,7 +163,8 @@ impl FaceContacts {
             parallel_for_each(is_busy, candidates.chunks_mut(BATCH), |batch| {
                 for candidate in batch.iter_mut().filter(|own| own.due <= substep) {
                     // The contact is found at the end of the substep, which damps a face that rocks.
-                    (candidate.due, candidate.found) = (u32::MAX, candidate.contact(&obstacle, columns, h));
+                    (candidate.due, candidate.found) =
+                        (u32::MAX, candidate.contact(&obstacle, columns, h));
                 }
             });
             for (index, candidate) in indices.zip(candidates) {

@@ -22,6 +22,7 @@ use crate::sim::model::Role;
 const MOST_PIECES: usize = 8;
 
 #[derive(Default)]
+#[expect(clippy::large_enum_variant, reason = "a steady step allocates nothing")]
 enum Surface {
     /// It is sheared, changes its size, is an ellipsoid or has no area, or its surface is driven.
     #[default]

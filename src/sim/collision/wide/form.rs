@@ -94,7 +94,6 @@ pub enum Form {
 }
 
 /// The feature that each of eight balls is tested against.
-#[expect(clippy::large_enum_variant, reason = "it lives on the stack, one at a time")]
 pub enum Feature<'a, S: Simd> {
     Shared(&'a Form),
     /// As [`Form::Triangle`].

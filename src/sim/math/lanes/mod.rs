@@ -66,6 +66,7 @@ macro_rules! scalars {
             }
         }
 
+        #[expect(clippy::disallowed_methods, reason = "they are exact on AVX")]
         impl<S: Simd> Scalar for $Lanes<S> {
             #[inline(always)]
             fn square_root(self) -> Self {
