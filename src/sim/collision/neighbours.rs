@@ -86,6 +86,11 @@ impl NeighbourSearch {
         self.sum_sorted(cpu, kernel)
     }
 
+    /// Those that were found last.
+    pub fn sums(&self) -> &[[f32; 4]] {
+        &self.by_index[..self.grid.order.len()]
+    }
+
     /// The sums of another kernel of the same radius, for the particles of the last search with these
     /// velocities.
     pub fn sum_again<const N: usize>(

@@ -45,6 +45,16 @@ pub struct MudForces {
     dampers: Dampers,
 }
 
+/// The slots of those `parts` that a mud acts on.
+fn slots_of(
+    context: &Context,
+    mud: usize,
+    parts: impl Iterator<Item = (usize, Range<usize>)> + Clone,
+) -> impl Iterator<Item = Range<usize>> + Clone {
+    let groups = &context.model.muds[mud].groups;
+    parts.filter(|part| groups.binary_search(&part.0).is_ok()).map(|part| part.1)
+}
+
 impl MudForces {
     /// Begins a step. False if none of these groups is mud.
     pub fn begin(&mut self, context: &Context, groups: impl Iterator<Item = usize>) -> bool {
@@ -65,8 +75,25 @@ impl MudForces {
         Some(&self.muds[self.indices.binary_search(&index).ok()?].mud)
     }
 
-    /// Adds the mud's accelerations to `out`, and returns the length that the substep may have.
-    /// `parts` has each group with its slots.
+    /// Sums the forces on each particle. `parts` has each group with its slots.
+    pub fn search(
+        &mut self,
+        context: &Context,
+        parts: impl Iterator<Item = (usize, Range<usize>)> + Clone,
+        state: [&[f32]; 6],
+    ) {
+        for (&index, ActingMud { mud, search, .. }) in self.indices.iter().zip(&mut self.muds) {
+            let ranges = slots_of(context, index, parts.clone());
+            search.sum(
+                context.cpu,
+                ranges.map(|range| state.map(|column| &column[range.clone()])),
+                mud,
+            );
+        }
+    }
+
+    /// Adds the accelerations from the last search to `out`, and returns the length that the substep
+    /// may have.
     ///
     /// The first substep decides that from the state alone, so that a run can restart from any
     /// frame. If particles then crowd together past the bound, it is halved for the rest of the
@@ -78,20 +105,13 @@ impl MudForces {
         system: MudParticles,
         mut out: [&mut [f32]; 3],
     ) -> f64 {
-        let ranges = |index: usize| {
-            let groups = &context.model.muds[index].groups;
-            parts.clone().filter(|part| groups.binary_search(&part.0).is_ok()).map(|part| part.1)
-        };
+        let ranges = |index: usize| slots_of(context, index, parts.clone());
         for (&index, ActingMud { mud, search, has_implicit_dampers }) in
             self.indices.iter().zip(&mut self.muds)
         {
-            let columns =
-                ranges(index).map(|range| system.state.map(|column| &column[range.clone()]));
-            let sums = search.sum(context.cpu, columns, mud);
-
             // The count starts from 1, since a neighbour may arrive at any moment.
             let (mut neighbours, mut inverse_mass, mut drag) = (1.0_f32, 0.0_f32, 0.0_f32);
-            for (slot, &[x, y, z, count]) in ranges(index).flatten().zip(&*sums) {
+            for (slot, &[x, y, z, count]) in ranges(index).flatten().zip(search.sums()) {
                 add(&mut out, slot, vec3(x, y, z) * system.inverse_mass[slot]);
                 neighbours = neighbours.max(count);
                 inverse_mass = inverse_mass.max(system.inverse_mass[slot]);

@@ -1,5 +1,7 @@
 //! Takes a system through a step: substeps of the chosen integrator, each followed by collision.
 
+use std::ops::Range;
+
 use glam::Vec3;
 
 use super::candidates::{BLOCK, Candidates};
@@ -14,7 +16,7 @@ use crate::scene::kinds::Integrator;
 use crate::sim::collision::{Coefficients, Report};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
-use crate::sim::math::{RUNAWAY, first_n, parallel_for_each};
+use crate::sim::math::{RUNAWAY, first_n, parallel_for_each, refill};
 use crate::sim::state::{GroupSlice, GroupSliceMut, LiveSpring, is_bounded};
 
 /// A system with its state, and all the buffers that stepping it takes.
@@ -25,6 +27,8 @@ pub struct Integration {
     substep: Substep,
     newton: Newton,
     mud: MudForces,
+    /// Each part's group, and its slots.
+    ranges: Vec<(usize, Range<usize>)>,
     /// What the sweep of each block of particles found.
     batches: Vec<(Candidates, Report)>,
     /// For each part of the system.
@@ -52,9 +56,8 @@ impl Integration {
         let (mut elapsed, mut proposal) = (0.0, longest);
         while context.dt - elapsed > 1e-9 * context.dt {
             interrupt::check();
-            self.substep.begin(context, &mut self.system, &self.phase, elapsed);
             if has_mud {
-                self.substep.h = self.apply_mud(context);
+                self.substep.h = self.begin_with_mud(context, elapsed);
                 self.substep.symplectic(context.cpu, &mut self.phase);
                 // Diverged particles would bounce without end, or share one cell and so all be
                 // neighbours.
@@ -62,6 +65,7 @@ impl Integration {
                     break;
                 }
             } else {
+                self.substep.begin(context, &mut self.system, &self.phase, elapsed);
                 self.substep.h = proposal.min(context.dt - elapsed);
                 proposal = self.integrate(context).unwrap_or(longest).min(longest);
             }
@@ -84,25 +88,27 @@ impl Integration {
         part: usize,
     ) -> Vec<Vec3> {
         self.system.gather(context, members, springs, &mut self.phase);
-        self.substep.begin(context, &mut self.system, &self.phase, 0.0);
-        if self.mud.begin(context, self.system.parts.iter().map(|part| part.group)) {
-            self.apply_mud(context);
-        }
+        self.mud.begin(context, self.system.parts.iter().map(|part| part.group));
+        self.begin_with_mud(context, 0.0);
         let slots = self.system.parts[part].slots.clone();
         slots.map(|slot| get(&axes(&self.substep.acceleration), slot)).collect()
     }
 
-    /// Adds the forces of mud to the substep that has begun, and returns the length that it may have.
-    fn apply_mud(&mut self, context: &Context) -> f64 {
-        let Self { system, substep, mud, .. } = self;
-        let ([x, y, z], [u, v, w]) = (axes(&substep.start.x), axes(&substep.start.v));
-        let particles = MudParticles {
-            state: [x, y, z, u, v, w],
-            inverse_mass: &system.inverse_mass,
-            drag: &substep.drag,
-            is_first: substep.elapsed == 0.0,
-        };
-        let parts = system.parts.iter().map(|part| (part.group, part.slots.clone()));
+    /// Begins a substep with the forces of mud added, and returns the length that it may have.
+    fn begin_with_mud(&mut self, context: &Context, elapsed: f64) -> f64 {
+        let Self { system, phase, substep, mud, ranges, .. } = self;
+        let ([x, y, z], [u, v, w]) = (axes(&phase.x), axes(&phase.v));
+        refill(ranges, system.parts.iter().map(|part| (part.group, part.slots.clone())));
+        let (state, parts, is_large) =
+            ([x, y, z, u, v, w], ranges.iter().cloned(), x.len() > BLOCK);
+        // The search starts with a sort, which leaves a thread free for the other forces.
+        let jobs: [&mut (dyn FnMut() + Send); 2] =
+            [&mut || mud.search(context, parts.clone(), state), &mut || {
+                substep.begin(context, system, phase, elapsed)
+            }];
+        parallel_for_each(is_large, jobs.into_iter(), |job| job());
+        let (inverse_mass, drag) = (&system.inverse_mass, &substep.drag);
+        let particles = MudParticles { state, inverse_mass, drag, is_first: elapsed == 0.0 };
         mud.apply(context, parts, particles, axes_mut(&mut substep.acceleration))
     }
 

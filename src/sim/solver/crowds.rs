@@ -82,6 +82,7 @@ impl Crowds {
         };
         let own = parts.iter().filter(|part| context.model.feels_crowds[part.group]);
         let ranges = own.map(|part| (part.group, part.slots.start..part.slots.start + part.count));
+        self.mud.search(context, ranges.clone(), particles.state);
         self.mud.apply(
             context,
             ranges,

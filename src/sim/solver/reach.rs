@@ -20,6 +20,9 @@ const BATCH: usize = 64;
 /// With more bodies than that, islands split only once in this many steps.
 const REVIEW: i64 = 16;
 
+/// The tree of bodies is rebuilt after this many uses.
+const MAX_REFITS: u32 = 40;
+
 /// A free particle, as its group and its index there, and a group that it may meet.
 pub type Visit = ((usize, usize), usize);
 
@@ -46,6 +49,7 @@ pub struct Reach {
     whole: Vec<Option<Extent>>,
     boxes: Vec<(usize, Aabb)>,
     tree: Bvh,
+    kept: KeptTree,
 }
 
 impl Reach {
@@ -151,12 +155,17 @@ impl Reach {
 
     /// True if that joined any.
     fn merge_overlapping(&mut self, sets: &mut DisjointSets) -> bool {
-        let Self { whole, boxes, tree, .. } = self;
         let grown = |(first, extent): (usize, &Option<Extent>)| {
             extent.map(|own| (first, own.bounds.grown(own.reach())))
         };
-        refill(boxes, whole.iter().enumerate().filter_map(grown));
-        tree.rebuild(boxes);
+        refill(&mut self.boxes, self.whole.iter().enumerate().filter_map(grown));
+        let Self { own, whole, boxes, tree, kept } = self;
+        let tree = if boxes.len() > BATCH {
+            kept.fit(boxes, own.len(), |group| own[group].or(whole[group]).map(|own| own.bounds))
+        } else {
+            tree.rebuild(boxes);
+            tree
+        };
         let mut has_merged = false;
         for (first, bounds) in
             boxes.iter().filter(|own| whole[own.0].is_some_and(|own| own.has_rigid))
@@ -182,6 +191,44 @@ impl Reach {
                 has_rigid: whole.has_rigid || own.has_rigid,
             }));
         }
+    }
+}
+
+/// A tree with a leaf for each body, which is far quicker to refit to many islands than a new one is
+/// to build. Its shape changes no result.
+#[derive(Default)]
+struct KeptTree {
+    tree: Bvh,
+    items: Vec<(usize, Aabb)>,
+    /// For each group.
+    has_leaf: Vec<bool>,
+    leaves: Vec<Aabb>,
+    refits_left: u32,
+}
+
+impl KeptTree {
+    /// Gives the box of each island to the leaf of its first group, and leaves the rest empty.
+    fn fit(
+        &mut self,
+        islands: &[(usize, Aabb)],
+        groups: usize,
+        bounds: impl Fn(usize) -> Option<Aabb>,
+    ) -> &Bvh {
+        let Self { tree, items, has_leaf, leaves, refits_left } = self;
+        if *refits_left == 0
+            || has_leaf.len() != groups
+            || islands.iter().any(|own| !has_leaf[own.0])
+        {
+            refill(has_leaf, (0..groups).map(|group| bounds(group).is_some()));
+            refill(items, (0..groups).filter_map(|group| Some((group, bounds(group)?))));
+            tree.rebuild(items);
+            *refits_left = MAX_REFITS;
+        }
+        *refits_left -= 1;
+        refill(leaves, std::iter::repeat_n(Aabb::EMPTY, groups));
+        islands.iter().for_each(|&(first, bounds)| leaves[first] = bounds);
+        tree.refit(leaves);
+        tree
     }
 }
 
