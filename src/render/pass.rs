@@ -20,6 +20,7 @@ use super::programs::{Programs, Shader, Variant};
 use super::scenery::Pictures;
 use super::textures::Textures;
 use super::triangles::Triangles;
+use crate::looks::plain;
 
 #[derive(Clone, Copy)]
 pub struct Pass<'a> {
@@ -43,6 +44,8 @@ pub struct Lighting<'a> {
     pub shadow_from_world: Mat4,
     /// The width of a texel of theirs, in metres.
     pub shadow_texel: f32,
+    /// Whether surfaces show their normals in place of their colours.
+    pub shows_normals: bool,
     /// The depth buffer of the opaque geometry, which soft particles fade against.
     pub depths: &'a DepthTexture2D,
 }
@@ -147,19 +150,19 @@ impl Pass<'_> {
     }
 
     /// Replaces all the target's colours and depths. The shadows are those of the first map.
-    pub fn draw_scenery(&self, Pictures { lit, shaded, .. }: &Pictures) {
-        let Some(Lighting { shadow_maps, shadow_from_world, .. }) = self.lighting else { return };
-        let variant = Variant { lit: true, lights: 1, ..Variant::plain(Shader::Scenery) };
+    pub fn draw_scenery(&self, Pictures { lit, shaded, normals, .. }: &Pictures) {
+        // Nothing reads the material.
+        let material = Material::from(&plain(Vec3::ZERO, 1.0));
+        let variant = self.variant(Shader::Scenery, &material);
         let program =
-            self.programs.get(Variant { shadow_maps: shadow_maps.len().min(1) as u8, ..variant });
-        program.use_texture("lit", &lit.colour);
+            self.prepare(Variant { shadow_maps: variant.shadow_maps.min(1), ..variant }, &material);
         program.use_depth_texture("solid_depths", &lit.depth);
-        if let Some(map) = shadow_maps.first() {
-            let world_from_clip = self.clip_from_world.as_dmat4().inverse();
-            uniforms!(program; shadow_from_clip = matrix((shadow_from_world.as_dmat4() * world_from_clip).as_mat4()));
-            program.use_texture("shaded", &shaded.colour);
-            program.use_depth_texture("shadow_map", map);
+        for (name, picture) in [("lit", lit), ("shaded", shaded), ("normals", normals)] {
+            if program.requires_uniform(name) {
+                program.use_texture(name, &picture.colour);
+            }
         }
+        uniforms!(program; world_from_clip = matrix(self.clip_from_world.as_dmat4().inverse().as_mat4()));
         let states = RenderStates { depth_test: DepthTest::LessOrEqual, ..RenderStates::default() };
         self.triangles.draw(&program, states, self.viewport, 1);
     }
@@ -170,7 +173,8 @@ impl Pass<'_> {
         cull: Cull,
     ) {
         let mut variant = self.variant(Shader::Surface, &first.material);
-        if variant.lit {
+        if let Some(lighting) = self.lighting {
+            variant.normals = lighting.shows_normals;
             (variant.ground, variant.chequered) =
                 (first.ground.is_some(), first.chequered.is_some());
             variant.strained =

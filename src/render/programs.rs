@@ -39,6 +39,8 @@ pub struct Variant {
     pub ground: bool,
     pub chequered: bool,
     pub strained: bool,
+    /// Whether a surface shows its normals in place of its colours.
+    pub normals: bool,
 }
 
 impl Variant {
@@ -55,6 +57,7 @@ impl Variant {
             ground: false,
             chequered: false,
             strained: false,
+            normals: false,
         }
     }
 
@@ -78,6 +81,7 @@ impl Variant {
             ("GROUND", self.ground),
             ("CHEQUERED", self.chequered),
             ("STRAINED", self.strained),
+            ("NORMALS", self.normals),
         ];
         let flags = flags.iter().filter(|flag| flag.1).map(|flag| format!("#define {}\n", flag.0));
         let Self { lights, lamps, shadow_maps, blend, .. } = self;
@@ -134,6 +138,7 @@ mod tests {
                 Variant { ground: true, blend: 2, ..lit },
                 Variant { chequered: true, ..lit },
                 Variant { strained: true, ..lit },
+                Variant { normals: true, ..marked },
                 Variant { lights: 8, lamps: 0xaa, shadow_maps: 2, ..marked },
             ];
             if matches!(shader, Surface | Ball | Model) {

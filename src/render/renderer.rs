@@ -159,6 +159,7 @@ impl Renderer {
                 shadow_maps: &[],
                 shadow_from_world: shadow.map_or(Mat4::IDENTITY, |shadow| shadow.1),
                 shadow_texel: shadow.map_or(0.0, |shadow| shadow.2 / side as f32),
+                shows_normals: false,
                 depths: &framebuffer.depth,
             },
             shadow: shadow.map(|(view, clip_from_world, _)| Pass {
@@ -234,13 +235,15 @@ impl<'a> Passes<'a> {
         let mut others = self.lighting.lights.to_vec();
         others[0].colour *= Vec4::W;
         let shadow_maps = &[&shadow_map][..usize::from(self.shadow.is_some())];
-        let [lit, shaded] = [self.lighting.lights, &others].map(|lights| {
-            let pass = self.lit_by(Lighting { lights, shadow_maps, ..self.lighting });
+        let kinds = [(self.lighting.lights, false), (&others, false), (&others, true)];
+        let [lit, shaded, normals] = kinds.map(|(lights, shows_normals)| {
+            let pass =
+                self.lit_by(Lighting { lights, shadow_maps, shows_normals, ..self.lighting });
             let picture = Framebuffer::new(gl, size);
             draw_into(&picture.target(), self.background, || draw_solid(&pass, &still));
             picture
         });
-        Pictures { lit, shaded, shadow_map }
+        Pictures { lit, shaded, normals, shadow_map }
     }
 }
 

@@ -40,6 +40,8 @@ struct Setting {
 pub struct Pictures {
     pub lit: Framebuffer,
     pub shaded: Framebuffer,
+    /// A surface looks up its shadows a little way out along these.
+    pub normals: Framebuffer,
     pub shadow_map: DepthTexture2D,
 }
 

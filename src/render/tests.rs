@@ -37,7 +37,8 @@ fn a_frame_with_kept_scenery_looks_like_one_drawn_afresh_whatever_changes() {
             assert!(difference < 0.01, "{difference} of frame {frame} of {name}");
             times_kept += u32::from(scenery.pictures.is_some());
         }
-        assert!(times_kept >= 12, "{name}");
+        // The light of the fire flickers, so nothing there stays the same.
+        assert_eq!(times_kept >= 12, name != "campfire", "{name}");
     }
 }
 
@@ -47,7 +48,8 @@ fn bodies_that_share_a_draw_call_keep_their_own_colours() {
     let body = |name: &str, x: f32, colour: &str| {
         format!(
             r#""{name} look": Look(colour: {colour}, shine: 0),
-            "{name}": RigidBody(shape: "box", look: "{name} look", position: ({x}, 0, 0)),"#
+            "{name} place": Frame(translate: ({x}, 0, 0)),
+            "{name}": RigidBody(shape: "box", look: "{name} look", frame: "{name} place"),"#
         )
     };
     let bodies =

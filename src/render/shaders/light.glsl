@@ -96,9 +96,12 @@ float shadow_test(ivec2 texel, float depth) {
     return step(depth, nearest);
 }
 
-// The fraction of the first light that reaches a point in the shadow map's clip space, by 2x2
-// percentage-closer filtering.
-float visibility_at(vec4 seen) {
+// The fraction of the first light that reaches a point, by 2x2 percentage-closer filtering. `lift`
+// is a bias towards the light, in metres, against shadow acne.
+float shadow_factor(vec3 point, float lift) {
+    if (SHADOW_MAPS == 0) return 1.0;
+    vec3 to_light = (LAMPS & 1) == 1 ? normalize(light_position[0].xyz - point) : light_position[0].xyz;
+    vec4 seen = shadow_from_world * vec4(point + to_light * lift, 1.0);
     vec3 at = seen.xyz / seen.w * 0.5 + 0.5;
     vec3 inside = min(at, 1.0 - at);
     float edge = min(min(inside.x, inside.y), inside.z + 0.05);
@@ -111,15 +114,8 @@ float visibility_at(vec4 seen) {
     return mix(1.0, mix(low, high, along.y), min(edge * 20.0, 1.0));
 }
 
-// The same for a point of the world. `lift` is a bias towards the light, in metres, against shadow
-// acne.
-float shadow_factor(vec3 point, float lift) {
-#if SHADOW_MAPS > 0
-    vec3 to_light = (LAMPS & 1) == 1 ? normalize(light_position[0].xyz - point) : light_position[0].xyz;
-    return visibility_at(shadow_from_world * vec4(point + to_light * lift, 1.0));
-#else
-    return 1.0;
-#endif
+float surface_shadow(vec3 point, vec3 normal) {
+    return shadow_factor(point + normal * 1.8 * shadow_texel, shadow_texel);
 }
 
 // The shadow factor for a particle. It never reaches 0, to stand in for scattering within a cloud.

@@ -62,7 +62,7 @@ float grid(vec3 cells) {
 
 void main() {
     vec3 normal = normalize(gl_FrontFacing ? facing : -facing);
-    float visibility = shadow_factor(point + normal * 1.8 * shadow_texel, shadow_texel);
+    float visibility = surface_shadow(point, normal);
     vec4 picture = picture_at(marks.xy * repeats);
 #ifdef CUTOUT
     if (picture.a < LEAST_ALPHA) discard;
@@ -76,7 +76,9 @@ void main() {
     vec3 heat = mix(vec3(1.0, 0.7, 0.05), vec3(0.9, 0.03, 0.02), smoothstep(0.5, 1.0, marks.z));
     albedo = mix(albedo, heat, smoothstep(0.0, 0.35, marks.z));
 #endif
-#ifdef GROUND
+#if defined(NORMALS)
+    pixel = vec4(0.5 * normal + 0.5, 1.0);
+#elif defined(GROUND)
 #ifdef TEXTURED
     float line = 0.0;
 #else
