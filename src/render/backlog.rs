@@ -42,6 +42,11 @@ impl Backlog {
         }
     }
 
+    /// The triangles that a call should have at most, if it can be split.
+    pub fn most_in_a_call(&self) -> u64 {
+        if self.is_in_main_memory { PORTION } else { u64::MAX }
+    }
+
     /// Counts a call that was just made. A full portion is handed over, and the one before it is
     /// waited for, so the driver's threads fill in one while the next is gathered.
     pub fn add_call(&self, triangles: u64) {

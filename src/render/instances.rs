@@ -7,6 +7,7 @@ use std::sync::Arc;
 use three_d::context::{self as gl, HasContext, PixelUnpackData};
 use three_d::{Context, InstanceBuffer, Interpolation, Texture2D, Wrapping};
 
+use super::backlog::Backlog;
 use super::batch::Batch;
 use super::material::Material;
 use super::meshes::GpuMesh;
@@ -31,13 +32,15 @@ pub struct SurfaceInstances<'a> {
 
 impl<'a> SurfaceInstances<'a> {
     /// Opaque surfaces may be drawn a little out of order.
-    pub fn of(gl: &Context, surfaces: &[Placed<'a>]) -> Vec<Self> {
+    pub fn of(gl: &Context, backlog: &Backlog, surfaces: &[Placed<'a>]) -> Vec<Self> {
         let mut kinds: Vec<(Placed, [Vec<[f32; 4]>; 4])> = Vec::new();
         for &(surface, mesh) in surfaces {
             let recent = if surface.material.is_opaque() { RECENT } else { 1 };
             let is_alike = |&index: &usize| {
-                let (first, own) = kinds[index].0;
-                Arc::ptr_eq(own, mesh) && first.is_drawn_like(surface)
+                let ((first, own), count) = (kinds[index].0, kinds[index].1[0].len() as u64);
+                let has_room =
+                    count * u64::from(own.corners.triangle_count()) < backlog.most_in_a_call();
+                has_room && Arc::ptr_eq(own, mesh) && first.is_drawn_like(surface)
             };
             let columns = match (0..kinds.len()).rev().take(recent).find(is_alike) {
                 Some(index) => &mut kinds[index].1,

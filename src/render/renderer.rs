@@ -84,10 +84,11 @@ impl Renderer {
             self.shadow_map = depth_texture(gl, [side, side]);
         }
 
-        let mut meshes = meshes.iter();
+        let (mut meshes, backlog) = (meshes.iter(), Backlog::new(gl));
         let [solid, transparent] = in_drawing_order(draw_list, &mut meshes);
         let [still, moving] = scenery.sort(draw_list, size, &solid);
-        let [moving, transparent] = [moving, transparent].map(|own| SurfaceInstances::of(gl, &own));
+        let [moving, transparent] =
+            [moving, transparent].map(|own| SurfaceInstances::of(gl, &backlog, &own));
         let instances = draw_list.batches.iter().map(|batch| {
             let mesh = geometry_of(&batch.primitive).and_then(|_| meshes.next());
             BatchInstances::new(gl, batch, mesh.map(|mesh| &**mesh))
@@ -95,7 +96,6 @@ impl Renderer {
         let (opaque, blended): (Vec<_>, Vec<_>) =
             instances.partition(|instances| instances.batch.material.is_opaque());
 
-        let backlog = Backlog::new(gl);
         let passes = self.passes(draw_list, framebuffer, &backlog);
         let pictures = (!still.is_empty()).then(|| {
             &*scenery.pictures.get_or_insert_with(|| passes.draw_scenery(gl, &still, size, side))
@@ -230,7 +230,7 @@ impl<'a> Passes<'a> {
 
     fn draw_scenery(&self, gl: &Context, still: &[Placed], size: [u32; 2], side: u32) -> Pictures {
         let (still, shadow_map) =
-            (SurfaceInstances::of(gl, still), depth_texture(gl, [side, side]));
+            (SurfaceInstances::of(gl, self.lit.backlog, still), depth_texture(gl, [side, side]));
         self.cast_shadows(&shadow_map, &still, &[]);
         let mut others = self.lighting.lights.to_vec();
         others[0].colour *= Vec4::W;
