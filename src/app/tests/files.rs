@@ -160,6 +160,8 @@ fn an_exit_keeps_unsaved_work_unless_it_was_discarded() {
         click(&mut first, "Node ball");
         press(&mut first, Modifiers::COMMAND, Key::M);
         if is_discarded {
+            // The question's buttons move once the run has logged the edit.
+            wait(&mut first, |_| true);
             let app = first.state_mut();
             app.file_actions.leave_scene(Destination::Quit, &mut app.session);
             first.run_steps(3);
