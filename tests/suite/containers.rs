@@ -79,3 +79,28 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_crowd_stays_in_the_crease_of_a_container_that_spins_and_sways() {
+    let (spin, sway) = (Vec3::new(250.0, 293.0, -51.0), Vec3::new(0.96, 0.33, -0.62));
+    for ((shape, outside), radius) in
+        CONTAINERS[..4].iter().flat_map(|own| [(own, 0.0), (own, 0.02)])
+    {
+        let nodes = format!(
+            r#""shape": {shape}, {GRAVITY} "sway": Wave(offset: (0, 0, 0), amplitude: {}, period: 1),
+            "outer": Frame(translate: "sway"), "frame": Frame(parent: "outer", spin: {}),
+            "container": Obstacle(shape: "shape", frame: "frame", body: Container),
+            "middle": Sphere(radius: 0.2),
+            "fill": Fill(shape: "middle", pattern: Cloud, count: 300, scatter: 3.5, elasticity: 0,
+                friction: 0, radius: {radius})"#,
+            ron(sway),
+            ron(spin),
+        );
+        // The sway is back at its middle.
+        let into_frame = Quat::from_scaled_axis(spin.map(f32::to_radians) * 1.5).inverse();
+        for position in start("", &nodes).until(1.5).positions() {
+            let excess = outside(into_frame * position);
+            assert!(excess < 1e-4, "{excess} outside {shape} with a radius of {radius}");
+        }
+    }
+}

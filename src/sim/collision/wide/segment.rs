@@ -206,6 +206,10 @@ impl<'a> WideSweep<'a> {
                     declined |= lanes.to_bitmask();
                     continue;
                 };
+                if collider.pose.moves() {
+                    // Where two moving faces meet, the errors of a slide can take a thin ball through.
+                    declined |= (lanes & !balls.is_thick).to_bitmask();
+                }
                 if lanes.any_true() {
                     let other = other.splat(simd);
                     let pair = Pair { kind: PairKind::Collider(index as u32), points: [0; 4] };
