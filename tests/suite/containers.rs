@@ -81,6 +81,22 @@ proptest! {
 }
 
 #[test]
+fn the_error_of_euler_leads_no_particle_out_through_the_tip_of_a_mesh() {
+    let (shape, _folder) = mesh(OCTAHEDRON, "");
+    let place = Vec3::new(9.62197, -6.8127213, 11.980478);
+    let nodes = format!(
+        r#"{shape} {GRAVITY} "frame": Frame(translate: {}), "middle": Sphere(radius: 0.2),
+        "container": Obstacle(shape: "shape", frame: "frame", body: Container),
+        "fill": Fill(shape: "middle", frame: "frame", pattern: Cloud, count: 24, seed: 509,
+            scatter: 204.008, elasticity: 0.0368548, friction: 0)"#,
+        ron(place)
+    );
+    for position in start("integrator: Euler", &nodes).until(1.5).positions() {
+        assert!((position - place).abs().element_sum() < 1.0, "{position}");
+    }
+}
+
+#[test]
 fn a_crowd_stays_in_the_crease_of_a_container_that_spins_and_sways() {
     let (spin, sway) = (Vec3::new(250.0, 293.0, -51.0), Vec3::new(0.96, 0.33, -0.62));
     for ((shape, outside), radius) in

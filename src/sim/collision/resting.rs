@@ -309,6 +309,10 @@ impl<'a> RestingContacts<'a> {
     #[inline]
     pub fn cancel_approach(&self, trajectory: &mut Trajectory, ball: &Ball, now: f64) {
         let rounds = if self.resting.len() > 1 { ROUNDS } else { 1 };
+        // Along one contact, the integrator's error would lead into the other.
+        if rounds > 1 {
+            trajectory.position_error = DVec3::ZERO;
+        }
         for _ in 0..rounds {
             let before = trajectory.velocity;
             for resting in &self.resting {

@@ -22,7 +22,7 @@ const SHORTEST: f32 = 1e-5;
 #[derive(Default)]
 pub struct Surfaces {
     pub points: Vec<usize>,
-    edges: Vec<[usize; 2]>,
+    pub edges: Vec<[usize; 2]>,
     faces: Vec<[usize; 3]>,
     /// For each number: the surface there, and on a rope how many neighbours on either side are
     /// within its own thickness, and so must not collide with it.

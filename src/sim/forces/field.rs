@@ -128,10 +128,20 @@ impl Field {
         (drag + drag.broadcast(self.linear)) / mass
     }
 
-    /// The air's velocity, `elapsed` seconds into the step.
+    /// The velocity of the wind and the turbulence, `elapsed` seconds into the step.
     #[inline(always)]
-    fn air<S: Simd>(&self, simd: S, position: Lanes3<S>, elapsed: f32) -> Lanes3<S> {
+    pub fn gusts<S: Simd>(&self, simd: S, position: Lanes3<S>, elapsed: f32) -> Lanes3<S> {
         let mut air = Lanes3::splat(simd, self.wind);
+        for eddies in &self.eddies {
+            air = air + eddies.velocity(simd, position, elapsed);
+        }
+        air
+    }
+
+    /// The air's velocity: that of the vortices, added to `gusts`.
+    #[inline(always)]
+    fn air<S: Simd>(&self, simd: S, position: Lanes3<S>, gusts: Lanes3<S>) -> Lanes3<S> {
+        let mut air = gusts;
         for vortex in &self.vortices {
             let axis = Lanes3::splat(simd, vortex.axis.normalize_or(Vec3::Y));
             let offset = (position - Lanes3::splat(simd, vortex.centre)) * (1.0 / vortex.radius);
@@ -139,9 +149,6 @@ impl Field {
             // Scully's profile, 2r / (1 + r²): solid in the core, and falling as 1/r outside it.
             let profile = Lanes::splat(simd, 2.0) / (out.dot(out) + 1.0);
             air = air + (axis.cross(out) * vortex.speed - out * vortex.inflow) * profile;
-        }
-        for eddies in &self.eddies {
-            air = air + eddies.velocity(simd, position, elapsed);
         }
         air
     }
@@ -151,12 +158,25 @@ impl Field {
     pub fn respond<S: Simd>(
         &self,
         simd: S,
-        [position, velocity]: [Lanes3<S>; 2],
+        state: [Lanes3<S>; 2],
         elapsed: f32,
         inverse_mass: Lanes<S>,
         drag_rate: Lanes<S>,
     ) -> FieldResponse<S> {
-        let air = self.air(simd, position, elapsed);
+        self.respond_in(simd, state, self.gusts(simd, state[0], elapsed), inverse_mass, drag_rate)
+    }
+
+    /// The same, where the [`Self::gusts`] are known.
+    #[inline(always)]
+    pub fn respond_in<S: Simd>(
+        &self,
+        simd: S,
+        [position, velocity]: [Lanes3<S>; 2],
+        gusts: Lanes3<S>,
+        inverse_mass: Lanes<S>,
+        drag_rate: Lanes<S>,
+    ) -> FieldResponse<S> {
+        let air = self.air(simd, position, gusts);
         let wind = air - velocity;
         let mut response = FieldResponse {
             acceleration: Lanes3::splat(simd, self.gravity) + wind * drag_rate,

@@ -106,13 +106,15 @@ impl<S: Simd> Fly<S> for Varying<'_> {
         let mobility = matter.mobility.lanes(simd, at);
         let (mobile, inverse_mass) = (mobility.simd_gt(0.0) & mass.simd_gt(0.0), mobility / mass);
         let drag_rate = field.drag_rate(matter.drag.lanes(simd, at), mass);
-        let start = field.respond(simd, [position, velocity], 0.0, inverse_mass, drag_rate);
+        // Turbulence is most of the cost, so it is sampled once, by the midpoint rule.
+        let gusts = field.gusts(simd, position + velocity * (step / 2.0), step / 2.0);
+        let start = field.respond_in(simd, [position, velocity], gusts, inverse_mass, drag_rate);
         let (acceleration, drag) =
             (Lanes3::choose(mobile, start.acceleration, none), mobile.select(start.drag, none.x));
         let Decay { first, second } = Decay::wide(drag, Lanes::splat(simd, step));
         let (travel, fall) = (velocity * step, acceleration * second);
         let predicted = [position + (travel + fall), velocity + acceleration * first];
-        let end = field.respond(simd, predicted, step, inverse_mass, drag_rate);
+        let end = field.respond_in(simd, predicted, gusts, inverse_mass, drag_rate);
         let change = (end.acceleration - acceleration * (-(drag * first) + 1.0)) * (second / step);
         let change = Lanes3::choose(mobile, change, none);
         let (applied, velocity_error) = (acceleration + velocity * drag, change * (1.0 / step));

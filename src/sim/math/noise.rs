@@ -1,6 +1,6 @@
 //! Smooth noise: over time for signals, and over space for turbulence.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
 use glam::{DVec3, Vec3};
 
@@ -66,19 +66,18 @@ impl CurlNoise {
         for wave in &self.0 {
             let turns = position.dot(Lanes3::splat(simd, wave.direction))
                 + (wave.phase + wave.frequency * elapsed);
-            sum = sum + Lanes3::splat(simd, wave.velocity) * sine(turns);
+            sum = sum + Lanes3::splat(simd, wave.velocity) * cosine(turns);
         }
         sum
     }
 }
 
-/// The sine of a number of turns, to within 2e-4, by Taylor's series on a quarter turn.
+/// The cosine of a number of turns, to within 1e-4, by a minimax polynomial on half a turn.
 #[inline(always)]
-fn sine<S: Simd>(turns: Lanes<S>) -> Lanes<S> {
-    let shifted = turns + 0.25;
-    let x = ((shifted - (shifted + 0.5).floor()).abs() - 0.25) * TAU as f32;
+fn cosine<S: Simd>(turns: Lanes<S>) -> Lanes<S> {
+    let x = (turns - turns.round_ties_even()).abs() - 0.25;
     let square = x * x;
-    x * (((square * (-1.0 / 5040.0) + 1.0 / 120.0) * square - 1.0 / 6.0) * square + 1.0)
+    x * ((square * -73.585_52 + 41.095_27) * square - 6.281_28)
 }
 
 #[cfg(test)]

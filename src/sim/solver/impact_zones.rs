@@ -2,9 +2,9 @@
 //! Bridson, Fedkiw and Anderson (2002).
 //!
 //! The substeps keep nearly every pair apart. Any that they missed is found by sweeping the whole
-//! step, and is pushed back along its normal. If rounds of that do not end it, the points of a pair
-//! join an impact zone, which moves as one. Things that move as one cannot cross, and zones only
-//! ever merge, so this ends with no crossing at all.
+//! step, and is pushed back along its normal, taking its neighbours with it. If rounds of that do
+//! not end it, the points of a pair join an impact zone, which moves as one. Things that move as one
+//! cannot cross, and zones only ever merge, so this ends with no crossing at all.
 
 use glam::Vec3;
 
@@ -22,6 +22,13 @@ const PUSHED_TO: f32 = 0.5;
 
 /// Rounds of pushing, before zones.
 const PUSHES: usize = 12;
+
+/// Passes over the contacts and the edges in each round. They undo part of each other's work, and
+/// a pass costs far less than a sweep.
+const PASSES: usize = 16;
+
+/// Pushes may leave an edge longer than the solver did by this fraction.
+const MAX_STRAIN: f32 = 0.02;
 
 /// A point of a colliding body.
 #[derive(Clone, Copy)]
@@ -140,8 +147,20 @@ impl ImpactZones {
     }
 
     fn push_back(&mut self, context: &Context, groups: &[Group]) {
-        // Neighbours undo part of each other's pushes, and going over them again is cheap.
-        for contact in (0..4).flat_map(|_| &self.search.contacts) {
+        for _ in 0..PASSES {
+            self.limit_strain();
+            self.project_contacts();
+        }
+        for point in (0..self.points.len())
+            .filter(|&point| self.points[point].is_changed && self.points[point].inverse_mass > 0.0)
+        {
+            let offset = self.motion[point].1;
+            self.motion[point].1 = self.deflected(context, groups, point, offset).unwrap_or(offset);
+        }
+    }
+
+    fn project_contacts(&mut self) {
+        for contact in &self.search.contacts {
             let origin = self.motion[contact.pair.points[0] as usize].0;
             let distance = contact
                 .weighted(|point| (self.motion[point].0 - origin + self.motion[point].1).into())
@@ -157,11 +176,26 @@ impl ImpactZones {
                 self.motion[point as usize].1 += push * share;
             }
         }
-        for point in (0..self.points.len())
-            .filter(|&point| self.points[point].is_changed && self.points[point].inverse_mass > 0.0)
-        {
-            let offset = self.motion[point].1;
-            self.motion[point].1 = self.deflected(context, groups, point, offset).unwrap_or(offset);
+    }
+
+    /// Shortens the edges that pushes have stretched. A push can be many links long, and the energy
+    /// of such a stretch would come from nowhere.
+    fn limit_strain(&mut self) {
+        let Self { surfaces, points, motion, .. } = self;
+        for &[a, b] in &surfaces.edges {
+            if !points[a].is_changed && !points[b].is_changed {
+                continue;
+            }
+            let before = motion[b].0 - motion[a].0;
+            let solved = (before + points[b].solved - points[a].solved).length();
+            let (along, length) = (before + motion[b].1 - motion[a].1).normalize_and_length();
+            let mobility = points[a].inverse_mass + points[b].inverse_mass;
+            if length > solved * (1.0 + MAX_STRAIN) && mobility > 0.0 {
+                let pull = along * ((length - solved * (1.0 + MAX_STRAIN / 2.0)) / mobility);
+                motion[a].1 += pull * points[a].inverse_mass;
+                motion[b].1 -= pull * points[b].inverse_mass;
+                (points[a].is_changed, points[b].is_changed) = (true, true);
+            }
         }
     }
 

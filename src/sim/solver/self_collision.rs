@@ -5,15 +5,20 @@ use glam::{Vec3, Vec3A};
 
 use super::columns::{SolverColumns, SolverPart};
 use super::contact_constraint::{BAUMGARTE, ContactConstraint, recovery};
+use crate::geometry::Aabb;
 use crate::sim::collision::{Contact, PairKind, SurfaceSearch, Surfaces};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{first_n, parallel_for_each, refill};
 use crate::sim::state::Group;
 
-/// Pairs are searched for out to this many clearances, along the paths that the step begins on. Any
-/// that this misses are left to the impact zones.
+/// Pairs are searched for out to this many clearances, along straight paths to the end of the step.
+/// Any that this misses are left to the impact zones.
 const REACH: f32 = 1.02;
+
+/// The search is made again once points have strayed from those paths, relative to each other, by
+/// this many links.
+const MAX_STRAY: f32 = 4.0;
 
 /// Substeps between runs of the narrow phase, which chooses the contacts that are about to touch.
 pub const REVIEW: u32 = 6;
@@ -32,7 +37,13 @@ pub struct SelfCollision {
     active: Vec<Vec<ContactConstraint>>,
     /// Those that pushed on a node of the network in this substep.
     pressed: Vec<ContactConstraint>,
+    /// The paths of the last search: each slot's start from `origin`, and its move from `searched`
+    /// seconds into the step to the end of it.
     motion: Vec<(Vec3, Vec3)>,
+    origin: Vec3,
+    searched: f64,
+    /// The shortest link of the bodies, in metres.
+    link: f32,
     /// Contacts jump about among the slots, which is quicker with each slot's numbers side by side.
     /// These are its position, velocity and displacement; and its displacement now and before the
     /// substep.
@@ -49,19 +60,26 @@ impl SelfCollision {
         groups: &[Group],
         columns: &SolverColumns,
     ) {
+        self.surfaces.clear();
+        self.link = f32::INFINITY;
+        for part in parts.iter().filter(|part| context.model.collides(part.group)) {
+            self.surfaces.add(&groups[part.group], part.slots.end, |point| part.slot(point));
+            self.link = part.body.iter().fold(self.link, |link, body| link.min(body.0.link));
+        }
+        self.find_pairs(context, columns, 0.0);
+    }
+
+    /// The same for the rest of the step, from `now` seconds into it.
+    fn find_pairs(&mut self, context: &Context, columns: &SolverColumns, now: f64) {
         let Self { surfaces, search, active, motion, .. } = self;
-        surfaces.clear();
         search.contacts.clear();
         active.iter_mut().for_each(Vec::clear);
-        for part in parts.iter().filter(|part| context.model.collides(part.group)) {
-            surfaces.add(&groups[part.group], part.slots.end, |point| part.slot(point));
-        }
         let Some(origin) = surfaces.points.first().map(|&slot| get(&columns.start, slot)) else {
             return;
         };
-        let path = |slot| {
-            (columns.relative_to(origin, slot), get(&columns.velocity, slot) * context.dt as f32)
-        };
+        (self.origin, self.searched) = (origin, now);
+        let left = (context.dt - now) as f32;
+        let path = |slot| (columns.relative_to(origin, slot), get(&columns.velocity, slot) * left);
         refill(motion, (0..columns.index.len()).map(path));
         search.run(
             context.cpu,
@@ -87,12 +105,28 @@ impl SelfCollision {
         );
     }
 
+    fn has_strayed(&self, context: &Context, columns: &SolverColumns, now: f64) -> bool {
+        let done = ((now - self.searched) / (context.dt - self.searched)) as f32;
+        let strays = self.surfaces.points.iter().map(|&slot| {
+            let (start, offset) = self.motion[slot];
+            (columns.relative_to(self.origin, slot) - start - offset * done).as_dvec3()
+        });
+        Aabb::of(strays).size().max_element() > f64::from(MAX_STRAY * self.link)
+    }
+
     /// Every few substeps, chooses the contacts that are constraints until the next time.
-    pub fn review(&mut self, columns: &SolverColumns, substep: u32, h: f32) {
-        let Self { surfaces, search: SurfaceSearch { contacts, .. }, active, states, .. } = self;
-        if contacts.is_empty() || !substep.is_multiple_of(REVIEW) {
+    pub fn review(&mut self, context: &Context, columns: &SolverColumns, substep: u32, now: f64) {
+        if self.surfaces.points.is_empty() || !substep.is_multiple_of(REVIEW) {
             return;
         }
+        if substep > 0 && self.has_strayed(context, columns, now) {
+            self.find_pairs(context, columns, now);
+        }
+        let Self { surfaces, search: SurfaceSearch { contacts, .. }, active, states, .. } = self;
+        if contacts.is_empty() {
+            return;
+        }
+        let h = columns.h;
         let origin = get(&columns.start, surfaces.points[0]);
         let state = |slot| {
             [

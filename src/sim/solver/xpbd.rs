@@ -321,7 +321,7 @@ impl Xpbd {
         substep: u32,
         [now, end]: [f64; 2],
     ) {
-        self.self_collision.review(&self.columns, substep, self.h);
+        self.self_collision.review(context, &self.columns, substep, now);
         self.faces.update(context, &self.columns, substep, now, self.h);
         for (part, extras) in self.parts.iter().zip(&mut self.extras) {
             extras.skin.update(context, part, groups, &self.columns, substep, [now, end - now]);
