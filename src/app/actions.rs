@@ -9,14 +9,14 @@ use egui::{Context, ViewportCommand};
 use super::App;
 use super::bindings::Action;
 use super::chooser::Request;
+use super::editing::organise;
 use super::file_actions::Destination;
-use super::templates;
 use super::viewport::Tool;
 use crate::export::write_still;
 use crate::files;
 use crate::formats::rib;
 use crate::render::riding_camera;
-use crate::scene::kinds::Flock;
+use crate::scene::kinds::{Camera, Flock};
 use crate::scene::{Document, Edit, Node, Scene, Value, format_number};
 use crate::timeline::Command;
 
@@ -33,11 +33,14 @@ impl App {
     pub(super) fn allows(&self, action: Action) -> bool {
         use Action::*;
         match action {
+            Delete if self.keys.is_under_pointer() => true,
+            Parent(true) => self.session.selection().len() > 1,
+            StartFromHere => self.session.playhead() > 0,
+            CameraToView => self.session.scene().active::<Camera>().next().is_some(),
             Undo => self.session.document().can_undo(),
             Redo => self.session.document().can_redo(),
-            Cut | Copy | Duplicate | Rename | Delete | Mute | FrameSelection => {
-                !self.session.selection().is_empty()
-            }
+            Cut | Copy | Duplicate | Rename | Delete | Mute | FrameSelection | Group | SetKey
+            | Parent(false) => !self.session.selection().is_empty(),
             Export => self.export.progress().is_none(),
             DismissGhost => self.session.player.status.ghost.is_some(),
             Flocking => flocks(self.session.scene()).next().is_some(),
@@ -50,6 +53,11 @@ impl App {
     pub(super) fn is_on(&self, action: Action) -> bool {
         match action {
             Action::Panel(panel) => self.session.preferences.panels[panel],
+            Action::Shelf => self.session.preferences.shows_shelf,
+            Action::LocalAxes => self.session.preferences.has_local_axes,
+            Action::Snap => self.session.preferences.snaps,
+            Action::AutoKey => self.session.auto_keys,
+            Action::Curves => self.keys.shows_curves,
             Action::Present => self.session.preferences.is_presenting,
             Action::Show(layer) => self.viewport.shows(layer),
             Action::Use(tool) => self.viewport.tool == tool,
@@ -93,17 +101,40 @@ impl App {
             Action::Quit => ctx.send_viewport_cmd(ViewportCommand::Close),
             Action::Undo => session.change(Document::undo),
             Action::Redo => session.change(Document::redo),
-            Action::Add => {
+            Action::Add | Action::Find => {
                 (session.preferences.panels[0], self.laboratory.is_open) = (true, false);
-                self.canvas.offer_nodes();
+                self.canvas.open_picker(action == Action::Find);
             }
+            Action::Group => {
+                let group = session.draft(|draft, _| organise::group(draft, &selection));
+                session.select(group);
+                self.canvas.reveal_selection();
+            }
+            Action::Shelf => session.preferences.shows_shelf ^= true,
+            Action::LocalAxes => session.preferences.has_local_axes ^= true,
+            Action::Snap => session.preferences.snaps ^= true,
+            Action::Parent(joins) => self.parent(joins),
+            Action::StartFromHere => self.start_from_here(),
+            Action::CameraFromView => self.put_camera_at_view(None),
+            Action::CameraToView => {
+                let cameras = scene.active::<Camera>().map(|(node, _)| node.id);
+                let camera = cameras.min_by_key(|&camera| camera != session.selected);
+                self.put_camera_at_view(camera);
+            }
+            Action::SetKey => self.key_selection(),
+            Action::AutoKey => session.auto_keys ^= true,
+            Action::Curves => self.keys.shows_curves ^= true,
             Action::Cut => [Action::Copy, Action::Delete]
                 .into_iter()
                 .for_each(|action| self.perform(ctx, action)),
             Action::Copy => ctx.copy_text(scene.excerpt(&selection).to_ron(CLIPBOARD)),
             Action::Paste => ctx.send_viewport_cmd(ViewportCommand::RequestPaste),
-            Action::Duplicate => self.add_copies(&scene.with_helpers(&selection)),
+            Action::Duplicate => self.duplicate(),
             Action::Rename => (session.preferences.panels[1], session.wants_rename) = (true, true),
+            Action::Delete if self.keys.is_under_pointer() => self.keys.delete_pointed(session),
+            Action::Delete if self.viewport.is_under_pointer => {
+                session.draft(|draft, _| organise::remove_whole(draft, &selection))
+            }
             Action::Delete => {
                 session.edit(Edit::Many(selection.into_iter().map(Edit::Remove).collect()))
             }
@@ -131,14 +162,17 @@ impl App {
                 });
             }
             Action::FitGraph => self.canvas.fit(),
-            Action::ResetView => self.viewport.reset_view(),
+            Action::ResetView => {
+                let selected = scene.node(session.selected).filter(|node| node.is::<Camera>());
+                self.viewport.look_through(selected.map(|camera| camera.id));
+            }
             Action::Ride => self.toggle_ride(),
             Action::FrameSelection => self.viewport.frame(&selection, session),
             Action::FrameAll => self.viewport.frame(&[], session),
             Action::LookAlong(axis) => self.viewport.look_along(axis),
             Action::CopyCamera => self.copy_camera(ctx),
             Action::Show(layer) => self.viewport.toggle(layer, session),
-            Action::Use(tool) => self.viewport.tool = tool,
+            Action::Use(tool) => self.take_tool(tool),
             Action::Nudge(field, factor) => self.nudge(field, factor),
             Action::Play => session.player.send(Command::TogglePlay),
             Action::Step(steps) => session.player.send(Command::Step(steps)),
@@ -161,20 +195,18 @@ impl App {
 
     pub(super) fn paste(&mut self, text: &str) {
         match Scene::from_ron(text, CLIPBOARD) {
-            Ok(scene) => self
-                .add_copies(&scene.in_dependency_order().into_iter().cloned().collect::<Vec<_>>()),
+            Ok(scene) => {
+                let nodes = Vec::from_iter(scene.in_dependency_order().into_iter().cloned());
+                let (edit, copies) = self.session.scene().copies(&nodes);
+                self.session.edit(edit);
+                self.session.select_all(copies);
+                self.canvas.reveal_selection();
+            }
             Err(error) => self.session.warn(format!(
                 "Only nodes or a scene can be pasted here: {}",
                 error.to_string().trim_start_matches('/')
             )),
         }
-    }
-
-    fn add_copies(&mut self, nodes: &[Arc<Node>]) {
-        let (edit, copies) = self.session.scene().copies(nodes);
-        self.session.edit(edit);
-        self.session.select_all(copies);
-        self.canvas.reveal_selection();
     }
 
     /// Adds a camera on the first particle and looks through it, or takes that camera away again.
@@ -187,9 +219,7 @@ impl App {
             Ok(camera) => camera,
             Err(cause) => return session.warn(cause),
         };
-        let (edit, camera) = templates::single(session.scene(), &camera);
-        session.edit_and_replay(edit);
-        self.viewport.ride_on(camera);
+        self.viewport.ride_on(session.add_and_replay(&camera));
     }
 
     fn nudge(&mut self, field: &str, factor: f32) {

@@ -30,7 +30,20 @@ pub enum Action {
     Mute,
     SelectAll,
     Tidy,
+    Find,
+    Group,
     Preferences,
+    Shelf,
+    LocalAxes,
+    Snap,
+    /// Makes the last node that was selected carry the others, or else sets them all free.
+    Parent(bool),
+    StartFromHere,
+    CameraFromView,
+    CameraToView,
+    SetKey,
+    AutoKey,
+    Curves,
     Panel(usize),
     Present,
     FitGraph,
@@ -101,7 +114,7 @@ const fn lower(kind: &'static str, field: &'static str, label: &'static str, key
 use Action::*;
 
 /// The menus of the menu bar.
-pub const MENUS: [(&str, &[Binding]); 6] = [
+pub const MENUS: [(&str, &[Binding]); 7] = [
     (
         "File",
         &[
@@ -132,6 +145,8 @@ pub const MENUS: [(&str, &[Binding]); 6] = [
             keyed(Mute, "Mute or unmute", COMMAND, Key::M),
             keyed(Delete, "Delete", PLAIN, Key::Delete),
             keyed(SelectAll, "Select all", COMMAND, Key::A),
+            keyed(Find, "Find a node…", COMMAND, Key::F),
+            keyed(Group, "Group", COMMAND, Key::J),
             item(Tidy, "Tidy the graph"),
             item(Preferences, "Preferences…"),
         ],
@@ -142,6 +157,7 @@ pub const MENUS: [(&str, &[Binding]); 6] = [
             item(Panel(0), "Graph"),
             item(Panel(1), "Inspector"),
             item(Panel(2), "Timeline"),
+            item(Shelf, "Shelf"),
             keyed(Present, "Presentation mode", PLAIN, Key::F5),
             item(FitGraph, "Fit the graph"),
             keyed(ResetView, "Look through the camera", PLAIN, Key::Num0),
@@ -167,6 +183,7 @@ pub const MENUS: [(&str, &[Binding]); 6] = [
             over(Show(Layer::Cameras), "Show cameras", Key::C),
             over(Show(Layer::Velocities), "Show velocity arrows", Key::V),
             over(Show(Layer::Forces), "Show force arrows", Key::N),
+            over(Show(Layer::Guide), "Show the camera's frame", Key::G),
         ],
     ),
     (
@@ -183,6 +200,21 @@ pub const MENUS: [(&str, &[Binding]); 6] = [
             keyed(Flocking, "Flocking", PLAIN, Key::K),
             item(DismissGhost, "Dismiss the ghost"),
             keyed(Laboratory, "Compare integrators", COMMAND, Key::L),
+        ],
+    ),
+    (
+        "Build",
+        &[
+            item(StartFromHere, "Start from here"),
+            keyed(Parent(true), "Parent to the last selected", COMMAND, Key::P),
+            keyed(Parent(false), "Clear the parent", COMMAND.plus(SHIFT), Key::P),
+            item(LocalAxes, "Handles in local axes"),
+            item(Snap, "Snap handles to round steps"),
+            item(CameraFromView, "Make a camera from the view"),
+            item(CameraToView, "Move the camera to the view"),
+            keyed(SetKey, "Key the selection's place", PLAIN, Key::I),
+            item(AutoKey, "Key every change"),
+            item(Curves, "Show the keys as curves"),
         ],
     ),
     ("Help", &[item(Help, "Mouse and keys")]),
@@ -209,15 +241,19 @@ pub const MOUSE: &[(&str, &str)] = &[
     ("Orbit", "Drag"),
     ("Pan", "Right drag"),
     ("Zoom", "Wheel, or middle drag"),
-    ("Select", "Click"),
-    ("Move", "Drag what is selected"),
-    ("Grab a point", "Drag it. Wheel for depth"),
-    ("Pin or unpin", "Click a selected body"),
+    ("Select", "Click, or Shift+click"),
+    ("Place or tie", "Pick from the shelf, then click or drag"),
+    ("Move", "Drag it at time 0, or drag a handle"),
+    ("Move exactly", "Type during the drag, or hold Cmd/Ctrl"),
+    ("Grab a point", "Drag it after time 0. Wheel for depth"),
+    ("Pin or unpin", "Cmd/Ctrl and click"),
     ("Wire", "Drag from a node's dot"),
     ("Unwire", "Drag the wire off its end"),
     ("Add a node", "Right click the graph"),
     ("Select nodes", "Drag, or Shift+click"),
     ("Reset or drive a field", "Right click its name"),
+    ("Key a field", "Click its diamond"),
+    ("Move or copy a key", "Drag it. With Cmd/Ctrl, it copies"),
     ("Scrub", "Drag in the timeline"),
 ];
 

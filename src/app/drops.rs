@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use egui::{Context, Id, Modal};
 
+use super::editing::templates;
 use super::file_actions::{Destination, FileActions};
 use super::session::Session;
-use super::templates;
 use crate::assets::{MESH_EXTENSIONS, TEXTURE_EXTENSIONS};
 use crate::files;
 use crate::scene::Node;
@@ -50,6 +50,7 @@ impl Drops {
         #[cfg(all(unix, not(target_vendor = "apple")))]
         self.add(self.wayland.iter().flat_map(|wayland| wayland.dropped()).collect());
         while let Some(path) = self.waiting.pop_front() {
+            let selected = session.selected;
             if is(&path, MESH_EXTENSIONS) {
                 match soft_body(session) {
                     Some(body) => return self.question_ui(ctx, session, &body, path),
@@ -57,10 +58,7 @@ impl Drops {
                 }
             } else if !is(&path, TEXTURE_EXTENSIONS) {
                 file_actions.leave_scene(Destination::File(path), session);
-            } else if let Some(edit) = templates::texture(session.scene(), session.selected, &path)
-            {
-                session.edit(edit);
-            } else {
+            } else if !session.draft(|draft, _| templates::texture(draft, selected, &path)) {
                 session.warn("Select a cloth, a soft body or a look, and then drop the picture on the window");
             }
         }
@@ -76,7 +74,7 @@ impl Drops {
         });
         match modal.inner {
             [true, ..] => {
-                session.edit(templates::replace_mesh(session.scene(), body, &mesh));
+                session.draft(|draft, _| templates::replace_mesh(draft, body, &mesh));
                 session.select(body.id);
             }
             [_, true, _] => add_body(session, &mesh),
@@ -93,7 +91,6 @@ fn soft_body(session: &Session) -> Option<Arc<Node>> {
 }
 
 fn add_body(session: &mut Session, mesh: &Path) {
-    let (edit, body) = templates::soft_body(session.scene(), mesh);
-    session.edit(edit);
+    let body = session.draft(|draft, _| templates::soft_body(draft, mesh));
     session.select(body);
 }

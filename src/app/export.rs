@@ -78,6 +78,11 @@ impl Default for Export {
 }
 
 impl Export {
+    /// That of the next export's pictures, in pixels.
+    pub fn size(&self) -> egui::Vec2 {
+        self.settings.size.map(|side| side as f32).into()
+    }
+
     pub fn ask(&mut self, session: &mut Session, viewport: &Viewport) {
         session.player.send(Command::Play(false));
         (self.asking, self.estimated) = (true, None);

@@ -2,14 +2,13 @@
 //! seeks.
 
 use egui::{
-    Align, Button, Frame, Layout, ProgressBar, Rect, RichText, Sense, Ui, UiBuilder, WidgetInfo,
-    WidgetType, vec2,
+    Align, Align2, Button, Frame, Layout, ProgressBar, Rect, RichText, Sense, Ui, UiBuilder,
+    WidgetInfo, WidgetType, vec2,
 };
 
 use super::App;
 use super::bindings::{self, Action};
 use super::session::Session;
-use super::templates;
 use super::theme::{self, icon};
 use super::viewport::Tool;
 use crate::scene::kinds::Attraction;
@@ -17,11 +16,13 @@ use crate::scene::{NodeId, Scene};
 use crate::sim::{Divergence, Remedy};
 use crate::timeline::Command;
 
-const TOOLS: [(Action, &str); 7] = [
+const TOOLS: [(Action, &str); 9] = [
     (Action::Use(Tool::Move), icon::ARROWS_OUT_CARDINAL),
     (Action::Use(Tool::Rotate), icon::ARROWS_CLOCKWISE),
     (Action::Use(Tool::Scale), icon::RESIZE),
     (Action::Use(Tool::Lead), icon::BIRD),
+    (Action::LocalAxes, icon::COMPASS_TOOL),
+    (Action::Snap, icon::MAGNET),
     (Action::FrameAll, icon::CORNERS_OUT),
     (Action::ResetView, icon::VIDEO_CAMERA),
     (Action::Present, icon::PRESENTATION),
@@ -48,6 +49,20 @@ impl App {
                     self.perform(ui.ctx(), action);
                 }
             }
+        }
+
+        if let Some(help) = self.viewport.tool.help() {
+            let area = rect.shrink(8.0).with_min_y(rect.bottom() - 52.0).with_max_y(rect.bottom());
+            let painter = ui.painter_at(rect);
+            let keys = "Right drag turns the view. Esc puts the tool away.";
+            theme::tag(&painter, area.center_top(), Align2::CENTER_TOP, help, theme::TEXT);
+            theme::tag(
+                &painter,
+                area.center_top() + vec2(0.0, 17.0),
+                Align2::CENTER_TOP,
+                keys,
+                theme::FAINT,
+            );
         }
 
         let area = Rect::from_center_size(
@@ -125,8 +140,7 @@ impl App {
             .inner;
         self.session.offers_attraction = !(add || dismiss);
         if add {
-            let (edit, _) = templates::single(self.session.scene(), &Attraction::default());
-            self.session.edit_and_replay(edit);
+            self.session.add_and_replay(&Attraction::default());
         }
     }
 

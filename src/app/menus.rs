@@ -68,8 +68,9 @@ impl App {
     }
 
     pub(super) fn viewport_menu_ui(&mut self, ui: &mut Ui) {
-        for (title, bindings) in
-            MENUS.into_iter().filter(|(title, _)| ["View", "Show", "Simulate"].contains(title))
+        for (title, bindings) in MENUS
+            .into_iter()
+            .filter(|(title, _)| ["View", "Show", "Simulate", "Build"].contains(title))
         {
             ui.menu_button(title, |ui| self.items_ui(ui, bindings));
         }

@@ -3,25 +3,29 @@
 mod actions;
 mod backdrop;
 mod bindings;
+mod building;
 mod canvas;
 mod chooser;
 #[cfg(all(unix, not(target_vendor = "apple")))]
 mod dialog_probe;
 mod drops;
+mod editing;
 mod export;
 mod file_actions;
 mod gallery;
 mod hud;
 mod inspector;
 mod job;
+mod keyframes;
 mod laboratory;
 mod menus;
 mod plots;
 mod preferences;
 mod recovery;
 mod session;
+mod shelf;
 mod status;
-mod templates;
+mod tab_order;
 mod theme;
 mod time_axis;
 mod transport;
@@ -40,6 +44,7 @@ use drops::Drops;
 use export::Export;
 use file_actions::{Destination, FileActions};
 use gallery::Gallery;
+use keyframes::KeyEditor;
 use laboratory::Laboratory;
 use plots::Plots;
 use preferences::Preferences;
@@ -47,7 +52,7 @@ use recovery::Recovery;
 pub use session::Opened;
 use session::Session;
 use status::StatusBar;
-use viewport::Viewport;
+use viewport::{Tool, Viewport};
 
 /// What a launch with no arguments plays.
 pub const FIRST_SCENE: &str = "fountain";
@@ -97,6 +102,7 @@ struct App {
     canvas: Canvas,
     viewport: Viewport,
     plots: Plots,
+    keys: KeyEditor,
     status: StatusBar,
     laboratory: Laboratory,
     gallery: Gallery,
@@ -135,11 +141,13 @@ impl App {
         opened: Opened,
     ) -> Result<Self, three_d::CoreError> {
         theme::install(ctx);
+        ctx.add_plugin(tab_order::TabOrder::default());
         Ok(Self {
             session: Session::new(ctx, opened, preferences),
             canvas: Canvas::default(),
             viewport: Viewport::new(gl)?,
             plots: Plots::default(),
+            keys: KeyEditor::default(),
             status: StatusBar::default(),
             laboratory: Laboratory::default(),
             gallery: Gallery::default(),
@@ -156,13 +164,18 @@ impl App {
     fn show(&mut self, ui: &mut Ui) {
         let ctx = ui.ctx().clone();
         self.follow_run();
-        self.handle_keys(&ctx);
+        let is_dragging = ctx.input(|input| input.pointer.is_decidedly_dragging());
+        self.session.hold(|interaction| interaction.is_dragging = is_dragging);
+        if !self.viewport.takes_keys() {
+            self.handle_keys(&ctx);
+        }
         if self.session.preferences.is_presenting {
             Panel::bottom("presented").exact_size(150.0).show(ui, |ui| self.timeline_ui(ui));
         } else {
             self.panels_ui(ui);
         }
         CentralPanel::no_frame().show(ui, |ui| {
+            self.viewport.film = self.export.size();
             let response = self.viewport.ui(ui, &mut self.session, &self.laboratory.paths());
             self.hud_ui(ui, response.rect);
             response.context_menu(|ui| self.viewport_menu_ui(ui));
@@ -173,8 +186,6 @@ impl App {
         if !ctx.input(|input| input.pointer.any_down()) && !ctx.text_edit_focused() {
             self.session.end_gesture();
         }
-        let is_dragging = ctx.input(|input| input.pointer.is_decidedly_dragging());
-        self.session.hold(|interaction| interaction.is_dragging = is_dragging);
         let title = self.session.title();
         if title != self.title {
             ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
@@ -215,6 +226,11 @@ impl App {
                 _ if bindings::is_typing(ctx) => {}
                 Event::Paste(text) => self.paste(&text),
                 Event::Key { key: Key::Escape, pressed: true, .. }
+                    if self.viewport.tool.makes() =>
+                {
+                    self.viewport.tool = Tool::Move
+                }
+                Event::Key { key: Key::Escape, pressed: true, .. }
                     if self.is_on(Action::Present) =>
                 {
                     self.perform(ctx, Action::Present)
@@ -231,8 +247,8 @@ impl App {
             .show(ui, |ui| self.status.ui(ui, &mut self.session, &self.export));
         Panel::bottom("timeline")
             .resizable(true)
-            .default_size(170.0)
-            .size_range(150.0..=500.0)
+            .default_size(190.0)
+            .size_range(170.0..=500.0)
             .show_collapsible(ui, &mut timeline, |ui| self.timeline_ui(ui));
         // The inspector runs before the graph, so that typed text is applied before a click selects
         // another node.
@@ -253,12 +269,19 @@ impl App {
         } else {
             Panel::left("graph")
                 .frame(Frame::NONE)
-                .default_size(340.0)
+                .default_size(300.0)
                 .size_range(160.0..=1200.0)
                 .show_collapsible(ui, &mut graph, |ui| {
                     backdrop::fill(ui, ui.max_rect(), theme::CANVAS);
                     self.canvas.ui(ui, &mut self.session);
                 });
+        }
+        if self.session.preferences.shows_shelf && !self.laboratory.is_open {
+            let shelf =
+                Panel::left("shelf").frame(Frame::NONE).resizable(false).exact_size(shelf::WIDTH);
+            if let Some(tool) = shelf.show(ui, |ui| shelf::shelf_ui(ui, &mut self.viewport)).inner {
+                self.perform(ui.ctx(), Action::Use(tool));
+            }
         }
         self.session.preferences.panels = [graph, inspector, timeline];
         if let Some(action) = self.canvas.asked.take().or(status.inner) {
@@ -267,7 +290,8 @@ impl App {
     }
 
     fn timeline_ui(&mut self, ui: &mut Ui) {
-        if let Some(action) = transport::timeline_ui(ui, &mut self.session, &mut self.plots) {
+        let Self { session, plots, keys, .. } = self;
+        if let Some(action) = transport::timeline_ui(ui, session, plots, keys) {
             self.perform(ui.ctx(), action);
         }
     }

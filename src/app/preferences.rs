@@ -14,7 +14,12 @@ const RECENT_FILES: usize = 10;
 pub struct Preferences {
     /// Whether the graph, the inspector and the timeline are open.
     pub panels: [bool; 3],
+    pub shows_shelf: bool,
     pub is_presenting: bool,
+    /// Whether the handles follow the axes of what is selected, and not those of the world.
+    pub has_local_axes: bool,
+    /// Whether a handle moves in round steps.
+    pub snaps: bool,
     pub history_megabytes: usize,
     /// Whether Space copies the camera and Shift+Space plays, as in the course's viewer.
     pub swaps_space: bool,
@@ -29,7 +34,10 @@ impl Default for Preferences {
         let charts = ["Energy", "Particles"].map(String::from);
         Self {
             panels: [true; 3],
+            shows_shelf: true,
             is_presenting: false,
+            has_local_axes: false,
+            snaps: false,
             history_megabytes: DEFAULT_BUDGET >> 20,
             swaps_space: false,
             charts,

@@ -71,6 +71,30 @@ pub fn write(
     painter.text(at, anchor, text, FontId::proportional(12.0), colour);
 }
 
+/// Paints a short label on a dark backing, for a place where the picture may be any colour.
+pub fn tag(
+    painter: &egui::Painter,
+    at: egui::Pos2,
+    anchor: egui::Align2,
+    text: impl ToString,
+    colour: Color32,
+) {
+    let label = painter.layout_no_wrap(text.to_string(), FontId::proportional(12.0), colour);
+    let area = anchor.anchor_size(at, label.size());
+    painter.rect_filled(area.expand2(vec2(4.0, 1.0)), 3.0, CANVAS.gamma_multiply(0.85));
+    painter.galley(area.min, label, colour);
+}
+
+/// Paints the mark of a key.
+pub fn diamond(painter: &egui::Painter, at: egui::Pos2, radius: f32, fill: Color32, edge: Color32) {
+    let corners = [egui::Vec2::UP, egui::Vec2::RIGHT, egui::Vec2::DOWN, egui::Vec2::LEFT];
+    painter.add(egui::Shape::convex_polygon(
+        corners.map(|way| at + way * radius).into(),
+        fill,
+        (1.0, edge),
+    ));
+}
+
 /// The colour of a type of wire, and of the nodes that make it.
 pub fn socket_colour(socket: Option<Socket>) -> Color32 {
     match socket {
@@ -105,6 +129,9 @@ pub fn kind_icon(kind: &Kind) -> &'static str {
         ("Mud", _) => icon::DROP,
         ("Probe", _) => icon::CHART_LINE,
         ("Sequence", _) => icon::FILM_STRIP,
+        ("Goal", _) => icon::TARGET,
+        ("Group", _) => icon::FOLDER_SIMPLE,
+        ("Note", _) => icon::NOTE,
         ("Light", _) => icon::LIGHTBULB,
         (_, Some(Socket::Shape)) => icon::CUBE,
         (_, Some(Socket::Frame)) => icon::ARROWS_OUT_CARDINAL,

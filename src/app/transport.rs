@@ -6,6 +6,7 @@ use egui::{
 };
 
 use super::bindings::{self, Action};
+use super::keyframes::{self, KeyEditor};
 use super::plots::Plots;
 use super::session::Session;
 use super::theme::{self, icon};
@@ -17,13 +18,21 @@ const MARGIN: f32 = 332.0;
 const SPEEDS: [f64; 8] = [0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0];
 
 /// Returns the action of the transport button that was clicked, if any.
-pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) -> Option<Action> {
+pub fn timeline_ui(
+    ui: &mut Ui,
+    session: &mut Session,
+    plots: &mut Plots,
+    keys: &mut KeyEditor,
+) -> Option<Action> {
     let (whole, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
     let (head, body) = whole.split_top_bottom_at_y(whole.top() + 30.0);
+    let has_lane = !session.preferences.is_presenting;
+    let (lane, body) = body.split_top_bottom_at_y(body.top() + if has_lane { 20.0 } else { 0.0 });
     let (status, step) = (&session.player.status, session.world().model.settings.step);
     let end = (status.frontier as f64 * step)
         .max(session.span()[1])
         .max(session.scene().duration())
+        .max(keyframes::last_time(session.scene()))
         .max(step);
     let end = status
         .ghost
@@ -33,7 +42,7 @@ pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) -> Opt
     let axis = Axis { pixels: Rangef::new(whole.left() + MARGIN, whole.right() - 6.0), end };
 
     let layout = egui::Layout::left_to_right(egui::Align::Center);
-    let clicked = controls_ui(
+    let mut clicked = controls_ui(
         &mut ui
             .new_child(UiBuilder::new().max_rect(head.with_max_x(axis.pixels.min)).layout(layout)),
         session,
@@ -43,13 +52,16 @@ pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) -> Opt
         .ctx()
         .pointer_hover_pos()
         .filter(|_| ui.rect_contains_pointer(body.with_min_x(axis.pixels.min)));
-    plots.ui(
-        ui,
-        body,
-        axis,
-        hovered.map_or(session.world().time(), |pointer| axis.time(pointer.x)),
-        session,
-    );
+    let shows_curves = keys.shows_curves && has_lane;
+    if !shows_curves {
+        plots.ui(
+            ui,
+            body,
+            axis,
+            hovered.map_or(session.world().time(), |pointer| axis.time(pointer.x)),
+            session,
+        );
+    }
     if let Some(pointer) = hovered {
         ui.painter().vline(pointer.x, body.y_range(), Stroke::new(1.0, theme::LINE));
     }
@@ -59,6 +71,14 @@ pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) -> Opt
     scrub(&response, axis, session);
     marks_ui(ui, head, axis, session);
     points_ui(ui, head, axis, session);
+    if has_lane {
+        let buttons = UiBuilder::new().max_rect(lane.with_max_x(axis.pixels.min)).layout(layout);
+        clicked = clicked.or(key_buttons_ui(&mut ui.new_child(buttons), shows_curves, session));
+        keys.lane_ui(ui, lane, axis, session);
+    }
+    if shows_curves {
+        keys.curves_ui(ui, body, axis, session);
+    }
 
     let x = axis.x(session.world().time().max(0.0));
     ui.painter().vline(
@@ -68,6 +88,27 @@ pub fn timeline_ui(ui: &mut Ui, session: &mut Session, plots: &mut Plots) -> Opt
     );
     ui.painter().circle_filled(pos2(x, head.bottom() - 7.0), 5.0, theme::ACCENT);
     clicked
+}
+
+fn key_buttons_ui(ui: &mut Ui, shows_curves: bool, session: &Session) -> Option<Action> {
+    ui.spacing_mut().interact_size.y = 18.0;
+    let buttons = [
+        (icon::DIAMOND, "Key", Action::SetKey, false),
+        (icon::RECORD, "Auto-key", Action::AutoKey, session.auto_keys),
+        (icon::BEZIER_CURVE, "Curves", Action::Curves, shows_curves),
+    ];
+    let clicked = buttons.map(|(symbol, label, action, is_on)| {
+        let button = Button::selectable(is_on, format!("{symbol} {label}")).sense(Sense::CLICK);
+        ui.add(button).on_hover_text(hint(ui, action, session)).clicked().then_some(action)
+    });
+    clicked.into_iter().flatten().next()
+}
+
+/// The label of an action's binding, and its shortcut.
+fn hint(ui: &Ui, action: Action, session: &Session) -> String {
+    let binding = bindings::of(action);
+    let keys = binding.keys_text(ui.ctx(), &session.preferences);
+    format!("{}{}", binding.label, keys.map(|keys| format!(" ({keys})")).unwrap_or_default())
 }
 
 fn scrub(response: &Response, axis: Axis, session: &mut Session) {
@@ -141,9 +182,7 @@ fn button_ui(ui: &mut Ui, icon: &str, action: Action, session: &Session) -> bool
             .sense(Sense::CLICK),
     );
     response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, binding.label));
-    let keys = binding.keys_text(ui.ctx(), &session.preferences);
-    let keys = keys.map(|keys| format!(" ({keys})")).unwrap_or_default();
-    response.on_hover_text(format!("{}{keys}", binding.label)).clicked()
+    response.on_hover_text(hint(ui, action, session)).clicked()
 }
 
 fn controls_ui(ui: &mut Ui, session: &mut Session) -> Option<Action> {

@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3, Vec3, Vec4};
 
 use super::{GAMMA, Materials, linear};
 use crate::geometry::Shape;
-use crate::scene::kinds::{Look, Over, Stop};
+use crate::scene::kinds::{Draw, Look, Over, Stop};
 use crate::sim::{Group, Origin};
 
 /// The size of a gradient's lookup table. Each particle takes the nearest entry.
@@ -23,6 +23,8 @@ pub struct GroupMaterial<'a> {
     tints: Vec<Vec4>,
     obstacles: Vec<(&'a Shape, DAffine3, DAffine3)>,
     time: f64,
+    /// Whether the look leaves the size to the particles that have a radius.
+    follows_radius: bool,
 }
 
 /// A [`GroupMaterial`], evaluated for one particle.
@@ -62,6 +64,7 @@ impl<'a> Materials<'a> {
             (linear(stop.colour).extend(stop.opacity), stop.size)
         };
         GroupMaterial {
+            follows_radius: look.size == Look::default().size && look.draw != Draw::Surface,
             look,
             materials,
             group,
@@ -93,6 +96,8 @@ impl GroupMaterial<'_> {
         };
         let (tint, size) = self.gradient
             [(along.clamp(0.0, 1.0) * (self.gradient.len() - 1) as f32 + 0.5) as usize];
+        let radius = if self.follows_radius { group.matter.radius.get(index) } else { 0.0 };
+        let size = if radius > 0.0 { size * 2.0 * radius / look.size } else { size };
         let cycles = life.max(0.0) * look.repeats;
         MaterialSample {
             tint: self.tints.get(group.births[index] as usize).map_or(tint, |own| tint * own),

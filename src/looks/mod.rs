@@ -69,9 +69,13 @@ impl<'a> Materials<'a> {
         self.node(self.input(id, Socket::Shape)?)
     }
 
-    /// The side in metres of the square that is drawn for a node, if its shape is a plane.
+    /// The side in metres of the square that is drawn for a node, if it or its shape is a plane.
     pub fn plane_extent(&self, id: NodeId) -> f32 {
-        self.shape_node(id).and_then(Node::read::<Plane>).unwrap_or_default().extent
+        self.shape_node(id)
+            .or(self.node(id))
+            .and_then(Node::read::<Plane>)
+            .unwrap_or_default()
+            .extent
     }
 
     fn read(&self, look: NodeId) -> Option<Look> {

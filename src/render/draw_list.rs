@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Mat4, Vec3, vec3};
+use glam::{DAffine3, DQuat, DVec3, Mat4, Vec3, vec3};
 
 use super::batch::{Batch, in_drawing_order};
 use super::lights::{self, ShaderLight};
@@ -22,6 +22,9 @@ use crate::timeline::Instant;
 /// The width of the default dot, which a look of size 0 gets, as a fraction of the image's shorter
 /// side.
 pub const DOT_SHARE: f32 = 0.011;
+
+/// A plane is seen from its edge if the line of sight meets it at less than this, in radians.
+const EDGE_ON: f32 = 0.01;
 
 /// Which kinds of object are drawn.
 #[derive(Clone, Copy, PartialEq)]
@@ -104,12 +107,61 @@ impl DrawList {
             let plane =
                 Shape::Plane { point: DVec3::NEG_Y * f64::from(half) * 1e-3, normal: DVec3::Y };
             let geometry = Geometry::Rigid(plane, 2.0 * half);
-            self.surfaces.push(Surface {
+            let grid = Surface {
                 ground: Some((Vec3::ZERO, half)),
                 ..Surface::new(geometry, Mat4::IDENTITY, material)
-            });
+            };
+            self.surfaces.push(self.edge_on(&grid).unwrap_or(grid));
         }
         self
+    }
+
+    /// Adds the shapes that nothing uses, faintly.
+    pub fn with_unused_shapes(mut self, document: &Scene, instant: &Instant) -> Self {
+        let (materials, look) =
+            (Materials::new(document, instant), plain(vec3(0.4, 0.8, 0.6), 0.2));
+        for node in document.unused_shapes() {
+            if let Some(shape) = instant.world.model.shapes.get(&node).cloned() {
+                self.add_shape(
+                    &materials,
+                    node,
+                    &Place { shape, frame: None },
+                    look.clone(),
+                    false,
+                );
+            }
+        }
+        self
+    }
+
+    /// What stands for a ground plane that is seen from its edge, and would vanish: a thin slab
+    /// just under it.
+    fn edge_on(&self, surface: &Surface) -> Option<Surface> {
+        let (Geometry::Rigid(Shape::Plane { point, normal }, _), Some((_, half))) =
+            (&surface.geometry, surface.ground)
+        else {
+            return None;
+        };
+        let (point, view) = (surface.pose.transform_point3(point.as_vec3()), self.view);
+        let normal = surface.pose.inverse().transpose().transform_vector3(normal.as_vec3());
+        let normal = normal.try_normalize()?;
+        let sight =
+            if view.orthographic { view.axes()[2] } else { (view.eye - point) / view.distance() };
+        if sight.dot(normal).abs() > EDGE_ON {
+            return None;
+        }
+        // Where the eye is over the plane, a slab there would fill half of the picture.
+        let reach = if view.orthographic { half } else { half.min(view.distance() / 2.0) };
+        let half = vec3(reach, self.dot_width() / 4.0, reach);
+        let slab = Shape::Box { centre: DVec3::NEG_Y * f64::from(half.y), half: half.into() };
+        let turn = DQuat::from_rotation_arc(DVec3::Y, normal.into());
+        let look = Look { glow: Colour(Vec3::splat(0.5)), shine: 0.0, ..plain(Vec3::ZERO, 1.0) };
+        Some(Surface::of_shape(
+            &slab,
+            0.0,
+            DAffine3::from_rotation_translation(turn, point.into()),
+            &look,
+        ))
     }
 
     /// The width in metres of a dot of size 0, at the distance of the view's target.
@@ -189,11 +241,11 @@ impl DrawList {
         };
         let pose = materials.instant.world.pose(place.frame, materials.instant.elapsed);
         let surface = Surface::of_shape(&place.shape, extent, pose, &self.ghosted(look));
-        self.add_surface(Surface {
-            open: is_container && surface.material.is_opaque(),
-            ground,
-            ..surface
-        });
+        let surface =
+            Surface { open: is_container && surface.material.is_opaque(), ground, ..surface };
+        let is_seen = surface.material.colour.w > 0.0 || surface.material.is_opaque();
+        self.surfaces.extend(self.edge_on(&surface).filter(|_| is_seen && self.shown.faces));
+        self.add_surface(surface);
     }
 
     fn add_soft(&mut self, mesh: impl Into<Arc<Mesh>>, strains: Vec<f32>, look: &Look) {

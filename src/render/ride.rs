@@ -20,7 +20,7 @@ const FIELD_OF_VIEW: f32 = 75.0;
 /// of the first source.
 pub fn riding_camera(document: &Scene, model: &Arc<Model>) -> Result<Camera, &'static str> {
     let world = World::new(model.clone());
-    let pinned: BTreeSet<_> = world.pinned().collect();
+    let pinned: BTreeSet<_> = world.pinned().map(|(_, group, index)| (group, index)).collect();
     let present = world.groups.iter().enumerate().find_map(|(number, group)| {
         let is_free = |&index: &usize| {
             group.matter.mobility.get(index) > 0.0 && !pinned.contains(&(number, index))

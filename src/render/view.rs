@@ -33,7 +33,7 @@ impl From<Camera> for View {
             target: camera.target,
             up: camera.up,
             field_of_view: camera.field_of_view.to_radians(),
-            orthographic: false,
+            orthographic: camera.orthographic,
         }
     }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::{Edit, Node, NodeId, Scene, Socket, Value};
+use super::kinds::NodeGroup;
+use super::{Edit, GROUP_MARGIN, Node, NodeId, Scene, Socket, Value};
 
 impl Node {
     /// The same node, with each wire coming from where `source` says, or cut.
@@ -37,6 +38,27 @@ impl Scene {
         ordered.into_iter().filter(|node| wanted.contains(&node.id)).cloned().collect()
     }
 
+    /// The same, less the helpers that some other node is built from too. A frame that only carries
+    /// another node's pin or tie does not count as shared.
+    pub(crate) fn with_own_helpers(&self, ids: &[NodeId]) -> Vec<Arc<Node>> {
+        let (chosen, mut shared) = (BTreeSet::from_iter(ids.iter().copied()), BTreeSet::new());
+        let wanted = BTreeSet::from_iter(self.with_helpers(ids).iter().map(|node| node.id));
+        let groups = ids.iter().filter_map(|&id| self.node(id)?.read::<NodeGroup>());
+        let members = BTreeSet::from_iter(groups.flat_map(|group| group.members.to_vec()));
+        let mut nodes = Vec::new();
+        for node in self.in_dependency_order().into_iter().rev() {
+            let is_own = wanted.contains(&node.id) && !shared.contains(&node.id);
+            if is_own || chosen.contains(&node.id) || members.contains(&node.id) {
+                nodes.push(node.clone());
+            } else {
+                let carrier = node.wire("frame").filter(|_| node.is_carried());
+                shared.extend(node.feeders().filter(|&from| Some(from) != carrier));
+            }
+        }
+        nodes.reverse();
+        nodes
+    }
+
     /// A scene of these nodes and their helpers alone.
     pub(crate) fn excerpt(&self, ids: &[NodeId]) -> Self {
         let nodes = self.with_helpers(ids);
@@ -45,13 +67,16 @@ impl Scene {
         Self { nodes: nodes.collect(), ..Self::default() }
     }
 
-    /// The edit that adds copies below the graph, and their ids. Each node comes after its inputs.
+    /// The edit that adds copies in the nearest room, and their ids. Each node comes after its
+    /// inputs.
     pub(crate) fn copies(&self, nodes: &[Arc<Node>]) -> (Edit, Vec<NodeId>) {
-        let top = nodes
-            .iter()
-            .filter_map(|node| node.position)
-            .fold(f32::INFINITY, |top, at| top.min(at.y));
-        let (shift, mut scene) = (Vec2::Y * (self.floor() - top), self.clone());
+        let areas = nodes.iter().filter_map(|node| Some((node.position?, node.size())));
+        let (low, high) = areas.fold((Vec2::MAX, Vec2::MIN), |(low, high), (at, size)| {
+            (low.min(at - GROUP_MARGIN), high.max(at + size + GROUP_MARGIN.x))
+        });
+        let shift =
+            if low.x < high.x { self.free_place(low, high - low) - low } else { Vec2::ZERO };
+        let mut scene = self.clone();
         let mut ids = BTreeMap::new();
         for node in nodes {
             let stem = node

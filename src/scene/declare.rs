@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
+use super::field::Condition;
 use super::{Field, Kind, NodeId, Type, Value};
 
 /// A struct of declared fields: those of a node, or of a row of a table.
@@ -22,6 +23,15 @@ pub trait Record: Clone + Default {
         let mut record = Self::default();
         values.enumerate().for_each(|(field, value)| record.set(field, value));
         record
+    }
+}
+
+impl Field {
+    /// For a field that does nothing unless the node passes `test`. That must read no field that a
+    /// signal can drive.
+    pub(super) fn only_if<T: Record + 'static>(self, test: fn(T) -> bool) -> Self {
+        let test = move |values: &[Value]| test(T::from_values(values.iter().cloned()));
+        Self { condition: Some(Condition(Arc::new(test))), ..self }
     }
 }
 

@@ -72,6 +72,15 @@ impl Formula {
         }
     }
 
+    /// The value of a single expression that does not use the time.
+    pub fn constant(text: &str) -> Result<f64, String> {
+        match &Self::parse(text)?.0[..] {
+            [term] if term.uses_time() => Err("only a signal can change with `t`".into()),
+            [term] => Some(term.at(0.0)).filter(|x| x.is_finite()).ok_or("it has no value".into()),
+            _ => Err("it has three parts, where one number is needed".into()),
+        }
+    }
+
     /// A part with no value, such as `1/0`, gives zero.
     pub fn at(&self, t: f64) -> DVec3 {
         let value = match &self.0[..] {
@@ -92,6 +101,15 @@ fn has_decimal_comma(text: &str) -> bool {
 }
 
 impl Term {
+    fn uses_time(&self) -> bool {
+        match self {
+            Self::Number(_) => false,
+            Self::Time => true,
+            Self::Unary(_, argument) => argument.uses_time(),
+            Self::Binary(_, arguments) => arguments.iter().any(Self::uses_time),
+        }
+    }
+
     fn at(&self, t: f64) -> f64 {
         match self {
             Self::Number(number) => *number,
@@ -153,6 +171,9 @@ impl<'a> Parser<'a> {
     fn operand(&mut self) -> Result<Term, String> {
         if self.eat('-') {
             return Ok(Term::Unary(|x| -x, Box::new(self.term(NEGATION)?)));
+        }
+        if self.eat('+') {
+            return self.term(NEGATION);
         }
         if self.eat('(') {
             return self.bracketed().map(|[term]| term);

@@ -1,5 +1,7 @@
 //! What is known about each kind of node and each of its fields.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 
 use super::{Formula, Value, unknown};
@@ -67,6 +69,21 @@ pub struct Field {
     pub socket: Option<Socket>,
     /// Whether the node does nothing until this is wired.
     pub required: bool,
+    /// Its heading in the inspector. The few that matter most have none, and come first.
+    pub section: &'static str,
+    pub(super) condition: Option<Condition>,
+}
+
+/// Says from a node's values whether one of its fields has any effect.
+#[derive(Clone)]
+pub(super) struct Condition(pub Arc<ValuesTest>);
+
+type ValuesTest = dyn Fn(&[Value]) -> bool + Send + Sync + std::panic::RefUnwindSafe;
+
+impl std::fmt::Debug for Condition {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("Condition")
+    }
 }
 
 impl Field {
@@ -93,6 +110,8 @@ impl Field {
             range,
             socket: (drivable && class != Class::Structural).then_some(Socket::Signal),
             required: false,
+            section: "",
+            condition: None,
         }
     }
 
@@ -123,6 +142,15 @@ impl Field {
     /// For a number that must hold still while time passes.
     pub(super) fn undriven(self) -> Self {
         Self { socket: None, ..self }
+    }
+
+    pub(super) fn under(self, section: &'static str) -> Self {
+        Self { section, ..self }
+    }
+
+    /// Whether it has any effect in a node that has these values.
+    pub fn applies(&self, values: &[Value]) -> bool {
+        self.condition.as_ref().is_none_or(|condition| condition.0(values))
     }
 
     pub fn is_wire(&self) -> bool {
@@ -199,6 +227,7 @@ impl Field {
                 Type::Flag => Value::Flag(cell[0] != 0.0),
                 Type::Count => Value::Count(cell[0] as u32),
                 Type::Number => Value::Number(cell[0]),
+                Type::Choice(_) => Value::Choice(cell[0] as usize),
                 _ => Value::Vector(Vec3::from_slice(cell)),
             })
         })

@@ -23,6 +23,7 @@ mod undo;
 mod value;
 mod write;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -33,7 +34,7 @@ pub use declare::{Declared, Record, Rows};
 pub use edit::{Edit, EditError};
 pub use expression::Formula;
 pub use field::{Class, Field, Kind, Socket, Type};
-pub use layout::{NODE_WIDTH, ROW_HEIGHT};
+pub use layout::{GROUP_MARGIN, NODE_WIDTH, ROW_HEIGHT};
 pub use take::{Cue, Grip, Identity, Take};
 pub use undo::Document;
 pub use value::{Value, comma_hint, format_interval, format_number, parse_interval};
@@ -117,6 +118,21 @@ impl Node {
             .flat_map(|(field, value)| value.wired().iter().map(move |&id| (field, id)))
     }
 
+    /// The nodes that it is built from. A group only lists its members, and is built from none.
+    pub fn feeders(&self) -> impl Iterator<Item = NodeId> {
+        self.inputs().filter(|wire| self.kind.fields[wire.0].socket.is_some()).map(|wire| wire.1)
+    }
+
+    /// The node that is wired into the field called `name`.
+    pub fn wire(&self, name: &str) -> Option<NodeId> {
+        self.value(name)?.wired().first().copied()
+    }
+
+    /// Whether it is a pin or a tie, whose frame carries it along but does not place it.
+    pub fn is_carried(&self) -> bool {
+        self.is::<kinds::Pin>() || self.kind.output == Some(Socket::Tie)
+    }
+
     /// Whether adding or removing it changes only the picture. A camera that rides has a state.
     fn is_cosmetic(&self) -> bool {
         match self.read::<kinds::Camera>() {
@@ -183,6 +199,18 @@ impl Scene {
     /// The nodes of one kind that are not muted, with their fields.
     pub(crate) fn active<T: Declared>(&self) -> impl Iterator<Item = (&Arc<Node>, T)> {
         self.nodes().iter().filter(|node| !node.muted).filter_map(|node| Some((node, node.read()?)))
+    }
+
+    /// The nodes that are built from this one.
+    pub(crate) fn users(&self, id: NodeId) -> impl Iterator<Item = &Arc<Node>> {
+        self.nodes().iter().filter(move |node| node.feeders().any(|from| from == id))
+    }
+
+    /// The shapes that are wired to nothing.
+    pub(crate) fn unused_shapes(&self) -> impl Iterator<Item = NodeId> {
+        let used: BTreeSet<_> = self.nodes().iter().flat_map(|node| node.feeders()).collect();
+        let shapes = self.nodes().iter().filter(|node| node.kind.output == Some(Socket::Shape));
+        shapes.map(|node| node.id).filter(move |id| !used.contains(id))
     }
 
     /// The nodes, each after all those that are wired into it.

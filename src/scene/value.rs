@@ -40,6 +40,15 @@ impl Value {
         }
     }
 
+    /// A number or a vector, as a signal would give it.
+    pub fn as_signal(&self) -> Option<Vec3> {
+        match *self {
+            Self::Number(number) => Some(Vec3::splat(number)),
+            Self::Vector(vector) => Some(vector),
+            _ => None,
+        }
+    }
+
     /// A scene holds no −0, which equals 0 and so is saved as that, but could change a run's bytes.
     pub fn without_minus_zero(self) -> Self {
         match self {
@@ -61,6 +70,7 @@ impl Value {
             Self::Flag(flag) => table.push(f32::from(flag)),
             Self::Count(count) => table.push(count as f32),
             Self::Number(number) => table.push(number),
+            Self::Choice(index) => table.push(index as f32),
             Self::Vector(vector) => table.extend(vector.to_array()),
             _ => unreachable!("no table is declared with such a column"),
         }

@@ -34,7 +34,7 @@ fn stages(world: &mut World, scratch: &mut Scratch) -> Result<(), Divergence> {
 
     world.evaluations += reports.iter().map(|report| report.evaluations).sum::<u64>();
     world.advance_time();
-    world.pin_emitted();
+    world.update_pins();
     Ok(())
 }
 

@@ -5,6 +5,7 @@ mod deadline;
 mod history;
 mod instant;
 mod playback;
+mod retiming;
 mod rides;
 mod run;
 mod script;

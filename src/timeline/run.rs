@@ -5,9 +5,10 @@ use std::time::{self, Duration};
 
 use glam::Vec3;
 
-use super::compile::Revision;
+use super::compile::{Revision, compile};
 use super::history::History;
 use super::instant::Instant;
+use super::retiming::first_retimed_step;
 use super::rides::Rides;
 use super::script::{Input, Script};
 use super::series::{Series, SharedSeries};
@@ -15,7 +16,7 @@ use super::trail::TrailHistory;
 use crate::interrupt::Interrupt;
 use crate::scene::Scene;
 use crate::scene::kinds::MAX_TRAIL;
-use crate::sim::{Cpu, Divergence, Grip, Probes, Scratch, World};
+use crate::sim::{Cpu, Divergence, Grip, Model, Probes, Scratch, World};
 
 /// Steps between the hashes that a take keeps.
 const CHECKPOINT_SPACING: i64 = 60;
@@ -76,6 +77,8 @@ pub struct Run {
     pub ghost: Option<Box<Run>>,
     /// The document and the interaction, as it last heard of them.
     latest: (Arc<Scene>, Interaction),
+    /// The document, while a drag is changing the past. It is only shown until the drag ends.
+    preview: Option<Arc<Model>>,
 }
 
 impl Run {
@@ -106,6 +109,7 @@ impl Run {
             is_paused: false,
             ghost: None,
             latest: (scene, Interaction::default()),
+            preview: None,
         };
         run.record();
         run
@@ -119,7 +123,9 @@ impl Run {
 
     /// The state at the playhead, to be drawn.
     pub fn instant(&self) -> Instant {
-        Instant { trail: self.trail.clone(), rides: self.rides.clone(), ..Instant::at(&self.world) }
+        let mut instant = Instant::at(&self.world);
+        self.preview.iter().for_each(|model| instant.world.adopt(model.clone(), false));
+        Instant { trail: self.trail.clone(), rides: self.rides.clone(), ..instant }
     }
 
     fn with_ghost(&self) -> impl Iterator<Item = &Self> {
@@ -155,10 +161,14 @@ impl Run {
         self.world.step == self.reachable(target) && !self.falls_short(self.world.step)
     }
 
+    /// The first step of the pre-roll.
+    fn first_step(&self) -> i64 {
+        -self.script.start.steps_in(self.script.start.settings.pre_roll.into())
+    }
+
     /// The first step of a whole trail at `target`.
     fn trail_start(&self, target: i64) -> i64 {
-        (target - self.trail.length as i64)
-            .max(-self.script.start.steps_in(self.script.start.settings.pre_roll.into()))
+        (target - self.trail.length as i64).max(self.first_step())
     }
 
     /// Whether going straight on would arrive at `target` with something missing.
@@ -261,9 +271,11 @@ impl Run {
     /// The run so far as a take, with a checkpoint at the playhead too.
     pub fn take(&self, document: &Scene) -> Scene {
         let mut script = self.script.clone();
-        script
-            .checkpoints
-            .extend((self.world.step >= 0).then(|| (self.world.step, self.world.hash())));
+        script.checkpoints.extend(
+            (0..=self.frontier)
+                .contains(&self.world.step)
+                .then(|| (self.world.step, self.world.hash())),
+        );
         script.take(document, self.frontier.max(0))
     }
 
@@ -291,40 +303,90 @@ impl Run {
 
     /// Tells the run what the document and the interaction are now.
     ///
-    /// If that changes anything but the picture, a new future starts at the playhead, in which the
-    /// whole document holds: also those edits that were made later in the old future.
-    pub fn act(&mut self, scene: &Arc<Scene>, interaction: Interaction) {
-        let (last_scene, last) = std::mem::replace(&mut self.latest, (scene.clone(), interaction));
-        let (is_new, step) = (!Arc::ptr_eq(&last_scene, scene), self.world.step);
+    /// If that changes anything but the picture, a new future starts, in which the whole document
+    /// holds: also those edits that were made later in the old future. It starts at the playhead,
+    /// unless the edit has changed a signal or a schedule before that. The playhead is then left
+    /// behind, and this returns the step to seek.
+    pub fn act(&mut self, scene: &Arc<Scene>, interaction: Interaction) -> Option<i64> {
+        let shown = self.preview.take().filter(|_| interaction.is_dragging);
+        if shown.as_ref().is_some_and(|model| Arc::ptr_eq(&model.scene, scene)) {
+            self.preview = shown;
+            return None;
+        }
+        let ((last_scene, last), step) = (self.latest.clone(), self.world.step);
+        let is_new = !Arc::ptr_eq(&last_scene, scene);
         let edited = is_new && !last_scene.runs_like(scene);
-        if edited || (step >= 0 && (interaction.grip, interaction.lure) != (last.grip, last.lure)) {
+        let retimed = (edited && self.script.start.scene.continues_as(scene))
+            .then(|| first_retimed_step(&last_scene, scene, self.first_step()..step))
+            .flatten();
+        if retimed.is_some() && interaction.is_dragging {
+            self.preview = Some(compile(scene.clone(), Some(&self.world.model)));
+            return None;
+        }
+        self.latest = (scene.clone(), interaction);
+        if let Some(first) = retimed {
+            self.run_again(scene, first);
+        } else if edited
+            || (step >= 0 && (interaction.grip, interaction.lure) != (last.grip, last.lure))
+        {
             self.fork(scene, interaction, edited);
         }
         if is_new {
             self.watch(scene);
         }
+        retimed.map(|_| step.max(0))
     }
 
-    fn fork(&mut self, scene: &Arc<Scene>, interaction: Interaction, edited: bool) {
-        let (step, settings) = (self.world.step, &self.script.start.settings);
-        let (continues, keeps_time) =
-            (self.script.start.scene.continues_as(scene), settings.step == scene.settings().step);
-        // Before any step, an edit may as well be part of the starting scene.
-        let restarts = !continues || step < 0 || (edited && step == 0 && settings.pre_roll == 0.0);
+    /// Keeps the run as the ghost, if it has gone beyond `step`.
+    fn leave_future(&mut self, step: i64) {
         if self.frontier > step.max(0) {
             self.set_ghost(None);
             let series = SharedSeries::new(self.series.lock().clone());
             self.set_ghost(Some(Box::new(Self { series, ..self.clone() })));
         }
+    }
+
+    /// Starts again with a clean log. The ghost stays, if its steps are as long.
+    fn start_afresh(&mut self, scene: &Arc<Scene>) {
+        let keeps_time = self.script.start.settings.step == scene.settings().step;
+        let (budget, ghost) = (self.budget(), self.ghost.take().filter(|_| keeps_time));
+        *self =
+            Self::interruptible(scene.clone(), self.scratch.cpu(), budget, self.interrupt.clone());
+        self.set_ghost(ghost);
+    }
+
+    /// Drops all that was known from `step` on, since the log has changed there.
+    fn forget_from(&mut self, step: i64) {
+        self.history.forget_from(step);
+        self.series.lock().forget_from(step);
+        (self.frontier, self.divergence, self.marks) = (step, None, marks(&self.script));
+    }
+
+    /// Logs an edit at a step that is before the playhead.
+    fn run_again(&mut self, scene: &Arc<Scene>, step: i64) {
+        self.leave_future(step);
+        if step <= 0 {
+            return self.start_afresh(scene);
+        }
+        self.script.cut(step);
+        let edit =
+            Input::Edit(Revision::new(scene.clone(), Some(&Revision::of(&self.world.model))));
+        // The mouse lets go of anything that it held then.
+        let releases = self.script.releases();
+        self.script.log.extend(releases.chain([edit]).map(|input| (step, input)));
+        self.forget_from(step);
+        (self.is_stale, self.may_be_slow) = (true, true);
+    }
+
+    fn fork(&mut self, scene: &Arc<Scene>, interaction: Interaction, edited: bool) {
+        let (step, start) = (self.world.step, &self.script.start);
+        // Before any step, an edit may as well be part of the starting scene.
+        let restarts = !start.scene.continues_as(scene)
+            || step < 0
+            || (edited && step == 0 && start.settings.pre_roll == 0.0);
+        self.leave_future(step);
         if restarts {
-            let (budget, ghost) = (self.budget(), self.ghost.take().filter(|_| keeps_time));
-            *self = Self::interruptible(
-                scene.clone(),
-                self.scratch.cpu(),
-                budget,
-                self.interrupt.clone(),
-            );
-            return self.set_ghost(ghost);
+            return self.start_afresh(scene);
         }
 
         self.may_be_slow |= edited;
@@ -348,9 +410,7 @@ impl Run {
             input.apply(&mut self.world);
             self.script.log.push((step, input));
         }
-        self.history.forget_from(step);
-        self.series.lock().forget_from(step);
-        (self.frontier, self.divergence, self.marks) = (step, None, marks(&self.script));
+        self.forget_from(step);
         self.record();
     }
 }

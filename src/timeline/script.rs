@@ -71,6 +71,20 @@ impl Script {
         self.checkpoints.split_off(&step);
     }
 
+    /// The inputs that let go of whatever the mouse holds at the end of the log.
+    pub fn releases(&self) -> impl Iterator<Item = Input> + use<> {
+        let (mut grips, mut leads) = (false, false);
+        for (_, input) in &self.log {
+            match input {
+                Input::Grip(grip) => grips = grip.is_some(),
+                Input::Pose(_) => grips = true,
+                Input::Lead(lure) => leads = lure.is_some(),
+                Input::Edit(_) | Input::Glide(_) => {}
+            }
+        }
+        grips.then_some(Input::Grip(None)).into_iter().chain(leads.then_some(Input::Lead(None)))
+    }
+
     /// Says so, if a replay has not matched a checkpoint.
     pub fn departure(&self) -> Option<String> {
         let time = |&step: &i64| step as f64 * self.start.settings.step;

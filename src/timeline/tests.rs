@@ -202,7 +202,7 @@ fn a_drag_while_paused_moves_the_body_at_once_and_replays() {
     let (before, target) = (run.world.groups[1].clone(), vec3(0.5, 2.8, 0.0));
     run.is_paused = true;
     (1..=3).for_each(|nudge| {
-        run.act(&scene, grip(&scene, "cloth", 35, target + Vec3::X * 1e-3 * nudge as f32))
+        run.act(&scene, grip(&scene, "cloth", 35, target + Vec3::X * 1e-3 * nudge as f32));
     });
     run.act(&scene, Interaction::default());
     let (after, hash) = (&run.world.groups[1], run.world.hash());

@@ -238,7 +238,7 @@ impl Worker {
                     (None, Some((self.seeking.unwrap_or(self.run.world.step) + steps).max(0)));
             }
             Command::Take(reply) => {
-                self.run.act(&self.scene, self.interaction);
+                self.seeking = self.seeking.or(self.run.act(&self.scene, self.interaction));
                 reply.send(self.run.take(&self.scene)).ok();
             }
         }
@@ -252,7 +252,7 @@ impl Worker {
     fn act(&mut self) {
         if !self.crashed {
             self.run.is_paused = self.due.is_none();
-            self.run.act(&self.scene, self.interaction);
+            self.seeking = self.seeking.or(self.run.act(&self.scene, self.interaction));
             self.run.keep_trail(self.looks_back.into());
         }
     }

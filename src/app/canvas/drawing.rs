@@ -1,17 +1,17 @@
 //! The shapes of the canvas: where each node and pin is, and how they and the wires are painted.
 
-use std::collections::BTreeMap;
-
 use egui::emath::TSTransform;
 use egui::epaint::CubicBezierShape;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, pos2, vec2};
 
 use super::pin::Pin;
+use super::sheet::Sheet;
 use crate::app::theme::{self, icon};
+use crate::scene::kinds::Note;
 use crate::scene::{Node, NodeId, ROW_HEIGHT, Scene};
 
-const TITLE_HEIGHT: f32 = 1.5 * ROW_HEIGHT;
+pub const TITLE_HEIGHT: f32 = 1.5 * ROW_HEIGHT;
 
 /// A node's rectangle. Positions in this file are in graph coordinates, before pan and zoom.
 pub fn frame(node: &Node) -> Rect {
@@ -67,24 +67,36 @@ fn wire(painter: &Painter, from: Pos2, to: Pos2, colour: Color32, to_screen: TST
     ));
 }
 
-/// Paints every wire, and highlights those of the selected node.
-pub fn wires(painter: &Painter, scene: &Scene, selected: NodeId, to_screen: TSTransform) {
-    let nodes: BTreeMap<_, _> = scene.nodes().iter().map(|node| (node.id, node)).collect();
-    for node in scene.nodes().iter() {
+/// Paints every wire, and highlights those of the selected node. One that enters or leaves a folded
+/// group ends at its box.
+pub fn wires(painter: &Painter, sheet: &Sheet, selected: NodeId, to_screen: TSTransform) {
+    for node in sheet.scene.nodes().iter() {
         for (pin, to) in pins(node) {
             let Pin::Input(_, field) = pin else { continue };
-            for from in node.values[field].wired().iter().filter_map(|id| nodes.get(id)) {
+            for from in node.values[field].wired().iter().filter_map(|&id| sheet.scene.node(id)) {
+                let [start, end] = [from.id, node.id].map(|id| sheet.folded_round(id));
+                if start.is_some() && start == end {
+                    continue;
+                }
                 let strength = if [from.id, node.id].contains(&selected) { 1.0 } else { 0.6 };
-                wire(
-                    painter,
-                    output(from),
-                    to,
-                    theme::socket_colour(from.kind.output).gamma_multiply(strength),
-                    to_screen,
-                );
+                let colour = theme::socket_colour(from.kind.output).gamma_multiply(strength);
+                let start = start.map_or(output(from), |area| area.right_center());
+                wire(painter, start, end.map_or(to, |area| area.left_center()), colour, to_screen);
             }
         }
     }
+}
+
+/// The box of a group that is not folded.
+pub fn backing(painter: &Painter, area: Rect, to_screen: TSTransform) {
+    let fill = theme::VIOLET.gamma_multiply(0.07);
+    painter.rect(
+        to_screen * area,
+        5.0 * to_screen.scaling,
+        fill,
+        (1.0, theme::LINE),
+        StrokeKind::Inside,
+    );
 }
 
 pub fn loose_wire(
@@ -106,11 +118,12 @@ pub fn loose_wire(
 pub fn node(
     painter: &Painter,
     node: &Node,
+    frame: Rect,
     to_screen: TSTransform,
     selected: bool,
     troubled: bool,
 ) {
-    let (frame, zoom, mut painter) = (frame(node), to_screen.scaling, painter.clone());
+    let (zoom, mut painter) = (to_screen.scaling, painter.clone());
     let edge = match (selected, troubled) {
         (true, _) => Stroke::new(1.5, theme::ACCENT),
         (false, true) => Stroke::new(1.5, theme::WARNING),
@@ -124,13 +137,19 @@ pub fn node(
         StrokeKind::Inside,
     );
     painter.multiply_opacity(if node.muted { 0.4 } else { 1.0 });
-    let text = |at: Pos2, anchor: Align2, text: &str, size: f32, colour: Color32| {
-        // Whole and half sizes only, or zooming would fill the font atlas.
-        let mut job = LayoutJob::simple_singleline(
-            text.into(),
-            FontId::proportional((2.0 * size * zoom).round() / 2.0),
-            colour,
+    // Whole and half sizes only, or zooming would fill the font atlas.
+    let font = |size: f32| FontId::proportional((2.0 * size * zoom).round().max(1.0) / 2.0);
+    if let Some(note) = node.read::<Note>() {
+        let words = painter.layout(
+            note.text.to_string(),
+            font(12.5),
+            theme::AMBER,
+            (frame.width() - 16.0) * zoom,
         );
+        painter.galley(to_screen * (frame.min + vec2(8.0, TITLE_HEIGHT)), words, theme::AMBER);
+    }
+    let text = |at: Pos2, anchor: Align2, text: &str, size: f32, colour: Color32| {
+        let mut job = LayoutJob::simple_singleline(text.into(), font(size), colour);
         job.wrap = TextWrapping::truncate_at_width((frame.width() - 36.0) * zoom);
         let galley = painter.layout_job(job);
         painter.galley(anchor.anchor_size(to_screen * at, galley.size()).min, galley, colour);

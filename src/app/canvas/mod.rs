@@ -1,8 +1,13 @@
 //! The node canvas. It draws the scene itself, and keeps no graph of its own.
 
 mod drawing;
+mod offers;
 mod picker;
 mod pin;
+mod sheet;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use egui::emath::TSTransform;
 use egui::{
@@ -11,27 +16,43 @@ use egui::{
 };
 
 use super::bindings::{self, Action};
+use super::editing::organise;
 use super::session::Session;
 use super::theme::{self, icon};
-use crate::scene::{Edit, Node, NodeId, Scene};
+use crate::scene::kinds::NodeGroup;
+use crate::scene::{Edit, Node, NodeId};
 use picker::Picker;
 use pin::Pin;
+use sheet::Sheet;
 
-const ZOOM: std::ops::RangeInclusive<f32> = 0.2..=2.0;
+const ZOOM: std::ops::RangeInclusive<f32> = 0.02..=2.0;
 
-const OF_A_NODE: [Action; 6] =
-    [Action::Cut, Action::Copy, Action::Duplicate, Action::Rename, Action::Mute, Action::Delete];
+/// A scene opens at no less than this zoom, at which names can still be read.
+const READABLE: f32 = 0.5;
+
+const OF_A_NODE: [Action; 7] = [
+    Action::Cut,
+    Action::Copy,
+    Action::Duplicate,
+    Action::Group,
+    Action::Rename,
+    Action::Mute,
+    Action::Delete,
+];
 
 #[derive(Default)]
 pub struct Canvas {
     /// Pan and zoom: maps graph coordinates to the panel's, whose origin is its top left corner.
     panel_from_graph: TSTransform,
+    sheet: Sheet,
     /// The `Session::generation` for which the view was last fitted to the graph.
     fitted: Option<u64>,
+    wants_fit: bool,
     /// The fixed end of the wire that is being dragged, and whether it was pulled off an input.
     dragging: Option<(Pin, bool)>,
     picker: Option<Picker>,
-    wants_picker: bool,
+    /// Whether the picker that should open is for finding a node, and not for adding one.
+    wants_picker: Option<bool>,
     /// What was chosen from a node's menu.
     pub asked: Option<Action>,
     wants_selection_shown: bool,
@@ -43,15 +64,15 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn fit(&mut self) {
-        self.fitted = None;
+        self.wants_fit = true;
     }
 
     pub fn reveal_selection(&mut self) {
         self.wants_selection_shown = true;
     }
 
-    pub fn offer_nodes(&mut self) {
-        self.wants_picker = true;
+    pub fn open_picker(&mut self, finds: bool) {
+        self.wants_picker = Some(finds);
     }
 
     pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
@@ -60,23 +81,7 @@ impl Canvas {
         background.widget_info(|| WidgetInfo::labeled(WidgetType::Other, true, "Canvas"));
         let ui = &mut ui.new_child(UiBuilder::new().max_rect(rect));
         ui.set_clip_rect(rect);
-        let scene = session.scene().clone();
-        if self.fitted.replace(session.generation) != Some(session.generation) {
-            self.fit_to(&scene, rect);
-        }
-        let selected = scene.node(session.selected).filter(|node| node.id != NodeId::SETTINGS);
-        let is_new = self.followed.replace(session.selected) != Some(session.selected)
-            && !ui.rect_contains_pointer(rect);
-        if let Some(node) =
-            selected.filter(|_| std::mem::take(&mut self.wants_selection_shown) || is_new)
-        {
-            let (frame, room) = (
-                self.panel_from_graph * drawing::frame(node),
-                Rect::from_min_size(Pos2::ZERO, rect.size()).shrink(12.0),
-            );
-            self.panel_from_graph.translation += (room.min - frame.min).max(egui::Vec2::ZERO)
-                + (room.max - frame.max).min(egui::Vec2::ZERO);
-        }
+        self.follow(session, rect, ui.rect_contains_pointer(rect));
         self.navigate(ui, &background);
         let to_screen = TSTransform::from_translation(rect.min.to_vec2()) * self.panel_from_graph;
         if background.clicked() {
@@ -84,19 +89,18 @@ impl Canvas {
         }
 
         drawing::grid(ui.painter(), rect, to_screen);
-        drawing::wires(ui.painter(), &scene, session.selected, to_screen);
-        for node in scene
-            .nodes()
-            .iter()
-            .filter(|node| rect.intersects(to_screen * drawing::frame(node).expand(8.0)))
-        {
-            self.node_ui(ui, node, to_screen, session);
+        self.sheet.boxes().for_each(|area| drawing::backing(ui.painter(), area, to_screen));
+        drawing::wires(ui.painter(), &self.sheet, session.selected, to_screen);
+        let in_view =
+            self.sheet.nodes().filter(|(_, area)| rect.intersects(to_screen * area.expand(8.0)));
+        for (node, area) in Vec::from_iter(in_view.map(|(node, area)| (node.clone(), area))) {
+            self.node_ui(ui, &node, area, to_screen, session);
         }
-        if scene.nodes().is_empty() {
+        if session.scene().nodes().is_empty() {
             ui.painter().text(
                 rect.center(),
                 Align2::CENTER_CENTER,
-                "Right click to add a node",
+                "Pick something from the shelf,\nor right click to add a node",
                 FontId::proportional(13.0),
                 theme::FAINT,
             );
@@ -104,51 +108,88 @@ impl Canvas {
         self.lasso_ui(ui, &background, to_screen, session);
         self.loose_wire_ui(ui, rect, to_screen, session);
 
-        let corner = UiBuilder::new().max_rect(rect.shrink(8.0));
-        let add = ui.new_child(corner).button(format!("{} Add", icon::PLUS));
-        if background.secondary_clicked()
+        self.picker_ui(ui, &background, to_screen, session);
+    }
+
+    /// The buttons in the corner, and the picker that they open.
+    fn picker_ui(
+        &mut self,
+        ui: &mut Ui,
+        background: &Response,
+        to_screen: TSTransform,
+        session: &mut Session,
+    ) {
+        let rect = background.rect;
+        let row = UiBuilder::new()
+            .max_rect(rect.shrink(8.0))
+            .layout(egui::Layout::left_to_right(egui::Align::Min));
+        let mut corner = ui.new_child(row);
+        let [add, find, fit] =
+            [(icon::PLUS, "Add"), (icon::MAGNIFYING_GLASS, "Find"), (icon::CORNERS_OUT, "Fit")]
+                .map(|(symbol, label)| corner.button(format!("{symbol} {label}")));
+        self.wants_fit |= fit.clicked();
+        let wanted = self.wants_picker.take();
+        if find.clicked() || wanted == Some(true) {
+            self.picker =
+                Some(Picker::new(add.rect.left_bottom(), offers::existing(session.scene()), None));
+        } else if background.secondary_clicked()
             || background.double_clicked()
             || add.clicked()
-            || std::mem::take(&mut self.wants_picker)
+            || wanted.is_some()
         {
             let pointer = ui
                 .ctx()
                 .pointer_latest_pos()
                 .filter(|&pointer| rect.contains(pointer) && !add.clicked());
-            let at = pointer.unwrap_or(rect.center_top() + vec2(0.0, 44.0));
-            self.picker = Some(Picker::nodes(
+            let place =
+                to_screen.inverse() * pointer.unwrap_or(rect.center_top() + vec2(0.0, 44.0));
+            self.picker = Some(Picker::new(
                 pointer.unwrap_or(add.rect.left_bottom()),
-                to_screen.inverse() * at,
+                offers::new_nodes(place),
                 None,
             ));
         }
-        let count = session.scene().nodes().len();
-        self.picker.take_if(|picker| !picker.ui(ui.ctx(), session));
-        // Refit the view if a new node, or one that was added with it, is out of sight.
-        if session
-            .scene()
-            .nodes()
-            .iter()
-            .skip(count)
-            .any(|node| !rect.contains_rect(to_screen * drawing::frame(node)))
-        {
-            self.fit();
+        if self.picker.take_if(|picker| !picker.ui(ui.ctx(), session)).is_some() {
+            self.reveal_selection();
         }
     }
 
-    /// Shows the whole graph, or its top if that would make it too small to read.
-    fn fit_to(&mut self, scene: &Scene, rect: Rect) {
-        let graph = scene
-            .nodes()
-            .iter()
-            .map(|node| drawing::frame(node))
-            .reduce(Rect::union)
-            .unwrap_or(Rect::ZERO);
-        let room = rect.size() - vec2(24.0, 48.0);
-        let zoom =
-            (room / graph.size()).min_elem().max(0.8).min(room.x / graph.width()).clamp(0.5, 1.0);
-        let corner = vec2(12.0 + ((room.x - zoom * graph.width()) / 2.0).max(0.0), 38.0);
-        self.panel_from_graph = TSTransform::new(corner - zoom * graph.min.to_vec2(), zoom);
+    /// Takes in the document, and brings into view what is new or newly selected.
+    fn follow(&mut self, session: &Session, rect: Rect, is_under_pointer: bool) {
+        let (scene, mut wanted) = (session.scene(), Vec::new());
+        if !Arc::ptr_eq(&self.sheet.scene, scene) {
+            let old = std::mem::replace(&mut self.sheet, Sheet::new(scene)).scene;
+            wanted.extend(
+                scene.nodes().iter().map(|node| node.id).filter(|&id| old.node(id).is_none()),
+            );
+        }
+        let is_new = self.followed.replace(session.selected) != Some(session.selected);
+        if std::mem::take(&mut self.wants_selection_shown) || is_new && !is_under_pointer {
+            wanted.push(session.selected);
+        }
+        let room = Rect::from_min_size(Pos2::ZERO, rect.size()).shrink(12.0).with_min_y(38.0);
+        if self.fitted.replace(session.generation) != Some(session.generation) {
+            self.fit_to(room, READABLE);
+        } else if std::mem::take(&mut self.wants_fit) {
+            self.fit_to(room, *ZOOM.start());
+        } else if let Some(area) =
+            wanted.iter().filter_map(|&id| self.sheet.area(id)).reduce(Rect::union)
+        {
+            let view = &mut self.panel_from_graph;
+            view.scaling =
+                view.scaling.min((room.size() / area.size()).min_elem()).max(*ZOOM.start());
+            let seen = *view * area;
+            view.translation += (room.min - seen.min).max(egui::Vec2::ZERO)
+                + (room.max - seen.max).min(egui::Vec2::ZERO);
+        }
+    }
+
+    /// Shows the whole graph, or its top left corner if that needs less zoom than `least`.
+    fn fit_to(&mut self, room: Rect, least: f32) {
+        let graph = self.sheet.whole();
+        let zoom = (room.size() / graph.size()).min_elem().max(least).min(1.0);
+        let corner = room.min + vec2(((room.width() - zoom * graph.width()) / 2.0).max(0.0), 0.0);
+        self.panel_from_graph = TSTransform::new(corner - zoom * graph.min, zoom);
     }
 
     fn navigate(&mut self, ui: &Ui, background: &Response) {
@@ -192,30 +233,25 @@ impl Canvas {
             (1.0, theme::ACCENT),
             egui::StrokeKind::Inside,
         );
-        let caught = session
-            .scene()
-            .nodes()
-            .iter()
-            .filter(|node| area.intersects(to_screen * drawing::frame(node)));
-        session.select_all(caught.map(|node| node.id).collect());
+        let caught = self.sheet.nodes().filter(|(_, own)| area.intersects(to_screen * *own));
+        session.select_all(caught.map(|(node, _)| node.id).collect());
     }
 
-    fn node_ui(&mut self, ui: &Ui, node: &Node, to_screen: TSTransform, session: &mut Session) {
-        let body = ui.interact(
-            to_screen * drawing::frame(node),
-            ui.id().with(node.id),
-            Sense::CLICK | Sense::DRAG,
-        );
+    fn node_ui(
+        &mut self,
+        ui: &Ui,
+        node: &Node,
+        area: Rect,
+        to_screen: TSTransform,
+        session: &mut Session,
+    ) {
+        let body = ui.interact(to_screen * area, ui.id().with(node.id), Sense::CLICK | Sense::DRAG);
         body.widget_info(|| {
             WidgetInfo::labeled(WidgetType::Other, true, format!("Node {}", node.name))
         });
-        let mut selection = session.selection();
-        let is_selected = selection.contains(&node.id);
+        let is_selected = session.selection().contains(&node.id);
         if body.clicked() && ui.input(|input| input.modifiers.shift || input.modifiers.command) {
-            selection.retain(|&other| other != node.id);
-            session.select_all(
-                selection.into_iter().chain((!is_selected).then_some(node.id)).collect(),
-            );
+            session.toggle_selected(node.id);
         } else if body.clicked()
             || (!is_selected && (body.drag_started() || body.secondary_clicked()))
         {
@@ -226,7 +262,9 @@ impl Canvas {
             let shift = glam::vec2(body.drag_delta().x, body.drag_delta().y) / to_screen.scaling;
             let moved =
                 |id| Some(Edit::Place(id, (session.scene().node(id)?.position? + shift).round()));
-            session.edit(Edit::Many(session.selection().into_iter().filter_map(moved).collect()));
+            let whole = |id| session.scene().with_members(id);
+            let nodes = BTreeSet::from_iter(session.selection().into_iter().flat_map(whole));
+            session.edit(Edit::Many(nodes.into_iter().filter_map(moved).collect()));
         }
         body.context_menu(|ui| {
             for binding in bindings::all().filter(|binding| OF_A_NODE.contains(&binding.action)) {
@@ -235,7 +273,27 @@ impl Canvas {
             }
         });
         let problem = session.problem(node.id);
-        drawing::node(ui.painter(), node, to_screen, is_selected, problem.is_some());
+        let hides_selection = self.sheet.folded_round(session.selected) == Some(area);
+        drawing::node(
+            ui.painter(),
+            node,
+            area,
+            to_screen,
+            is_selected || hides_selection,
+            problem.is_some(),
+        );
+        if let Some(group) = node.read::<NodeGroup>() {
+            let button = to_screen * area.with_min_x(area.right() - area.height());
+            let response = ui.interact(button, ui.id().with((node.id, "fold")), Sense::CLICK);
+            response.widget_info(|| {
+                WidgetInfo::labeled(WidgetType::Button, true, format!("Fold {}", node.name))
+            });
+            let symbol = if group.folded { icon::CARET_RIGHT } else { icon::CARET_DOWN };
+            theme::write(ui.painter(), button.center(), Align2::CENTER_CENTER, symbol, theme::TEXT);
+            if response.on_hover_text("Fold or unfold").clicked() {
+                session.draft(|draft, _| organise::fold(draft, node.id, !group.folded));
+            }
+        }
         if let Some(problem) = problem {
             body.on_hover_text(problem);
         }
@@ -283,19 +341,17 @@ impl Canvas {
         self.dragging = None;
         match (
             pin,
-            scene.nodes().iter().rfind(|node| drawing::frame(node).expand(9.0).contains(place)),
+            self.sheet.nodes().rfind(|(_, area)| area.expand(9.0).contains(place)).map(|own| own.0),
         ) {
             (Pin::Output(own) | Pin::Input(own, _), Some(target)) if own == target.id => {}
-            (Pin::Input(node, field), Some(target)) => {
-                session.edit(Edit::Connect { from: target.id, node, field })
-            }
+            (Pin::Input(node, field), Some(target)) => session.connect(target.id, node, field),
             (Pin::Output(from), Some(target)) => {
                 self.picker = connect(from, target, place, pointer, session)
             }
             // A new wire dropped on empty canvas opens the picker. One pulled off an input is just
             // removed.
             (_, None) if rect.contains(pointer) && !pulled_off => {
-                self.picker = Some(Picker::nodes(pointer, place, Some(pin)))
+                self.picker = Some(Picker::new(pointer, offers::new_nodes(place), Some(pin)))
             }
             (_, None) => {}
         }
@@ -307,7 +363,7 @@ impl Canvas {
 fn pick_up(pin: Pin, node: &Node, session: &mut Session) -> Pin {
     let Pin::Input(_, field) = pin else { return pin };
     let Some(&from) = node.values[field].wired().last() else { return pin };
-    session.edit(Edit::Disconnect { from, node: node.id, field });
+    session.disconnect(from, node, field);
     Pin::Output(from)
 }
 
@@ -329,11 +385,11 @@ fn connect(
         .filter(|&field| target.kind.fields[field].socket == Some(socket))
         .collect();
     match (aimed, &fitting[..]) {
-        (Some(field), _) | (None, &[field]) => {
-            session.edit(Edit::Connect { from, node: target.id, field })
-        }
+        (Some(field), _) | (None, &[field]) => session.connect(from, target.id, field),
         (None, []) => session.warn(format!("`{}` takes no {socket:?} wire", target.name)),
-        (None, _) => return Some(Picker::fields(pointer, from, target, &fitting)),
+        (None, _) => {
+            return Some(Picker::new(pointer, offers::fields(from, target, &fitting), None));
+        }
     }
     None
 }

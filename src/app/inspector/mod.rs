@@ -1,39 +1,86 @@
 //! The inspector: the fields of the selected node, or the scene's settings.
 
+mod fields;
 mod gradient;
+mod number;
+mod step_note;
 mod table;
 mod widgets;
 
-use std::sync::{Arc, Weak};
+use egui::{Align, Button, CollapsingHeader, Layout, RichText, ScrollArea, Ui};
 
-use egui::{Align, Button, ComboBox, Label, Layout, RichText, ScrollArea, Sense, Ui, vec2};
-
-use super::chooser::Request;
 use super::file_actions::FileActions;
 use super::session::Session;
 use super::theme::{self, icon};
-use crate::scene::kinds::{Integrator, Look, Mud, Settings};
-use crate::scene::{Class, Edit, Field, Node, NodeId, Record, Socket, Type, Value};
-use crate::sim::Model;
+use crate::scene::{Edit, Field, Node, NodeId, Value};
+use fields::Form;
 
-const LABEL_WIDTH: f32 = 96.0;
-const UNIT_WIDTH: f32 = 30.0;
+const WIRES: &str = "Wires";
 
 pub fn inspector_ui(ui: &mut Ui, session: &mut Session, file_actions: &mut FileActions) {
     let Some(node) = session.scene().node(session.selected).cloned() else { return };
     ui.add_space(6.0);
+    ui.spacing_mut().indent = 14.0;
     ui.push_id(node.id, |ui| {
         header_ui(ui, &node, session);
         ui.separator();
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            for index in 0..node.values.len() {
-                ui.push_id(index, |ui| field_ui(ui, &node, index, session, file_actions));
-                if node.kind.fields[index].name == "step" {
-                    step_note_ui(ui, &node, session);
+            let scene = session.scene().clone();
+            let form = &mut Form { session, file_actions };
+            section_ui(ui, &node, "", form);
+            // What matters most of the nodes that a thing is made of is shown with it.
+            for helper in ["frame", "shape", "look"]
+                .into_iter()
+                .filter_map(|name| scene.node(node.wire(name)?))
+            {
+                let title =
+                    RichText::new(format!("{} {}", theme::kind_icon(helper.kind), helper.name));
+                CollapsingHeader::new(title.color(theme::socket_colour(helper.kind.output)))
+                    .id_salt(helper.id)
+                    .default_open(true)
+                    .show_unindented(ui, |ui| section_ui(ui, helper, "", form));
+            }
+            let mut titles = vec![""];
+            for title in shown(&node).map(|(_, field)| section(field)) {
+                if !titles.contains(&title) {
+                    titles.push(title);
                 }
+            }
+            titles.sort_by_key(|&title| title == WIRES);
+            for &title in &titles[1..] {
+                let is_set = |(index, field): (usize, &Field)| {
+                    node.values[index] != field.default || field.required
+                };
+                let is_used = shown(&node).filter(|own| section(own.1) == title).any(is_set);
+                CollapsingHeader::new(title)
+                    .default_open(is_used || title == WIRES)
+                    .show_unindented(ui, |ui| section_ui(ui, &node, title, form));
             }
         });
     });
+}
+
+fn section(field: &Field) -> &'static str {
+    if field.is_wire() && field.section.is_empty() { WIRES } else { field.section }
+}
+
+/// The fields that do something under the node's present choices, and any that is wired.
+fn shown(node: &Node) -> impl Iterator<Item = (usize, &'static Field)> {
+    let is_wired = |value: &Value| !value.wired().is_empty();
+    let fields = node.kind.fields.iter().enumerate();
+    fields
+        .filter(move |(index, field)| field.applies(&node.values) || is_wired(&node.values[*index]))
+}
+
+fn section_ui(ui: &mut Ui, node: &Node, title: &str, form: &mut Form) {
+    for (index, field) in shown(node).filter(|own| section(own.1) == title) {
+        // The id must not depend on which fields are shown above it, or typing would lose its focus.
+        let own = egui::UiBuilder::new().id(egui::Id::new(("field", node.id, index)));
+        ui.scope_builder(own, |ui| form.field_ui(ui, node, index));
+        if field.name == "step" {
+            step_note::step_note_ui(ui, node, form.session);
+        }
+    }
 }
 
 fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
@@ -100,206 +147,5 @@ fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
     }
     if let Some(problem) = session.problem(node.id) {
         ui.colored_label(theme::WARNING, format!("{} {problem}", icon::WARNING));
-    }
-}
-
-fn field_ui(
-    ui: &mut Ui,
-    node: &Node,
-    index: usize,
-    session: &mut Session,
-    file_actions: &mut FileActions,
-) {
-    let (field, value) = (&node.kind.fields[index], &node.values[index]);
-    let mut changed = Ok(None);
-    ui.horizontal(|ui| {
-        label_ui(ui, node, index, session);
-        let unit = if field.width() == 3 { field.unit } else { "" };
-        let width = ui.available_width() - if unit.is_empty() { 0.0 } else { UNIT_WIDTH } - 8.0;
-        match (value, field.ty) {
-            (Value::Wire(_) | Value::Wires(_) | Value::Signal(_), _) => {
-                let names: Vec<_> = value
-                    .wired()
-                    .iter()
-                    .filter_map(|&id| session.scene().node(id))
-                    .map(|node| &*node.name)
-                    .collect();
-                let unwired = if field.means_all() {
-                    "all"
-                } else if field.required {
-                    "none, but it needs one"
-                } else {
-                    "none"
-                };
-                let text = if names.is_empty() {
-                    RichText::new(unwired).weak()
-                } else {
-                    RichText::new(names.join(", ")).color(theme::socket_colour(field.socket))
-                };
-                ComboBox::from_id_salt("wire")
-                    .width(width)
-                    .truncate()
-                    .selected_text(text)
-                    .show_ui(ui, |ui| wires_ui(ui, node, index, session));
-            }
-            (Value::File(path), Type::File(extensions)) => {
-                let name =
-                    path.file_name().map_or("Choose…".into(), |name| name.to_string_lossy());
-                if ui
-                    .add_sized([width, 20.0], Button::new(name).truncate())
-                    .on_hover_text(path.to_string_lossy())
-                    .clicked()
-                {
-                    let node = node.id;
-                    file_actions.ask(
-                        Request::opening("Choose a file", extensions, session),
-                        move |path, session| {
-                            session.edit(Edit::Set {
-                                node,
-                                field: index,
-                                value: Value::File(path.into()),
-                            });
-                            Ok(())
-                        },
-                    );
-                }
-            }
-            (Value::Table(cells), Type::Table(columns)) => {
-                changed = Ok(table::summary_ui(ui, columns, cells))
-            }
-            _ => changed = widgets::value_ui(ui, field, value, width, field.unit),
-        }
-        ui.label(RichText::new(unit).small().weak());
-    });
-    if let (Value::Table(cells), Type::Table(columns)) = (value, field.ty) {
-        let look = node.read::<Look>().and_then(|look| gradient::bar_ui(ui, look));
-        let stops = look.map(|look| look.values()[index].clone());
-        changed =
-            table::rows_ui(ui, columns, cells).and_then(|rows| Ok(changed?.or(stops).or(rows)));
-    }
-    match changed {
-        Ok(Some(value)) => session.edit(Edit::Set { node: node.id, field: index, value }),
-        Ok(None) => {}
-        Err(cause) => session.warn(format!("{}: {cause}", theme::words(field.name))),
-    }
-}
-
-/// The note under a `step` field: the stability limit for the scene's step, or the substep that mud
-/// chose.
-fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
-    let world = session.world();
-    if let Some(mud) = node.read::<Mud>() {
-        let Some(step) = world
-            .model
-            .loose(&mud.targets)
-            .first()
-            .map(|&group| f64::from(world.groups[group].substep))
-            .filter(|&step| step > 0.0)
-        else {
-            return;
-        };
-        ui.horizontal(|ui| {
-            ui.add_space(LABEL_WIDTH + 5.0);
-            ui.small(format!("It takes {} ms", theme::figure(1e3 * step)));
-            if mud.step == 0.0 && ui.small_button("Fix at that").clicked() {
-                session.edit(node.setting("step", Value::Interval(step)));
-            }
-        });
-    } else if let Some(settings) = node.read::<Settings>() {
-        // Finding the limit takes a pass over the particles, so it is cached until the model
-        // changes.
-        let known = ui.data(|data| data.get_temp::<(Weak<Model>, Option<(f64, NodeId)>)>(ui.id()));
-        let limit = known
-            .filter(|known| known.0.as_ptr() == Arc::as_ptr(&world.model))
-            .map_or_else(|| crate::sim::stable_step(world), |known| known.1);
-        ui.data_mut(|data| data.insert_temp(ui.id(), (Arc::downgrade(&world.model), limit)));
-        let is_risky = |stable| {
-            settings.integrator.amplifies()
-                || (settings.integrator != Integrator::Auto
-                    && settings.step > stable * f64::from(settings.substeps))
-        };
-        ui.horizontal(|ui| {
-            ui.add_space(LABEL_WIDTH + 5.0);
-            let Some((stable, node)) = limit else {
-                return drop(ui.label(RichText::new("Stable at any step").small().weak()));
-            };
-            let text = RichText::new(if settings.integrator.amplifies() {
-                "Swings grow at any step".into()
-            } else {
-                format!("Stable under {} ms", theme::figure(1e3 * stable))
-            })
-            .small();
-            let why = format!(
-                "`{}` limits symplectic Euler to {} ms. Auto takes enough substeps by itself.",
-                world.model.name(node),
-                theme::figure(1e3 * stable)
-            );
-            ui.label(text.color(if is_risky(stable) { theme::WARNING } else { theme::FAINT }))
-                .on_hover_text(why);
-        });
-    }
-}
-
-/// A field's label, with its help and context menu. It is highlighted if the value is not the
-/// default.
-fn label_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session) {
-    let field = &node.kind.fields[index];
-    let is_default = node.values[index] == field.default;
-    let text = RichText::new(theme::words(field.name)).color(if is_default {
-        theme::FAINT
-    } else {
-        theme::TEXT
-    });
-    let label = ui.allocate_ui_with_layout(
-        vec2(LABEL_WIDTH, 20.0),
-        Layout::left_to_right(Align::Center),
-        |ui| {
-            ui.set_min_width(LABEL_WIDTH);
-            ui.add(Label::new(text).truncate().show_tooltip_when_elided(false).sense(Sense::CLICK))
-        },
-    );
-    label.inner.on_hover_ui(|ui| help_ui(ui, field)).context_menu(|ui| {
-        if ui.add_enabled(!is_default, Button::new("Reset to the default")).clicked() {
-            session.edit(Edit::Set { node: node.id, field: index, value: field.default.clone() });
-        }
-        if field.socket == Some(Socket::Signal) {
-            ui.menu_button("Drive with a signal", |ui| wires_ui(ui, node, index, session));
-        }
-    });
-}
-
-fn help_ui(ui: &mut Ui, field: &Field) {
-    ui.set_max_width(280.0);
-    ui.label(format!("{}: {}", theme::words(field.name), field.help));
-    if let Some(range) = field.range_text() {
-        ui.weak(format!("It is {range} {}", field.unit));
-    }
-    ui.weak(match field.class {
-        Class::Cosmetic => "It changes only the picture.",
-        Class::Parameter => "A change takes effect at the playhead.",
-        Class::Structural => "A change builds this node afresh.",
-    });
-}
-
-/// The nodes that could feed a field. A click wires or unwires one.
-fn wires_ui(ui: &mut Ui, node: &Node, field: usize, session: &mut Session) {
-    let (scene, socket) = (session.scene().clone(), node.kind.fields[field].socket);
-    let mut candidates = scene
-        .nodes()
-        .iter()
-        .filter(|other| other.kind.output == socket && other.id != node.id)
-        .peekable();
-    if let (None, Some(socket)) = (candidates.peek(), socket) {
-        ui.weak(format!("Add a node that makes a {socket:?} wire first"));
-    }
-    for candidate in candidates {
-        let (from, wired) = (candidate.id, node.values[field].wired().contains(&candidate.id));
-        if ui.selectable_label(wired, &*candidate.name).clicked() {
-            session.edit(if wired {
-                Edit::Disconnect { from, node: node.id, field }
-            } else {
-                Edit::Connect { from, node: node.id, field }
-            });
-        }
     }
 }

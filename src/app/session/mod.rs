@@ -5,10 +5,11 @@ mod storage;
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 
+use super::editing::{Draft, Moment, parenting};
 use super::preferences::Preferences;
 use super::watch::Watch;
 use crate::formats::numbered_frames;
-use crate::scene::{Document, Edit, NodeId, Scene};
+use crate::scene::{Declared, Document, Edit, Node, NodeId, Scene};
 use crate::sim::World;
 use crate::timeline::{Command, Interaction, Player};
 
@@ -61,6 +62,10 @@ pub struct Session {
     pub selected: NodeId,
     /// The rest of the selection, besides `selected`.
     also_selected: Vec<NodeId>,
+    /// The chosen row of the selected node's table.
+    pub selected_row: Option<usize>,
+    /// Whether a change makes a key, also in a field that has none yet.
+    pub auto_keys: bool,
     pub notice: Option<Notice>,
     /// How many scenes have been opened. Panels start afresh when it changes.
     pub generation: u64,
@@ -89,6 +94,8 @@ impl Session {
             loops: false,
             offers_attraction: false,
             selected: NodeId::SETTINGS,
+            selected_row: None,
+            auto_keys: false,
             notice: None,
             generation: 0,
         };
@@ -137,6 +144,44 @@ impl Session {
         }
     }
 
+    /// The step of the playhead, or the one that it is on its way to.
+    pub fn playhead(&self) -> i64 {
+        self.player.status.seeking.unwrap_or(self.world().step).max(0)
+    }
+
+    /// The same in seconds.
+    pub fn time(&self) -> f64 {
+        self.playhead() as f64 * self.scene().settings().step
+    }
+
+    /// Whether the run is paused at time 0, where a drag edits how things start.
+    pub fn is_at_start(&self) -> bool {
+        !self.player.status.playing && self.playhead() == 0
+    }
+
+    pub fn moment(&self) -> Moment {
+        let now = self.player.status.now.clone();
+        Moment { now, time: self.time(), is_start: self.is_at_start(), auto_keys: self.auto_keys }
+    }
+
+    /// Applies as one edit whatever `write` drafts.
+    pub fn draft<R>(&mut self, write: impl FnOnce(&mut Draft, &Moment) -> R) -> R {
+        let mut draft = Draft::new(self.scene());
+        let result = write(&mut draft, &self.moment());
+        if let Some(edit) = draft.finish() {
+            self.edit(edit);
+        }
+        result
+    }
+
+    pub fn connect(&mut self, from: NodeId, node: NodeId, field: usize) {
+        self.draft(|draft, moment| parenting::connect(draft, from, node, field, moment));
+    }
+
+    pub fn disconnect(&mut self, from: NodeId, node: &Node, field: usize) {
+        self.draft(|draft, moment| parenting::disconnect(draft, from, node, field, moment));
+    }
+
     /// Selects a node alone, if it is in the document.
     pub fn select(&mut self, node: NodeId) {
         if self.scene().node(node).is_some() {
@@ -153,8 +198,16 @@ impl Session {
 
     /// Replaces the selection. The inspector shows the last of `nodes`.
     pub fn select_all(&mut self, mut nodes: Vec<NodeId>) {
-        self.selected = nodes.pop().unwrap_or(NodeId::SETTINGS);
-        self.also_selected = nodes;
+        let last = nodes.pop().unwrap_or(NodeId::SETTINGS);
+        self.selected_row.take_if(|_| last != self.selected || !nodes.is_empty());
+        (self.selected, self.also_selected) = (last, nodes);
+    }
+
+    /// Adds a node to the selection, or takes it out.
+    pub fn toggle_selected(&mut self, node: NodeId) {
+        let (same, others): (Vec<_>, Vec<_>) =
+            self.selection().into_iter().partition(|&id| id == node);
+        self.select_all(others.into_iter().chain(same.is_empty().then_some(node)).collect());
     }
 
     pub fn selection(&self) -> Vec<NodeId> {
@@ -239,13 +292,14 @@ impl Session {
         (self.has_new_input, self.revision) = (false, self.revision + 1);
     }
 
-    /// Applies an edit and plays: from the start, unless that would lose a log.
-    pub fn edit_and_replay(&mut self, edit: Edit) {
-        self.edit(edit);
+    /// Adds a node and plays: from the start, unless that would lose a log.
+    pub fn add_and_replay<T: Declared>(&mut self, fields: &T) -> NodeId {
+        let node = self.draft(|draft, _| draft.add("", fields));
         if !self.has_log() {
             self.reset();
         }
         self.player.send(Command::Play(true));
+        node
     }
 
     /// Goes back to the in point, if the run loops and has played to the out point.

@@ -1,263 +1,169 @@
-//! The transform gizmo, which moves, rotates and scales the selected node by editing its frame.
+//! Offers the pointer the gizmo, the knobs and the things themselves, and runs the drag of one.
 
-use std::f32::consts::TAU;
+use std::sync::Arc;
 
-use egui::{CursorIcon, Painter, Pos2, Rect, Response, Stroke};
-use glam::{Affine3, EulerRot, Quat, Vec3};
+use egui::{Align2, CursorIcon, Event, Key, Painter, Pos2, Rect, Response, StrokeKind, vec2};
 
-use super::pick;
-use super::pointer::{Tool, press};
-use super::projection::{Projection, arrow};
+use super::drag::{Drag, Handle};
+use super::gizmo::{Gizmo, PICK_RADIUS};
+use super::knobs::{self, Knob, Track};
+use super::pick::Hit;
+use super::pointer::{Tool, aim, press};
+use super::projection::Projection;
+use crate::app::editing::{On, can_move};
 use crate::app::session::Session;
-use crate::app::{templates, theme};
-use crate::scene::kinds::Frame;
-use crate::scene::{Edit, Node, NodeId, Value};
+use crate::app::theme;
+use crate::scene::kinds::Particles;
+use crate::scene::{Document, Scene};
 
-/// The length of a handle, and how near the pointer must be to it, in UI points.
-const LENGTH: f32 = 64.0;
-const PICK_RADIUS: f32 = 7.0;
-const TRANSFORM_FIELDS: [&str; 3] = ["translate", "rotate", "scale"];
-
-/// The gizmo's pivot and axes in world space, and the frame that it edits.
-#[derive(Clone)]
-struct Gizmo {
-    node: NodeId,
-    /// The frame to edit. Without one, the first drag makes it.
-    frame: Option<NodeId>,
-    fields: Frame,
-    world_from_parent: Affine3,
-    pivot: Vec3,
-    axes: [Vec3; 3],
-}
-
-struct Drag {
-    /// The gizmo when the drag began.
-    gizmo: Gizmo,
-    /// The axis whose handle is held. `None` if the object itself is dragged.
-    axis: Option<usize>,
-    from: Pos2,
-    last: Pos2,
-    /// Radians that the pointer has gone round the pivot, clockwise.
-    swept: f32,
-}
+/// A knob that sets a size is hidden if it is fewer UI points than this from the middle, where it
+/// would be in the way of dragging the thing.
+const LEAST_KNOB_GAP: f32 = 13.0;
 
 #[derive(Default)]
 pub struct Handles {
     gizmo: Option<Gizmo>,
-    highlighted: Option<usize>,
-    drag: Option<Drag>,
+    knobs: Vec<(Pos2, Knob)>,
+    hovered: Option<Handle>,
+    /// With the scene as it was before.
+    drag: Option<(Drag, Arc<Scene>)>,
+    /// Whether Enter or Escape has ended a drag whose button is still down.
+    is_spent: bool,
 }
 
-impl Gizmo {
-    fn of(session: &Session, tool: Tool) -> Option<Self> {
-        let (scene, now, node) =
-            (session.scene(), &session.player.status.now, session.scene().node(session.selected)?);
-        let wired = if node.is::<Frame>() {
-            Some(node.id)
-        } else {
-            node.value("frame")?.wired().first().copied()
-        };
-        // A frame that signals drive cannot be edited, so it becomes the parent of a new one.
-        let is_free = |frame: &&std::sync::Arc<Node>| {
-            !frame.muted
-                && TRANSFORM_FIELDS
-                    .iter()
-                    .all(|name| frame.value(name).is_some_and(|value| value.wired().is_empty()))
-        };
-        let frame = wired.and_then(|id| scene.node(id)).filter(is_free);
-        if tool == Tool::Lead || (frame.is_none() && node.is::<Frame>()) {
-            return None;
-        }
-        let fields = frame
-            .and_then(|frame| frame.read())
-            .unwrap_or(Frame { parent: wired, ..Frame::default() });
-        let own = now.pose(wired).as_affine3();
-        Some(Self {
-            node: node.id,
-            frame: frame.map(|frame| frame.id),
-            world_from_parent: now
-                .pose(fields.parent.filter(|_| fields.follow.is_none()))
-                .as_affine3(),
-            fields,
-            pivot: pick::bounds(&now.world, node.id)?.centre().as_vec3(),
-            axes: Vec3::AXES.map(|axis| {
-                if tool == Tool::Scale {
-                    own.transform_vector3(axis).normalize_or(axis)
-                } else {
-                    axis
-                }
-            }),
-        })
-    }
-
-    /// One handle, as a polyline on the screen.
-    fn outline(&self, axis: usize, tool: Tool, projection: &Projection) -> Vec<Pos2> {
-        let arm =
-            |turns: usize| self.axes[(axis + turns) % 3] * LENGTH * projection.scale(self.pivot);
-        let round = |step: u8| {
-            Quat::from_axis_angle(self.axes[axis], TAU * f32::from(step) / 48.0) * arm(1)
-        };
-        let offsets: Vec<_> = if tool == Tool::Rotate {
-            (0..=48).map(round).collect()
-        } else {
-            (2..=8).map(|step| arm(0) * step as f32 / 8.0).collect()
-        };
-        let points: Vec<_> = offsets
-            .into_iter()
-            .filter_map(|offset| projection.project(self.pivot + offset))
-            .collect();
-        // Hide a handle that points at the eye, since it cannot be dragged along.
-        if Rect::from_points(&points).size().length() < 2.0 * PICK_RADIUS {
-            Vec::new()
-        } else {
-            points
-        }
-    }
+/// Selects what was hit, and the row of a listed particle.
+pub fn select(hit: Hit, session: &mut Session) {
+    session.select(hit.node);
+    let is_listed = session.scene().node(hit.node).is_some_and(|node| node.is::<Particles>());
+    session.selected_row =
+        hit.spot.particle().filter(|_| is_listed).map(|particle| particle.birth as usize);
 }
 
-impl Drag {
-    /// The frame's new translation, rotation and scale, for this position of the pointer.
-    fn transform(
-        &mut self,
-        pointer: Pos2,
-        tool: Tool,
-        projection: &Projection,
-    ) -> Option<[Vec3; 3]> {
-        let Gizmo { pivot, fields: Frame { translate, rotate, scale, .. }, .. } = self.gizmo;
-        let (parent_from_world, middle) =
-            (self.gizmo.world_from_parent.inverse(), projection.project(pivot)?);
-        let (before, now) = (std::mem::replace(&mut self.last, pointer) - middle, pointer - middle);
-        self.swept += libm::atan2f(before.x * now.y - before.y * now.x, before.dot(now));
-        let Some(index) = self.axis else {
-            let shift =
-                projection.vector_from_screen(pointer - self.from) * projection.scale(pivot);
-            return Some([translate + parent_from_world.transform_vector3(shift), rotate, scale]);
-        };
-        let (axis, arm) = (self.gizmo.axes[index], LENGTH * projection.scale(pivot));
-        let (flat, local_axis) = (
-            projection.project(pivot + axis * arm)? - middle,
-            parent_from_world.transform_vector3(axis),
-        );
-        let (arms, to_pivot) = (
-            (pointer - self.from).dot(flat) / flat.length_sq(),
-            parent_from_world.transform_point3(pivot) - translate,
-        );
-        Some(match tool {
-            Tool::Rotate => {
-                let sense = (axis.dot(projection.view.axes()[2])
-                    * parent_from_world.matrix3.determinant())
-                .signum();
-                let (turn, [x, y, z]) = (
-                    Quat::from_axis_angle(local_axis.normalize(), self.swept * sense),
-                    rotate.map(f32::to_radians).to_array(),
-                );
-                let (z, y, x) =
-                    (turn * Quat::from_euler(EulerRot::ZYX, z, y, x)).to_euler(EulerRot::ZYX);
-                [
-                    translate + to_pivot - turn * to_pivot,
-                    Vec3::new(x, y, z).map(f32::to_degrees),
-                    scale,
-                ]
-            }
-            Tool::Scale => {
-                let factor = libm::exp2f(arms);
-                [
-                    translate + to_pivot.project_onto(local_axis) * (1.0 - factor),
-                    rotate,
-                    scale * (1.0 + Vec3::AXES[index] * (factor - 1.0)),
-                ]
-            }
-            _ => [translate + local_axis * arms * arm, rotate, scale],
-        })
-    }
-
-    fn apply(&mut self, transform: [Vec3; 3], session: &mut Session) {
-        if self.gizmo.frame.is_none() {
-            let Some((edit, frame)) = templates::frame(session.scene(), self.gizmo.node) else {
-                return;
-            };
-            session.edit(edit);
-            self.gizmo.frame = Some(frame);
+/// Whether a drag from here moves the thing. Once the run is under way, most drags on scenery should
+/// turn the view, so it must be selected first.
+fn is_draggable(hit: &Hit, session: &Session) -> bool {
+    let (scene, is_start) = (session.scene(), session.is_at_start());
+    scene.node(hit.node).is_some_and(|node| can_move(scene, node, is_start))
+        && match hit.spot.on {
+            On::Surroundings(_) => false,
+            On::Air => true,
+            _ => is_start || session.selection().contains(&hit.node),
         }
-        if let Some(frame) = self.gizmo.frame.and_then(|frame| session.scene().node(frame)) {
-            // Round to four decimals, to keep the file readable. Adding 0 turns -0 into 0.
-            let settings = TRANSFORM_FIELDS.iter().zip(transform).map(|(name, value)| {
-                frame.setting(name, Value::Vector((value * 1e4).round() / 1e4 + 0.0))
-            });
-            session.edit(Edit::Many(settings.collect()));
-        }
-    }
 }
 
 impl Handles {
-    /// True while the pointer is on a handle, or drags what is selected.
+    pub fn is_dragging(&self) -> bool {
+        self.drag.is_some()
+    }
+
+    /// True while the pointer is on a handle, or drags something. `under` finds what is at a place.
     pub fn interact(
         &mut self,
         response: &Response,
         projection: &Projection,
         tool: Tool,
         session: &mut Session,
+        under: impl Fn(&Session, Pos2) -> Option<Hit>,
     ) -> bool {
         self.gizmo = Gizmo::of(session, tool);
-        let pointer = press(response)
-            .or(response.hover_pos().filter(|_| !response.is_pointer_button_down_on()));
-        let nearest = self.gizmo.as_ref().zip(pointer).and_then(|(gizmo, pointer)| {
-            let points = (0..3).flat_map(|axis| {
-                gizmo
-                    .outline(axis, tool, projection)
-                    .into_iter()
-                    .map(move |at| (at.distance(pointer), axis))
+        let middle = self.gizmo.as_ref().and_then(|gizmo| projection.project(gizmo.pivot));
+        let is_clear = |(at, knob): &(Pos2, Knob)| {
+            middle.is_some_and(|middle| {
+                !matches!(knob.track, Track::Line { .. }) || middle.distance(*at) > LEAST_KNOB_GAP
+            })
+        };
+        let placed = knobs::of_selection(session)
+            .into_iter()
+            .filter_map(|knob| Some((projection.project(knob.at)?, knob)));
+        self.knobs = placed.filter(is_clear).filter(|_| tool != Tool::Rotate).collect();
+        self.hovered = aim(response).and_then(|pointer| self.handle_at(pointer, projection));
+
+        let is_plain = response.ctx.input(|input| !input.modifiers.shift);
+        if let Some(from) = press(response).filter(|_| tool.transforms() && is_plain) {
+            let handle = self.hovered.clone().or_else(|| {
+                let hit = under(session, from).filter(|hit| is_draggable(hit, session))?;
+                if !session.selection().contains(&hit.node) || session.selected_row.is_some() {
+                    select(hit, session);
+                }
+                Some(Handle::Thing(hit.spot.point))
             });
-            points
-                .filter(|near| near.0 < PICK_RADIUS)
-                .min_by(|a, b| a.0.total_cmp(&b.0))
-                .map(|near| near.1)
-        });
-        if let Some((gizmo, from)) = self.gizmo.clone().zip(press(response)) {
-            let is_held = |pickable: pick::Pickable| {
-                pickable.node == gizmo.node
-                    && !pickable.is_surrounding
-                    && pickable.depth_under(from, projection).is_some()
-            };
-            self.drag = (nearest.is_some() || pick::pickables(session.world()).any(is_held))
-                .then_some(Drag { gizmo, axis: nearest, from, last: from, swept: 0.0 });
+            let drag = Gizmo::of(session, tool)
+                .zip(handle)
+                .map(|(gizmo, handle)| Drag::new(gizmo, handle, from, session));
+            self.drag = drag.map(|drag| (drag, session.scene().clone()));
         }
-        self.drag.take_if(|_| !response.is_pointer_button_down_on());
-        if let Some((drag, pointer)) = self.drag.as_mut().zip(response.interact_pointer_pos())
-            && response.dragged()
-            && pointer != drag.last
-            && let Some(transform) = drag.transform(pointer, tool, projection)
-        {
-            drag.apply(transform, session);
-        }
-        self.highlighted = self.drag.as_ref().map_or(nearest, |drag| drag.axis);
-        let is_active = self.highlighted.is_some() || self.drag.is_some();
+        self.run_drag(response, projection, session);
+        let is_active = self.hovered.is_some() || self.drag.is_some() || self.is_spent;
         if is_active {
             response.ctx.set_cursor_icon(CursorIcon::Move);
         }
         is_active
     }
 
-    pub fn paint(&self, painter: &Painter, projection: &Projection, tool: Tool) {
-        for (gizmo, axis) in
-            self.gizmo.iter().flat_map(|gizmo| (0..3).map(move |axis| (gizmo, axis)))
+    fn handle_at(&self, pointer: Pos2, projection: &Projection) -> Option<Handle> {
+        let gap = |knob: &&(Pos2, Knob)| knob.0.distance(pointer);
+        let knob = self
+            .knobs
+            .iter()
+            .min_by(|a, b| gap(a).total_cmp(&gap(b)))
+            .filter(|knob| gap(knob) < PICK_RADIUS);
+        let axis = || self.gizmo.as_ref()?.axis_at(pointer, projection).map(Handle::Axis);
+        knob.map(|knob| Handle::Knob(knob.1.clone())).or_else(axis)
+    }
+
+    fn run_drag(&mut self, response: &Response, projection: &Projection, session: &mut Session) {
+        let is_down = response.ctx.input(|input| input.pointer.primary_down());
+        self.is_spent &= is_down;
+        let Some((drag, before)) = &mut self.drag else { return };
+        let (events, inverts, is_drag) = response.ctx.input(|input| {
+            (input.events.clone(), input.modifiers.command, input.pointer.is_decidedly_dragging())
+        });
+        events.iter().for_each(|event| drag.type_in(event));
+        let is_pressed = |wanted| {
+            events.iter().any(
+                |event| matches!(event, &Event::Key { key, pressed: true, .. } if key == wanted),
+            )
+        };
+        if let Some(pointer) = response.ctx.pointer_interact_pos().filter(|_| is_drag) {
+            drag.follow(pointer, session.preferences.snaps != inverts, projection, session);
+        }
+        if is_pressed(Key::Escape) && before != session.scene() {
+            session.change(Document::undo);
+        }
+        if !is_down || is_pressed(Key::Escape) || is_pressed(Key::Enter) {
+            (self.drag, self.is_spent) = (None, is_down);
+        }
+    }
+
+    pub fn paint(&self, painter: &Painter, projection: &Projection) {
+        let drag = self.drag.as_ref().map(|drag| &drag.0);
+        let active = drag.map(|drag| &drag.handle).or(self.hovered.as_ref());
+        let axis = if let Some(&Handle::Axis(axis)) = active { Some(axis) } else { None };
+        // The gizmo keeps up with the pointer, also where the run takes a while to.
+        let moved = drag.filter(|drag| !matches!(drag.handle, Handle::Knob(_)));
+        let moved = moved.map(|drag| Gizmo {
+            pivot: drag.gizmo.pivot + drag.motion.shift,
+            ..drag.gizmo.clone()
+        });
+        if let Some(gizmo) = moved.as_ref().or(self.gizmo.as_ref()) {
+            gizmo.paint(painter, projection, axis);
+        }
+        for (at, knob) in &self.knobs {
+            let is_active = matches!(active, Some(Handle::Knob(held)) if held.at == knob.at);
+            let area =
+                Rect::from_center_size(*at, egui::Vec2::splat(if is_active { 9.0 } else { 6.0 }));
+            painter.rect(area, 1.0, theme::ACCENT, (1.0, theme::CANVAS), StrokeKind::Outside);
+        }
+        if let Some((drag, at)) =
+            drag.filter(|drag| !drag.readout.is_empty()).zip(painter.ctx().pointer_latest_pos())
         {
-            let stroke = Stroke::new(
-                2.5,
-                if self.highlighted == Some(axis) { theme::TEXT } else { theme::AXES[axis] },
+            theme::tag(
+                painter,
+                at + vec2(16.0, -12.0),
+                Align2::LEFT_BOTTOM,
+                &drag.readout,
+                theme::TEXT,
             );
-            match (tool, &gizmo.outline(axis, tool, projection)[..]) {
-                (Tool::Move, &[from, .., to]) => arrow(painter, from, to, stroke),
-                (Tool::Scale, &[from, .., to]) => {
-                    painter.line_segment([from, to], stroke);
-                    painter.rect_filled(
-                        Rect::from_center_size(to, egui::Vec2::splat(9.0)),
-                        1.0,
-                        stroke.color,
-                    );
-                }
-                (_, ring) => drop(painter.line(ring.to_vec(), stroke)),
-            }
         }
     }
 }

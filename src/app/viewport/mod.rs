@@ -1,7 +1,13 @@
 //! The 3D viewport: draws the run, and handles the camera, picking and dragging.
 
+mod badges;
+mod drag;
+mod extent;
+mod gizmo;
 mod grab;
 mod handles;
+mod knobs;
+mod making;
 mod orbit;
 mod overlay;
 mod pick;
@@ -12,18 +18,22 @@ mod vectors;
 
 use std::sync::Arc;
 
-use egui::{Color32, Response, Sense, Ui, WidgetInfo, WidgetType};
+use egui::{Color32, PointerButton, Response, Sense, Ui, WidgetInfo, WidgetType};
 use glam::Vec3;
 use image::RgbaImage;
 
+use super::editing::{On, templates};
 use super::session::Session;
 use crate::export::MAX_SIDE;
-use crate::geometry::Aabb;
 use crate::render::{AutoView, DrawList, Shown, View};
-use crate::scene::{NodeId, Scene};
+use crate::scene::kinds::{Camera, Light};
+use crate::scene::{Node, NodeId, Scene};
 use crate::timeline::Command;
+use badges::Badge;
+pub use extent::bounds_of_all;
 use grab::Grab;
 use handles::Handles;
+use making::Making;
 use overlay::Overlay;
 pub use pointer::Tool;
 use projection::Projection;
@@ -43,7 +53,12 @@ pub enum Layer {
     Cameras,
     Velocities,
     Forces,
+    /// The edges of the camera's picture.
+    Guide,
 }
+
+/// The most of the viewport's width and height that the guide takes.
+const GUIDE_SHARE: f32 = 0.92;
 
 #[derive(Default)]
 pub struct Viewport {
@@ -57,6 +72,10 @@ pub struct Viewport {
     auto_view: AutoView,
     /// The riding camera that is followed in place of the scene's first.
     ride: Option<NodeId>,
+    /// Any other camera that is followed in its place.
+    chosen: Option<NodeId>,
+    /// The size of an exported picture, which gives the guide its shape.
+    pub film: egui::Vec2,
     /// How many groups and colliders `auto_view` was fitted to. It is refitted when there are more.
     fitted_count: Option<usize>,
     generation: u64,
@@ -67,6 +86,8 @@ pub struct Viewport {
     grab: Grab,
     handles: Handles,
     vectors: Vectors,
+    making: Making,
+    badges: Vec<Badge>,
     /// The scene, view and size of the cached image. `None` if it must be redrawn.
     drawn: Option<(Arc<Scene>, View, egui::Vec2)>,
 }
@@ -96,8 +117,20 @@ impl Viewport {
         Shown { particles, springs, sources, faces, edges }
     }
 
-    pub fn reset_view(&mut self) {
+    /// Looks through this camera, or else through the scene's first.
+    pub fn look_through(&mut self, camera: Option<NodeId>) {
         (self.own_view, self.auto_view, self.fitted_count) = Default::default();
+        self.chosen = camera;
+    }
+
+    /// Whether keys are for the value of a drag, and are no shortcuts.
+    pub fn takes_keys(&self) -> bool {
+        self.handles.is_dragging()
+    }
+
+    /// Uses the tool where the pointer is, as a click would.
+    pub fn drop_tool(&mut self) {
+        self.making.is_dropped = true;
     }
 
     /// Follows this camera, for as long as the scene has it.
@@ -111,11 +144,7 @@ impl Viewport {
 
     /// Fits the view to these nodes, or to everything if none of them has bounds.
     pub fn frame(&mut self, nodes: &[NodeId], session: &Session) {
-        let bounds = nodes
-            .iter()
-            .filter_map(|&node| pick::bounds(session.world(), node))
-            .reduce(Aabb::union);
-        self.own_view = Some(bounds.map_or_else(
+        self.own_view = Some(bounds_of_all(session, nodes).map_or_else(
             || self.view.framing(session.scene(), &session.player.status.now),
             |bounds| self.view.around(bounds),
         ));
@@ -161,14 +190,16 @@ impl Viewport {
 
     fn follow(&mut self, session: &Session) -> View {
         if std::mem::replace(&mut self.generation, session.generation) != session.generation {
-            self.reset_view();
+            self.look_through(None);
+            self.tool = Tool::Move;
         }
         let (now, model) = (&session.player.status.now, &session.world().model);
         let count = model.groups.len() + model.colliders.len();
         if self.fitted_count.is_none_or(|fitted| fitted < count) && session.player.has_heard_all() {
             (self.auto_view, self.fitted_count) = (AutoView::default(), Some(count));
         }
-        let view = self.auto_view.at(session.scene(), self.ride, now);
+        let camera = self.ride(session.scene()).or(self.chosen);
+        let view = self.auto_view.at(session.scene(), camera, now);
         self.fitted_count.take_if(|_| self.auto_view.fitted().is_none());
         if self.tool == Tool::Lead && model.flocks.is_empty() {
             self.tool = Tool::Move;
@@ -176,39 +207,79 @@ impl Viewport {
         self.own_view.unwrap_or(view)
     }
 
-    /// Offers the pointer to the lure, the arrows, the gizmo, the grab, the camera and the
-    /// selection, in that order.
-    fn handle_pointer(
-        &mut self,
-        response: &Response,
-        projection: &Projection,
-        session: &mut Session,
-    ) {
+    /// While the guide is shown: its size, and the wider view that has room for it.
+    fn guided(&self, view: View, size: egui::Vec2) -> Option<(egui::Vec2, View)> {
+        let guide = self.film * (size / self.film).min_elem() * GUIDE_SHARE;
+        let spread = libm::tanf(view.field_of_view / 2.0) * size.min_elem() / guide.min_elem();
+        let wider = View { field_of_view: 2.0 * libm::atanf(spread), ..view };
+        (self.shows(Layer::Guide) && self.own_view.is_none()).then_some((guide, wider))
+    }
+
+    fn projection(&self, view: View, rect: egui::Rect) -> Projection {
+        Projection { view: self.guided(view, rect.size()).map_or(view, |guided| guided.1), rect }
+    }
+
+    /// A node has a badge at the start, when it is selected, and when its layer is shown.
+    fn find_badges(&mut self, session: &Session, projection: &Projection) {
+        let is_shown = |node: &&Arc<Node>| {
+            let is_building = session.is_at_start() && !session.preferences.is_presenting;
+            !node.muted
+                && (is_building
+                    || node.id == session.selected
+                    || node.is::<Light>() && self.shows(Layer::Lights)
+                    || node.is::<Camera>() && self.shows(Layer::Cameras))
+        };
+        let nodes = session.scene().nodes().iter().filter(is_shown);
+        self.badges = nodes.filter_map(|node| Badge::of(node, session, projection)).collect();
+    }
+
+    /// Offers the pointer to the lure, the arrows, the shelf's tool, the handles, the grab, the
+    /// camera and the selection, in that order.
+    fn handle_pointer(&mut self, response: &Response, view: View, session: &mut Session) {
+        let (projection, tool) = (&self.projection(view, response.rect), self.tool);
         let lure = response.interact_pointer_pos().filter(|_| {
-            self.tool == Tool::Lead && response.ctx.input(|input| input.pointer.primary_down())
+            tool == Tool::Lead && response.ctx.input(|input| input.pointer.primary_down())
         });
         session.hold(|interaction| {
             interaction.lure =
                 lure.map(|pointer| projection.unproject(pointer, projection.view.distance()))
         });
-        let is_on_arrow = self.vectors.interact(response, projection, session);
-        let is_taken = lure.is_some()
+        let is_on_arrow =
+            self.vectors.interact(response, projection, tool, session) && !tool.makes();
+        let has_made = self.making.interact(response, projection, tool, session);
+        let under =
+            |session: &Session, at| pick::under(session.world(), &self.badges, at, projection);
+        let free_tool = if is_on_arrow { Tool::Lead } else { tool };
+        let is_taken = self.handles.interact(response, projection, free_tool, session, under)
             || is_on_arrow
-            || self.handles.interact(response, projection, self.tool, session);
-        if self.grab.interact(response, projection, !is_taken && self.tool != Tool::Lead, session) {
+            || lure.is_some();
+        // The view would otherwise be fitted afresh, or jump to a new camera.
+        if has_made
+            && (self.auto_view.fitted().is_some()
+                || tool == Tool::Make(super::editing::Thing::Camera))
+        {
+            self.own_view = Some(view);
+        }
+        let can_grab = !is_taken && tool.transforms() && !session.is_at_start();
+        if self.grab.interact(response, projection, can_grab, session) {
             return;
         }
         if !(is_taken && response.is_pointer_button_down_on()) {
-            self.own_view = orbit::moved(response, projection.view).or(self.own_view);
+            let button =
+                if tool.makes() { PointerButton::Secondary } else { PointerButton::Primary };
+            self.own_view = orbit::moved(response, view, button).or(self.own_view);
         }
-        if let Some(pointer) = response
-            .interact_pointer_pos()
-            .filter(|_| response.clicked() && !is_taken && self.tool != Tool::Lead)
-        {
-            session.select(
-                pick::under(session.world(), pointer, projection)
-                    .map_or(NodeId::SETTINGS, |pickable| pickable.node),
-            );
+        let is_click = response.clicked() && !is_on_arrow && tool.transforms();
+        if let Some(pointer) = response.interact_pointer_pos().filter(|_| is_click) {
+            let hit = under(session, pointer)
+                .filter(|hit| !is_taken || !hit.spot.is_background() || hit.spot.on == On::Air);
+            match (hit, response.ctx.input(|input| input.modifiers)) {
+                (_, keys) if keys.command => toggle_pin(pointer, projection, session),
+                (Some(hit), keys) if keys.shift => session.toggle_selected(hit.node),
+                (Some(hit), _) => handles::select(hit, session),
+                (None, keys) if !is_taken && !keys.shift => session.select(NodeId::SETTINGS),
+                (None, _) => {}
+            }
         }
     }
 
@@ -227,10 +298,12 @@ impl Viewport {
             return response;
         }
         let view = self.follow(session);
-        self.handle_pointer(&response, &Projection { view, rect }, session);
-        let (view, pixels, shown) =
-            (self.own_view.unwrap_or(view), rect.size() * ui.pixels_per_point(), self.shown());
-        (self.view, self.pixels) = (view, pixels);
+        self.handle_pointer(&response, view, session);
+        (self.view, self.pixels) =
+            (self.own_view.unwrap_or(view), rect.size() * ui.pixels_per_point());
+        let projection = &self.projection(self.view, rect);
+        let (view, pixels, shown) = (projection.view, self.pixels, self.shown());
+        self.find_badges(session, projection);
         if let Some(screen) = &mut self.screen {
             let same = |(scene, old, size): &(_, View, egui::Vec2)| {
                 Arc::ptr_eq(scene, session.scene()) && (*old, *size) == (view, pixels)
@@ -238,21 +311,16 @@ impl Viewport {
             let mut problem = None;
             let changed = !self.drawn.as_ref().is_some_and(same);
             screen.ui(ui, rect, changed, session.player.status.playing, || {
-                let mut draw_list = draw_list(session, view, shown).with_grid();
+                let mut draw_list = draw_list(session, view, shown)
+                    .with_grid()
+                    .with_unused_shapes(session.scene(), &session.player.status.now);
                 problem = draw_list.problem.take();
                 draw_list
             });
             problem.inspect(|problem| session.warn(problem));
             self.drawn = Some((session.scene().clone(), view, pixels));
         }
-        self.paint(
-            &Overlay {
-                painter: &ui.painter_at(rect),
-                projection: &Projection { view, rect },
-                session,
-            },
-            paths,
-        );
+        self.paint(&Overlay { painter: &ui.painter_at(rect), projection, session }, paths);
         response
     }
 
@@ -265,14 +333,28 @@ impl Viewport {
             projection.line(painter, path.iter().copied(), (1.5, colour))
         });
         overlay.boxes(self.shows(Layer::Boxes));
-        self.shows(Layer::Lights).then(|| overlay.lights());
-        self.shows(Layer::Cameras).then(|| overlay.cameras());
+        overlay.selection();
+        overlay.frustum(self.film);
+        self.guided(self.view, projection.rect.size()).inspect(|guided| overlay.guide(guided.0));
+        self.badges
+            .iter()
+            .for_each(|badge| badge.paint(painter, projection, badge.node == session.selected));
         self.shows(Layer::Velocities).then(|| overlay.arrows(false));
         self.shows(Layer::Forces).then(|| overlay.arrows(true));
         projection.view.orthographic.then(|| overlay.scale_bar());
         self.grab.paint(painter, projection, session.world());
-        self.handles.paint(painter, projection, self.tool);
+        self.handles.paint(painter, projection);
         self.vectors.paint(painter, projection);
+        self.making.paint(painter, projection, session);
+    }
+}
+
+/// Pins the point of a body that is under the pointer, or unpins it.
+fn toggle_pin(pointer: egui::Pos2, projection: &Projection, session: &mut Session) {
+    if let Some(point) =
+        pick::spot(session.world(), pointer, projection, None).and_then(|spot| spot.particle())
+    {
+        session.draft(|draft, moment| templates::toggle_pin(draft, point, &moment.now.world));
     }
 }
 

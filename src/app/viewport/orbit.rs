@@ -8,8 +8,9 @@ use crate::render::View;
 /// Radians of orbit per UI point dragged.
 const TURN: f32 = 0.008;
 
-/// The view after this frame's orbit, pan and zoom. `None` if there was none.
-pub fn moved(response: &Response, view: View) -> Option<View> {
+/// The view after this frame's orbit, pan and zoom. `None` if there was none. `button` is the one
+/// that orbits.
+pub fn moved(response: &Response, view: View, button: PointerButton) -> Option<View> {
     let (shift, wheel) = response.ctx.input(|input| {
         (
             input.modifiers.shift,
@@ -27,12 +28,11 @@ pub fn moved(response: &Response, view: View) -> Option<View> {
         Vec3::AXES[view.up.abs().max_position()] * view.up[view.up.abs().max_position()].signum();
     let pole = if view.orthographic || (up.y > 0.3 && view.up.y > 0.3) { Vec3::Y } else { pole };
     let (mut target, mut ahead) = (view.target, ahead);
-    if response.dragged_by(PointerButton::Secondary)
-        || (shift && response.dragged_by(PointerButton::Primary))
-    {
+    let orbits = response.dragged_by(button);
+    if orbits && shift || !orbits && response.dragged_by(PointerButton::Secondary) {
         let size = Vec2::new(response.rect.width(), response.rect.height());
         target += (up * drag.y - right * drag.x) * view.pixel_size(size) * view.distance();
-    } else if response.dragged_by(PointerButton::Primary) {
+    } else if orbits {
         let from_pole = ahead.angle_between(pole);
         let tilt = (from_pole + drag.y * TURN).clamp(0.02, std::f32::consts::PI - 0.02) - from_pole;
         ahead = Quat::from_axis_angle(pole, -drag.x * TURN)

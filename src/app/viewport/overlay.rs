@@ -1,16 +1,16 @@
 //! Lines and labels that are drawn over the viewport, and are not exported.
 
-use egui::{Align2, Color32, Painter, Stroke, vec2};
-use glam::{BVec3, DAffine3, DVec3, Vec3};
+use egui::{Align2, Color32, Painter, Rect, Stroke, StrokeKind, vec2};
+use glam::{BVec3, DAffine3, DVec3, Vec2};
 
-use super::pick;
+use super::extent;
 use super::projection::{Projection, arrow};
 use crate::app::session::Session;
-use crate::app::theme::{self, icon};
+use crate::app::theme;
 use crate::geometry::Aabb;
 use crate::render::View;
-use crate::scene::kinds::{Camera, Lamp, Light};
-use crate::sim::{Identity, Signals};
+use crate::scene::kinds::{Camera, Particles, Springs};
+use crate::sim::Identity;
 
 /// With more particles than this, only some have an arrow.
 const MOST_ARROWS: usize = 400;
@@ -47,9 +47,9 @@ impl Overlay<'_> {
         let colour = |node| {
             selection.contains(&node).then_some(theme::ACCENT).or(of_all.then_some(theme::FAINT))
         };
-        for pickable in pick::pickables(world).chain(pick::rigid_bodies(world)) {
-            colour(pickable.node)
-                .inspect(|&colour| self.frame(pickable.local_bounds(), pickable.pose, colour));
+        for placed in extent::shapes(world) {
+            colour(placed.node)
+                .inspect(|&colour| self.frame(placed.local_bounds(), placed.pose, colour));
         }
         for node in world
             .model
@@ -59,70 +59,68 @@ impl Overlay<'_> {
             .map(|group| group.recipe.node().id)
         {
             if let Some(colour) = colour(node) {
-                pick::bounds(world, node).inspect(|&bounds| {
+                extent::bounds(self.session, node).inspect(|&bounds| {
                     self.frame(bounds, DAffine3::IDENTITY, colour.gamma_multiply(0.5))
                 });
             }
         }
     }
 
-    fn badge(&self, symbol: &str, name: &str, at: Vec3, towards: Vec3) {
-        if let Some(at) = self.projection.project(at) {
-            arrow(
-                self.painter,
-                at,
-                at + self.projection.vector_to_screen(towards.normalize_or_zero()) * 44.0,
-                Stroke::new(1.5, theme::AMBER),
-            );
-            self.painter.circle_filled(at, 10.0, theme::PANEL);
-            theme::write(self.painter, at, Align2::CENTER_CENTER, symbol, theme::AMBER);
-            theme::write(
-                self.painter,
-                at + vec2(14.0, 0.0),
-                Align2::LEFT_CENTER,
-                name,
-                theme::TEXT,
-            );
+    /// Marks the selected pins and ties, and the particles of the selected row of a table.
+    pub fn selection(&self) {
+        let (world, selection) = (self.session.world(), self.session.selection());
+        for (_, ends) in extent::ties(world).filter(|tie| selection.contains(&tie.0.id)) {
+            self.projection.line(self.painter, ends, (2.0, theme::ACCENT));
+        }
+        let pinned =
+            extent::pinned(world).filter(|held| selection.contains(&held.0)).map(|held| held.1);
+        let listed = self
+            .listed()
+            .into_iter()
+            .flatten()
+            .filter_map(|particle| extent::position(world, particle));
+        for at in pinned.chain(listed).filter_map(|point| self.projection.project(point)) {
+            self.painter.circle_stroke(at, 9.0, (4.0, theme::CANVAS));
+            self.painter.circle_stroke(at, 9.0, (2.0, theme::ACCENT));
         }
     }
 
-    pub fn lights(&self) {
-        let (scene, now, view) =
-            (self.session.scene(), &self.session.player.status.now, self.projection.view);
-        let signals = Signals::new(scene);
-        for (node, light) in scene
-            .active::<Light>()
-            .filter_map(|(node, _)| Some((node, signals.drive::<Light>(node)?.at(now.time()))))
-        {
-            let pose = now.pose(light.frame).as_affine3();
-            let (at, towards) = (
-                pose.transform_point3(light.position),
-                pose.transform_vector3(light.direction).normalize_or_zero(),
-            );
-            match light.lamp {
-                Lamp::Directional => self.badge(
-                    icon::SUN,
-                    &node.name,
-                    view.target - towards * 180.0 * self.projection.scale(view.target),
-                    towards,
-                ),
-                Lamp::Point => self.badge(icon::LIGHTBULB, &node.name, at, Vec3::ZERO),
-                Lamp::Spot | Lamp::Area => self.badge(icon::LIGHTBULB, &node.name, at, towards),
-            }
+    /// The particle that the selected row makes, or the two that it joins.
+    fn listed(&self) -> Option<Vec<Identity>> {
+        let (node, row) =
+            (self.session.scene().node(self.session.selected)?, self.session.selected_row?);
+        if node.is::<Particles>() {
+            return Some(vec![Identity { node: node.id, birth: row as u64 }]);
         }
+        let Springs { from, to, links, .. } = node.read()?;
+        let link = links.iter().nth(row)?;
+        let ends = [(from?, link.a), (to.or(from)?, link.b)];
+        Some(ends.map(|(node, birth)| Identity { node, birth: birth.into() }).into())
     }
 
-    pub fn cameras(&self) {
-        for (node, _) in self.session.scene().active::<Camera>() {
-            let view = View::of_camera(
-                self.session.scene(),
-                Some(node.id),
-                &self.session.player.status.now,
-            );
-            view.inspect(|view| {
-                self.badge(icon::VIDEO_CAMERA, &node.name, view.eye, view.axes()[2])
-            });
-        }
+    /// The pyramid that the selected camera sees, in a picture of this size.
+    pub fn frustum(&self, film: egui::Vec2) {
+        let (scene, now) = (self.session.scene(), &self.session.player.status.now);
+        let camera = scene.node(self.session.selected).filter(|node| node.is::<Camera>());
+        let view = camera.and_then(|node| View::of_camera(scene, Some(node.id), now));
+        let Some(view) = view.filter(|view| view.eye != self.projection.view.eye) else { return };
+        let size = Vec2::new(film.x, film.y);
+        let corners = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y, Vec2::ZERO];
+        let [near, far] = [0.0, view.distance()]
+            .map(|depth| corners.map(|corner| view.unproject(corner * size, depth, size)));
+        let stroke = (1.0, theme::ACCENT);
+        self.projection.line(self.painter, far, stroke);
+        (0..4).for_each(|corner| {
+            self.projection.line(self.painter, [far[corner], near[corner]], stroke)
+        });
+    }
+
+    /// Dims all but the part of the viewport that the camera's picture has.
+    pub fn guide(&self, size: egui::Vec2) {
+        let (whole, shade) = (self.projection.rect, theme::CANVAS.gamma_multiply(0.6));
+        let inner = Rect::from_center_size(whole.center(), size);
+        self.painter.rect_stroke(inner, 0.0, (whole.size().max_elem(), shade), StrokeKind::Outside);
+        self.painter.rect_stroke(inner, 0.0, (1.0, theme::AMBER), StrokeKind::Outside);
     }
 
     /// Each particle's velocity, or else the net force that changed it in the last step.
@@ -177,7 +175,7 @@ impl Overlay<'_> {
         }
         let key = self.projection.rect.left_bottom() + vec2(12.0, -row);
         arrow(self.painter, key, key + vec2(LONGEST_ARROW, 0.0), stroke);
-        theme::write(
+        theme::tag(
             self.painter,
             key + vec2(LONGEST_ARROW + 6.0, 0.0),
             Align2::LEFT_CENTER,

@@ -2,7 +2,9 @@
 
 use egui::{PointerButton, Pos2, Response};
 
-/// What a drag does: transform the selection, or lead the flocks.
+use crate::app::editing::{Thing, Tie};
+
+/// What a drag does: transform the selection, lead the flocks, or make something.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Tool {
     #[default]
@@ -10,6 +12,33 @@ pub enum Tool {
     Rotate,
     Scale,
     Lead,
+    Make(Thing),
+    Tie(Tie),
+}
+
+impl Tool {
+    /// Whether it is from the shelf.
+    pub fn makes(self) -> bool {
+        matches!(self, Self::Make(_) | Self::Tie(_))
+    }
+
+    pub fn transforms(self) -> bool {
+        matches!(self, Self::Move | Self::Rotate | Self::Scale)
+    }
+
+    /// How one from the shelf is used.
+    pub fn help(self) -> Option<&'static str> {
+        match self {
+            Self::Make(thing) => Some(thing.help()),
+            Self::Tie(tie) => Some(tie.help()),
+            _ => None,
+        }
+    }
+}
+
+/// Where the pointer is while no button is down, or where it has just been pressed.
+pub fn aim(response: &Response) -> Option<Pos2> {
+    press(response).or(response.hover_pos().filter(|_| !response.is_pointer_button_down_on()))
 }
 
 /// Where the primary button went down on the viewport, in the frame that it did.

@@ -3,7 +3,11 @@
 use egui::{Painter, Pos2, Rect, Stroke};
 use glam::{Vec2, Vec3};
 
+use crate::app::theme;
 use crate::render::View;
+
+/// A plane cannot be pointed at if the line of sight meets it at less than this, in radians.
+const GRAZING: f32 = 0.06;
 
 #[derive(Clone, Copy)]
 pub struct Projection {
@@ -43,10 +47,33 @@ impl Projection {
         egui::vec2(vector.dot(right), -vector.dot(up))
     }
 
-    /// The world vector, parallel to the screen, that has these components along the screen's axes.
+    /// The normal of the plane that is drawn in, where there is only air. It is upright and faces
+    /// the eye, unless the view is from nearly straight above or below.
+    fn facing(&self) -> Vec3 {
+        let ahead = self.view.axes()[2];
+        if ahead.y.abs() < 0.9 { ahead.with_y(0.0).normalize() } else { ahead }
+    }
+
+    /// The world vector in that plane that has these components along the screen's axes.
     pub fn vector_from_screen(&self, flat: egui::Vec2) -> Vec3 {
-        let [right, up, _] = self.view.axes();
-        right * flat.x - up * flat.y
+        let ([right, up, ahead], normal) = (self.view.axes(), self.facing());
+        let parallel = right * flat.x - up * flat.y;
+        parallel - ahead * parallel.dot(normal) / ahead.dot(normal)
+    }
+
+    /// The point of a plane that is seen at `at`.
+    pub fn on_plane(&self, at: Pos2, point: Vec3, normal: Vec3) -> Option<Vec3> {
+        let origin = self.unproject(at, 0.0);
+        let ray = (self.unproject(at, self.view.distance()) - origin).normalize();
+        let reach = (point - origin).dot(normal) / ray.dot(normal);
+        let is_seen = ray.dot(normal).abs() > GRAZING && (reach > 0.0 || self.view.orthographic);
+        is_seen.then(|| origin + ray * reach)
+    }
+
+    /// The point that is seen at `at`, in the plane that is drawn in and that passes through `near`.
+    pub fn in_the_air(&self, at: Pos2, near: Vec3) -> Vec3 {
+        self.on_plane(at, near, self.facing())
+            .unwrap_or_else(|| self.unproject(at, self.view.depth(near)))
     }
 
     pub fn line(
@@ -63,12 +90,13 @@ impl Projection {
     }
 }
 
+/// An arrow with a dark edge, so that it shows on any background.
 pub fn arrow(painter: &Painter, from: Pos2, to: Pos2, stroke: Stroke) {
     let back = (from - to).normalized() * (3.0 * stroke.width + 3.0).min(from.distance(to) / 2.0);
+    let (edge, side) = (theme::CANVAS.gamma_multiply(0.8), back.rot90() * 0.45);
+    let head = vec![to, to + back + side, to + back - side];
+    painter.line_segment([from, to + back], (stroke.width + 2.0, edge));
+    painter.add(egui::Shape::convex_polygon(head.clone(), edge, (2.0, edge)));
     painter.line_segment([from, to + back], stroke);
-    painter.add(egui::Shape::convex_polygon(
-        vec![to, to + back + back.rot90() * 0.45, to + back - back.rot90() * 0.45],
-        stroke.color,
-        Stroke::NONE,
-    ));
+    painter.add(egui::Shape::convex_polygon(head, stroke.color, Stroke::NONE));
 }

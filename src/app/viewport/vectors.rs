@@ -1,20 +1,24 @@
-//! Gravity and the selected source's velocity, as arrows whose tips can be dragged.
+//! Gravity, the wind and the selected thing's velocity, as arrows whose tips can be dragged.
 
 use std::sync::Arc;
 
 use egui::{Align2, CursorIcon, Painter, Pos2, Response, Stroke, vec2};
 use glam::{Mat3, Vec3};
 
-use super::pick;
-use super::pointer::press;
+use super::extent;
+use super::pointer::{Tool, aim, press};
 use super::projection::{Projection, arrow};
+use crate::app::editing::{Draft, Moment, keys};
 use crate::app::session::Session;
 use crate::app::theme;
 use crate::geometry::Shape;
-use crate::scene::kinds::{Aim, Gravity, Source};
-use crate::scene::{Edit, Node, Value};
+use crate::scene::kinds::{Aim, Gravity, Particle, Particles, Source, Wind};
+use crate::scene::{Node, Socket, Value};
 
 const PICK_RADIUS: f32 = 10.0;
+
+/// From the root of an arrow of no length to its tip, which would otherwise cover the thing.
+const STUB: egui::Vec2 = vec2(-46.0, -46.0);
 
 #[derive(Clone)]
 struct Arrow {
@@ -46,23 +50,43 @@ impl Arrow {
         }
     }
 
-    /// The arrow of the selected Gravity node, or else of the first.
-    fn of_gravity(session: &Session, projection: &Projection) -> Option<Self> {
-        let (node, _) = session
-            .scene()
-            .active::<Gravity>()
-            .min_by_key(|(node, _)| node.id != session.selected)?;
-        let &Value::Vector(acceleration) = node.value("acceleration")? else { return None };
-        Some(Self::new(node, projection.rect.right_top() + vec2(-70.0, 78.0), acceleration, 60.0))
+    /// In a corner: the arrow of the selected force of a kind, or else of the first.
+    fn of_force<T: crate::scene::Declared>(
+        session: &Session,
+        name: &str,
+        root: Pos2,
+    ) -> Option<Self> {
+        let (node, _) =
+            session.scene().active::<T>().min_by_key(|(node, _)| node.id != session.selected)?;
+        Some(Self::new(
+            node,
+            root,
+            keys::vector(session.scene(), node, name, session.time())?,
+            60.0,
+        ))
+    }
+
+    /// The velocity that the selected body or listed particle starts with.
+    fn of_start(session: &Session, projection: &Projection) -> Option<Self> {
+        let node = session.scene().node(session.selected).filter(|_| session.is_at_start())?;
+        let velocity = match node.read::<Particles>() {
+            Some(list) => list.rows.iter().nth(session.selected_row?)?.velocity,
+            None if node.kind.output == Some(Socket::Particles) => {
+                node.value("velocity")?.as_signal()?
+            }
+            None => return None,
+        };
+        let root = projection.project(extent::bounds(session, node.id)?.centre().as_vec3())?;
+        Some(Self::new(node, root, velocity, 190.0))
     }
 
     fn of_source(session: &Session, projection: &Projection) -> Option<Self> {
         let node = session.scene().node(session.selected)?;
-        let (source, pickable) = (
+        let (source, placed) = (
             node.read::<Source>()?,
-            pick::pickables(session.world()).find(|pickable| pickable.node == node.id)?,
+            extent::shapes(session.world()).find(|placed| placed.node == node.id)?,
         );
-        let direction = match *pickable.shape {
+        let direction = match *placed.shape {
             _ if !["speed", "direction"]
                 .iter()
                 .all(|name| node.value(name).is_some_and(|value| value.wired().is_empty())) =>
@@ -75,8 +99,8 @@ impl Arrow {
             _ => None,
         };
         let (matrix, root) = (
-            pickable.pose.matrix3.as_mat3(),
-            projection.project(pick::bounds(session.world(), node.id)?.centre().as_vec3())?,
+            placed.pose.matrix3.as_mat3(),
+            projection.project(placed.bounds().centre().as_vec3())?,
         );
         let vector = direction
             .map_or(projection.vector_from_screen(vec2(1.0, -1.0)), |direction| matrix * direction)
@@ -92,23 +116,43 @@ impl Arrow {
         self.root + projection.vector_to_screen(self.vector) * self.scale
     }
 
-    fn edit(&self) -> Edit {
-        let rounded = |vector: Vec3| Value::Vector((vector * 1e3).round() / 1e3 + 0.0);
-        if self.node.is::<Gravity>() {
-            return self.node.setting("acceleration", rounded(self.vector));
-        }
-        let aim = |matrix: Mat3| {
-            [
-                ("aim", Value::Choice(Aim::Direction as usize)),
-                ("direction", rounded((matrix * self.vector).normalize_or(Vec3::Y))),
-            ]
+    /// Where it is picked up.
+    fn grip(&self, projection: &Projection) -> Pos2 {
+        if self.vector == Vec3::ZERO { self.root + STUB } else { self.tip(projection) }
+    }
+
+    fn write(&self, draft: &mut Draft, row: Option<usize>, moment: &Moment) {
+        let rounded = |vector: Vec3| {
+            let scale = libm::exp10f(2.0 - libm::log10f(vector.length().max(1e-20)).floor());
+            (vector * scale).round() / scale + 0.0
         };
-        let settings = self
-            .local_from_world
-            .into_iter()
-            .flat_map(aim)
-            .chain([("speed", Value::Number((self.vector.length() * 1e3).round() / 1e3))]);
-        Edit::Many(settings.map(|(name, value)| self.node.setting(name, value)).collect())
+        let (node, vector) = (&self.node, rounded(self.vector));
+        if node.is::<Source>() {
+            if let Some(matrix) = self.local_from_world {
+                draft.set(node.id, "aim", Value::Choice(Aim::Direction as usize));
+                draft.set_vector(
+                    node.id,
+                    "direction",
+                    rounded((matrix * vector).normalize_or(Vec3::Y)),
+                );
+            }
+            draft.set_level_at(node, "speed", rounded(Vec3::X * vector.length()), moment);
+        } else if node.is::<Particles>() {
+            let set = |(index, old)| {
+                if Some(index) == row { Particle { velocity: vector, ..old } } else { old }
+            };
+            draft.update(node.id, |list: Particles| Particles {
+                rows: list.rows.iter().enumerate().map(set).collect(),
+                ..list
+            });
+        } else {
+            draft.set_level_at(
+                node,
+                if node.is::<Gravity>() { "acceleration" } else { "velocity" },
+                vector,
+                moment,
+            );
+        }
     }
 }
 
@@ -118,25 +162,23 @@ impl Vectors {
         &mut self,
         response: &Response,
         projection: &Projection,
+        tool: Tool,
         session: &mut Session,
     ) -> bool {
+        let corner = |drop| projection.rect.right_top() + vec2(-70.0, drop);
+        let own =
+            Arrow::of_source(session, projection).or_else(|| Arrow::of_start(session, projection));
+        let gravity = Arrow::of_force::<Gravity>(session, "acceleration", corner(78.0));
+        let wind = Arrow::of_force::<Wind>(session, "velocity", corner(190.0));
         self.arrows =
-            [Arrow::of_gravity(session, projection), Arrow::of_source(session, projection)]
-                .into_iter()
-                .flatten()
-                .collect();
+            [gravity, wind, own.filter(|_| tool == Tool::Move)].into_iter().flatten().collect();
         let under = |pointer: Pos2| {
-            self.arrows.iter().find(|arrow| arrow.tip(projection).distance(pointer) < PICK_RADIUS)
+            self.arrows.iter().find(|arrow| arrow.grip(projection).distance(pointer) < PICK_RADIUS)
         };
         self.held = press(response)
             .map_or(self.held.take(), |from| under(from).cloned())
             .filter(|_| response.is_pointer_button_down_on());
-        let is_active = self.held.is_some()
-            || response
-                .hover_pos()
-                .filter(|_| !response.is_pointer_button_down_on())
-                .and_then(under)
-                .is_some();
+        let is_active = self.held.is_some() || aim(response).and_then(under).is_some();
         if let Some((arrow, pointer)) = self
             .held
             .as_mut()
@@ -145,7 +187,11 @@ impl Vectors {
         {
             arrow.vector +=
                 projection.vector_from_screen(pointer - arrow.tip(projection)) / arrow.scale;
-            session.edit(arrow.edit());
+            if pointer.distance(arrow.root) < PICK_RADIUS / 2.0 {
+                arrow.vector = Vec3::ZERO;
+            }
+            let row = session.selected_row;
+            session.draft(|draft, moment| arrow.write(draft, row, moment));
         }
         if is_active {
             response.ctx.set_cursor_icon(CursorIcon::Move);
@@ -157,27 +203,26 @@ impl Vectors {
         for shown in &self.arrows {
             let shown =
                 self.held.as_ref().filter(|held| held.node.id == shown.node.id).unwrap_or(shown);
-            let (tip, size) = (shown.tip(projection), theme::figure(shown.vector.length().into()));
-            let (colour, at, text) = if shown.node.is::<Gravity>() {
-                (
-                    theme::FAINT,
-                    egui::pos2(shown.root.x, shown.root.y.min(tip.y - 8.0) - 6.0),
-                    format!("g = {size} m/s²"),
-                )
-            } else {
-                (theme::AMBER, tip - vec2(0.0, 10.0), format!("{size} m/s"))
+            let (tip, size) = (shown.grip(projection), theme::figure(shown.vector.length().into()));
+            let above = egui::pos2(shown.root.x, shown.root.y.min(tip.y - 8.0) - 6.0);
+            let (colour, at, text) = match shown.node.kind.name {
+                "Gravity" => (theme::FAINT, above, format!("g = {size} m/s²")),
+                "Wind" => (theme::BLUE, above, format!("wind {size} m/s")),
+                _ => (theme::AMBER, tip - vec2(0.0, 10.0), format!("{size} m/s")),
             };
-            arrow(painter, shown.root, tip, Stroke::new(2.0, colour));
+            if shown.vector == Vec3::ZERO {
+                painter.extend(egui::Shape::dashed_line(
+                    &[shown.root, tip],
+                    (1.0, colour),
+                    3.0,
+                    4.0,
+                ));
+            } else {
+                arrow(painter, shown.root, tip, Stroke::new(2.0, colour));
+            }
+            painter.circle_stroke(tip, 7.0, (3.0, theme::CANVAS));
             painter.circle_stroke(tip, 7.0, (1.0, colour));
-            // The label gets a backing, since the scene behind it may be any colour.
-            let label = painter.layout_no_wrap(text, egui::FontId::proportional(12.0), colour);
-            let area = Align2::CENTER_BOTTOM.anchor_size(at, label.size());
-            painter.rect_filled(
-                area.expand2(vec2(4.0, 1.0)),
-                3.0,
-                theme::CANVAS.gamma_multiply(0.85),
-            );
-            painter.galley(area.min, label, colour);
+            theme::tag(painter, at, Align2::CENTER_BOTTOM, text, colour);
         }
     }
 }

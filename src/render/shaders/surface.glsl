@@ -57,7 +57,9 @@ float grid(vec3 cells) {
     vec3 footprint = fwidth(cells);
     vec3 line = 1.0 - min(abs(fract(cells + 0.5) - 0.5) / max(footprint * 1.2, 0.002), 1.0);
     line *= step(1e-6, footprint) * (1.0 - smoothstep(0.1, 0.5, footprint));
-    return max(line.x, max(line.y, line.z));
+    // Seen at a glancing angle, one pixel spans many cells, and the lines along the view smear.
+    float widest = max(footprint.x, max(footprint.y, footprint.z));
+    return max(line.x, max(line.y, line.z)) * (1.0 - smoothstep(0.25, 1.0, widest));
 }
 
 void main() {

@@ -29,33 +29,35 @@ node! {
         /// Its last end.
         to: Vec3 = vec3(1.5, 2.0, 0.0), Structural, unit("m"), range(-FAR, FAR);
         /// Corners between the two ends.
-        through: Rows<Waypoint> = Rows::default(), Structural;
+        through: Rows<Waypoint> = Rows::default(), Structural, under("Start");
         /// Its length at rest, or 0 for the length as laid. A longer rope starts sagging.
         length: f32 = 0.0, Structural, unit("m"), range(0.0, FAR);
         /// The number of links.
-        segments: u32 = 30, Structural, range(1.0, 10_000.0);
+        segments: u32 = 30, Structural, range(1.0, 10_000.0), under("Solver");
         /// Constraints survive any mouse. Springs are true Hooke springs, and are slow when they are stiff.
-        solver: Solver = Solver::Constraints, Parameter;
+        solver: Solver = Solver::Constraints, Parameter, under("Solver");
         /// The mass of a metre.
         density: f32 = 0.1, Parameter, unit("kg/m"), range(1e-9, 1e9);
         /// The force that would double its length: EA.
         stretch: f32 = 1e4, Parameter, unit("N"), range(1e-9, 1e15);
         /// Its resistance to bending: EI.
-        bend: f32 = 1e-4, Parameter, unit("N·m²"), range(0.0, 1e15);
+        bend: f32 = 1e-4, Parameter, unit("N·m²"), range(0.0, 1e15), under("Material");
         /// The force against its motion through the air, for each metre and each m/s.
-        damping: f32 = 0.02, Parameter, unit("kg/(m·s)"), range(0.0, 1e12);
+        damping: f32 = 0.02, Parameter, unit("kg/(m·s)"), range(0.0, 1e12), under("Material");
         /// The most that it can stretch between a point and a pin or the grip, as a part of its length.
-        give: f32 = 0.05, Parameter, range(0.0, 100.0);
+        give: f32 = 0.05, Parameter, range(0.0, 100.0), under("Material"), only_if(|it: Rope| it.solver == Solver::Constraints);
         /// Its diameter.
         thickness: f32 = 0.02, Parameter, unit("m"), range(0.0, 1e3);
         /// Coulomb's coefficient against what it touches.
-        friction: f32 = 0.4, Parameter, range(0.0, 100.0);
+        friction: f32 = 0.4, Parameter, range(0.0, 100.0), under("Contact");
         /// The strain at which it tears, or 0 for never. One that can tear has no limit of `give`.
-        tear: f32 = 0.0, Parameter, range(0.0, 100.0);
+        tear: f32 = 0.0, Parameter, range(0.0, 100.0), under("Material");
         /// On constraints, it collides with itself, and with each rope, cloth and soft body that has this on too.
-        collides: bool = false, Parameter;
+        collides: bool = false, Parameter, under("Contact"), only_if(|it: Rope| it.solver == Solver::Constraints);
         /// Loose particles bounce off it, and push it.
-        catches: bool = false, Parameter;
+        catches: bool = false, Parameter, under("Contact");
+        /// If it has rows: where each point starts, in `frame`. The other fields still give the shape at rest.
+        pose: Rows<Vertex> = Rows::default(), Structural, under("Start");
     }
 }
 
@@ -81,43 +83,45 @@ node! {
         /// How it is drawn.
         look: Wire = None, Cosmetic, takes(Socket::Look);
         /// Its middle.
-        centre: Vec3 = vec3(0.0, 2.0, 0.0), Structural, unit("m"), range(-FAR, FAR);
+        centre: Vec3 = vec3(0.0, 2.0, 0.0), Structural, unit("m"), range(-FAR, FAR), only_if(|it: Cloth| it.shape.is_none());
         /// The length and direction of a row.
-        across: Vec3 = vec3(1.5, 0.0, 0.0), Structural, unit("m"), range(-FAR, FAR);
+        across: Vec3 = vec3(1.5, 0.0, 0.0), Structural, unit("m"), range(-FAR, FAR), only_if(|it: Cloth| it.shape.is_none());
         /// From the first row to the last.
-        along: Vec3 = vec3(0.0, 0.0, 1.5), Structural, unit("m"), range(-FAR, FAR);
+        along: Vec3 = vec3(0.0, 0.0, 1.5), Structural, unit("m"), range(-FAR, FAR), only_if(|it: Cloth| it.shape.is_none());
         /// Points in a row.
-        columns: u32 = 32, Structural, range(2.0, 512.0);
+        columns: u32 = 32, Structural, range(2.0, 512.0), under("Solver"), only_if(|it: Cloth| it.shape.is_none());
         /// Rows of points.
-        rows: u32 = 32, Structural, range(2.0, 512.0);
+        rows: u32 = 32, Structural, range(2.0, 512.0), under("Solver"), only_if(|it: Cloth| it.shape.is_none());
         /// Constraints survive any mouse. Springs are true Hooke springs, and are slow when they are stiff.
-        solver: Solver = Solver::Constraints, Parameter;
+        solver: Solver = Solver::Constraints, Parameter, under("Solver");
         /// Gives its own density, stretch, shear, bend and give, wherever you leave those at their defaults.
         preset: Preset = Preset::Plain, Parameter;
         /// The mass of a square metre.
-        density: f32 = 0.2, Parameter, unit("kg/m²"), range(1e-9, 1e9);
+        density: f32 = 0.2, Parameter, unit("kg/m²"), range(1e-9, 1e9), under("Material");
         /// The force on a metre of its edge that would double its length.
-        stretch: f32 = 1e4, Parameter, unit("N/m"), range(1e-9, 1e15);
+        stretch: f32 = 1e4, Parameter, unit("N/m"), range(1e-9, 1e15), under("Material");
         /// Its resistance to being skewed.
-        shear: f32 = 20.0, Parameter, unit("N/m"), range(0.0, 1e15);
+        shear: f32 = 20.0, Parameter, unit("N/m"), range(0.0, 1e15), under("Material");
         /// Its resistance to bending.
-        bend: f32 = 2e-5, Parameter, unit("N·m"), range(0.0, 1e15);
+        bend: f32 = 2e-5, Parameter, unit("N·m"), range(0.0, 1e15), under("Material");
         /// The force against its motion through the air, for each square metre and each m/s.
-        damping: f32 = 0.1, Parameter, unit("kg/(m²·s)"), range(0.0, 1e12);
+        damping: f32 = 0.1, Parameter, unit("kg/(m²·s)"), range(0.0, 1e12), under("Material");
         /// The most that it can stretch between a point and a pin or the grip, as a part of its length.
-        give: f32 = 0.002, Parameter, range(0.0, 100.0);
+        give: f32 = 0.002, Parameter, range(0.0, 100.0), under("Material"), only_if(|it: Cloth| it.solver == Solver::Constraints);
         /// It stays half this far from obstacles.
-        thickness: f32 = 0.02, Parameter, unit("m"), range(0.0, 1e3);
+        thickness: f32 = 0.02, Parameter, unit("m"), range(0.0, 1e3), under("Contact");
         /// Coulomb's coefficient against what it touches.
-        friction: f32 = 0.4, Parameter, range(0.0, 100.0);
+        friction: f32 = 0.4, Parameter, range(0.0, 100.0), under("Contact");
         /// The strain at which it tears, or 0 for never. One that can tear has no limit of `give`.
-        tear: f32 = 0.0, Parameter, range(0.0, 100.0);
+        tear: f32 = 0.0, Parameter, range(0.0, 100.0), under("Material");
         /// On constraints, it collides with itself, and with each rope, cloth and soft body that has this on too.
-        collides: bool = false, Parameter;
+        collides: bool = false, Parameter, under("Contact"), only_if(|it: Cloth| it.solver == Solver::Constraints);
         /// Loose particles bounce off it, and push it.
-        catches: bool = true, Parameter;
+        catches: bool = true, Parameter, under("Contact");
         /// On constraints, the coefficient of the pressure on its faces in a wind, vortex or turbulence.
-        air: f32 = 1.2, Parameter, range(0.0, 100.0);
+        air: f32 = 1.2, Parameter, range(0.0, 100.0), under("Material"), only_if(|it: Cloth| it.solver == Solver::Constraints);
+        /// If it has rows: where each point starts, in `frame`. The other fields still give the shape at rest.
+        pose: Rows<Vertex> = Rows::default(), Structural, under("Start");
     }
 }
 
@@ -160,33 +164,35 @@ node! {
         /// Solid fills it with elastic material. Edges has springs along its edges and keeps its volume, and AllPairs has them between all pairs of up to 1,000 vertices.
         joins: Joins = Joins::Edges, Structural;
         /// Constraints survive any mouse. Springs are true Hooke springs, and are slow when they are stiff.
-        solver: Solver = Solver::Constraints, Parameter;
+        solver: Solver = Solver::Constraints, Parameter, under("Solver");
         /// Its whole mass, or that of each particle.
         mass: f32 = 1.0, Parameter, unit("kg"), range(1e-9, 1e12);
         /// For Edges and AllPairs: whether `mass` is for each particle.
-        per_particle: bool = false, Structural;
+        per_particle: bool = false, Structural, under("Material"), only_if(|it: SoftBody| it.joins != Joins::Solid);
         /// For Edges and AllPairs: Hooke's constant of each spring.
-        stiffness: f32 = 200.0, Parameter, unit("N/m"), range(0.0, 1e15);
+        stiffness: f32 = 200.0, Parameter, unit("N/m"), range(0.0, 1e15), only_if(|it: SoftBody| it.joins != Joins::Solid);
         /// For Edges and AllPairs: each spring's force against its change of length, for each m/s.
-        damping: f32 = 0.3, Parameter, unit("kg/s"), range(0.0, 1e12);
+        damping: f32 = 0.3, Parameter, unit("kg/s"), range(0.0, 1e12), under("Material"), only_if(|it: SoftBody| it.joins != Joins::Solid);
         /// For Edges and AllPairs: the part of a particle's speed into a surface that a bounce gives back.
-        elasticity: f32 = 0.3, Parameter, range(0.0, 1.0);
+        elasticity: f32 = 0.3, Parameter, range(0.0, 1.0), under("Contact"), only_if(|it: SoftBody| it.joins != Joins::Solid);
         /// Coulomb's coefficient against what it touches.
-        friction: f32 = 0.4, Parameter, range(0.0, 100.0);
+        friction: f32 = 0.4, Parameter, range(0.0, 100.0), under("Contact");
         /// For Solid: gives its own mass, young, poisson and damping_ratio, wherever you leave those at their defaults.
-        preset: Substance = Substance::Plain, Parameter;
+        preset: Substance = Substance::Plain, Parameter, only_if(|it: SoftBody| it.joins == Joins::Solid);
         /// For Solid: Young's modulus, or 0 to be as soft as jelly at any mass and size.
-        young: f32 = 0.0, Parameter, unit("Pa"), range(0.0, 1e15);
+        young: f32 = 0.0, Parameter, unit("Pa"), range(0.0, 1e15), only_if(|it: SoftBody| it.joins == Joins::Solid);
         /// For Solid: Poisson's ratio. Near 0.5 it keeps its volume, and at 0 it does not bulge.
-        poisson: f32 = 0.4, Parameter, range(0.0, 0.49);
+        poisson: f32 = 0.4, Parameter, range(0.0, 0.49), under("Material"), only_if(|it: SoftBody| it.joins == Joins::Solid);
         /// For Solid: the part of critical damping that its slowest wobble has, roughly.
-        damping_ratio: f32 = 0.08, Parameter, range(0.0, 10.0);
+        damping_ratio: f32 = 0.08, Parameter, range(0.0, 10.0), under("Material"), only_if(|it: SoftBody| it.joins == Joins::Solid);
         /// For Solid: cells along its longest side.
-        resolution: u32 = 10, Structural, range(1.0, 48.0);
+        resolution: u32 = 10, Structural, range(1.0, 48.0), under("Solver"), only_if(|it: SoftBody| it.joins == Joins::Solid);
         /// On constraints, it collides with each rope, cloth and soft body that has this on too.
-        collides: bool = false, Parameter;
+        collides: bool = false, Parameter, under("Contact"), only_if(|it: SoftBody| it.solver == Solver::Constraints);
         /// Loose particles bounce off it, and push it.
-        catches: bool = false, Parameter;
+        catches: bool = false, Parameter, under("Contact");
+        /// If it has rows: where each point starts, in `frame`. The other fields still give the shape at rest.
+        pose: Rows<Vertex> = Rows::default(), Structural, under("Start");
     }
 }
 
@@ -252,7 +258,7 @@ node! {
 
 choice! { Points { Start, Corners, Edge, Side, Listed, Inside } }
 
-node! {
+timed! {
     /// Holds points where they are, or carries them with a frame.
     Pin {
         /// The particles to hold some of.
@@ -262,8 +268,8 @@ node! {
         /// Start is a rope's first end or a cloth's first two corners, Edge is its first row, and Side its first column.
         points: Points = Points::Start, Structural;
         /// For Listed: the numbers of the points, from 0.
-        indices: Arc<[u32]> = Arc::default(), Structural;
+        indices: Arc<[u32]> = Arc::default(), Structural, only_if(|it: Pin| it.points == Points::Listed);
         /// For Inside: the shape, in the pin's frame, that the points are in when it takes hold.
-        region: Wire = None, Structural, takes(Socket::Shape);
+        region: Wire = None, Structural, takes(Socket::Shape), only_if(|it: Pin| it.points == Points::Inside);
     }
 }

@@ -36,15 +36,15 @@ node! {
         /// At a distance d it pulls with strength / (constant + linear·d + quadratic·d²). Negative repels.
         strength: f32 = 0.0, Parameter, unit("N");
         /// The attenuation at any distance.
-        constant: f32 = 1.0, Parameter, at_least(0.0);
+        constant: f32 = 1.0, Parameter, at_least(0.0), under("Attenuation");
         /// The attenuation that grows with distance.
-        linear: f32 = 0.0, Parameter, unit("1/m"), at_least(0.0);
+        linear: f32 = 0.0, Parameter, unit("1/m"), at_least(0.0), under("Attenuation");
         /// The attenuation that grows with its square.
-        quadratic: f32 = 0.0, Parameter, unit("1/m²"), at_least(0.0);
+        quadratic: f32 = 0.0, Parameter, unit("1/m²"), at_least(0.0), under("Attenuation");
         /// Removes the particles that meet it. Points of rope and cloth are never absorbed.
         absorbs: bool = true, Parameter;
         /// For a point or a line: how near counts as meeting it.
-        reach: f32 = 0.05, Parameter, unit("m"), range(0.0, FAR), undriven();
+        reach: f32 = 0.05, Parameter, unit("m"), range(0.0, FAR), undriven(), only_if(|it: Sink| it.absorbs);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::scene::Scene;
 /// Declares a node whose first field chooses the particles that it acts on.
 macro_rules! force {
     (#[doc = $help:literal] $Name:ident { $($own:tt)* }) => {
-        node! {
+        timed! {
             #[doc = $help] $Name {
                 /// The particles that it acts on.
                 targets: Wires = Wires::default(), Parameter, takes(Socket::Particles);
@@ -99,13 +99,38 @@ force! {
     }
 }
 
+force! {
+    /// Pulls each particle towards a point, or the closest point of a shape, as a damped spring would. It pulls alike at any mass.
+    Goal {
+        /// The shape to gather on. With none, the goal is `position`.
+        shape: Wire = None, Parameter, takes(Socket::Shape);
+        /// Places and moves the goal.
+        frame: Wire = None, Parameter, takes(Socket::Frame);
+        /// The point to gather at.
+        position: Vec3 = Vec3::Y, Parameter, unit("m"), range(-FAR, FAR), only_if(|it: Goal| it.shape.is_none());
+        /// The time of one swing about the goal, with no damping. A shorter one pulls harder.
+        period: f32 = 1.0, Parameter, unit("s"), range(1e-6, 1e9), undriven();
+        /// The part of critical damping. At 1 a particle arrives soonest without overshooting.
+        damping_ratio: f32 = 1.0, Parameter, range(0.0, 100.0);
+        /// Multiplies the pull and the damping, to fade them in or out.
+        strength: f32 = 1.0, Parameter, range(0.0, 1.0);
+    }
+}
+
 impl Scene {
     /// Whether the scene seems to be made for attraction, and has none: nothing else acts on its
     /// particles from afar, and one is heavy enough to move another.
     pub(crate) fn lacks_attraction(&self) -> bool {
         /// A mass in kg whose pull, a metre away, is about a ten thousandth of the Earth's gravity.
         const HEAVY: f32 = 1e7;
-        let forces = [Attraction::kind, Gravity::kind, Wind::kind, Vortex::kind, Turbulence::kind];
+        let forces = [
+            Attraction::kind,
+            Gravity::kind,
+            Wind::kind,
+            Vortex::kind,
+            Turbulence::kind,
+            Goal::kind,
+        ];
         let forces = forces.map(|kind| kind());
         if self.nodes().iter().any(|node| forces.contains(&node.kind)) {
             return false;

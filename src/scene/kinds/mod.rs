@@ -1,5 +1,21 @@
 //! Every kind of node, and its fields.
 
+/// Declares a node that acts only between two times.
+macro_rules! timed {
+    (#[doc = $help:literal] $Name:ident $(makes $socket:ident)? { $($own:tt)* }) => {
+        node! {
+            #[doc = $help] $Name $(makes $socket)? {
+                $($own)*
+                /// When it begins to act, to the nearest step. At 0 it acts in the pre-roll too.
+                start: f32 = 0.0, Parameter, unit("s"), at_least(0.0), undriven();
+                /// When it stops, or 0 for never.
+                stop: f32 = 0.0, Parameter, unit("s"), at_least(0.0), undriven();
+            }
+        }
+    };
+}
+
+mod annotations;
 mod bodies;
 mod contact;
 mod crowds;
@@ -15,6 +31,7 @@ mod stage;
 
 use glam::{Vec3, vec3};
 
+pub use annotations::*;
 pub use bodies::*;
 pub use contact::*;
 pub use crowds::*;
@@ -42,7 +59,15 @@ pub(crate) const CATEGORIES: &[Category] = &[
     ("Contact", &[Obstacle::kind, Sink::kind, Bounds::kind]),
     (
         "Forces",
-        &[Gravity::kind, Drag::kind, Wind::kind, Vortex::kind, Turbulence::kind, Attraction::kind],
+        &[
+            Gravity::kind,
+            Drag::kind,
+            Wind::kind,
+            Vortex::kind,
+            Turbulence::kind,
+            Attraction::kind,
+            Goal::kind,
+        ],
     ),
     (
         "Shapes",
@@ -78,6 +103,7 @@ pub(crate) const CATEGORIES: &[Category] = &[
         ],
     ),
     ("Stage", &[Look::kind, Camera::kind, Light::kind, Sequence::kind, Probe::kind]),
+    ("Graph", &[NodeGroup::kind, Note::kind]),
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Kind> {

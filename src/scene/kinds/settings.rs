@@ -56,22 +56,22 @@ node! {
         /// Simulated time from one state to the next.
         step: f64 = 1.0 / 60.0, Structural, unit("s"), range(1e-6, 1e6);
         /// Parts that each step is cut into. Auto and Adaptive add more where they need them.
-        substeps: u32 = 1, Parameter, range(1.0, 10_000.0);
+        substeps: u32 = 1, Parameter, range(1.0, 10_000.0), under("Run");
         /// The method for particles and springs. Rope and cloth run on constraints instead.
         integrator: Integrator = Integrator::Auto, Parameter;
         /// The error that Adaptive allows in a substep, relative to 1 + the size of the value.
-        tolerance: f32 = 1e-5, Parameter, range(1e-7, 1.0), undriven();
+        tolerance: f32 = 1e-5, Parameter, range(1e-7, 1.0), undriven(), only_if(|it: Settings| it.integrator == Integrator::Adaptive);
         /// Chooses the random numbers of every node.
-        seed: u32 = 0, Structural, range(0.0, MAX_SEED);
+        seed: u32 = 0, Structural, range(0.0, MAX_SEED), under("Run");
         /// The length of an export, and of a run from the command line.
         duration: f32 = 5.0, Cosmetic, unit("s"), range(0.0, 1e9), undriven();
         /// Time that is simulated before frame 0, so that a fountain is already playing.
-        pre_roll: f32 = 0.0, Structural, unit("s"), range(0.0, 600.0);
+        pre_roll: f32 = 0.0, Structural, unit("s"), range(0.0, 600.0), under("Run");
         /// Sources stop emitting while this many particles are alive, and fills are cut short to keep within it.
-        particle_limit: u32 = 10_000_000, Parameter, range(0.0, 1e9);
+        particle_limit: u32 = 10_000_000, Parameter, range(0.0, 1e9), under("Run");
         /// The colour behind everything.
-        background: Colour = Colour(vec3(0.09, 0.1, 0.125)), Cosmetic, undriven();
+        background: Colour = Colour(vec3(0.09, 0.1, 0.125)), Cosmetic, undriven(), under("Picture");
         /// Light that reaches every surface.
-        ambient: Colour = Colour(vec3(0.5, 0.53, 0.6)), Cosmetic, undriven();
+        ambient: Colour = Colour(vec3(0.5, 0.53, 0.6)), Cosmetic, undriven(), under("Picture");
     }
 }

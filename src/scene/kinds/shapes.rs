@@ -180,7 +180,7 @@ node! {
 choice! { Axis { X, Y, Z } }
 
 record! {
-    /// A row of the vertices of a mesh that has no file.
+    /// A row of the vertices of a mesh that has no file, or of a body's pose.
     Vertex {
         /// Where it is.
         position: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
@@ -213,9 +213,9 @@ node! {
         /// Moves it, after the rest.
         offset: Vec3 = Vec3::ZERO, Structural, unit("m"), range(-FAR, FAR);
         /// The corners of its triangles, if it has no file.
-        vertices: Rows<Vertex> = Rows::default(), Structural;
+        vertices: Rows<Vertex> = Rows::default(), Structural, only_if(|it: TriangleMesh| it.file.as_os_str().is_empty());
         /// Its triangles, if it has no file.
-        faces: Rows<Face> = Rows::default(), Structural;
+        faces: Rows<Face> = Rows::default(), Structural, only_if(|it: TriangleMesh| it.file.as_os_str().is_empty());
     }
 }
 

@@ -47,6 +47,8 @@ node! {
     }
 }
 
+choice! { Ease { Inherit, Smooth, Rest, Linear, Hold } }
+
 record! {
     /// A row of the table of a `Keyframes` node.
     Key {
@@ -54,6 +56,8 @@ record! {
         time: f32 = 0.0, Structural, unit("s");
         /// The value then.
         value: Level = ZERO, Structural;
+        /// Smooth passes through without stopping or overshooting, Rest slows to a stop, Linear has straight lines on both sides, and Hold keeps the value until the next key.
+        ease: Ease = Ease::Inherit, Structural;
     }
 }
 
@@ -62,7 +66,7 @@ node! {
     Keyframes makes Signal {
         /// The times and values, in any order.
         keys: Rows<Key> = Rows::default(), Parameter;
-        /// Eases out of each key and into the next.
+        /// What a key with the ease Inherit has: Rest if this is on, and Linear if not.
         smooth: bool = true, Parameter;
         /// Starts again after the last key.
         repeat: bool = false, Parameter;

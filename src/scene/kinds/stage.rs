@@ -61,50 +61,50 @@ node! {
         colour: Colour = Colour(vec3(0.8, 0.82, 0.85)), Cosmetic;
         /// 0 is invisible, and 1 hides what is behind.
         opacity: f32 = 1.0, Cosmetic, range(0.0, 1.0);
-        /// A particle's width, or a spring's. At 0 it is a few pixels, however far away it is.
+        /// A particle's width, or a spring's. At 0 it is a few pixels, however far away it is. Left at its default, a particle that has a `radius` is drawn at that.
         size: f32 = 0.04, Cosmetic, unit("m"), range(0.0, FAR);
         /// Alpha covers what is behind by its opacity, Opaque wholly, and Additive adds its light to it.
-        blend: Blend = Blend::Alpha, Cosmetic;
+        blend: Blend = Blend::Alpha, Cosmetic, under("Surface");
         /// A PNG, JPEG, BMP or PPM picture that multiplies the colour of a sprite or a surface.
         texture: Arc<Path> = Arc::from(Path::new("")), Cosmetic, file(TEXTURE_EXTENSIONS);
         /// Changes each particle as it goes from 0 to 1 of `over`.
-        gradient: Rows<Stop> = Rows::default(), Cosmetic;
+        gradient: Rows<Stop> = Rows::default(), Cosmetic, under("Gradient");
         /// What the gradient follows: the part of its life that has passed, its age, its speed, or its distance from the nearest obstacle.
-        over: Over = Over::Life, Cosmetic;
+        over: Over = Over::Life, Cosmetic, under("Gradient");
         /// The age, speed or distance at which the gradient ends. Particles that never expire use it as their life.
-        span: f32 = 5.0, Cosmetic, at_least(1e-6);
+        span: f32 = 5.0, Cosmetic, at_least(1e-6), under("Gradient");
         /// How strong its highlights are.
-        shine: f32 = 0.2, Cosmetic, range(0.0, 1.0);
+        shine: f32 = 0.2, Cosmetic, range(0.0, 1.0), under("Surface");
         /// How tight its highlights are: Blinn's exponent.
-        gloss: f32 = 70.0, Cosmetic, range(1.0, 1e4);
+        gloss: f32 = 70.0, Cosmetic, range(1.0, 1e4), under("Surface");
         /// Light of its own, which needs no lamp.
-        glow: Colour = Colour(Vec3::ZERO), Cosmetic;
+        glow: Colour = Colour(Vec3::ZERO), Cosmetic, under("Surface");
         /// The brightness of a soft glow in the air around each particle.
-        halo: f32 = 0.0, Cosmetic, range(0.0, 1.0);
+        halo: f32 = 0.0, Cosmetic, range(0.0, 1.0), under("Effects");
         /// The number of its last steps through which each particle leaves a fading line.
-        trail: u32 = 0, Cosmetic, range(0.0, MAX_TRAIL as f32);
+        trail: u32 = 0, Cosmetic, range(0.0, MAX_TRAIL as f32), under("Effects");
         /// For Streaks: the time that the shutter is open.
-        shutter: f32 = 0.03, Cosmetic, unit("s"), range(0.0, 1e6);
+        shutter: f32 = 0.03, Cosmetic, unit("s"), range(0.0, 1e6), only_if(|it: Look| it.draw == Draw::Streaks);
         /// How quickly a sprite turns, or a shape rolls about its heading. Each has its own start and sense.
-        spin: f32 = 0.0, Cosmetic, unit("°/s"), range(0.0, 1e6), undriven();
+        spin: f32 = 0.0, Cosmetic, unit("°/s"), range(0.0, 1e6), undriven(), under("Effects"), only_if(|it: Look| matches!(it.draw, Draw::Sprites | Draw::Shapes | Draw::Birds | Draw::Fish));
         /// For Shapes: what to draw, fitted to `size`. Several are shown in turn.
-        shapes: Wires = Wires::default(), Cosmetic, takes(Socket::Shape);
+        shapes: Wires = Wires::default(), Cosmetic, takes(Socket::Shape), only_if(|it: Look| it.draw == Draw::Shapes);
         /// The axis of those shapes that points along the velocity.
-        forward: Axis = Axis::Z, Cosmetic;
+        forward: Axis = Axis::Z, Cosmetic, only_if(|it: Look| it.draw == Draw::Shapes);
         /// Wing beats, tail beats or rounds of the shapes in a second. Each particle has its own phase.
-        beat: f32 = 3.0, Cosmetic, unit("1/s"), range(0.0, 1e3), undriven();
+        beat: f32 = 3.0, Cosmetic, unit("1/s"), range(0.0, 1e3), undriven(), only_if(|it: Look| matches!(it.draw, Draw::Shapes | Draw::Birds | Draw::Fish));
         /// Looks that each give a particle their colours, highlights and texture, for an equal slice of its life.
-        materials: Wires = Wires::default(), Cosmetic, takes(Socket::Look);
+        materials: Wires = Wires::default(), Cosmetic, takes(Socket::Look), under("Cycles");
         /// For a flipbook: the pictures across a sprite's texture, which are shown in turn over its life.
-        columns: u32 = 1, Cosmetic, range(1.0, 64.0);
+        columns: u32 = 1, Cosmetic, range(1.0, 64.0), under("Cycles"), only_if(|it: Look| it.draw == Draw::Sprites);
         /// The rows of those pictures.
-        rows: u32 = 1, Cosmetic, range(1.0, 64.0);
+        rows: u32 = 1, Cosmetic, range(1.0, 64.0), under("Cycles"), only_if(|it: Look| it.draw == Draw::Sprites);
         /// Rounds of the materials or the flipbook in a life, or repeats of the texture across a surface.
-        repeats: f32 = 1.0, Cosmetic, range(0.0, 1e6);
+        repeats: f32 = 1.0, Cosmetic, range(0.0, 1e6), under("Cycles");
         /// Shades each triangle of a body flat.
-        faceted: bool = false, Cosmetic;
+        faceted: bool = false, Cosmetic, under("Surface");
         /// If above 0, a cloth or a soft body turns yellow and then red as it nears this strain.
-        strain: f32 = 0.0, Cosmetic, range(0.0, 100.0);
+        strain: f32 = 0.0, Cosmetic, range(0.0, 100.0), under("Surface");
     }
 }
 
@@ -135,15 +135,15 @@ node! {
         /// Carries the camera.
         frame: Wire = None, Cosmetic, takes(Socket::Frame);
         /// Particles, one of which it rides in place of a frame. Its -Z is then along the velocity, and +Y towards the turn.
-        rides: Wire = None, Parameter, takes(Socket::Particles);
+        rides: Wire = None, Parameter, takes(Socket::Particles), under("Riding");
         /// The number of the particle to ride, from 0 in order of birth. While that is not alive, it rides another.
-        index: u32 = 0, Parameter;
+        index: u32 = 0, Parameter, under("Riding"), only_if(|it: Camera| it.rides.is_some());
         /// Which other: always the Next in order that is alive, or the Newest, for as long as that lives.
-        then: Successor = Successor::Next, Parameter;
+        then: Successor = Successor::Next, Parameter, under("Riding"), only_if(|it: Camera| it.rides.is_some());
         /// While riding: where it sits, from the particle.
-        seat: Vec3 = vec3(0.0, 0.1, 0.4), Cosmetic, unit("m"), range(-FAR, FAR);
+        seat: Vec3 = vec3(0.0, 0.1, 0.4), Cosmetic, unit("m"), range(-FAR, FAR), under("Riding"), only_if(|it: Camera| it.rides.is_some());
         /// While riding: it looks at the particle, and not straight ahead, and comes closer where an obstacle is between them.
-        chases: bool = false, Cosmetic;
+        chases: bool = false, Cosmetic, under("Riding"), only_if(|it: Camera| it.rides.is_some());
         /// Where it is.
         position: Vec3 = vec3(3.0, 2.5, 5.0), Cosmetic, unit("m"), range(-FAR, FAR);
         /// The point that it looks at.
@@ -152,6 +152,8 @@ node! {
         up: Vec3 = Vec3::Y, Cosmetic;
         /// The angle that the shorter side of the picture takes in.
         field_of_view: f32 = 35.0, Cosmetic, unit("°"), range(0.01, 175.0);
+        /// Has no perspective: everything has the size that it would have at `target`.
+        orthographic: bool = false, Cosmetic;
     }
 }
 
@@ -169,17 +171,17 @@ node! {
         /// Multiplies its brightness.
         intensity: f32 = 1.0, Cosmetic, range(0.0, 1e9);
         /// The way that it shines, unless it is a point.
-        direction: Vec3 = vec3(-3.0, -6.0, -4.0), Cosmetic;
+        direction: Vec3 = vec3(-3.0, -6.0, -4.0), Cosmetic, only_if(|it: Light| it.lamp != Lamp::Point);
         /// Where it is, unless it is directional.
-        position: Vec3 = vec3(2.0, 4.0, 3.0), Cosmetic, unit("m"), range(-FAR, FAR);
+        position: Vec3 = vec3(2.0, 4.0, 3.0), Cosmetic, unit("m"), range(-FAR, FAR), only_if(|it: Light| it.lamp != Lamp::Directional);
         /// At a distance d, its light is divided by x + y·d + z·d².
-        attenuation: Vec3 = Vec3::X, Cosmetic, at_least(0.0);
+        attenuation: Vec3 = Vec3::X, Cosmetic, at_least(0.0), only_if(|it: Light| it.lamp != Lamp::Directional);
         /// Half the width of a spot's cone.
-        angle: f32 = 30.0, Cosmetic, unit("°"), range(0.0, 180.0);
+        angle: f32 = 30.0, Cosmetic, unit("°"), range(0.0, 180.0), only_if(|it: Light| it.lamp == Lamp::Spot);
         /// The power of the cosine by which a spot fades away from its axis.
-        falloff: f32 = 0.0, Cosmetic, range(0.0, 1000.0);
+        falloff: f32 = 0.0, Cosmetic, range(0.0, 1000.0), only_if(|it: Light| it.lamp == Lamp::Spot);
         /// Half the width of an area lamp's disc.
-        radius: f32 = 0.5, Cosmetic, unit("m"), range(0.0, FAR);
+        radius: f32 = 0.5, Cosmetic, unit("m"), range(0.0, FAR), only_if(|it: Light| it.lamp == Lamp::Area);
         /// Whether it may be the lamp that casts shadows.
         shadows: bool = true, Cosmetic;
     }

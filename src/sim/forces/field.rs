@@ -3,18 +3,47 @@
 use glam::{DAffine3, DVec3, Vec3};
 
 use crate::geometry::Shape;
-use crate::scene::kinds::{Sink, Turbulence, Vortex};
+use crate::scene::kinds::{Goal, Sink, Turbulence, Vortex};
 use crate::sim::math::CurlNoise;
 use crate::sim::math::lanes::*;
 use crate::sim::model::{Force, Role};
 use crate::sim::state::Poses;
 
-/// A sink's pull.
-struct SinkPull {
+/// A pull towards the closest point of a shape.
+struct Pull {
     shape: Shape,
     world_from_local: DAffine3,
     local_from_world: DAffine3,
-    sink: Sink,
+    law: PullLaw,
+}
+
+enum PullLaw {
+    Sink(Sink),
+    /// The acceleration for each metre of distance, in 1/s².
+    Goal(f32),
+}
+
+impl Pull {
+    /// `None` if the pose has flattened the shape.
+    fn new(shape: Shape, pose: DAffine3, law: PullLaw) -> Option<Self> {
+        let local_from_world = Some(pose.inverse()).filter(DAffine3::is_finite)?;
+        Some(Self { shape, world_from_local: pose, local_from_world, law })
+    }
+
+    /// Its force in newtons.
+    fn force(&self, position: DVec3, mass: f64) -> DVec3 {
+        let closest = self.shape.closest(self.local_from_world.transform_point3(position));
+        let towards = self.world_from_local.matrix3 * closest.normal * -closest.distance;
+        match &self.law {
+            PullLaw::Goal(stiffness) => towards * (f64::from(*stiffness) * mass),
+            PullLaw::Sink(sink) => {
+                let (distance, [a, b, c]) =
+                    (towards.length(), [sink.constant, sink.linear, sink.quadratic].map(f64::from));
+                let attenuation = (a + distance * (b + distance * c)).max(1e-12);
+                towards.normalize_or_zero() * (f64::from(sink.strength) / attenuation)
+            }
+        }
+    }
 }
 
 /// All that acts on one group during a step. Signals and frames are read half-way through it.
@@ -31,9 +60,11 @@ pub struct Field {
     /// The coefficients of drag, in kg/s and kg/m.
     linear: f32,
     quadratic: f32,
+    /// The rate at which goals slow a particle, in 1/s.
+    damping: f32,
     vortices: Vec<Vortex>,
     eddies: Vec<CurlNoise>,
-    pulls: Vec<SinkPull>,
+    pulls: Vec<Pull>,
 }
 
 /// What a field does to eight particles.
@@ -58,10 +89,10 @@ impl Field {
         self.eddies.clear();
         self.pulls.clear();
         (self.gravity, self.wind, self.has_flow) = Default::default();
-        (self.coupling, self.linear, self.quadratic) = Default::default();
+        (self.coupling, self.linear, self.quadratic, self.damping) = Default::default();
         let model = poses.model;
         let time = poses.time + model.settings.step / 2.0;
-        for force in model.forces.on(group) {
+        for force in model.forces.on(group).filter(|force| force.schedule().includes(time)) {
             let coupling = match force {
                 // Boids fly, so gravity does not act on them.
                 Force::Gravity(_) if model.is_flocking(group) => 0.0,
@@ -88,24 +119,39 @@ impl Field {
                     self.eddies.push(CurlNoise::new(seeds, speed, size, period, poses.time));
                     coupling
                 }
+                Force::Goal(goal) => {
+                    self.add_goal(poses, goal.at(time));
+                    0.0
+                }
             };
             self.coupling = self.coupling.max(coupling);
-            self.has_flow |= !matches!(force, Force::Gravity(_) | Force::Drag(_));
+            self.has_flow |= !matches!(force, Force::Gravity(_) | Force::Drag(_) | Force::Goal(_));
         }
         for collider in model.sinks.on(group).map(|&index| &model.colliders[index]) {
             let Role::Sink(sink) = &collider.role else { continue };
             let (sink, pose) =
                 (sink.at(time), poses.at(collider.place.frame, model.settings.step / 2.0));
-            if sink.strength != 0.0 && pose.inverse().is_finite() {
-                let shape = collider.place.shape.clone();
-                self.pulls.push(SinkPull {
-                    shape,
-                    world_from_local: pose,
-                    local_from_world: pose.inverse(),
-                    sink,
-                });
+            if sink.strength != 0.0 {
+                self.pulls.extend(Pull::new(
+                    collider.place.shape.clone(),
+                    pose,
+                    PullLaw::Sink(sink),
+                ));
             }
         }
+    }
+
+    fn add_goal(&mut self, poses: Poses, goal: Goal) {
+        let (model, frequency) = (poses.model, std::f32::consts::TAU / goal.period);
+        let shape = goal.shape.and_then(|shape| model.shapes.get(&shape).cloned());
+        let pose = poses.at(model.frame_of(goal.frame), model.settings.step / 2.0);
+        let law = PullLaw::Goal(goal.strength * frequency * frequency);
+        self.pulls.extend(Pull::new(
+            shape.unwrap_or(Shape::Point(goal.position.into())),
+            pose,
+            law,
+        ));
+        self.damping += 2.0 * goal.strength * goal.damping_ratio * frequency;
     }
 
     /// Whether the acceleration is the same everywhere, apart from linear drag.
@@ -125,7 +171,7 @@ impl Field {
     /// The same for cloth, which feels a flow through its faces and not through the coupling.
     #[inline(always)]
     pub fn own_drag_rate<T: Scalar>(&self, drag: T, mass: T) -> T {
-        (drag + drag.broadcast(self.linear)) / mass
+        (drag + drag.broadcast(self.linear)) / mass + mass.broadcast(self.damping)
     }
 
     /// The velocity of the wind and the turbulence, `elapsed` seconds into the step.
@@ -195,7 +241,7 @@ impl Field {
         if !self.pulls.is_empty() {
             let mut force = [[0.0; LANES]; 3];
             for lane in each_lane(inverse_mass.simd_gt(0.0).to_bitmask()) {
-                set(&mut force, lane, self.pull(position.lane(lane).into()).as_vec3());
+                set(&mut force, lane, self.pull(position.lane(lane), inverse_mass[lane]));
             }
             response.acceleration =
                 response.acceleration + Lanes3::load(simd, &force, 0) * inverse_mass;
@@ -203,16 +249,9 @@ impl Field {
         response
     }
 
-    /// The sinks' force in newtons.
-    fn pull(&self, position: DVec3) -> DVec3 {
-        let pull = |SinkPull { shape, world_from_local, local_from_world, sink }: &SinkPull| {
-            let closest = shape.closest(local_from_world.transform_point3(position));
-            let towards = world_from_local.matrix3 * closest.normal * -closest.distance;
-            let (distance, [a, b, c]) =
-                (towards.length(), [sink.constant, sink.linear, sink.quadratic].map(f64::from));
-            let attenuation = (a + distance * (b + distance * c)).max(1e-12);
-            towards.normalize_or_zero() * (f64::from(sink.strength) / attenuation)
-        };
-        self.pulls.iter().map(pull).sum()
+    /// The force of the sinks and the goals, in newtons.
+    fn pull(&self, position: Vec3, inverse_mass: f32) -> Vec3 {
+        let mass = 1.0 / f64::from(inverse_mass);
+        self.pulls.iter().map(|pull| pull.force(position.into(), mass)).sum::<DVec3>().as_vec3()
     }
 }

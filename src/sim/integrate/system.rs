@@ -275,7 +275,8 @@ fn attractions<'a>(
     led.filter_map(|(attraction, groups)| {
         let joined = parts.iter().filter(|part| groups.binary_search(&part.group).is_ok());
         let slots = joined.flat_map(|part| part.slots.clone());
-        slots.clone().nth(1).map(|_| (attraction.at(context.time + context.dt / 2.0), slots))
+        slots.clone().nth(1)?;
+        Some((attraction.acting_at(context.time + context.dt / 2.0)?, slots))
     })
 }
 

@@ -169,5 +169,5 @@ fn attraction_energy(world: &World, cpu: Cpu) -> f64 {
         // That between two fixed particles can never be released.
         energy_among(1.0) - energy_among(0.0)
     };
-    model.attractions.iter().map(of).sum()
+    model.attractions.iter().filter(|own| own.0.schedule.includes(world.midstep())).map(of).sum()
 }

@@ -12,6 +12,7 @@ use super::groups::{GroupModel, Origin, Recipe, check_fill};
 use super::influences::{
     BoundsModel, Collider, FlockModel, Force, MudModel, PinModel, Role, SpringsModel,
 };
+use super::schedule::Schedule;
 use super::shapes::{MeshFiles, Meshes, Place, build_shape};
 use super::signal::Signals;
 use super::soft_body::check_soft_body;
@@ -19,14 +20,17 @@ use super::targeted::Targets;
 use super::ties::TieKind;
 use crate::geometry::{Mesh, Shape, Side};
 use crate::scene::kinds::{
-    Attraction, Ball, Body, Bounds, Cloth, Fill, Flock, Frame, Joint, Leaving, Link, Mud, Obstacle,
-    Pin, Points, RigidBody, Rope, Settings, Sink, SoftBody, Source, Springs, Trigger, Wire,
+    Attraction, Ball, Body, Bounds, Cloth, Fill, Flock, Frame, Goal, Leaving, Mud, Obstacle, Pin,
+    Points, RigidBody, Rope, Settings, Sink, SoftBody, Source, Springs, Trigger, Wire,
 };
 use crate::scene::{Class, Node, NodeId, Scene, Socket};
 use crate::sim::math::MAX_SIGNAL_COST;
 
 /// That of the smallest ball, in metres.
 const MIN_RADIUS: f32 = 1e-6;
+
+/// A goal's pull is found once in a step, so a swing about it must take at least this many.
+const STEPS_IN_A_SWING: f64 = 10.0;
 
 impl Model {
     pub fn new(scene: Arc<Scene>, meshes: Arc<Meshes>) -> Self {
@@ -146,6 +150,7 @@ impl Model {
                 "with it, bodies would have {points} points, more than the limit of {limit}: make them coarser, or raise `particle_limit`"
             ));
         }
+        origin.check_pose()?;
         self.body_points = points;
         self.group_indices.insert(node.id, self.groups.len());
         self.groups.push(GroupModel { recipe: self.recipe(node), origin });
@@ -153,6 +158,10 @@ impl Model {
     }
 
     fn add_influence(&mut self, node: &Arc<Node>, signals: &Signals) -> Result<(), String> {
+        let schedule = Schedule::of(node);
+        if schedule.is_empty() {
+            return Err("it would never act: make its `stop` later than its `start`, or 0".into());
+        }
         if let Some(obstacle) = signals.drive::<Obstacle>(node) {
             let place = self.place(obstacle.base.shape, obstacle.base.frame)?;
             self.add_collider(node.id, place, Targets::default(), Role::Obstacle(obstacle));
@@ -198,7 +207,7 @@ impl Model {
                 }
                 _ => {}
             }
-            self.pins.push(PinModel { recipe: self.recipe(node), pin, group, frame });
+            self.pins.push(PinModel { recipe: self.recipe(node), pin, group, frame, schedule });
         } else if let Some(kind) = (signals.drive(node).map(TieKind::Link))
             .or_else(|| signals.drive(node).map(TieKind::Joint))
         {
@@ -218,9 +227,22 @@ impl Model {
             let groups = self.loose(&mud.base.targets);
             self.muds.push(&groups.iter().copied().collect(), MudModel { groups, mud });
         } else if let Some((force, targets)) = Force::new(node, signals) {
+            if let Force::Goal(goal) = &force {
+                self.check_goal(&goal.base)?;
+            }
             self.forces.push(&self.targets(&targets), force);
         }
         Ok(())
+    }
+
+    fn check_goal(&self, goal: &Goal) -> Result<(), String> {
+        goal.shape.map(|shape| self.place(Some(shape), None)).transpose()?;
+        match (STEPS_IN_A_SWING * self.settings.step) as f32 {
+            least if goal.period < least => Err(format!(
+                "the step cannot follow so quick a swing: make its `period` at least {least} s, or shorten the step"
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn place(&self, shape: Wire, frame: Wire) -> Result<Place, String> {
@@ -277,9 +299,7 @@ impl Model {
 
     fn recipe(&self, node: &Arc<Node>) -> Recipe {
         let built_on = node.fields().filter(|(field, _)| {
-            // The frame of a pin or a tie carries it, where any other only places it at the start.
-            let is_carried = node.is::<Pin>() || node.is::<Link>() || node.is::<Joint>();
-            let places = field.socket == Some(Socket::Frame) && !is_carried;
+            let places = field.socket == Some(Socket::Frame) && !node.is_carried();
             field.class == Class::Structural && (field.socket == Some(Socket::Shape) || places)
         });
         let shapes =

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3, Vec3};
 
 use super::shapes::Place;
 use super::signal::Driven;
+use super::topology::Topology;
 use crate::geometry::{Mesh, Shape};
 use crate::scene::kinds::{
     Ball, Cloth, Fill, Frame, Joins, Particles, Pattern, RigidBody, Rope, SoftBody, Solver, Source,
+    Vertex, Wire,
 };
-use crate::scene::{Class, Node};
+use crate::scene::{Class, Node, Rows};
 
 /// The nodes that the initial state of a group or a pin is built from: its own, then its shapes
 /// and its frame. An edit rebuilds that state only if it changes their structural fields.
@@ -50,6 +52,44 @@ pub enum Origin {
 }
 
 impl Origin {
+    /// For a rope, a cloth or a soft body: its frame, and its field `pose`.
+    pub fn start_pose(&self) -> Option<(Wire, &Rows<Vertex>)> {
+        match self {
+            Self::Rope(Driven { base, .. }) => Some((base.frame, &base.pose)),
+            Self::Cloth(Driven { base, .. }, _) => Some((base.frame, &base.pose)),
+            Self::Soft(Driven { base, .. }, _) => Some((base.frame, &base.pose)),
+            _ => None,
+        }
+    }
+
+    /// For the same: its topology, and its points at rest in a frame with this pose.
+    pub fn at_rest(&self, pose: &DAffine3) -> Option<(Topology, Vec<Vec3>)> {
+        Some(match self {
+            Self::Rope(rope) => Topology::rope(&rope.base, pose),
+            Self::Cloth(cloth, None) => Topology::cloth(&cloth.base, pose),
+            Self::Cloth(_, Some(mesh)) => Topology::cloth_of(mesh, pose),
+            Self::Soft(soft, mesh) if soft.base.joins == Joins::Solid => {
+                Topology::solid(&soft.base, mesh, pose)
+            }
+            Self::Soft(soft, mesh) => Topology::soft(&soft.base, mesh, pose),
+            _ => return None,
+        })
+    }
+
+    /// An error unless its `pose` is empty, or has a row for each point.
+    pub(super) fn check_pose(&self) -> Result<(), String> {
+        let rows = self.start_pose().map_or(0, |(_, pose)| pose.iter().len());
+        let points = match self {
+            _ if rows == 0 => 0,
+            Self::Rope(_) | Self::Cloth(_, None) => self.body_points(),
+            _ => self.at_rest(&DAffine3::IDENTITY).map_or(0, |(_, points)| points.len()),
+        };
+        if rows == points {
+            return Ok(());
+        }
+        Err(format!("its `pose` has {rows} rows, and it has {points} points: clear the pose"))
+    }
+
     /// At most how many points its body has, or 0 if it makes loose particles.
     pub fn body_points(&self) -> usize {
         match self {

@@ -1,13 +1,14 @@
 //! The nodes that act on particles: forces, colliders, springs, pins, bounds, flocks and mud.
 
 use super::groups::Recipe;
+use super::schedule::Schedule;
 use super::shapes::Place;
 use super::signal::{Driven, Signals};
 use super::targeted::Targets;
 use crate::geometry::Side;
 use crate::scene::kinds::{
-    Drag, Flock, Gravity, Leaving, Mud, Obstacle, Pin, Sink, SpringLink, Turbulence, Vortex, Wind,
-    Wires,
+    Drag, Flock, Goal, Gravity, Leaving, Mud, Obstacle, Pin, Sink, SpringLink, Turbulence, Vortex,
+    Wind, Wires,
 };
 use crate::scene::{Node, NodeId};
 
@@ -25,6 +26,7 @@ pub struct PinModel {
     pub pin: Pin,
     pub group: usize,
     pub frame: Option<usize>,
+    pub schedule: Schedule,
 }
 
 #[derive(Debug)]
@@ -53,6 +55,7 @@ pub enum Force {
     Wind(Driven<Wind>),
     Vortex(Driven<Vortex>),
     Turbulence(Driven<Turbulence>),
+    Goal(Driven<Goal>),
 }
 
 impl Force {
@@ -63,9 +66,21 @@ impl Force {
             .or_else(|| signals.drive(node).map(Self::Drag))
             .or_else(|| signals.drive(node).map(Self::Wind))
             .or_else(|| signals.drive(node).map(Self::Vortex))
-            .or_else(|| signals.drive(node).map(Self::Turbulence))?;
+            .or_else(|| signals.drive(node).map(Self::Turbulence))
+            .or_else(|| signals.drive(node).map(Self::Goal))?;
         // Every force is declared with its targets first.
         Some((force, node.values[0].wired().into()))
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        match self {
+            Self::Gravity(force) => force.schedule,
+            Self::Drag(force) => force.schedule,
+            Self::Wind(force) => force.schedule,
+            Self::Vortex(force) => force.schedule,
+            Self::Turbulence(force) => force.schedule,
+            Self::Goal(force) => force.schedule,
+        }
     }
 }
 

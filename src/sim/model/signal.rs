@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use crate::scene::kinds::{Constant, Expression, Key, Keyframes, Level, Noise, Ramp, Wave};
+use super::curve::Curve;
+use super::schedule::Schedule;
+use crate::scene::kinds::{Constant, Expression, Level, Noise, Ramp, Wave};
 use crate::scene::{Declared, Formula, Node, NodeId, Record, Scene, Value};
 use crate::sim::math::{MAX_SIGNAL_COST, wander};
 
@@ -16,6 +18,7 @@ pub struct Driven<T> {
     /// Driven fields have their defaults here.
     pub base: T,
     drives: Vec<(usize, Arc<Signal>)>,
+    pub schedule: Schedule,
 }
 
 impl<T: Record> Driven<T> {
@@ -26,6 +29,11 @@ impl<T: Record> Driven<T> {
             fields.set(*field, T::fields()[*field].driven_value(signal.at(time).as_vec3()));
         }
         fields
+    }
+
+    /// The same, if the node acts then.
+    pub fn acting_at(&self, time: f64) -> Option<T> {
+        self.schedule.includes(time).then(|| self.at(time))
     }
 
     pub fn is_steady(&self) -> bool {
@@ -46,8 +54,7 @@ pub enum Signal {
     Constant(Driven<Constant>),
     Ramp(Driven<Ramp>),
     Wave(Driven<Wave>),
-    /// With its keys in order of time.
-    Keyframes(Keyframes, Vec<Key>),
+    Keyframes(Curve),
     /// With the scene's seed.
     Noise(Driven<Noise>, u32),
     Expression(Formula),
@@ -72,7 +79,7 @@ impl Signal {
                 let turns = time / f64::from(wave.period) + f64::from(wave.phase) / 360.0;
                 wide(wave.offset) + wide(wave.amplitude) * libm::sin(TAU * turns)
             }
-            Self::Keyframes(options, keys) => between_keys(options, keys, time),
+            Self::Keyframes(curve) => curve.at(time),
             Self::Noise(noise, seed) => {
                 let noise = noise.at(time);
                 let path =
@@ -80,24 +87,6 @@ impl Signal {
                 wide(noise.offset) + wide(noise.amplitude) * path
             }
             Self::Expression(formula) => formula.at(time),
-        }
-    }
-}
-
-fn between_keys(options: &Keyframes, keys: &[Key], mut time: f64) -> DVec3 {
-    let when = |key: &Key| f64::from(key.time);
-    let (Some(first), Some(last)) = (keys.first(), keys.last()) else { return DVec3::ZERO };
-    if options.repeat && last.time > first.time {
-        time = when(first) + (time - when(first)).rem_euclid(when(last) - when(first));
-    }
-    match keys.partition_point(|key| when(key) <= time) {
-        0 => wide(first.value),
-        next if next == keys.len() => wide(last.value),
-        next => {
-            let (a, b) = (&keys[next - 1], &keys[next]);
-            let s = (time - when(a)) / (when(b) - when(a));
-            wide(a.value)
-                .lerp(wide(b.value), if options.smooth { s * s * (3.0 - 2.0 * s) } else { s })
         }
     }
 }
@@ -131,18 +120,25 @@ impl Signals {
     }
 
     fn compile(&self, node: &Node, scene: &Scene) -> Option<Signal> {
-        let keyframes = |options: Keyframes| {
-            let mut keys: Vec<_> = options.keys.iter().collect();
-            keys.sort_by(|a, b| a.time.total_cmp(&b.time));
-            Signal::Keyframes(options, keys)
-        };
         let formula = |node: Expression| Formula::parse(&node.formula.0).ok();
         None.or_else(|| self.drive(node).map(Signal::Constant))
             .or_else(|| self.drive(node).map(Signal::Ramp))
             .or_else(|| self.drive(node).map(Signal::Wave))
             .or_else(|| self.drive(node).map(|noise| Signal::Noise(noise, scene.settings().seed)))
-            .or_else(|| node.read().map(keyframes))
+            .or_else(|| node.read().map(Curve::new).map(Signal::Keyframes))
             .or_else(|| node.read().and_then(formula).map(Signal::Expression))
+    }
+
+    /// What one field of a node holds at `time` seconds.
+    pub fn value(&self, node: &Node, field: usize, time: f64) -> Value {
+        let declared = &node.kind.fields[field];
+        match &node.values[field] {
+            Value::Signal(id) => self.compiled.get(id).map_or_else(
+                || declared.default.clone(),
+                |(signal, _)| declared.driven_value(signal.at(time).as_vec3()),
+            ),
+            value => value.clone(),
+        }
     }
 
     /// The node's fields, if it is of this kind. A muted signal leaves its field at the default.
@@ -151,6 +147,6 @@ impl Signals {
             Value::Signal(id) => Some((field, self.compiled.get(id)?.0.clone())),
             _ => None,
         });
-        Some(Driven { base: node.read()?, drives: drives.collect() })
+        Some(Driven { base: node.read()?, drives: drives.collect(), schedule: Schedule::of(node) })
     }
 }

@@ -1,6 +1,7 @@
 //! Links and joints, which together are called *ties*.
 
 use super::groups::Recipe;
+use super::schedule::Schedule;
 use super::signal::Driven;
 use crate::scene::kinds::{Joint, Link};
 
@@ -21,6 +22,13 @@ pub struct TieModel {
 }
 
 impl TieModel {
+    pub fn schedule(&self) -> Schedule {
+        match &self.kind {
+            TieKind::Link(link) => link.schedule,
+            TieKind::Joint(joint) => joint.schedule,
+        }
+    }
+
     pub fn groups(&self) -> [Option<usize>; 2] {
         [Some(self.a), self.b]
     }

@@ -213,8 +213,9 @@ impl SolverColumns {
                 [Lanes3::load(simd, &self.start, at), Lanes3::load(simd, &self.velocity, at)],
                 load(simd, &self.inverse_mass, at),
             );
+            let midway = [state[0] + state[1] * halfway, state[1]];
             let response =
-                field.respond(simd, state, halfway, inverse_mass, load(simd, &self.drag_rate, at));
+                field.respond(simd, midway, halfway, inverse_mass, load(simd, &self.drag_rate, at));
             let (mobile, applied) =
                 (inverse_mass.simd_gt(0.0), response.acceleration + state[1] * response.drag);
             each_axis!(applied => mobile.select(applied, zero)).store(&mut self.applied, at);

@@ -120,6 +120,9 @@ impl Crowds {
         for (attraction, targets) in
             self.attractions.iter().map(|&index| &context.model.attractions[index])
         {
+            let Some(attraction) = attraction.acting_at(context.time + context.dt / 2.0) else {
+                continue;
+            };
             let is_target = |group: usize| {
                 targets.binary_search(&group).is_ok() && context.model.feels_crowds[group]
             };
@@ -140,11 +143,7 @@ impl Crowds {
                 ));
             }
             let masses = self.attracted.iter().map(|&(_, position, mass)| (position, mass));
-            let fields = self.n_body.solve(
-                context.cpu,
-                &attraction.at(context.time + context.dt / 2.0),
-                masses,
-            );
+            let fields = self.n_body.solve(context.cpu, &attraction, masses);
             for ((place, ..), field) in self.attracted.iter().zip(fields) {
                 let change = field.acceleration.as_dvec3() * seconds;
                 match *place {

@@ -79,10 +79,12 @@ impl World {
             let same = old_pins
                 .get(&pin.recipe.node().id)
                 .filter(|old| old.0.recipe.matches(&pin.recipe) && kept[pin.group].is_some());
-            self.pins.push(same.map_or_else(
-                || pinned_points(self.poses(), pin, &self.groups[pin.group]),
-                |old| old.1.clone(),
-            ));
+            let held = same.map(|old| old.1.clone()).filter(|held| !held.is_empty());
+            self.pins.push(match pin.schedule.includes(self.midstep()) {
+                true => held
+                    .unwrap_or_else(|| pinned_points(self.poses(), pin, &self.groups[pin.group])),
+                false => Arc::default(),
+            });
         }
         let old_ties: BTreeMap<_, _> =
             old.model.ties.iter().zip(&old.ties).map(|tie| (tie.0.recipe.node().id, tie)).collect();
@@ -98,11 +100,19 @@ impl World {
         self.lay_ties();
     }
 
-    /// A pin on a source takes hold of each particle that it chooses, as soon as there is one.
-    pub fn pin_emitted(&mut self) {
+    /// Lets each pin take hold as it starts, and let go as it stops. One on a source takes hold of
+    /// each particle that it chooses, as soon as there is one.
+    pub fn update_pins(&mut self) {
+        let (now, dt) = (self.midstep(), self.model.settings.step);
         for number in 0..self.pins.len() {
             let (model, held) = (&self.model.pins[number], &self.pins[number]);
-            if !matches!(self.model.groups[model.group].origin, Origin::Source(..)) {
+            if !model.schedule.includes(now) {
+                self.pins[number] = Arc::default();
+                continue;
+            }
+            let is_emitted = matches!(self.model.groups[model.group].origin, Origin::Source(..));
+            // Two steps back is clear of any rounding in the times.
+            if !is_emitted && (!held.is_empty() || model.schedule.includes(now - 2.0 * dt)) {
                 continue;
             }
             let (group, mut points) = (&self.groups[model.group], Vec::new());

@@ -9,7 +9,7 @@ use super::group::{Group, Newborn};
 use super::poses::Poses;
 use super::rigid::Rigid;
 use crate::geometry::{Shape, rotation_and_stretch, within_cone};
-use crate::scene::kinds::{Fill, Joins, Matter, Pattern};
+use crate::scene::kinds::{Fill, Matter, Pattern, Wire};
 use crate::sim::math::Random;
 use crate::sim::model::{Driven, Origin, Place, RigidForm, Topology, lattice_size};
 
@@ -63,13 +63,9 @@ pub fn initial_group(poses: Poses, origin: &Origin, room: usize) -> Group {
         Origin::Rigid(Driven { base, .. }, place) => {
             rigid(&place.shape, pose(base.frame), base.velocity, base.spin)
         }
-        Origin::Rope(rope) => body(Topology::rope(&rope.base, &pose(rope.base.frame))),
-        Origin::Cloth(cloth, None) => body(Topology::cloth(&cloth.base, &pose(cloth.base.frame))),
-        Origin::Cloth(cloth, Some(mesh)) => body(Topology::cloth_of(mesh, &pose(cloth.base.frame))),
-        Origin::Soft(soft, mesh) if soft.base.joins == Joins::Solid => {
-            body(Topology::solid(&soft.base, mesh, &pose(soft.base.frame)))
+        Origin::Rope(_) | Origin::Cloth(..) | Origin::Soft(..) => {
+            deformable(origin, pose).map(&mut body).unwrap_or_default()
         }
-        Origin::Soft(soft, mesh) => body(Topology::soft(&soft.base, mesh, &pose(soft.base.frame))),
     };
     let newborn = |((position, velocity, matter), birth)| Newborn {
         birth,
@@ -86,6 +82,20 @@ pub fn initial_group(poses: Poses, origin: &Origin, room: usize) -> Group {
         group.as_mut_slice().set_precise(0, centre, velocity);
     }
     group
+}
+
+/// The topology of a rope, a cloth or a soft body, and where its points start.
+fn deformable(
+    origin: &Origin,
+    pose_of: impl Fn(Wire) -> DAffine3,
+) -> Option<(Topology, Vec<Vec3>)> {
+    let (frame, rows) = origin.start_pose()?;
+    let pose = pose_of(frame);
+    let (topology, mut points) = origin.at_rest(&pose)?;
+    for (point, row) in points.iter_mut().zip(rows.iter()) {
+        *point = pose.transform_point3(row.position.into()).as_vec3();
+    }
+    Some((topology, points))
 }
 
 fn filled(

@@ -3,16 +3,19 @@
 use glam::{DQuat, DVec3};
 
 use super::group::Group;
-use super::ties::TieEnd;
+use super::ties::{TieEnd, TieState};
 use super::world::World;
 use crate::geometry::rotation_and_stretch;
 use crate::sim::model::{TieKind, TieModel};
 
 impl World {
-    /// Lets each tie take hold, as soon as both its ends are alive.
+    /// Lets each tie take hold as soon as it has started and both its ends are alive, and lets go
+    /// of those that have stopped.
     pub(in crate::sim) fn lay_ties(&mut self) {
         for number in 0..self.ties.len() {
-            if self.ties[number].ends.is_none() {
+            if !self.model.ties[number].schedule().includes(self.midstep()) {
+                self.ties[number] = TieState::default();
+            } else if self.ties[number].ends.is_none() {
                 self.ties[number].ends = self.tie_ends(&self.model.ties[number]);
                 self.ties[number].laid =
                     self.tie_points(number, 0.0).map_or(0.0, |[a, b]| a.distance(b));

@@ -14,7 +14,7 @@ pub const BREAKING_TIME: f64 = 0.01;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TieState {
-    /// `None` until both its ends are alive.
+    /// `None` until both its ends are alive, and outside its schedule.
     pub ends: Option<[TieEnd; 2]>,
     /// Metres between them then.
     pub laid: f64,

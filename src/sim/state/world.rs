@@ -43,6 +43,11 @@ impl World {
         self.step as f64 * self.model.settings.step
     }
 
+    /// The middle of the coming step, at which fields and schedules are read.
+    pub(in crate::sim) fn midstep(&self) -> f64 {
+        self.time() + self.model.settings.step / 2.0
+    }
+
     pub fn alive(&self) -> usize {
         self.groups.iter().map(Group::len).sum()
     }
@@ -71,11 +76,15 @@ impl World {
         self.model.springs.iter().flat_map(|springs| live_springs(springs, &self.groups))
     }
 
-    /// The group and index of each pinned particle.
-    pub fn pinned(&self) -> impl Iterator<Item = (usize, usize)> {
+    /// Each pinned particle: its pin, its group and its index.
+    pub fn pinned(&self) -> impl Iterator<Item = (NodeId, usize, usize)> {
         self.model.pins.iter().zip(&self.pins).flat_map(|(pin, points)| {
             points.iter().filter_map(|point| {
-                Some((pin.group, self.groups[pin.group].index_of(point.birth)?))
+                Some((
+                    pin.recipe.node().id,
+                    pin.group,
+                    self.groups[pin.group].index_of(point.birth)?,
+                ))
             })
         })
     }

@@ -17,7 +17,7 @@ use glam::Vec3;
 use crate::files::{self, Draft, FileError};
 use crate::geometry::Mesh;
 use crate::looks::Materials;
-use crate::scene::kinds::{Camera, Frame, Gravity, Light, Obstacle, Sink, Source};
+use crate::scene::kinds::{Camera, Frame, Gravity, Light, NodeGroup, Obstacle, Sink, Source};
 use crate::scene::{Declared, Node, NodeId, Scene, Socket, Value, format_number};
 use crate::sim::World;
 use crate::timeline::{Instant, compile};
@@ -91,7 +91,8 @@ impl<'a> Export<'a> {
 
     fn node(&mut self, node: &Node) {
         let problem = self.world.model.problems.iter().find(|problem| problem.node == node.id);
-        let is_helper = !matches!(node.kind.output, None | Some(Socket::Particles | Socket::Tie));
+        let is_helper = node.is::<NodeGroup>()
+            || !matches!(node.kind.output, None | Some(Socket::Particles | Socket::Tie));
         if node.muted {
             self.lose(node.id, "is muted, and is left out");
         } else if let Some(problem) = problem {
