@@ -312,3 +312,34 @@ fn an_instant_between_steps_does_not_fly_across_bounds_that_wrap() {
     let instant = script.play(Cpu::new(true), 0).at(1.0 / 120.0, || true).unwrap().unwrap();
     assert!((instant.world.groups[0].position(0).x - 0.498).abs() < 1e-3);
 }
+
+#[test]
+fn an_edit_of_a_key_or_a_signal_runs_again_from_where_the_motion_first_differs() {
+    let old = scene(
+        r#""ball": Ball(position: (1, 0, 0)), "box": Box(), "wall": Obstacle(shape: "box", frame: "frame"), "frame": Frame(translate: "keys"),
+        "keys": Keyframes(keys: [(), (time: 1), (time: 4, value: (1, 0, 0))]), "wind": Wind(velocity: "gust"), "gust": Wave()"#,
+    );
+    for (node, field, value, first) in [
+        ("keys", "keys", "[(), (time: 1), (time: 4, value: (9, 0, 0))]", Some(60)),
+        ("gust", "period", "3", None),
+        ("wind", "stop", "0.5", Some(30)),
+    ] {
+        let (new, mut played) = (edited(&old, node, field, value), run(&old, AMPLE));
+        played.seek(200);
+        let before = played.world.hash();
+        assert_eq!(played.act(&new, Interaction::default()), Some(200));
+        assert_eq!(played.marks.first().map(|mark| mark.steps[0]), first);
+        let mut fresh = run(&new, AMPLE);
+        for step in [200, 45, 150] {
+            [&mut played, &mut fresh].into_iter().for_each(|run| run.seek(step));
+            assert_eq!(
+                played.world.groups[0].position(0),
+                fresh.world.groups[0].position(0),
+                "{field}"
+            );
+        }
+        let ghost = played.ghost.as_mut().unwrap();
+        ghost.seek(200);
+        assert_eq!(ghost.world.hash(), before);
+    }
+}

@@ -1,6 +1,7 @@
 //! Tests of motes from outside: through its library, its command line and its window.
 
 mod accuracy;
+mod animation;
 mod bodies;
 mod cli;
 mod cloth;

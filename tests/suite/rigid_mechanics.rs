@@ -184,3 +184,12 @@ proptest! {
         assert!(fastest(&world) < 0.01, "{}", fastest(&world));
     }
 }
+
+#[test]
+fn a_cloth_that_a_fast_heavy_ball_whips_gains_no_energy() {
+    let nodes =
+        matter("ball", "thrown", -1.0, 6.31, 19.0) + &matter("cloth", "struck", 0.0, 1.0, 0.0);
+    let mut world = start(r#"step: "1/30""#, &nodes);
+    let first = world.stats().total();
+    assert!((0..20).all(|_| world.advance(1).stats().total() < 1.01 * first));
+}

@@ -164,7 +164,9 @@ impl Canvas {
             );
         }
         let is_new = self.followed.replace(session.selected) != Some(session.selected);
-        if std::mem::take(&mut self.wants_selection_shown) || is_new && !is_under_pointer {
+        if std::mem::take(&mut self.wants_selection_shown)
+            || (is_new || !wanted.is_empty()) && !is_under_pointer
+        {
             wanted.push(session.selected);
         }
         let room = Rect::from_min_size(Pos2::ZERO, rect.size()).shrink(12.0).with_min_y(38.0);

@@ -211,8 +211,11 @@ impl Site<'_> {
     /// The centre of a body that reaches this far down, as it rests on the spot. Onto a cloth or a
     /// jelly, it drops from a little way up.
     fn resting(&self, reach: f32) -> Vec3 {
-        let gap = if matches!(self.at.on, On::Particle(_)) { 0.5 } else { CLEARANCE };
-        self.at.point + self.at.normal * (reach + gap * self.unit)
+        let gap = if matches!(self.at.on, On::Particle(_)) { 0.3 } else { CLEARANCE };
+        let centre = self.at.point + self.at.normal * (reach + gap * self.unit);
+        // Against the foot of a wall, it must clear the ground too.
+        let is_above_ground = self.at.point.y >= 0.0 && self.at.normal.y < 0.5;
+        if is_above_ground { centre.with_y(centre.y.max(reach)) } else { centre }
     }
 
     fn scenery(&self, draft: &mut Draft, thing: Thing) -> NodeId {
@@ -221,7 +224,7 @@ impl Site<'_> {
         let (shape, frame) = match thing {
             Thing::Post => {
                 let height =
-                    tidy_number(self.span.map_or(1.5 * unit, |span| span.y.max(0.1 * unit)));
+                    tidy_number(self.span.map_or(2.0 * unit, |span| span.y.max(0.1 * unit)));
                 let shape = Cylinder { centre, radius: 0.06 * unit, height };
                 placed(draft, &name, &shape, self.at.point + Vec3::Y * height / 2.0, Quat::IDENTITY)
             }
@@ -273,8 +276,11 @@ impl Site<'_> {
 
     fn sheet(&self, draft: &mut Draft) -> NodeId {
         let cloth = self.cloth();
-        let lift = if self.at.is_background() && self.at.on != On::Air { 1.0 } else { 0.1 };
-        draft.add("", &Cloth { centre: tidy(cloth.centre + Vec3::Y * lift * self.unit), ..cloth })
+        let lift = if self.at.is_background() && self.at.on != On::Air { 1.4 } else { 0.1 };
+        // It is canvas, which catches a ball that a light cloth would throw back.
+        let (centre, density) =
+            (tidy(cloth.centre + Vec3::Y * lift * self.unit), 4.0 * cloth.density);
+        draft.add("", &Cloth { centre, density, damping: density / self.unit.sqrt(), ..cloth })
     }
 
     fn curtain(&self, draft: &mut Draft) -> NodeId {

@@ -12,6 +12,7 @@ use egui::{Align, Button, CollapsingHeader, Layout, RichText, ScrollArea, Ui};
 use super::file_actions::FileActions;
 use super::session::Session;
 use super::theme::{self, icon};
+use crate::scene::kinds::SoftBody;
 use crate::scene::{Edit, Field, Node, NodeId, Value};
 use fields::Form;
 
@@ -29,9 +30,10 @@ pub fn inspector_ui(ui: &mut Ui, session: &mut Session, file_actions: &mut FileA
             let form = &mut Form { session, file_actions };
             section_ui(ui, &node, "", form);
             // What matters most of the nodes that a thing is made of is shown with it.
-            for helper in ["frame", "shape", "look"]
-                .into_iter()
-                .filter_map(|name| scene.node(node.wire(name)?))
+            // A soft body fits its shape to its own size.
+            let shape = if node.is::<SoftBody>() { "" } else { "shape" };
+            for helper in
+                ["frame", shape, "look"].into_iter().filter_map(|name| scene.node(node.wire(name)?))
             {
                 let title =
                     RichText::new(format!("{} {}", theme::kind_icon(helper.kind), helper.name));

@@ -172,3 +172,78 @@ fn backspace_deletes_on_a_mac_only_and_the_help_there_has_no_ctrl() {
         );
     }
 }
+
+#[test]
+fn everyday_words_find_something_that_works() {
+    for (word, made) in [
+        ("floor", "Plane("),
+        ("string", "kind: String"),
+        ("rod", "Link("),
+        ("pendulum", "Ball("),
+        ("emitter", "Source("),
+        ("collider", "Obstacle("),
+        ("hinge", "Joint("),
+    ] {
+        let mut editor = editor("");
+        press(&mut editor, Modifiers::SHIFT, Key::A);
+        search(&mut editor, word);
+        settle(&mut editor);
+        assert!(
+            text(&editor).contains(made) && shows(&editor, "no problems"),
+            "{word}: {}",
+            text(&editor)
+        );
+    }
+}
+
+fn many_obstacles() -> Editor {
+    let thing = |k| format!(r#""s{k}": Sphere(), "o{k}": Obstacle(shape: "s{k}"),"#);
+    at_start(&(0..60).map(thing).collect::<String>())
+}
+
+#[test]
+fn fit_shows_every_node_of_a_large_graph_which_is_no_tall_column() {
+    let mut editor = many_obstacles();
+    menu(&mut editor, "View", "Fit the graph");
+    let nodes = Vec::from_iter(editor.query_all_by_label_contains("Node ").map(|node| node.rect()));
+    let whole = nodes.iter().copied().reduce(egui::Rect::union).unwrap();
+    assert!(nodes.len() == 120 && editor.get_by_label("Canvas").rect().contains_rect(whole));
+    assert!(whole.height() < 2.0 * whole.width(), "{whole}");
+}
+
+#[test]
+fn a_node_is_found_by_name_and_brought_into_view() {
+    let mut editor = many_obstacles();
+    press(&mut editor, Modifiers::COMMAND, Key::F);
+    search(&mut editor, "o57");
+    editor.run_steps(2);
+    assert_eq!(selected(&editor), "o57");
+    assert!(editor.get_by_label("Canvas").rect().contains(place(&editor, "Node o57")));
+}
+
+#[test]
+fn a_group_folds_moves_whole_and_is_saved() {
+    let mut editor = editor(r#""ball": Sphere(), "wall": Obstacle(shape: "ball"), "g": Gravity()"#);
+    click(&mut editor, "Node wall");
+    press(&mut editor, Modifiers::COMMAND, Key::J);
+    let (title, ball) = (place(&editor, "Node group"), place(&editor, "Node ball"));
+    drag(&mut editor, title, title + vec2(0.0, 150.0));
+    assert!(place(&editor, "Node ball").distance(ball + vec2(0.0, 150.0)) < 3.0);
+    click(&mut editor, "Fold group");
+    assert!(!shows(&editor, "Node ball") && !shows(&editor, "Node wall"));
+    let saved = text(&editor);
+    assert_eq!(Scene::from_ron(&saved, "a.ron").unwrap().to_ron("a.ron"), saved);
+    click(&mut editor, "Fold group");
+    assert!(saved.contains("folded: true") && shows(&editor, "Node ball"));
+}
+
+#[test]
+fn a_duplicate_shares_a_parent_that_is_shared() {
+    let mut editor = editor(
+        r#""table": Frame(), "a": Frame(parent: "table"), "b": Frame(parent: "table"), "s": Sphere(), "o": Obstacle(shape: "s", frame: "a")"#,
+    );
+    click(&mut editor, "Node o");
+    press(&mut editor, Modifiers::COMMAND, Key::D);
+    assert_eq!(session(&editor).scene().nodes().len(), 8);
+    assert_eq!(text(&editor).matches(r#"parent: "table""#).count(), 3);
+}

@@ -1,8 +1,11 @@
 //! The editor's interface, driven with no window and no OpenGL.
 
+mod animating;
+mod building;
 mod courses;
 mod files;
 mod graph;
+mod handles;
 mod inspector;
 mod laboratory;
 mod time;
@@ -11,6 +14,7 @@ mod viewport;
 use egui::{Key, Modifiers, Pos2, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
+use glam::{Vec3, vec3};
 
 use super::file_actions::Destination;
 use super::{App, Opened, Session};
@@ -95,11 +99,74 @@ fn click_at(editor: &mut Editor, at: Pos2) {
 }
 
 /// A field of a node that holds three numbers.
-fn vector(editor: &Editor, node: &str, field: &str) -> glam::Vec3 {
+fn vector(editor: &Editor, node: &str, field: &str) -> Vec3 {
     match session(editor).scene().named(node).unwrap().value(field) {
         Some(&crate::scene::Value::Vector(vector)) => vector,
         other => panic!("{other:?}"),
     }
+}
+
+/// An editor that is paused at time 0.
+fn at_start(nodes: &str) -> Editor {
+    let mut editor = editor(nodes);
+    seek(&mut editor, 0);
+    editor
+}
+
+/// Waits until the run has taken in every edit.
+fn settle(editor: &mut Editor) {
+    wait(editor, |session| session.player.status.seeking.is_none());
+    editor.step();
+}
+
+/// Where a point of the world is on the screen.
+fn seen(editor: &Editor, point: Vec3) -> Pos2 {
+    let rect = editor.get_by_label("Viewport").rect();
+    let pixel =
+        editor.state().viewport.view.project(point, glam::vec2(rect.width(), rect.height()));
+    rect.min + egui::Vec2::from(pixel.unwrap().to_array())
+}
+
+fn click_on(editor: &mut Editor, point: Vec3) {
+    let at = seen(editor, point);
+    click_at(editor, at);
+    settle(editor);
+}
+
+fn drag_between(editor: &mut Editor, from: Vec3, to: Vec3) {
+    let (from, to) = (seen(editor, from), seen(editor, to));
+    drag(editor, from, to);
+    settle(editor);
+}
+
+/// Does something while modifier keys are down.
+fn holding(editor: &mut Editor, modifiers: Modifiers, act: impl FnOnce(&mut Editor)) {
+    editor.event(egui::Event::ModifiersChanged(modifiers));
+    act(editor);
+    editor.event(egui::Event::ModifiersChanged(Modifiers::NONE));
+    editor.step();
+}
+
+fn menu(editor: &mut Editor, title: &str, item: &str) {
+    click(editor, title);
+    editor.get_by_label_contains(item).click();
+    editor.run_steps(3);
+    settle(editor);
+}
+
+/// Where a node's particles are.
+fn points(editor: &Editor, node: &str) -> Vec<Vec3> {
+    let (world, id) = (session(editor).world(), session(editor).scene().named(node).unwrap().id);
+    world.groups[world.model.group_of(id).unwrap()].points()
+}
+
+fn selected(editor: &Editor) -> &str {
+    &session(editor).scene().node(session(editor).selected).unwrap().name
+}
+
+#[track_caller]
+fn assert_near(actual: Vec3, expected: Vec3, metres: f32) {
+    assert!(actual.distance(expected) < metres, "{actual} is not {expected}");
 }
 
 /// A camera that looks down the Z axis at the origin, which is then in the middle of the viewport.

@@ -3,16 +3,14 @@
 use super::*;
 
 #[test]
-fn a_click_in_the_viewport_pins_a_point_and_another_unpins_it() {
-    let mut editor = editor(
-        r#""cloth": Cloth(centre: (0, 0, 0), along: (0, 1, 0), columns: 3, rows: 3), "eye": Camera(position: (0, 0, 5), target: (0, 0, 0))"#,
-    );
-    wait(&mut editor, |session| session.world().alive() == 9);
-    click(&mut editor, "Viewport");
-    for (pinned, written) in [(1, "indices: [4]"), (0, "points: Listed)")] {
-        click(&mut editor, "Viewport");
-        wait(&mut editor, |session| session.world().pinned().count() == pinned);
-        assert!(text(&editor).contains(written), "{}", text(&editor));
+fn a_click_with_ctrl_pins_a_point_and_another_unpins_it() {
+    let mut editor = at_start(&format!(
+        r#""cloth": Cloth(centre: (0, 0, 0), along: (0, 1, 0), columns: 3, rows: 3), {EYE}"#
+    ));
+    for pinned in [1, 0] {
+        holding(&mut editor, Modifiers::COMMAND, |editor| click_on(editor, Vec3::ZERO));
+        assert_eq!(session(&editor).world().pinned().count(), pinned);
+        assert_eq!(text(&editor).contains("indices: [4]"), pinned == 1, "{}", text(&editor));
     }
 }
 
@@ -39,13 +37,17 @@ fn a_handle_moves_an_obstacle_along_the_world_axis_under_a_turned_parent() {
 fn handles_turn_and_scale_and_make_the_frame_that_they_need() {
     for (key, from, to, field, expected) in [
         (Key::Num2, vec2(45.0, -45.0), vec2(-45.0, -45.0), "rotate", glam::vec3(0.0, 0.0, 90.0)),
-        (Key::Num3, vec2(56.0, 0.0), vec2(120.0, 0.0), "scale", glam::vec3(2.0, 1.0, 1.0)),
+        (Key::Num3, vec2(40.0, 0.0), vec2(104.0, 0.0), "scale", glam::vec3(2.0, 1.0, 1.0)),
     ] {
         let mut editor = editor(&format!(r#"{EYE}, "box": Box(), "wall": Obstacle(shape: "box")"#));
         let middle = select_middle(&mut editor);
         press(&mut editor, Modifiers::NONE, key);
         drag(&mut editor, middle + from, middle + to);
-        assert!(vector(&editor, "frame", field).distance(expected) < 0.05, "{}", text(&editor));
+        assert!(
+            vector(&editor, "wall frame", field).distance(expected) < 0.05,
+            "{}",
+            text(&editor)
+        );
     }
 }
 

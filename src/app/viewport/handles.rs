@@ -17,8 +17,8 @@ use crate::scene::kinds::Particles;
 use crate::scene::{Document, Scene};
 
 /// A knob that sets a size is hidden if it is fewer UI points than this from the middle, where it
-/// would be in the way of dragging the thing.
-const LEAST_KNOB_GAP: f32 = 13.0;
+/// would be in the way of dragging the thing. The Scale tool shows them all.
+const LEAST_KNOB_GAP: f32 = 22.0;
 
 #[derive(Default)]
 pub struct Handles {
@@ -69,7 +69,9 @@ impl Handles {
         let middle = self.gizmo.as_ref().and_then(|gizmo| projection.project(gizmo.pivot));
         let is_clear = |(at, knob): &(Pos2, Knob)| {
             middle.is_some_and(|middle| {
-                !matches!(knob.track, Track::Line { .. }) || middle.distance(*at) > LEAST_KNOB_GAP
+                !matches!(knob.track, Track::Line { .. })
+                    || middle.distance(*at) > LEAST_KNOB_GAP
+                    || tool == Tool::Scale
             })
         };
         let placed = knobs::of_selection(session)

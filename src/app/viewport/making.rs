@@ -9,7 +9,8 @@ use super::{extent, pick};
 use crate::app::editing::{On, Setting, Spot, Thing};
 use crate::app::session::Session;
 use crate::app::theme;
-use crate::scene::kinds::RigidBody;
+use crate::scene::kinds::{Ball, RigidBody};
+use crate::sim::Identity;
 use crate::timeline::Command;
 
 /// The grid can be pointed at up to this many times as far away as the view's target.
@@ -58,6 +59,18 @@ impl Pointing<'_> {
         if spot.is_background() && is_behind { Spot::in_the_air(air) } else { spot }
     }
 
+    /// Where a tie takes hold of a spot, which for a ball is its centre.
+    fn middle(&self, spot: &Spot) -> Vec3 {
+        let is_ball = |own: &Identity| {
+            self.session.scene().node(own.node).is_some_and(|node| node.is::<Ball>())
+        };
+        let centre = spot
+            .particle()
+            .filter(is_ball)
+            .and_then(|own| extent::position(self.session.world(), own));
+        centre.unwrap_or(spot.point)
+    }
+
     /// The middle of the top of the stack of boxes that a spot is on.
     fn on_top(&self, mut spot: Spot) -> Spot {
         let is_box =
@@ -88,10 +101,10 @@ impl Pointing<'_> {
         let near = selected.map_or(self.projection.view.target, |bounds| bounds.centre().as_vec3());
         let Tool::Make(thing) = tool else {
             let first = self.end(from, near, None);
-            let second = to.map(|to| self.end(to, first.point, Some(&first)));
+            let second = to.map(|to| self.end(to, self.middle(&first), Some(&first)));
             let held = second.filter(|second| first.on == On::Air && !second.is_background());
             let beside =
-                |held: Spot| Spot::in_the_air(self.projection.in_the_air(from, held.point));
+                |held: Spot| Spot::in_the_air(self.projection.in_the_air(from, self.middle(&held)));
             return (held.map_or(first, beside), second);
         };
         let pointed = self.spot(from, near, None);

@@ -41,21 +41,20 @@ fn on_shape(placed: &Placed, pointer: Pos2, projection: &Projection) -> Option<S
         let closest = placed.shape.closest(local(point));
         let normal =
             (local_from_world.matrix3.transpose() * closest.normal).as_vec3().normalize_or(Vec3::Y);
-        let is_facing = normal.dot(ray(distance) - ray(0.0)) < 0.0
-            || placed.shape.bounds().is_some() && !placed.is_container;
         (
             placed
                 .pose
                 .transform_point3(local(point) - closest.normal * closest.distance)
                 .as_vec3(),
-            if is_facing { normal } else { -normal },
+            normal,
         )
     };
     // The march stops a little short. The tangent plane there gives the rest, unless the ray passes by.
     let (point, normal) = surface(near);
     let exact = projection.on_plane(pointer, point, normal).filter(|&exact| gap(exact) < gap(near));
     let (point, normal) = exact.map_or((point, normal), surface);
-    Some(Spot { point, normal, on: placed.on })
+    let is_behind = normal.dot(point - ray(0.0)) > 0.0 && (exact.is_some() || placed.is_container);
+    Some(Spot { point, normal: if is_behind { -normal } else { normal }, on: placed.on })
 }
 
 /// The nearest of these shapes under the pointer. Planes and containers fill the view, so they come
