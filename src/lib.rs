@@ -40,6 +40,8 @@ mod assets;
 pub mod cli;
 mod compare;
 mod export;
+#[cfg(feature = "app")]
+mod figures;
 mod files;
 mod formats;
 mod geometry;
@@ -53,6 +55,7 @@ mod sim;
 mod simulation;
 #[cfg(all(test, feature = "app"))]
 mod stress;
+mod sweep;
 mod timeline;
 
 pub use files::FileError;

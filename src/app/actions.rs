@@ -20,8 +20,6 @@ use crate::scene::kinds::{Camera, Flock};
 use crate::scene::{Document, Edit, Node, Scene, Value, format_number};
 use crate::timeline::Command;
 
-/// How much larger everything is in presentation mode.
-const PRESENTATION_ZOOM: f32 = 1.5;
 /// The pretend file name of RON on the clipboard, which its asset paths are relative to.
 const CLIPBOARD: &str = "/clipboard";
 
@@ -58,7 +56,8 @@ impl App {
             Action::Snap => self.session.preferences.snaps,
             Action::AutoKey => self.session.auto_keys,
             Action::Curves => self.keys.shows_curves,
-            Action::Present => self.session.preferences.is_presenting,
+            Action::Present => self.session.is_presenting(),
+            Action::LightTheme => self.session.preferences.is_light,
             Action::Show(layer) => self.viewport.shows(layer),
             Action::Use(tool) => self.viewport.tool == tool,
             Action::Laboratory => self.laboratory.is_open,
@@ -154,13 +153,15 @@ impl App {
             Action::Preferences => self.shows_preferences ^= true,
             Action::Panel(panel) => session.preferences.panels[panel] ^= true,
             Action::Present => {
-                session.preferences.is_presenting ^= true;
-                ctx.set_zoom_factor(if session.preferences.is_presenting {
-                    PRESENTATION_ZOOM
-                } else {
-                    1.0
-                });
+                (session.preferences.is_presenting, session.presents_lesson) =
+                    (!session.is_presenting(), false);
             }
+            Action::LightTheme => {
+                session.preferences.is_light ^= true;
+                super::theme::choose(ctx, session.preferences.is_light);
+                self.viewport.invalidate();
+            }
+            Action::Sweep => (self.laboratory.is_open, self.laboratory.sweeps) = (true, true),
             Action::FitGraph => self.canvas.fit(),
             Action::ResetView => {
                 let selected = scene.node(session.selected).filter(|node| node.is::<Camera>());

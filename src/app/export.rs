@@ -10,17 +10,17 @@ use super::chooser::Request;
 use super::file_actions::FileActions;
 use super::job::Job;
 use super::session::Session;
-use super::viewport::Viewport;
+use super::viewport::{Layer, Viewport};
 use crate::export::{
     DATA_EXTENSIONS, DEFAULT_FPS, ExportError, ExportSettings, Exporter, MAX_GIF_FPS, MAX_SIDE,
-    RenderFn,
+    Overlays, RenderFn,
 };
 use crate::files::Pattern;
 use crate::formats::ply::Up;
 use crate::progress::Progress;
 use crate::render::Shown;
-use crate::scene::NodeId;
-use crate::scene::kinds::Camera;
+use crate::scene::kinds::{Camera, Plot};
+use crate::scene::{Declared, NodeId, Scene};
 use crate::sim::Cpu;
 use crate::timeline::{Command, Script};
 
@@ -43,6 +43,7 @@ pub struct Export {
     /// An index into `FORMATS`.
     format: usize,
     settings: ExportSettings,
+    shows_ghost: bool,
     /// The format and the settings that `estimate` was started for.
     estimated: Option<(usize, ExportSettings)>,
     estimate: String,
@@ -63,11 +64,13 @@ impl Default for Export {
             shown: Shown::default(),
             transparent: false,
             up: Up::Y,
+            overlays: Overlays::default(),
         };
         Self {
             asking: false,
             format: 0,
             settings,
+            shows_ghost: false,
             estimated: None,
             estimate: String::new(),
             estimating: None,
@@ -87,6 +90,9 @@ impl Export {
         session.player.send(Command::Play(false));
         (self.asking, self.estimated) = (true, None);
         self.settings.camera.take_if(|camera| session.scene().node(*camera).is_none());
+        self.settings.overlays.plot.take_if(|plot| session.scene().node(*plot).is_none());
+        (self.settings.overlays.velocities, self.settings.overlays.forces) =
+            (viewport.shows(Layer::Velocities), viewport.shows(Layer::Forces));
         self.settings.camera = viewport.ride(session.scene()).or(self.settings.camera);
     }
 
@@ -176,9 +182,9 @@ impl Export {
                 if ui
                     .add(
                         DragValue::new(&mut time)
-                            .range(0.0..=1e9)
+                            .range(0.0..=1e12)
                             .speed(0.05)
-                            .max_decimals(2)
+                            .max_decimals(6)
                             .update_while_editing(false)
                             .suffix(" s"),
                     )
@@ -223,22 +229,21 @@ impl Export {
             );
         });
         row("Camera", is_picture, &mut |ui| {
-            let name = |camera: Option<NodeId>| {
-                camera
-                    .and_then(|id| session.scene().node(id))
-                    .map_or("as in the viewport", |node| &node.name)
-            };
-            ComboBox::from_id_salt("camera")
-                .width(200.0)
-                .selected_text(name(self.settings.camera))
-                .show_ui(ui, |ui| {
-                    for camera in [None]
-                        .into_iter()
-                        .chain(session.scene().active::<Camera>().map(|(node, _)| Some(node.id)))
-                    {
-                        ui.selectable_value(&mut self.settings.camera, camera, name(camera));
-                    }
-                });
+            node_ui::<Camera>(ui, &mut self.settings.camera, "as in the viewport", session.scene());
+        });
+        let overlays = &mut self.settings.overlays;
+        row("Plot beside it", is_picture, &mut |ui| {
+            node_ui::<Plot>(ui, &mut overlays.plot, "none", session.scene())
+        });
+        row("Show", is_picture, &mut |ui| {
+            ui.checkbox(&mut overlays.clock, "Clock");
+            ui.checkbox(&mut overlays.scale_bar, "Scale");
+            ui.checkbox(&mut overlays.velocities, "Velocities");
+            ui.checkbox(&mut overlays.forces, "Forces");
+            let ghost = egui::Checkbox::new(&mut self.shows_ghost, "Ghost");
+            if ui.add_enabled(session.player.status.ghost.is_some(), ghost).changed() {
+                self.estimated = None;
+            }
         });
         row("File size", true, &mut |ui| drop(ui.add(egui::Label::new(&self.estimate).truncate())));
     }
@@ -250,20 +255,13 @@ impl Export {
         work: impl FnOnce(Exporter, &mut RenderFn, &Progress) -> Result<T, ExportError> + Send + 'static,
     ) -> Job<T> {
         let (take, settings) = (session.take(), self.settings);
+        let ghost = self.shows_ghost.then(|| session.ghost_take());
         Job::new(ctx, move |render, progress| {
             let document = Arc::new(take.recv().map_err(|error| error.to_string())?);
-            work(
-                Exporter {
-                    script: Script::new(document.clone()),
-                    document,
-                    settings,
-                    cpu: Cpu::new(true),
-                    at_limit: Default::default(),
-                },
-                render,
-                progress,
-            )
-            .map_err(|error| error.to_string())
+            let mut exporter = Exporter::new(document, settings, Cpu::new(true));
+            exporter.ghost =
+                ghost.and_then(|ghost| ghost.recv().ok()).map(|take| Script::new(Arc::new(take)));
+            work(exporter, render, progress).map_err(|error| error.to_string())
         })
     }
 
@@ -287,6 +285,21 @@ impl Export {
             None => {}
         }
     }
+}
+
+/// A choice among the scene's nodes of a kind, or of none.
+fn node_ui<T: Declared>(ui: &mut Ui, chosen: &mut Option<NodeId>, none: &str, scene: &Scene) {
+    let name =
+        |node: Option<NodeId>| node.and_then(|id| scene.node(id)).map_or(none, |node| &node.name);
+    ComboBox::from_id_salt(T::kind().name).width(200.0).selected_text(name(*chosen)).show_ui(
+        ui,
+        |ui| {
+            for node in [None].into_iter().chain(scene.active::<T>().map(|(node, _)| Some(node.id)))
+            {
+                ui.selectable_value(chosen, node, name(node));
+            }
+        },
+    );
 }
 
 /// Adds a frame-number pattern to the file name, unless it has one.

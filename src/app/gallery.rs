@@ -13,7 +13,7 @@ use super::viewport::Viewport;
 use crate::export::RenderFn;
 use crate::progress::Progress;
 use crate::render::{AutoView, DrawList, Shown};
-use crate::scene::{Scene, gallery};
+use crate::scene::Scene;
 use crate::sim::Cpu;
 use crate::timeline::Script;
 
@@ -22,9 +22,20 @@ const SIZE: [u32; 2] = [176, 110];
 /// The fraction of a scene's duration at which its thumbnail is taken.
 const MOMENT: f64 = 0.3;
 
+/// A scene is in the first section that has one of its kinds of node.
+const SECTIONS: [(&str, &[&str]); 5] = [
+    ("Lessons", &["Lesson"]),
+    ("Flocks and mud", &["Flock", "Mud"]),
+    ("Rigid bodies and machines", &["Ball", "RigidBody"]),
+    ("Rope, cloth and soft bodies", &["Rope", "Cloth", "SoftBody"]),
+    ("Particles", &[]),
+];
+
 struct Card {
     name: &'static str,
     about: String,
+    /// An index into [`SECTIONS`].
+    section: usize,
     picture: OnceLock<TextureHandle>,
 }
 
@@ -39,10 +50,9 @@ impl Gallery {
     pub fn open(&mut self) {
         self.is_open = true;
         if self.cards.is_empty() {
-            self.cards = gallery::summaries()
-                .into_iter()
-                .map(|(name, about)| Card { name, about, picture: OnceLock::new() })
-                .collect();
+            let mut cards = Vec::from_iter(Scene::built_in_names().filter_map(Card::of));
+            cards.sort_by_key(|card| card.section);
+            self.cards = cards.into();
         }
     }
 
@@ -73,11 +83,19 @@ impl Gallery {
             ui.spacing_mut().item_spacing = vec2(10.0, 6.0);
             let mut chosen = None;
             ScrollArea::vertical().max_height(room.y).min_scrolled_height(room.y).show(ui, |ui| {
-                for row in self.cards.chunks(across) {
-                    ui.horizontal(|ui| {
-                        row.iter()
-                            .for_each(|card| chosen = card.ui(ui).then_some(card.name).or(chosen))
-                    });
+                for section in self.cards.chunk_by(|a, b| a.section == b.section) {
+                    ui.label(
+                        egui::RichText::new(SECTIONS[section[0].section].0)
+                            .heading()
+                            .color(theme::accent()),
+                    );
+                    for row in section.chunks(across) {
+                        ui.horizontal(|ui| {
+                            row.iter().for_each(|card| {
+                                chosen = card.ui(ui).then_some(card.name).or(chosen)
+                            })
+                        });
+                    }
                 }
             });
             chosen
@@ -88,6 +106,16 @@ impl Gallery {
 }
 
 impl Card {
+    fn of(name: &'static str) -> Option<Self> {
+        let scene = Scene::built_in(name)?;
+        let fits = |(_, kinds): &(_, &[&str])| {
+            kinds.is_empty() || scene.nodes().iter().any(|node| kinds.contains(&node.kind.name))
+        };
+        let (about, section) =
+            (scene.settings().about.to_string(), SECTIONS.iter().position(fits)?);
+        Some(Self { name, about, section, picture: OnceLock::new() })
+    }
+
     fn draw(&self, ctx: &Context, render: &mut RenderFn, progress: &Progress) -> Option<()> {
         let scene = Arc::new(Scene::built_in(self.name)?);
         let script = Script::new(scene.clone());
@@ -108,12 +136,12 @@ impl Card {
         let (rect, response) = ui.allocate_exact_size(size + vec2(0.0, 22.0), Sense::click());
         response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, self.name));
         let frame = Rect::from_min_size(rect.min, size);
-        ui.painter().rect_filled(frame, 4.0, theme::CANVAS);
+        ui.painter().rect_filled(frame, 4.0, theme::canvas());
         self.picture
             .get()
             .inspect(|picture| Image::new(*picture).corner_radius(4).paint_at(ui, frame));
         let edge = if response.hovered() || response.has_focus() {
-            theme::ACCENT
+            theme::accent()
         } else {
             Color32::TRANSPARENT
         };
@@ -123,7 +151,7 @@ impl Card {
             frame.left_bottom() + vec2(2.0, 11.0),
             egui::Align2::LEFT_CENTER,
             self.name,
-            theme::TEXT,
+            theme::text(),
         );
         response.on_hover_text(&self.about).clicked()
     }

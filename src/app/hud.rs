@@ -16,7 +16,7 @@ use crate::scene::{NodeId, Scene};
 use crate::sim::{Divergence, Remedy};
 use crate::timeline::Command;
 
-const TOOLS: [(Action, &str); 9] = [
+const TOOLS: [(Action, &str); 10] = [
     (Action::Use(Tool::Move), icon::ARROWS_OUT_CARDINAL),
     (Action::Use(Tool::Rotate), icon::ARROWS_CLOCKWISE),
     (Action::Use(Tool::Scale), icon::RESIZE),
@@ -26,6 +26,7 @@ const TOOLS: [(Action, &str); 9] = [
     (Action::FrameAll, icon::CORNERS_OUT),
     (Action::ResetView, icon::VIDEO_CAMERA),
     (Action::Present, icon::PRESENTATION),
+    (Action::LightTheme, icon::SUN),
 ];
 /// A seek of fewer steps than this is over before a bar could be read.
 const LONG_SEEK: i64 = 10;
@@ -36,9 +37,13 @@ impl App {
             UiBuilder::new().max_rect(rect.shrink(8.0)).layout(Layout::left_to_right(Align::Min)),
         );
         tools.spacing_mut().item_spacing.x = 2.0;
-        tools.visuals_mut().selection.bg_fill = theme::CANVAS.blend(ui.visuals().selection.bg_fill);
+        tools.visuals_mut().selection.bg_fill =
+            theme::canvas().blend(ui.visuals().selection.bg_fill);
         for (action, symbol) in TOOLS {
-            if self.allows(action) && (action == Action::Present || !self.is_on(Action::Present)) {
+            if self.allows(action)
+                && (matches!(action, Action::Present | Action::LightTheme)
+                    || !self.is_on(Action::Present))
+            {
                 let label = bindings::of(action).label;
                 let button = Button::new(RichText::new(symbol).size(15.0))
                     .selected(self.is_on(action))
@@ -55,13 +60,13 @@ impl App {
             let area = rect.shrink(8.0).with_min_y(rect.bottom() - 52.0).with_max_y(rect.bottom());
             let painter = ui.painter_at(rect);
             let keys = "Right drag turns the view. Esc puts the tool away.";
-            theme::tag(&painter, area.center_top(), Align2::CENTER_TOP, help, theme::TEXT);
+            theme::tag(&painter, area.center_top(), Align2::CENTER_TOP, help, theme::text());
             theme::tag(
                 &painter,
                 area.center_top() + vec2(0.0, 17.0),
                 Align2::CENTER_TOP,
                 keys,
-                theme::FAINT,
+                theme::faint(),
             );
         }
 
@@ -72,7 +77,7 @@ impl App {
         let (status, card) =
             (self.session.player.status.clone(), Frame::popup(ui.style()).inner_margin(8.0));
         if let Some(divergence) = &status.divergence {
-            card.stroke((1.0, theme::WARNING))
+            card.stroke((1.0, theme::warning()))
                 .show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
                     self.blow_up_ui(ui, divergence)
                 });
@@ -82,7 +87,7 @@ impl App {
             card.show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
                 self.gain_ui(ui, joules)
             });
-        } else if self.session.offers_attraction && status.now.world.model.attractions.is_empty() {
+        } else if self.session.offers_attraction && status.now.world.model.pair_forces.is_empty() {
             card.show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
                 self.attraction_ui(ui)
             });
@@ -113,7 +118,7 @@ impl App {
 
     fn blow_up_ui(&mut self, ui: &mut Ui, divergence: &Divergence) {
         ui.colored_label(
-            theme::WARNING,
+            theme::warning(),
             format!("{} The run blew up, and stopped on its last good step", icon::WARNING),
         );
         ui.label(divergence.to_string());
@@ -122,7 +127,7 @@ impl App {
 
     fn gain_ui(&mut self, ui: &mut Ui, joules: f64) {
         ui.colored_label(
-            theme::WARNING,
+            theme::warning(),
             format!("{} The energy has grown by {} J", icon::WARNING, theme::figure(joules)),
         );
         ui.label("This integrator steps off the outside of every curve, so whatever swings or orbits gains energy. A shorter step only slows that.");

@@ -11,7 +11,7 @@ impl App {
     fn items_ui<'a>(&mut self, ui: &mut Ui, bindings: impl IntoIterator<Item = &'a Binding>) {
         for binding in bindings {
             let tick = RichText::new(icon::CHECK).color(if self.is_on(binding.action) {
-                super::theme::ACCENT
+                super::theme::accent()
             } else {
                 egui::Color32::TRANSPARENT
             });
@@ -68,6 +68,9 @@ impl App {
     }
 
     pub(super) fn viewport_menu_ui(&mut self, ui: &mut Ui) {
+        self.viewport
+            .right_clicked
+            .inspect(|&hit| super::measure_menu::measure_ui(ui, hit, &mut self.session));
         for (title, bindings) in MENUS
             .into_iter()
             .filter(|(title, _)| ["View", "Show", "Simulate", "Build"].contains(title))

@@ -18,7 +18,10 @@ mod inspector;
 mod job;
 mod keyframes;
 mod laboratory;
+mod lesson;
+mod measure_menu;
 mod menus;
+mod painting;
 mod plots;
 mod preferences;
 mod recovery;
@@ -60,6 +63,8 @@ pub const FIRST_SCENE: &str = "fountain";
 pub const ICON: &[u8] = include_bytes!("../../assets/icon.png");
 /// The application id, which also names the folder of the preferences.
 const NAME: &str = "motes";
+/// How much larger everything is in presentation mode.
+const PRESENTATION_ZOOM: f32 = 1.5;
 const WINDOW: [f32; 2] = [1280.0, 720.0];
 
 pub fn run(opened: Opened) -> eframe::Result {
@@ -110,6 +115,7 @@ struct App {
     drops: Drops,
     export: Export,
     recovery: Recovery,
+    is_enlarged: bool,
     shows_help: bool,
     shows_preferences: bool,
     title: String,
@@ -141,6 +147,7 @@ impl App {
         opened: Opened,
     ) -> Result<Self, three_d::CoreError> {
         theme::install(ctx);
+        theme::choose(ctx, preferences.is_light);
         ctx.add_plugin(tab_order::TabOrder::default());
         Ok(Self {
             session: Session::new(ctx, opened, preferences),
@@ -155,6 +162,7 @@ impl App {
             drops: Drops::default(),
             export: Export::default(),
             recovery: Recovery::default(),
+            is_enlarged: ctx.zoom_factor() == PRESENTATION_ZOOM,
             shows_help: false,
             shows_preferences: false,
             title: String::new(),
@@ -169,8 +177,15 @@ impl App {
         if !self.viewport.takes_keys() {
             self.handle_keys(&ctx);
         }
-        if self.session.preferences.is_presenting {
-            Panel::bottom("presented").exact_size(150.0).show(ui, |ui| self.timeline_ui(ui));
+        let is_lesson =
+            lesson::has_any(self.session.scene()) || !plots::nodes::all(&self.session).is_empty();
+        // A lesson's panels need the room, and have large type of their own.
+        let is_enlarged = self.session.is_presenting() && !is_lesson;
+        if std::mem::replace(&mut self.is_enlarged, is_enlarged) != is_enlarged {
+            ctx.set_zoom_factor(if is_enlarged { PRESENTATION_ZOOM } else { 1.0 });
+        }
+        if self.session.is_presenting() {
+            self.presentation_ui(ui);
         } else {
             self.panels_ui(ui);
         }
@@ -179,6 +194,14 @@ impl App {
             let response = self.viewport.ui(ui, &mut self.session, &self.laboratory.paths());
             self.hud_ui(ui, response.rect);
             response.context_menu(|ui| self.viewport_menu_ui(ui));
+            if !self.session.is_presenting() && !self.laboratory.is_open {
+                plots::nodes::windows_ui(
+                    &ctx,
+                    response.rect,
+                    &mut self.session,
+                    &mut self.file_actions,
+                );
+            }
         });
         self.windows_ui(&ctx);
 
@@ -216,13 +239,6 @@ impl App {
         }
         for event in ctx.input(|input| input.events.clone()) {
             match event {
-                Event::Screenshot { user_data, image, .. } => plots::offer_picture(
-                    ctx,
-                    &user_data,
-                    &image,
-                    &mut self.file_actions,
-                    &self.session,
-                ),
                 _ if bindings::is_typing(ctx) => {}
                 Event::Paste(text) => self.paste(&text),
                 Event::Key { key: Key::Escape, pressed: true, .. }
@@ -237,6 +253,27 @@ impl App {
                 }
                 _ => {}
             }
+        }
+    }
+
+    /// The viewport has the rest. The scene's own plots take the place of those on the timeline.
+    fn presentation_ui(&mut self, ui: &mut Ui) {
+        let has_plots = !plots::nodes::all(&self.session).is_empty();
+        if status::is_troubled(&self.session) {
+            Panel::bottom("trouble").show(ui, |ui| status::message_ui(ui, &mut self.session));
+        }
+        Panel::bottom("presented")
+            .exact_size(if has_plots { 38.0 } else { 150.0 })
+            .show(ui, |ui| self.timeline_ui(ui));
+        if lesson::has_any(self.session.scene()) {
+            Panel::left("lesson")
+                .default_size(310.0)
+                .min_size(220.0)
+                .show(ui, |ui| lesson::lesson_ui(ui, &mut self.session));
+        }
+        if has_plots {
+            let plots = Panel::right("plots").default_size(450.0).min_size(260.0);
+            plots.show(ui, |ui| plots::nodes::stack_ui(ui, &self.session, &mut self.file_actions));
         }
     }
 
@@ -272,7 +309,7 @@ impl App {
                 .default_size(300.0)
                 .size_range(160.0..=1200.0)
                 .show_collapsible(ui, &mut graph, |ui| {
-                    backdrop::fill(ui, ui.max_rect(), theme::CANVAS);
+                    backdrop::fill(ui, ui.max_rect(), theme::canvas());
                     self.canvas.ui(ui, &mut self.session);
                 });
         }
@@ -332,7 +369,7 @@ impl eframe::App for App {
     /// The clear colour is the panels' background, since software OpenGL clears far faster than it
     /// fills.
     fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
-        theme::PANEL.to_normalized_gamma_f32()
+        theme::panel().to_normalized_gamma_f32()
     }
 
     fn save(&mut self, storage: &mut dyn eframe::Storage) {

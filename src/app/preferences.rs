@@ -15,6 +15,7 @@ pub struct Preferences {
     /// Whether the graph, the inspector and the timeline are open.
     pub panels: [bool; 3],
     pub shows_shelf: bool,
+    pub is_light: bool,
     pub is_presenting: bool,
     /// Whether the handles follow the axes of what is selected, and not those of the world.
     pub has_local_axes: bool,
@@ -35,6 +36,7 @@ impl Default for Preferences {
         Self {
             panels: [true; 3],
             shows_shelf: true,
+            is_light: false,
             is_presenting: false,
             has_local_axes: false,
             snaps: false,

@@ -7,7 +7,7 @@ use super::theme::{self, icon};
 use super::viewport::{Tool, Viewport};
 
 pub const WIDTH: f32 = 100.0;
-const CELL: egui::Vec2 = vec2(47.0, 40.0);
+const CELL: egui::Vec2 = vec2(47.0, 39.0);
 
 pub fn thing_icon(thing: Thing) -> &'static str {
     match thing {
@@ -25,6 +25,8 @@ pub fn thing_icon(thing: Thing) -> &'static str {
         Thing::Wind => icon::WIND,
         Thing::Light => icon::LIGHTBULB,
         Thing::Camera => icon::VIDEO_CAMERA,
+        Thing::Ruler => icon::RULER,
+        Thing::Angle => icon::COMPASS_TOOL,
     }
 }
 
@@ -48,7 +50,7 @@ pub fn shelf_ui(ui: &mut Ui, viewport: &mut Viewport) -> Option<Tool> {
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.spacing_mut().item_spacing = vec2(0.0, 0.0);
         for (title, colour, tools) in
-            [("Place", theme::BLUE, &things[..]), ("Tie", theme::GREEN, &ties[..])]
+            [("Place", theme::blue(), &things[..]), ("Tie", theme::green(), &ties[..])]
         {
             let (heading, _) = ui.allocate_exact_size(vec2(WIDTH, 22.0), Sense::hover());
             theme::write(
@@ -56,7 +58,7 @@ pub fn shelf_ui(ui: &mut Ui, viewport: &mut Viewport) -> Option<Tool> {
                 heading.center(),
                 Align2::CENTER_CENTER,
                 title,
-                theme::FAINT,
+                theme::faint(),
             );
             for row in tools.chunks(2) {
                 ui.horizontal(|ui| {
@@ -72,12 +74,12 @@ pub fn shelf_ui(ui: &mut Ui, viewport: &mut Viewport) -> Option<Tool> {
                             let fill = if is_in_use {
                                 ui.visuals().selection.bg_fill
                             } else {
-                                theme::RAISED
+                                theme::raised()
                             };
                             painter.rect_filled(rect.shrink(1.0), 4.0, fill);
                         }
                         let lines =
-                            [(13.0, *symbol, 19.0, colour), (31.0, name, 11.0, theme::TEXT)];
+                            [(13.0, *symbol, 19.0, colour), (31.0, name, 11.0, theme::text())];
                         for (drop, text, size, colour) in lines {
                             let at = rect.center_top() + vec2(0.0, drop);
                             painter.text(

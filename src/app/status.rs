@@ -75,8 +75,16 @@ fn describe_frame(path: &Path, frame: u64) -> Option<String> {
     Some(format!("frame {number}, file {} of {}: {count} {what}", index + 1, files.len()))
 }
 
+/// Whether the run is not to be trusted, or something has failed.
+pub fn is_troubled(session: &Session) -> bool {
+    let (status, world) = (&session.player.status, session.world());
+    status.crashed
+        || session.notice.as_ref().is_some_and(|notice| notice.is_warning)
+        || world.model.warnings().chain(world.warnings()).next().is_some()
+}
+
 /// The most pressing message. A click on a node's problem selects the node.
-fn message_ui(ui: &mut Ui, session: &mut Session) {
+pub fn message_ui(ui: &mut Ui, session: &mut Session) {
     let (status, model) = (&session.player.status, &session.world().model);
     let (text, node) = if status.crashed {
         (
@@ -102,7 +110,7 @@ fn message_ui(ui: &mut Ui, session: &mut Session) {
         return drop(ui.weak("no problems"));
     };
     let label =
-        Label::new(RichText::new(format!("{} {text}", icon::WARNING)).color(theme::WARNING));
+        Label::new(RichText::new(format!("{} {text}", icon::WARNING)).color(theme::warning()));
     if let (true, Some(node)) = (ui.add(label.truncate().sense(Sense::click())).clicked(), node) {
         session.select(node);
     }

@@ -1,27 +1,62 @@
 //! Colours, spacing and icons.
 
+use std::cell::Cell;
+
 use egui::{
     Color32, Context, CornerRadius, FontDefinitions, FontId, Stroke, TextStyle, Theme, vec2,
 };
 pub use egui_phosphor::regular as icon;
 
+use crate::figures::Ink;
+pub use crate::figures::{round_up, three_figures as figure};
 use crate::scene::{Kind, Socket};
 
-pub const ACCENT: Color32 = Color32::from_rgb(88, 166, 255);
-pub const WARNING: Color32 = Color32::from_rgb(255, 176, 70);
-pub const BLUE: Color32 = Color32::from_rgb(96, 196, 240);
-pub const GREEN: Color32 = Color32::from_rgb(98, 208, 150);
-pub const AMBER: Color32 = Color32::from_rgb(240, 180, 90);
-pub const ROSE: Color32 = Color32::from_rgb(240, 120, 130);
-pub const VIOLET: Color32 = Color32::from_rgb(172, 148, 255);
+thread_local! {
+    static IS_LIGHT: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn is_light() -> bool {
+    IS_LIGHT.get()
+}
+
+/// Declares colours, each as it is in the dark theme and in the light one.
+macro_rules! colours {
+    ($($name:ident: $dark:literal $light:literal,)*) => {$(
+        pub fn $name() -> Color32 {
+            let [_, red, green, blue] = u32::to_be_bytes(if is_light() { $light } else { $dark });
+            Color32::from_rgb(red, green, blue)
+        }
+    )*};
+}
+
+colours! {
+    accent: 0x58a6ff 0x0b63ce,
+    warning: 0xffb046 0xa85400,
+    blue: 0x60c4f0 0x0072b2,
+    green: 0x62d096 0x00875f,
+    amber: 0xf0b45a 0xb45f00,
+    rose: 0xf07882 0xc2255c,
+    violet: 0xac94ff 0x7048e8,
+    pink: 0xe882be 0xae3ec9,
+    teal: 0x6ed6ce 0x0b8e96,
+    lime: 0xc8dc5a 0x6b7500,
+    canvas: 0x0f1115 0xffffff,
+    panel: 0x16181d 0xf3f4f7,
+    raised: 0x252931 0xe1e4ea,
+    line: 0x343944 0xc4c9d3,
+    text: 0xdee2e9 0x1b1e24,
+    faint: 0x949ba8 0x59616e,
+}
+
 /// The colours of the X, Y and Z axes.
-pub const AXES: [Color32; 3] = [ROSE, GREEN, BLUE];
-pub const CANVAS: Color32 = Color32::from_rgb(15, 17, 21);
-pub const PANEL: Color32 = Color32::from_rgb(22, 24, 29);
-pub const RAISED: Color32 = Color32::from_rgb(37, 41, 49);
-pub const LINE: Color32 = Color32::from_rgb(52, 57, 68);
-pub const TEXT: Color32 = Color32::from_rgb(222, 226, 233);
-pub const FAINT: Color32 = Color32::from_rgb(148, 155, 168);
+pub fn axes() -> [Color32; 3] {
+    [rose(), green(), blue()]
+}
+
+/// The colours of plots.
+pub fn ink() -> &'static Ink {
+    if is_light() { &Ink::ON_LIGHT } else { &Ink::ON_DARK }
+}
 
 pub fn install(ctx: &Context) {
     let mut fonts = FontDefinitions::default();
@@ -30,7 +65,11 @@ pub fn install(ctx: &Context) {
     ctx.options_mut(|options| {
         options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses
     });
-    ctx.set_theme(Theme::Dark);
+}
+
+pub fn choose(ctx: &Context, is_light: bool) {
+    IS_LIGHT.set(is_light);
+    ctx.set_theme(if is_light { Theme::Light } else { Theme::Dark });
     ctx.global_style_mut(|style| {
         style.text_styles.insert(TextStyle::Heading, FontId::proportional(15.0));
         style.text_styles.insert(TextStyle::Small, FontId::proportional(11.0));
@@ -40,21 +79,21 @@ pub fn install(ctx: &Context) {
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
         (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
-            (Color32::TRANSPARENT, PANEL, CANVAS);
-        (visuals.warn_fg_color, visuals.weak_text_color) = (WARNING, Some(FAINT));
-        visuals.window_stroke = Stroke::new(1.0, LINE);
+            (Color32::TRANSPARENT, panel(), canvas());
+        (visuals.warn_fg_color, visuals.weak_text_color) = (warning(), Some(faint()));
+        visuals.window_stroke = Stroke::new(1.0, line());
         (visuals.selection.bg_fill, visuals.selection.stroke) =
-            (ACCENT.gamma_multiply(0.35), Stroke::new(1.0, TEXT));
+            (accent().gamma_multiply(0.35), Stroke::new(1.0, text()));
         let widgets = &mut visuals.widgets;
-        widgets.noninteractive.bg_stroke = Stroke::new(1.0, RAISED);
-        widgets.noninteractive.fg_stroke.color = TEXT;
+        widgets.noninteractive.bg_stroke = Stroke::new(1.0, raised());
+        widgets.noninteractive.fg_stroke.color = text();
         for (widget, fill) in [
-            (&mut widgets.inactive, RAISED),
-            (&mut widgets.hovered, LINE),
-            (&mut widgets.active, LINE),
-            (&mut widgets.open, LINE),
+            (&mut widgets.inactive, raised()),
+            (&mut widgets.hovered, line()),
+            (&mut widgets.active, line()),
+            (&mut widgets.open, line()),
         ] {
-            (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color) = (fill, fill, TEXT);
+            (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color) = (fill, fill, text());
             (widget.corner_radius, widget.expansion) = (CornerRadius::same(4), 0.0);
         }
     });
@@ -81,7 +120,7 @@ pub fn tag(
 ) {
     let label = painter.layout_no_wrap(text.to_string(), FontId::proportional(12.0), colour);
     let area = anchor.anchor_size(at, label.size());
-    painter.rect_filled(area.expand2(vec2(4.0, 1.0)), 3.0, CANVAS.gamma_multiply(0.85));
+    painter.rect_filled(area.expand2(vec2(4.0, 1.0)), 3.0, canvas().gamma_multiply(0.85));
     painter.galley(area.min, label, colour);
 }
 
@@ -98,13 +137,14 @@ pub fn diamond(painter: &egui::Painter, at: egui::Pos2, radius: f32, fill: Color
 /// The colour of a type of wire, and of the nodes that make it.
 pub fn socket_colour(socket: Option<Socket>) -> Color32 {
     match socket {
-        Some(Socket::Shape) => GREEN,
-        Some(Socket::Frame) => AMBER,
-        Some(Socket::Look) => Color32::from_rgb(232, 130, 190),
-        Some(Socket::Signal) => VIOLET,
-        Some(Socket::Particles) => BLUE,
-        Some(Socket::Tie) => Color32::from_rgb(110, 214, 206),
-        None => Color32::from_rgb(186, 193, 206),
+        Some(Socket::Shape) => green(),
+        Some(Socket::Frame) => amber(),
+        Some(Socket::Look) => pink(),
+        Some(Socket::Signal) => violet(),
+        Some(Socket::Particles) => blue(),
+        Some(Socket::Tie) => teal(),
+        Some(Socket::Reading) => lime(),
+        None => faint(),
     }
 }
 
@@ -129,6 +169,15 @@ pub fn kind_icon(kind: &Kind) -> &'static str {
         ("Mud", _) => icon::DROP,
         ("Probe", _) => icon::CHART_LINE,
         ("Sequence", _) => icon::FILM_STRIP,
+        ("Force", _) => icon::FUNCTION,
+        ("Charge", _) => icon::LIGHTNING,
+        ("LennardJones", _) => icon::ATOM,
+        ("Plot", _) => icon::CHART_LINE_UP,
+        ("Tracer", _) => icon::PATH,
+        ("Ruler", _) => icon::RULER,
+        ("Protractor", _) => icon::COMPASS_TOOL,
+        ("Lesson", _) => icon::CHALKBOARD_TEACHER,
+        ("Slider", _) => icon::SLIDERS_HORIZONTAL,
         ("Goal", _) => icon::TARGET,
         ("Group", _) => icon::FOLDER_SIMPLE,
         ("Note", _) => icon::NOTE,
@@ -139,6 +188,7 @@ pub fn kind_icon(kind: &Kind) -> &'static str {
         (_, Some(Socket::Signal)) => icon::WAVE_SINE,
         (_, Some(Socket::Particles)) => icon::DOTS_NINE,
         (_, Some(Socket::Tie)) => icon::LINE_SEGMENT,
+        (_, Some(Socket::Reading)) => icon::FUNCTION,
         (_, None) => icon::WIND,
     }
 }
@@ -151,25 +201,6 @@ pub fn words(name: &str) -> String {
         _ => c.to_string(),
     };
     if name == "Rk4" { "RK4".into() } else { name.char_indices().map(spaced).collect() }
-}
-
-/// Formats a number to about three significant figures.
-pub fn figure(value: f64) -> String {
-    match value.abs() {
-        0.0 => "0".into(),
-        size if !(1e-3..1e6).contains(&size) => format!("{value:.1e}"),
-        size => format!("{value:.*}", (2.0 - libm::log10(size).floor()).max(0.0) as usize),
-    }
-}
-
-/// The least of 1, 2 or 5 times a power of ten that is no less than `least`.
-pub fn round_up(least: f64) -> f64 {
-    let decade = libm::exp10(libm::log10(least).floor());
-    [1.0, 2.0, 5.0]
-        .map(|factor| factor * decade)
-        .into_iter()
-        .find(|&round| round >= least)
-        .unwrap_or(10.0 * decade)
 }
 
 /// Formats a count with a comma between thousands.

@@ -11,6 +11,7 @@ use super::plots::Plots;
 use super::session::Session;
 use super::theme::{self, icon};
 use super::time_axis::Axis;
+use crate::figures::clock;
 use crate::timeline::Command;
 
 /// The width of the controls and the legends, to the left of the time axis.
@@ -26,7 +27,7 @@ pub fn timeline_ui(
 ) -> Option<Action> {
     let (whole, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
     let (head, body) = whole.split_top_bottom_at_y(whole.top() + 30.0);
-    let has_lane = !session.preferences.is_presenting;
+    let has_lane = !session.is_presenting();
     let (lane, body) = body.split_top_bottom_at_y(body.top() + if has_lane { 20.0 } else { 0.0 });
     let (status, step) = (&session.player.status, session.world().model.settings.step);
     let end = (status.frontier as f64 * step)
@@ -53,7 +54,7 @@ pub fn timeline_ui(
         .pointer_hover_pos()
         .filter(|_| ui.rect_contains_pointer(body.with_min_x(axis.pixels.min)));
     let shows_curves = keys.shows_curves && has_lane;
-    if !shows_curves {
+    if !shows_curves && body.height() > 40.0 {
         plots.ui(
             ui,
             body,
@@ -63,7 +64,7 @@ pub fn timeline_ui(
         );
     }
     if let Some(pointer) = hovered {
-        ui.painter().vline(pointer.x, body.y_range(), Stroke::new(1.0, theme::LINE));
+        ui.painter().vline(pointer.x, body.y_range(), Stroke::new(1.0, theme::line()));
     }
     let area = Rect::from_x_y_ranges(axis.pixels.expand(5.0), whole.y_range());
     let response = ui.interact(area, ui.id().with("scrubber"), Sense::CLICK | Sense::DRAG);
@@ -84,9 +85,9 @@ pub fn timeline_ui(
     ui.painter().vline(
         x,
         Rangef::new(head.bottom() - 7.0, whole.bottom()),
-        Stroke::new(1.5, theme::ACCENT),
+        Stroke::new(1.5, theme::accent()),
     );
-    ui.painter().circle_filled(pos2(x, head.bottom() - 7.0), 5.0, theme::ACCENT);
+    ui.painter().circle_filled(pos2(x, head.bottom() - 7.0), 5.0, theme::accent());
     clicked
 }
 
@@ -136,7 +137,7 @@ fn marks_ui(ui: &Ui, rect: Rect, axis: Axis, session: &Session) {
         ui.painter().rect_filled(
             area,
             2.0,
-            if mark.what == "edit" { theme::AMBER } else { theme::GREEN },
+            if mark.what == "edit" { theme::amber() } else { theme::green() },
         );
         let response = ui.interact(area, ui.id().with(("mark", index)), Sense::hover());
         response.widget_info(|| {
@@ -157,13 +158,14 @@ fn points_ui(ui: &Ui, rect: Rect, axis: Axis, session: &mut Session) {
             .on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
         response.widget_info(|| WidgetInfo::labeled(WidgetType::Other, true, name));
         if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.dragged()) {
-            session.mark(which, (axis.time(pointer.x) * 100.0).round() / 100.0);
+            let grain = f64::from(session.scene().settings().time_scale) / 100.0;
+            session.mark(which, (axis.time(pointer.x) / grain).round() * grain);
         }
         let (top, bottom) = (rect.top() + 2.0, rect.bottom() - 1.0);
         let colour = if response.hovered() || session.points[which].is_some() {
-            theme::TEXT
+            theme::text()
         } else {
-            theme::FAINT
+            theme::faint()
         };
         ui.painter().line(
             vec![pos2(x + inwards, top), pos2(x, top), pos2(x, bottom), pos2(x + inwards, bottom)],
@@ -208,9 +210,7 @@ fn controls_ui(ui: &mut Ui, session: &mut Session) -> Option<Action> {
                 }
             }
         });
-    let decimals =
-        (-libm::log10(session.world().model.settings.step)).ceil().clamp(0.0, 6.0) as usize;
-    ui.monospace(format!("{:8.decimals$} s", session.world().time()));
+    ui.monospace(format!("{:>10}", clock(session.world().time(), &session.scene().settings())));
     clicked
 }
 
@@ -218,28 +218,30 @@ fn controls_ui(ui: &mut Ui, session: &mut Session) -> Option<Action> {
 fn ruler_ui(ui: &Ui, rect: Rect, axis: Axis, session: &Session) {
     let (painter, status, y) = (ui.painter(), &session.player.status, rect.bottom() - 7.0);
     let x_of = |step: i64| axis.x(step.max(0) as f64 * status.now.world.model.settings.step);
-    painter.hline(axis.pixels, y, Stroke::new(4.0, theme::RAISED));
+    painter.hline(axis.pixels, y, Stroke::new(4.0, theme::raised()));
     painter.hline(
         axis.pixels.min..=x_of(status.frontier),
         y,
-        Stroke::new(4.0, theme::ACCENT.gamma_multiply(0.4)),
+        Stroke::new(4.0, theme::accent().gamma_multiply(0.4)),
     );
     if let Some(target) = status.seeking {
-        painter.circle_stroke(pos2(x_of(target), y), 5.0, Stroke::new(1.0, theme::ACCENT));
+        painter.circle_stroke(pos2(x_of(target), y), 5.0, Stroke::new(1.0, theme::accent()));
     }
+    let (unit, seconds) = session.scene().settings().time_unit();
+    let axis = Axis { end: axis.end / seconds, ..axis };
     let spacing = theme::round_up(axis.end * 70.0 / f64::from(axis.pixels.span().max(70.0)));
     let decimals = (-libm::log10(spacing)).ceil().max(0.0) as usize;
     for time in (0..)
         .map(|tick| f64::from(tick) * spacing)
         .take_while(|&time| axis.x(time) < axis.pixels.max - 30.0)
     {
-        painter.vline(axis.x(time), y - 16.0..=y - 2.0, Stroke::new(1.0, theme::LINE));
+        painter.vline(axis.x(time), y - 16.0..=y - 2.0, Stroke::new(1.0, theme::line()));
         painter.text(
             pos2(axis.x(time) + 4.0, y - 4.0),
             Align2::LEFT_BOTTOM,
-            format!("{time:.decimals$} s"),
+            format!("{time:.decimals$} {unit}"),
             FontId::proportional(11.0),
-            theme::FAINT,
+            theme::faint(),
         );
     }
 }

@@ -9,8 +9,11 @@ mod info;
 mod mud;
 mod options;
 #[cfg(feature = "app")]
+mod plot;
+#[cfg(feature = "app")]
 mod render;
 mod run;
+mod sweep;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -59,10 +62,15 @@ enum Command {
     /// Draw a run as a GIF, a video or stills, with no display
     #[cfg(feature = "app")]
     Render(render::Render),
+    /// Draw one of a scene's plots as SVG or PNG, or write its points
+    #[cfg(feature = "app")]
+    Plot(plot::Plot),
     /// Convert a scene to RON or .scn, or a mesh to OBJ or RIB
     Convert(convert::Convert),
     /// Measure the error and the cost of each integrator on a scene
     Compare(compare::Compare),
+    /// Run a scene for each value of a field, and sum up each run
+    Sweep(sweep::Sweep),
     /// Simulate mud from a frame file, and write the later frames
     #[command(override_usage = MUD_USAGE)]
     Mud(mud::Mud),
@@ -114,8 +122,11 @@ fn execute(arguments: Arguments, heap: Option<&Heap>) -> Result<()> {
         Some(Command::Run(run)) => run.execute(),
         #[cfg(feature = "app")]
         Some(Command::Render(render)) => render.execute(),
+        #[cfg(feature = "app")]
+        Some(Command::Plot(plot)) => plot.execute(),
         Some(Command::Convert(convert)) => convert.execute(),
         Some(Command::Compare(compare)) => compare.execute(),
+        Some(Command::Sweep(sweep)) => sweep.execute(),
         Some(Command::Mud(mud)) => mud.execute(),
         Some(Command::Surface(surface)) => surface.execute(),
         #[cfg(feature = "app")]

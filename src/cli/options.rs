@@ -8,7 +8,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::export::DEFAULT_FPS;
 use crate::scene::kinds::{Attraction, Integrator};
-use crate::scene::{Scene, Value, comma_hint, parse_interval};
+use crate::scene::{Declared, NodeId, Scene, Value, comma_hint, parse_interval};
 use crate::sim::Cpu;
 
 /// How to compute, which never changes the result.
@@ -65,7 +65,15 @@ pub fn within(text: &str, least: f64, most: f64) -> Result<f64, String> {
     number.ok_or_else(|| format!("it must be a number from {least} to {most}{}", comma_hint(text)))
 }
 
-fn assignment(text: &str) -> Result<[String; 3], &'static str> {
+/// The node of this kind that an option names.
+pub fn node_called<T: Declared>(scene: &Scene, name: &str) -> Result<NodeId> {
+    let (node, kind) =
+        (scene.named(name).filter(|node| node.is::<T>()), T::kind().name.to_lowercase());
+    node.map(|node| node.id)
+        .with_context(|| format!("--{kind}: the scene has no {kind} called `{name}`"))
+}
+
+pub fn assignment(text: &str) -> Result<[String; 3], &'static str> {
     let parts =
         text.split_once('=').and_then(|(name, value)| Some((name.rsplit_once('.')?, value)));
     let ((node, field), value) =

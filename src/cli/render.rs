@@ -6,12 +6,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 
-use super::options::{Options, within};
-use crate::export::{ExportError, ExportSettings, Exporter, Format, MAX_GIF_FPS, MAX_SIDE};
+use super::options::{Options, assignment, node_called, within};
+use crate::export::{
+    ExportError, ExportSettings, Exporter, Format, MAX_GIF_FPS, MAX_SIDE, Overlays,
+};
 use crate::formats::ply::Up;
 use crate::progress::Progress;
 use crate::render::{Headless, Shown, asset_problem, riding_camera};
-use crate::scene::kinds::Camera;
+use crate::scene::kinds::{Camera, Plot};
 use crate::timeline::{Script, compile};
 
 #[derive(Args)]
@@ -33,6 +35,15 @@ pub struct Render {
     /// Look from just behind the first particle, wherever it goes
     #[arg(long, conflicts_with = "camera")]
     ride: bool,
+    /// Draw the scene with this field changed too, faintly. May repeat
+    #[arg(long, value_name = "NODE.FIELD=VALUE", value_parser = assignment)]
+    ghost: Vec<[String; 3]>,
+    /// Draw this Plot node beside the scene
+    #[arg(long, value_name = "NAME")]
+    plot: Option<String>,
+    /// Draw these over the scene
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = ["clock", "scale", "velocities", "forces"])]
+    overlay: Vec<String>,
     /// Leave the background out of a PNG
     #[arg(long)]
     transparent: bool,
@@ -67,13 +78,17 @@ impl Render {
                 self.from
             );
         }
-        let camera = self.camera.as_ref().map(|name| {
-            let camera = scene.named(name).filter(|node| node.is::<Camera>());
-            camera
-                .map(|node| node.id)
-                .with_context(|| format!("--camera: the scene has no camera called `{name}`"))
-        });
-        let mut camera = camera.transpose()?;
+        let mut camera =
+            self.camera.as_ref().map(|name| node_called::<Camera>(&scene, name)).transpose()?;
+        let [clock, scale_bar, velocities, forces] = ["clock", "scale", "velocities", "forces"]
+            .map(|name| self.overlay.iter().any(|own| own == name));
+        let plot = self.plot.as_ref().map(|name| node_called::<Plot>(&scene, name)).transpose()?;
+        let mut ghost = scene.clone();
+        for [node, field, value] in &self.ghost {
+            ghost
+                .set(node, field, value)
+                .with_context(|| format!("--ghost {node}.{field}={value}"))?;
+        }
         if self.ride {
             let model = compile(Arc::new(scene.clone()), None);
             let riding =
@@ -89,15 +104,10 @@ impl Render {
             shown: Shown::default(),
             transparent: self.transparent,
             up: Up::Y,
+            overlays: Overlays { clock, scale_bar, velocities, forces, plot },
         };
-        let document = Arc::new(scene);
-        let exporter = Exporter {
-            script: Script::new(document.clone()),
-            document,
-            settings,
-            cpu: self.options.machine.start()?,
-            at_limit: Default::default(),
-        };
+        let mut exporter = Exporter::new(Arc::new(scene), settings, self.options.machine.start()?);
+        exporter.ghost = (!self.ghost.is_empty()).then(|| Script::new(Arc::new(ghost)));
         super::warn(
             exporter
                 .script

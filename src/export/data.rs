@@ -27,6 +27,7 @@ pub struct DataExport<'a> {
     output: Output<'a>,
     /// The scene that colours and sizes are read from.
     document: &'a Scene,
+    /// Frames in a simulated second.
     fps: f64,
     /// The start and the end, in seconds.
     span: [f64; 2],
@@ -48,6 +49,7 @@ impl<'a> DataExport<'a> {
             "pc2" => Output::Cache(Draft::new(path)?, None),
             _ => return Err(files::write_error(path, "the name must end in .obj, .ply or .pc2")),
         };
+        let fps = fps / f64::from(document.settings().time_scale);
         Ok(Self { path, output, document, fps, span, written: 0, before: None })
     }
 

@@ -8,13 +8,16 @@ use image::RgbaImage;
 use super::data::{DATA_EXTENSIONS, DataExport};
 use super::encoder::{Encoder, Format};
 use super::gif::PaletteSamples;
+use super::overlays::{Frame, Overlays};
+use crate::figures::{Measured, strobe_poses};
 use crate::files::{self, Draft, FileError, Pattern};
 use crate::formats::ply::Up;
 use crate::progress::Progress;
 use crate::render::{AutoView, DrawList, Shown, View};
+use crate::scene::kinds::Tracer;
 use crate::scene::{NodeId, Scene};
-use crate::sim::{Cpu, Divergence};
-use crate::timeline::{Instant, Playback, Script};
+use crate::sim::{Cpu, Divergence, Probes};
+use crate::timeline::{Instant, Playback, Script, Series};
 
 /// The longest side of a picture, in pixels.
 pub const MAX_SIDE: u32 = 4096;
@@ -52,6 +55,7 @@ pub struct ExportSettings {
     pub transparent: bool,
     /// The axis that points up in a PLY file.
     pub up: Up,
+    pub overlays: Overlays,
 }
 
 pub struct Exporter {
@@ -62,6 +66,11 @@ pub struct Exporter {
     pub cpu: Cpu,
     /// The warning, once a source has met the particle limit.
     pub at_limit: OnceLock<String>,
+    /// Another run, which is drawn faintly.
+    pub ghost: Option<Script>,
+    /// The readings of the run and of the ghost. They are all taken first, so that a plot's axes
+    /// hold still.
+    readings: OnceLock<[Series; 2]>,
 }
 
 /// Renders a draw list at a size in pixels, on whichever thread has OpenGL. `None` cancels the
@@ -72,11 +81,44 @@ pub type RenderFn<'a> = dyn FnMut(DrawList, [u32; 2]) -> Option<RgbaImage> + 'a;
 struct ExportPass<'a> {
     exporter: &'a Exporter,
     playback: Playback<'a>,
+    ghost: Option<Playback<'a>>,
     progress: &'a Progress,
     view: AutoView,
 }
 
 impl Exporter {
+    pub fn new(document: Arc<Scene>, settings: ExportSettings, cpu: Cpu) -> Self {
+        let (at_limit, readings) = Default::default();
+        Self {
+            script: Script::new(document.clone()),
+            document,
+            settings,
+            cpu,
+            at_limit,
+            ghost: None,
+            readings,
+        }
+    }
+
+    fn readings(&self, progress: &Progress) -> Result<&[Series; 2], ExportError> {
+        let are_shown = self.settings.overlays.plot.is_some()
+            || self.document.active::<Tracer>().next().is_some();
+        let of = |script: Option<&Script>| match script.filter(|_| are_shown) {
+            Some(script) => script
+                .series(Probes::of(&self.document), self.cpu, self.settings.span[1], || {
+                    progress.is_wanted()
+                })
+                .map(|own| own.0),
+            None => Some(Series::default()),
+        };
+        if let Some(known) = self.readings.get() {
+            return Ok(known);
+        }
+        let both =
+            of(Some(&self.script)).zip(of(self.ghost.as_ref())).ok_or(ExportError::Cancelled)?;
+        Ok(self.readings.get_or_init(|| both.into()))
+    }
+
     /// Writes a `.gif` or an `.mp4`; a `.png` or `.jpg` of the end, or one for each frame if the
     /// name has a pattern such as `%04d`; or files of data. A file is written whole or not at all.
     pub fn export(
@@ -178,24 +220,39 @@ impl Exporter {
         } else {
             fps
         };
-        Ok((fps, if is_still(path) { 1 } else { (((to - from) * fps).round() as u64).max(1) }))
+        Ok((
+            fps,
+            if is_still(path) {
+                1
+            } else {
+                (((to - from) * fps / self.time_scale()).round() as u64).max(1)
+            },
+        ))
+    }
+
+    fn time_scale(&self) -> f64 {
+        self.document.settings().time_scale.into()
     }
 
     fn time(&self, path: &Path, frame: u64, fps: f64) -> f64 {
         if is_still(path) {
             self.settings.span[1]
         } else {
-            self.settings.span[0] + frame as f64 / fps
+            self.settings.span[0] + frame as f64 / fps * self.time_scale()
         }
     }
 
     fn pass<'a>(&'a self, progress: &'a Progress) -> Result<ExportPass<'a>, ExportError> {
-        let mut playback = self.script.play(self.cpu, self.document.longest_trail());
+        let mut playback = self.script.play(
+            self.cpu,
+            self.document.longest_trail().max(self.settings.overlays.forces.into()),
+        );
+        let ghost = self.ghost.as_ref().map(|ghost| ghost.play(self.cpu, 0));
         let opening = playback.at(0.0, || progress.is_wanted())?.ok_or(ExportError::Cancelled)?;
         // A scene with no camera is framed at time 0, wherever the export starts.
         let mut view = AutoView::default();
         view.at(&self.document, self.settings.camera, &opening);
-        Ok(ExportPass { exporter: self, playback, progress, view })
+        Ok(ExportPass { exporter: self, playback, ghost, progress, view })
     }
 }
 
@@ -221,12 +278,34 @@ impl ExportPass<'_> {
         let (instant, Exporter { document, settings, .. }) = (self.instant(time)?, self.exporter);
         let view =
             settings.view.unwrap_or_else(|| self.view.at(document, settings.camera, &instant));
-        let mut draw_list = DrawList::new(document, &instant, None, view, settings.shown);
+        let [series, other] = self.exporter.readings(self.progress)?;
+        // A ghost that has diverged is left out from then on.
+        let faint = self
+            .ghost
+            .as_mut()
+            .and_then(|ghost| ghost.at(time, || self.progress.is_wanted()).ok().flatten());
+        self.ghost.take_if(|_| faint.is_none());
+        let mut draw_list = DrawList::new(document, &instant, faint.as_ref(), view, settings.shown)
+            .with_copies(&strobe_poses(document, &instant, series));
         draw_list.problem.take().map_or(Ok(()), Err)?;
         draw_list
             .background
             .take_if(|_| settings.transparent && Format::of(path) == Ok(Format::Png));
-        render(draw_list, settings.size).ok_or(ExportError::Cancelled)
+        let scene = render(draw_list, settings.overlays.room(settings.size))
+            .ok_or(ExportError::Cancelled)?;
+        let frame = Frame {
+            document,
+            now: &instant,
+            view,
+            background: document.settings().background.0,
+            run: Measured { series, now: Some(&instant) },
+            ghost: self
+                .exporter
+                .ghost
+                .as_ref()
+                .map(|_| Measured { series: other, now: faint.as_ref() }),
+        };
+        Ok(settings.overlays.finish(scene, settings.size, &frame))
     }
 }
 

@@ -8,6 +8,8 @@ mod exporter;
 #[cfg(feature = "app")]
 mod gif;
 #[cfg(feature = "app")]
+mod overlays;
+#[cfg(feature = "app")]
 mod video;
 
 #[cfg(feature = "app")]
@@ -19,3 +21,5 @@ pub use encoder::{Format, write_still};
 pub use exporter::{ExportError, ExportSettings, Exporter, MAX_GIF_FPS, MAX_SIDE, RenderFn};
 
 pub const DEFAULT_FPS: f64 = 25.0;
+#[cfg(feature = "app")]
+pub use overlays::Overlays;

@@ -1,4 +1,4 @@
-//! Writes states, statistics and comparisons as CSV, with numbers that read back exactly.
+//! Writes states, statistics, comparisons and sweeps as CSV, with numbers that read back exactly.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::compare::Comparison;
 use crate::files::{Draft, FileError, write_error};
 use crate::sim::{Particle, Probes, Sample};
+use crate::sweep::{STATISTICS, Sweep};
 
 /// The columns of rotation and spin are there only if the scene `turns`: if it has rigid bodies.
 pub fn write_state<'a>(
@@ -47,6 +48,36 @@ pub fn write_comparison(
     csv.flush()
 }
 
+/// A user's words as a cell. A spreadsheet would take some for a formula, so those get a quote first.
+pub fn text_cell(text: &str) -> String {
+    let is_risky =
+        text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
+    if is_risky { format!("'{text}") } else { text.into() }
+}
+
+/// A row for each run. A value that does not exist is empty.
+pub fn write_sweep(
+    file: impl Write,
+    Sweep { variations, columns, runs }: &Sweep,
+) -> io::Result<()> {
+    let mut csv = csv::Writer::from_writer(file);
+    let measured = columns
+        .iter()
+        .flat_map(|column| STATISTICS.map(|statistic| format!("{statistic}:{column}")));
+    csv.write_record(
+        variations
+            .iter()
+            .map(|own| text_cell(&own.name))
+            .chain(measured)
+            .chain(["diverged".into()]),
+    )?;
+    for run in runs {
+        let values = Vec::from_iter(run.values.iter().map(|value| text_cell(value)));
+        csv.serialize((values, &run.summaries, u8::from(run.divergence.is_some())))?;
+    }
+    csv.flush()
+}
+
 /// Takes a row for each step, so that a long run need not be kept in memory.
 pub struct StatsWriter<'a> {
     path: &'a Path,
@@ -57,11 +88,7 @@ impl<'a> StatsWriter<'a> {
     pub fn new(path: &'a Path, draft: Draft, probes: &Probes) -> Result<Self, FileError> {
         let mut csv = csv::Writer::from_writer(draft);
         let header = "t,alive,born,expired,absorbed,kinetic,gravitational,elastic,total,supplied,removed,px,py,pz,lx,ly,lz";
-        // A name never starts its cell, so a spreadsheet cannot take it for a formula.
-        let probed = probes.each().flat_map(|(name, probe)| {
-            probe.parts().iter().map(move |part| format!("{part}:{name}"))
-        });
-        csv.write_record(header.split(',').map(String::from).chain(probed))
+        csv.write_record(header.split(',').map(String::from).chain(probes.column_names()))
             .map_err(|error| write_error(path, error))?;
         Ok(Self { path, csv })
     }

@@ -81,6 +81,25 @@ impl Shape {
         }
     }
 
+    /// That of its whole surface. `None` for a plane.
+    pub fn area(&self) -> Option<f64> {
+        use std::f64::consts::PI;
+        Some(match *self {
+            Self::Point(_) | Self::Line(_) => 0.0,
+            Self::Circle { radius, .. } => PI * radius * radius,
+            Self::Triangle([a, b, c]) => (b - a).cross(c - a).length() / 2.0,
+            Self::Plane { .. } => return None,
+            Self::Box { half, .. } => 8.0 * (half.x * half.y + half.y * half.z + half.z * half.x),
+            Self::Sphere { radius, .. } => 4.0 * PI * radius * radius,
+            Self::Round { bottom, top, height, .. } => {
+                PI * (bottom * bottom
+                    + top * top
+                    + (bottom + top) * libm::hypot(bottom - top, height))
+            }
+            Self::Mesh(ref mesh) => mesh.area_and_volume().0,
+        })
+    }
+
     pub fn has_area(&self) -> bool {
         !matches!(self, Self::Point(_) | Self::Line(_))
     }

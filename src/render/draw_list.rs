@@ -134,6 +134,14 @@ impl DrawList {
         self
     }
 
+    /// Adds faint copies of shapes, each in its pose.
+    pub fn with_copies(mut self, copies: &[(Shape, DAffine3)]) -> Self {
+        let look = plain(vec3(0.6, 0.75, 0.9), 0.22);
+        self.surfaces
+            .extend(copies.iter().map(|(shape, pose)| Surface::of_shape(shape, 0.0, *pose, &look)));
+        self
+    }
+
     /// What stands for a ground plane that is seen from its edge, and would vanish: a thin slab
     /// just under it.
     fn edge_on(&self, surface: &Surface) -> Option<Surface> {

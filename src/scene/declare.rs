@@ -218,7 +218,7 @@ field_types! {
     Colour: Colour in Vector.0;
     Level: Level in Vector.0;
     Arc<str>: Text in Text;
-    FormulaText: Formula in Text.0;
+    FormulaText: Formula(&super::Dialect::SIGNAL) in Text.0;
     Arc<Path>: File(&[]) in File;
     Wire: Wire in Wire;
     Wires: Wires in Wires;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{Formula, Value, unknown};
+use super::{Dialect, Formula, Value, unknown};
 
 /// No number in a scene is larger than this.
 const MAX_NUMBER: f32 = 1e38;
@@ -19,6 +19,8 @@ pub enum Socket {
     Particles,
     /// A link or a joint, for a probe to read.
     Tie,
+    /// What a probe measures or a theory predicts, for a plot to show.
+    Reading,
 }
 
 /// What editing a field does to a run, from least to most.
@@ -46,7 +48,7 @@ pub enum Type {
     /// A length of time that may be written as a fraction.
     Interval,
     Text,
-    Formula,
+    Formula(&'static Dialect),
     /// With the extensions that it may have.
     File(&'static [&'static str]),
     Choice(&'static [&'static str]),
@@ -71,6 +73,8 @@ pub struct Field {
     pub required: bool,
     /// Its heading in the inspector. The few that matter most have none, and come first.
     pub section: &'static str,
+    /// Whether it is text that may have several lines.
+    pub is_prose: bool,
     pub(super) condition: Option<Condition>,
 }
 
@@ -111,6 +115,7 @@ impl Field {
             socket: (drivable && class != Class::Structural).then_some(Socket::Signal),
             required: false,
             section: "",
+            is_prose: false,
             condition: None,
         }
     }
@@ -137,6 +142,14 @@ impl Field {
 
     pub(super) fn file(self, extensions: &'static [&'static str]) -> Self {
         Self { ty: Type::File(extensions), ..self }
+    }
+
+    pub(super) fn prose(self) -> Self {
+        Self { is_prose: true, ..self }
+    }
+
+    pub(super) fn dialect(self, dialect: &'static Dialect) -> Self {
+        Self { ty: Type::Formula(dialect), ..self }
     }
 
     /// For a number that must hold still while time passes.
@@ -207,7 +220,7 @@ impl Field {
             (Value::Count(n), _) => within(*n as f32),
             (Value::Interval(x), _) => within(*x as f32),
             (Value::Vector(v), _) => v.to_array().into_iter().try_for_each(within),
-            (Value::Text(text), Type::Formula) => Formula::parse(text).map(drop),
+            (Value::Text(text), Type::Formula(dialect)) => Formula::parse(text, dialect).map(drop),
             (Value::Table(cells), Type::Table(columns)) => {
                 cells.chunks(Self::row_width(columns)).try_for_each(|row| {
                     Field::cells(columns, row)

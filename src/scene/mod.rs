@@ -2,6 +2,7 @@
 
 #[macro_use]
 mod declare;
+mod address;
 mod changes;
 mod comments;
 mod copy;
@@ -29,10 +30,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Vec2;
 
+pub use address::Address;
 pub use declare::IntoField;
 pub use declare::{Declared, Record, Rows};
 pub use edit::{Edit, EditError};
-pub use expression::Formula;
+pub use expression::{Dialect, Formula};
 pub use field::{Class, Field, Kind, Socket, Type};
 pub use layout::{GROUP_MARGIN, NODE_WIDTH, ROW_HEIGHT};
 pub use take::{Cue, Grip, Identity, Take};

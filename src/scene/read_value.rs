@@ -116,7 +116,7 @@ impl<'de> Visitor<'de> for ValueReader<'_> {
             Type::Number | Type::Interval => "a number",
             Type::Vector | Type::Colour => "three numbers in brackets",
             Type::Level => "a number, or three in brackets,",
-            Type::Text | Type::Formula | Type::File(_) => "text in quotes",
+            Type::Text | Type::Formula(_) | Type::File(_) => "text in quotes",
             Type::Choice(_) => "the name of an option",
             Type::Wire => "the name of a node in quotes",
             Type::Wires => "a list of names of nodes",
@@ -155,7 +155,7 @@ impl<'de> Visitor<'de> for ValueReader<'_> {
     fn visit_str<E: Error>(self, text: &str) -> Result<Value, E> {
         let node = || self.context.node(text).map(|node| node.id).map_err(E::custom);
         match self.field.ty {
-            Type::Text | Type::Formula => Ok(Value::Text(text.into())),
+            Type::Text | Type::Formula(_) => Ok(Value::Text(text.into())),
             Type::File(_) => Ok(Value::File(self.context.path(text).into())),
             Type::Interval => parse_interval(text).map(Value::Interval).map_err(E::custom),
             Type::Wire => Ok(Value::Wire(Some(node()?))),

@@ -22,7 +22,7 @@ pub use crate::scene::{Grip, Identity};
 pub use collision::Event;
 pub use integrate::{Divergence, Remedy, stable_step};
 pub use math::{Cpu, Random};
-pub use measure::{Probes, Sample, Stats, measure, read_probe};
+pub use measure::{Probes, Sample, Stats, free_body, measure, read_each, read_probe};
 pub use model::{
     Collider, Curve, Form, GroupModel, MeshFiles, Meshes, Model, Origin, Place, Problem, Role,
     Schedule, Signals, TieKind, build_shape,

@@ -104,13 +104,13 @@ impl Simulation {
         )
     }
 
-    /// The reading of the `Probe` with this name: three numbers for a position or a pin's force,
-    /// and one for a speed or a tension. `None` if there is no such probe, or it has nothing to
+    /// The reading of the `Probe` with this name: a number for each of its parts, such as three for a
+    /// position and one for a speed. `None` if there is no such probe, or it has nothing to
     /// measure.
     pub fn probe(&self, name: &str) -> Option<Vec<f32>> {
         let probe: Probe = self.document.named(name).filter(|node| !node.muted)?.read()?;
         let reading = sim::read_probe(&self.world, &probe, self.scratch.cpu())?;
-        Some(reading.to_array()[..probe.parts().len()].to_vec())
+        Some(reading)
     }
 
     /// The hits of the last step, node by node, if it was told to

@@ -27,7 +27,7 @@ fn extremes(field: &Field) -> Vec<Value> {
             .map(Value::Vector)
             .collect(),
         Type::Choice(options) => (0..options.len()).map(Value::Choice).collect(),
-        Type::Formula => ["1 / 0", "0 / 0", "10 ^ 300 * t", "tan(1e9 * t)"]
+        Type::Formula(_) => ["1 / 0", "0 / 0", "10 ^ 300 * t", "tan(1e9 * t)"]
             .map(|text| Value::Text(text.into()))
             .into(),
         Type::Table(columns) => (0..columns.len())

@@ -113,7 +113,7 @@ fn course_scenes() {
 #[test]
 fn formulas() {
     fuzz("a.txt", "-2 ^ t * (1 + sin(pi * t)) % 3, max(t, 1e-2) / e, atan2(.5, -t)", |path| {
-        Formula::parse(&crate::files::read_text(path).unwrap())
+        Formula::parse(&crate::files::read_text(path).unwrap(), &crate::scene::Dialect::SIGNAL)
             .map(|formula| assert!(formula.at(0.5).is_finite()))
     });
 }

@@ -22,3 +22,4 @@ pub use worker::{Command, DEFAULT_BUDGET, Player};
 
 #[cfg(test)]
 mod tests;
+pub use series::Series;

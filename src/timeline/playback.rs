@@ -3,8 +3,9 @@
 use super::instant::Instant;
 use super::rides::Rides;
 use super::script::Script;
+use super::series::Series;
 use super::trail::TrailHistory;
-use crate::sim::{self, Cpu, Divergence, Scratch, World};
+use crate::sim::{self, Cpu, Divergence, Probes, Scratch, World};
 
 pub struct Playback<'a> {
     script: &'a Script,
@@ -15,6 +16,29 @@ pub struct Playback<'a> {
 }
 
 impl Script {
+    /// Measures the run up to `seconds`, or until it diverges. `None` once `wanted` says no.
+    pub fn series(
+        &self,
+        probes: Probes,
+        cpu: Cpu,
+        seconds: f64,
+        wanted: impl Fn() -> bool,
+    ) -> Option<(Series, Option<Divergence>)> {
+        let (mut world, mut scratch, mut series) =
+            (self.opening(), Scratch::new(cpu), Series::new(probes));
+        loop {
+            if series.is_due(world.step) {
+                series.push(series.probes.sample(&world, cpu));
+            }
+            if world.step >= world.model.steps_in(seconds) {
+                return Some((series, None));
+            }
+            if let Err(divergence) = wanted().then(|| self.advance(&mut world, &mut scratch))? {
+                return Some((series, Some(divergence)));
+            }
+        }
+    }
+
     /// `trail` is the number of earlier steps that each instant comes with.
     pub fn play(&self, cpu: Cpu, trail: usize) -> Playback<'_> {
         let Instant { world, rides, .. } = Instant::at(&self.opening());

@@ -363,7 +363,7 @@ impl Run {
     }
 
     /// Logs an edit at a step that is before the playhead.
-    fn run_again(&mut self, scene: &Arc<Scene>, step: i64) {
+    pub fn run_again(&mut self, scene: &Arc<Scene>, step: i64) {
         self.leave_future(step);
         if step <= 0 {
             return self.start_afresh(scene);

@@ -20,14 +20,19 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(12);
 /// Simulated time that falls further behind the clock than this does not try to catch up.
 const MAX_LAG: Duration = Duration::from_millis(100);
 
+/// The most real seconds between two steps.
+const LONGEST_WAIT: f64 = 3600.0;
+
 pub enum Command {
     /// Starts again, with this scene and a clean log, or with the log of its take.
     Restart(Arc<Scene>),
     Edit(Arc<Scene>),
+    /// Pauses at time 0 of this scene, and keeps the run so far as the ghost.
+    Rerun(Arc<Scene>),
     Interaction(Interaction),
     Play(bool),
     TogglePlay,
-    /// Simulated seconds in a real one.
+    /// How many times as fast as the scene's own time scale to play.
     Speed(f64),
     /// Pauses, and goes to this step.
     Seek(i64),
@@ -40,6 +45,8 @@ pub enum Command {
     LookBack(bool),
     /// Asks for the document, with the run so far as its take.
     Take(Sender<Scene>),
+    /// Asks for the ghost as a take. Nothing is sent if there is none.
+    GhostTake(Sender<Scene>),
 }
 
 impl Command {
@@ -47,7 +54,14 @@ impl Command {
         use Command::*;
         matches!(
             self,
-            Restart(_) | Edit(_) | Play(false) | TogglePlay | Seek(_) | Step(_) | Take(_)
+            Restart(_)
+                | Edit(_)
+                | Rerun(_)
+                | Play(false)
+                | TogglePlay
+                | Seek(_)
+                | Step(_)
+                | Take(_)
         )
     }
 }
@@ -225,6 +239,16 @@ impl Worker {
                 self.step_time = Duration::ZERO;
             }
             Command::Edit(scene) => self.scene = scene,
+            Command::Rerun(scene) => {
+                self.run.run_again(&scene, 0);
+                (self.scene, self.due, self.seeking) = (scene, None, Some(0));
+            }
+            Command::GhostTake(reply) => {
+                self.run
+                    .ghost
+                    .iter()
+                    .for_each(|ghost| _ = reply.send(ghost.take(&ghost.world.model.scene)));
+            }
             Command::Interaction(interaction) => self.interaction = interaction,
             Command::Budget(bytes) => self.run.set_budget(bytes),
             Command::LookBack(wanted) => self.looks_back = wanted,
@@ -265,8 +289,11 @@ impl Worker {
         } else if let Some(due) = self.due.filter(|&due| due <= started && !self.ghost_lags()) {
             self.run.seek(step + 1);
             self.step_time = self.step_time.mul_f64(0.9) + started.elapsed() / 10;
-            let next =
-                due + Duration::from_secs_f64(self.run.world.model.settings.step / self.speed);
+            let pace = self.speed * f64::from(self.scene.settings().time_scale);
+            let next = due
+                + Duration::from_secs_f64(
+                    (self.run.world.model.settings.step / pace).min(LONGEST_WAIT),
+                );
             let next = if next + MAX_LAG < started { started } else { next };
             self.due =
                 (self.run.world.step > step || self.run.divergence.is_none()).then_some(next);

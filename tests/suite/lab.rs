@@ -185,3 +185,17 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
+
+/// The columns of a CSV file, by name. An empty cell is NaN.
+pub fn columns(text: &str) -> std::collections::BTreeMap<String, Vec<f64>> {
+    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let rows: Vec<_> = reader.records().map(Result::unwrap).collect();
+    let column = |index| rows.iter().map(|row| row[index].parse().unwrap_or(f64::NAN)).collect();
+    reader
+        .headers()
+        .unwrap()
+        .iter()
+        .enumerate()
+        .map(|(index, name): (usize, _)| (name.into(), column(index)))
+        .collect()
+}

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// Each may import only those before it.
-const LAYERS: &str = "files interrupt progress geometry assets scene sim timeline simulation looks compare render formats export app cli";
+const LAYERS: &str = "files interrupt progress geometry assets scene sim timeline simulation looks compare sweep render formats figures export app cli";
 const SIM_LAYERS: &str =
     "math model state collision forces context integrate solver lifecycle step posing measure";
 

@@ -16,13 +16,17 @@ mod emission;
 mod files;
 mod flocks;
 mod forces;
+mod formulas;
 mod integrators;
 mod lab;
 mod laboratory;
 mod layers;
+#[cfg(feature = "app")]
+mod lessons;
 mod library;
 #[cfg(feature = "app")]
 mod looks;
+mod measuring;
 mod mechanics;
 mod mud;
 #[cfg(feature = "app")]

@@ -6,12 +6,10 @@ use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, pos2, vec2};
 
 use super::pin::Pin;
-use super::sheet::Sheet;
+use super::sheet::{Sheet, TITLE_HEIGHT};
 use crate::app::theme::{self, icon};
 use crate::scene::kinds::Note;
 use crate::scene::{Node, NodeId, ROW_HEIGHT, Scene};
-
-pub const TITLE_HEIGHT: f32 = 1.5 * ROW_HEIGHT;
 
 /// A node's rectangle. Positions in this file are in graph coordinates, before pan and zoom.
 pub fn frame(node: &Node) -> Rect {
@@ -50,7 +48,7 @@ pub fn grid(painter: &Painter, rect: Rect, to_screen: TSTransform) {
             painter.rect_filled(
                 Rect::from_center_size(pos2(x, y), vec2(1.5, 1.5)),
                 0.0,
-                theme::RAISED,
+                theme::raised(),
             );
         }
     }
@@ -89,12 +87,12 @@ pub fn wires(painter: &Painter, sheet: &Sheet, selected: NodeId, to_screen: TSTr
 
 /// The box of a group that is not folded.
 pub fn backing(painter: &Painter, area: Rect, to_screen: TSTransform) {
-    let fill = theme::VIOLET.gamma_multiply(0.07);
+    let fill = theme::violet().gamma_multiply(0.07);
     painter.rect(
         to_screen * area,
         5.0 * to_screen.scaling,
         fill,
-        (1.0, theme::LINE),
+        (1.0, theme::line()),
         StrokeKind::Inside,
     );
 }
@@ -125,14 +123,14 @@ pub fn node(
 ) {
     let (zoom, mut painter) = (to_screen.scaling, painter.clone());
     let edge = match (selected, troubled) {
-        (true, _) => Stroke::new(1.5, theme::ACCENT),
-        (false, true) => Stroke::new(1.5, theme::WARNING),
-        (false, false) => Stroke::new(1.0, theme::LINE),
+        (true, _) => Stroke::new(1.5, theme::accent()),
+        (false, true) => Stroke::new(1.5, theme::warning()),
+        (false, false) => Stroke::new(1.0, theme::line()),
     };
     painter.rect(
         to_screen * frame,
         5.0 * zoom,
-        if node.muted { theme::PANEL } else { theme::RAISED },
+        if node.muted { theme::panel() } else { theme::raised() },
         edge,
         StrokeKind::Inside,
     );
@@ -143,10 +141,10 @@ pub fn node(
         let words = painter.layout(
             note.text.to_string(),
             font(12.5),
-            theme::AMBER,
+            theme::amber(),
             (frame.width() - 16.0) * zoom,
         );
-        painter.galley(to_screen * (frame.min + vec2(8.0, TITLE_HEIGHT)), words, theme::AMBER);
+        painter.galley(to_screen * (frame.min + vec2(8.0, TITLE_HEIGHT)), words, theme::amber());
     }
     let text = |at: Pos2, anchor: Align2, text: &str, size: f32, colour: Color32| {
         let mut job = LayoutJob::simple_singleline(text.into(), font(size), colour);
@@ -155,7 +153,7 @@ pub fn node(
         painter.galley(anchor.anchor_size(to_screen * at, galley.size()).min, galley, colour);
     };
     let (symbol, colour) = if troubled {
-        (icon::WARNING, theme::WARNING)
+        (icon::WARNING, theme::warning())
     } else {
         (theme::kind_icon(node.kind), theme::socket_colour(node.kind.output))
     };
@@ -165,7 +163,7 @@ pub fn node(
         Align2::LEFT_CENTER,
         &node.name,
         13.5,
-        theme::TEXT,
+        theme::text(),
     );
     for (pin, at) in pins(node) {
         let (socket, wired) = match pin {
@@ -178,7 +176,7 @@ pub fn node(
                     Align2::LEFT_CENTER,
                     &theme::words(field.name),
                     12.0,
-                    theme::FAINT,
+                    theme::faint(),
                 );
                 if field.means_all() && !wired {
                     text(
@@ -186,7 +184,7 @@ pub fn node(
                         Align2::RIGHT_CENTER,
                         "all",
                         12.0,
-                        theme::TEXT,
+                        theme::text(),
                     );
                 }
                 (field.socket, wired)
@@ -196,7 +194,7 @@ pub fn node(
         painter.circle(
             to_screen * at,
             4.0 * zoom,
-            if wired { colour } else { theme::CANVAS },
+            if wired { colour } else { theme::canvas() },
             (1.2, colour),
         );
     }

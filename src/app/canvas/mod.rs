@@ -102,7 +102,7 @@ impl Canvas {
                 Align2::CENTER_CENTER,
                 "Pick something from the shelf,\nor right click to add a node",
                 FontId::proportional(13.0),
-                theme::FAINT,
+                theme::faint(),
             );
         }
         self.lasso_ui(ui, &background, to_screen, session);
@@ -231,8 +231,8 @@ impl Canvas {
         ui.painter().rect(
             area,
             0.0,
-            theme::ACCENT.gamma_multiply(0.12),
-            (1.0, theme::ACCENT),
+            theme::accent().gamma_multiply(0.12),
+            (1.0, theme::accent()),
             egui::StrokeKind::Inside,
         );
         let caught = self.sheet.nodes().filter(|(_, own)| area.intersects(to_screen * *own));
@@ -291,7 +291,13 @@ impl Canvas {
                 WidgetInfo::labeled(WidgetType::Button, true, format!("Fold {}", node.name))
             });
             let symbol = if group.folded { icon::CARET_RIGHT } else { icon::CARET_DOWN };
-            theme::write(ui.painter(), button.center(), Align2::CENTER_CENTER, symbol, theme::TEXT);
+            theme::write(
+                ui.painter(),
+                button.center(),
+                Align2::CENTER_CENTER,
+                symbol,
+                theme::text(),
+            );
             if response.on_hover_text("Fold or unfold").clicked() {
                 session.draft(|draft, _| organise::fold(draft, node.id, !group.folded));
             }

@@ -30,7 +30,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("Drag", "air resistance damping"),
     ("Wind", "fan breeze"),
     ("Vortex", "tornado swirl whirlpool"),
-    ("Attraction", "orbit planets magnet charge"),
+    ("Attraction", "orbit planets newton"),
     ("Goal", "attractor target pull morph"),
     ("Frame", "transform parent null move rotate spin"),
     ("Keyframes", "animate animation keys"),
@@ -38,7 +38,13 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("Expression", "formula function"),
     ("Look", "material colour color texture appearance"),
     ("Light", "lamp sun"),
-    ("Probe", "plot measure graph sensor"),
+    ("Probe", "measure sensor meter"),
+    ("Plot", "graph chart histogram"),
+    ("Force", "formula magnetic field potential drive"),
+    ("Charge", "electric coulomb"),
+    ("LennardJones", "gas molecules"),
+    ("Tracer", "path trail strobe"),
+    ("Lesson", "caption question exercise"),
     ("Mesh", "model import obj"),
     ("Note", "comment text label"),
     ("Floor", "ground table"),
@@ -121,7 +127,7 @@ pub fn new_nodes(place: Pos2) -> Vec<Entry> {
     let things = things.map(|thing| Entry {
         offer: Offer::Thing(thing),
         name: format!("{thing:?}"),
-        symbol: (shelf::thing_icon(thing), theme::BLUE),
+        symbol: (shelf::thing_icon(thing), theme::blue()),
         aside: "Things",
         help: thing.help().split('.').next().unwrap_or_default(),
     });
@@ -146,7 +152,7 @@ pub fn fields(from: NodeId, node: &Node, fields: &[usize]) -> Vec<Entry> {
         Entry {
             offer: Offer::Field { from, node: node.id, field },
             name: theme::words(declared.name),
-            symbol: ("", theme::TEXT),
+            symbol: ("", theme::text()),
             aside: declared.unit,
             help: declared.help,
         }

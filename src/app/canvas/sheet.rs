@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use egui::Rect;
 
-use super::drawing::TITLE_HEIGHT;
 use crate::scene::kinds::NodeGroup;
-use crate::scene::{Node, NodeId, Scene};
+use crate::scene::{Node, NodeId, ROW_HEIGHT, Scene};
+
+pub const TITLE_HEIGHT: f32 = 1.5 * ROW_HEIGHT;
 
 #[derive(Default)]
 pub struct Sheet {

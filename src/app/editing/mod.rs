@@ -3,6 +3,7 @@
 
 mod draft;
 pub mod keys;
+pub mod measuring;
 mod moment;
 pub mod organise;
 pub mod parenting;

@@ -72,7 +72,15 @@ fn is_simulated(node: &Node) -> bool {
 
 fn is_moved_by_its_fields(node: &Node) -> bool {
     let is_point = node.read::<Goal>().is_some_and(|goal| goal.shape.is_none());
-    let kinds = [Ball::kind, Joint::kind, Light::kind, Camera::kind, Vortex::kind];
+    let kinds = [
+        Ball::kind,
+        Joint::kind,
+        Light::kind,
+        Camera::kind,
+        Vortex::kind,
+        Ruler::kind,
+        Protractor::kind,
+    ];
     is_point
         || kinds.map(|kind| kind()).contains(&node.kind)
         || node.kind.output == Some(Socket::Shape)

@@ -118,6 +118,13 @@ fn add_companions(draft: &mut Draft, node: &mut Node) {
     let last = draft.scene.nodes().iter().rfind(makes_particles).map(|node| node.id);
     if node.is::<Probe>() {
         node.values = Probe { target: last, ..Probe::default() }.values();
+    } else if node.is::<Tracer>() {
+        node.values = Tracer { target: last, ..Tracer::default() }.values();
+    } else if node.is::<Plot>() {
+        let known = draft.scene.active::<Probe>().last().map(|own| own.0.id);
+        let energy = Probe { measures: Quantity::Energy, ..Probe::default() };
+        let probe = known.unwrap_or_else(|| draft.add("energy", &energy));
+        node.values = Plot { y: [probe].into(), ..Plot::default() }.values();
     } else if is_rigid(node) {
         add_floor(draft);
     } else if node.kind.output == Some(Socket::Tie) {

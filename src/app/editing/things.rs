@@ -26,6 +26,8 @@ pub enum Thing {
     Wind,
     Light,
     Camera,
+    Ruler,
+    Angle,
 }
 
 /// What a new thing is sized and turned to suit.
@@ -57,9 +59,12 @@ impl Setting {
 }
 
 impl Thing {
-    pub const ALL: [Self; 14] = {
+    pub const ALL: [Self; 16] = {
         use Thing::*;
-        [Floor, Wall, Ramp, Post, Ball, Box, Cloth, Curtain, Jelly, Jet, Drain, Wind, Light, Camera]
+        [
+            Floor, Wall, Ramp, Post, Ball, Box, Cloth, Curtain, Jelly, Jet, Drain, Wind, Light,
+            Camera, Ruler, Angle,
+        ]
     };
 
     /// What a drag does, besides placing it.
@@ -80,6 +85,10 @@ impl Thing {
             Self::Light => {
                 "A spot light. Click what it should light, or drag from there to the lamp."
             }
+            Self::Ruler => {
+                "A ruler. Drag from where it reads 0. Ending on a body, it follows that."
+            }
+            Self::Angle => "A protractor. Drag from its corner. Ending on a body, it follows that.",
             Self::Camera => "A camera. Click where it stands, or drag towards what it looks at.",
         }
     }
@@ -90,11 +99,20 @@ impl Thing {
         matches!(self, Post | Ball | Box | Jelly | Jet | Drain | Light)
     }
 
-    /// Adds it at `at`, with all that it needs. `to` is where a drag ended. Returns the node that
+    /// Whether it is laid from one spot to another, as a tie is.
+    pub fn is_instrument(self) -> bool {
+        matches!(self, Self::Ruler | Self::Angle)
+    }
+
+    /// Adds it at `at`, with all that it needs. `end` is where a drag ended. Returns the node that
     /// stands for it.
-    pub fn add(self, draft: &mut Draft, at: &Spot, to: Option<Vec3>, setting: &Setting) -> NodeId {
-        let unit = setting.unit;
+    pub fn add(self, draft: &mut Draft, at: &Spot, end: Option<Spot>, setting: &Setting) -> NodeId {
+        let (unit, to) = (setting.unit, end.map(|end| end.point));
+        let (follow, index) = end
+            .and_then(|end| end.particle())
+            .map_or((None, 0), |own| (Some(own.node), own.birth as u32));
         if at.on == On::Grid
+            && !self.is_instrument()
             && !matches!(self, Self::Floor | Self::Wind | Self::Light | Self::Camera)
         {
             draft.add_floor(Vec3::ZERO, 20.0 * unit);
@@ -136,6 +154,15 @@ impl Thing {
                         ..Light::default()
                     },
                 )
+            }
+            Self::Ruler => {
+                let to = tidy(to.unwrap_or(at.point + Vec3::Y * unit));
+                draft.add("", &Ruler { from: tidy(at.point), to, follow, index })
+            }
+            Self::Angle => {
+                let to = to.unwrap_or(at.point + setting.right() * unit);
+                let from = tidy(at.point - Vec3::Y * at.point.distance(to));
+                draft.add("", &Protractor { at: tidy(at.point), from, to: tidy(to), follow, index })
             }
             Self::Camera => {
                 let eye = at.point + Vec3::Y * unit;

@@ -8,12 +8,12 @@ use egui::{
 use super::widgets::{self, LABEL_WIDTH};
 use super::{gradient, table};
 use crate::app::chooser::Request;
-use crate::app::editing::{keys, start};
+use crate::app::editing::{keys, measuring, start};
 use crate::app::file_actions::FileActions;
 use crate::app::session::Session;
 use crate::app::theme::{self, icon};
 use crate::scene::kinds::{Frame, Look};
-use crate::scene::{Class, Declared, Edit, Field, Node, Record, Socket, Type, Value};
+use crate::scene::{Address, Class, Declared, Edit, Field, Node, Record, Socket, Type, Value};
 
 const KEY_WIDTH: f32 = 14.0;
 
@@ -28,6 +28,7 @@ impl Form<'_> {
         let at_playhead = keys::value(self.session.scene(), node, index, self.session.time());
         let value = at_playhead.as_ref().unwrap_or(&node.values[index]);
         let (mut changed, remark) = (None, &mut None);
+        let is_long = field.is_prose || matches!(field.ty, Type::Formula(_));
         ui.horizontal(|ui| {
             label_ui(ui, node, index, self.session);
             let width = ui.available_width() - KEY_WIDTH - 14.0;
@@ -55,6 +56,7 @@ impl Form<'_> {
                 (Value::Table(cells), Type::Table(columns)) => {
                     changed = table::summary_ui(ui, columns, cells)
                 }
+                (Value::Text(_), _) if is_long => {}
                 _ => changed = widgets::value_ui(ui, field, value, width, remark),
             }
             if field.socket == Some(Socket::Signal) && at_playhead.is_some() {
@@ -78,6 +80,9 @@ impl Form<'_> {
             let look = node.read::<Look>().and_then(|look| gradient::bar_ui(ui, look));
             let rows = table::rows_ui(ui, columns, cells, &mut self.session.selected_row, remark);
             changed = changed.or(look.map(|look| look.values()[index].clone())).or(rows);
+        }
+        if let (Value::Text(text), true) = (value, is_long) {
+            changed = widgets::long_text_ui(ui, field, text).map(|text| Value::Text(text.into()));
         }
         if let Some(value) = changed {
             let has_lost_pose = self.session.draft(|draft, moment| {
@@ -111,15 +116,15 @@ fn key_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session) {
     let is_here =
         track.and_then(|track| keys::row_at(session.scene(), track, session.time())).is_some();
     let edge = match (response.hovered(), track) {
-        (true, _) => theme::TEXT,
-        (false, Some(_)) => theme::VIOLET,
-        (false, None) => theme::FAINT.gamma_multiply(0.5),
+        (true, _) => theme::text(),
+        (false, Some(_)) => theme::violet(),
+        (false, None) => theme::faint().gamma_multiply(0.5),
     };
     theme::diamond(
         ui.painter(),
         rect.center(),
         4.5,
-        if is_here { theme::VIOLET } else { Color32::TRANSPARENT },
+        if is_here { theme::violet() } else { Color32::TRANSPARENT },
         edge,
     );
     if response
@@ -154,9 +159,9 @@ fn label_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session) {
     let field = &node.kind.fields[index];
     let is_default = node.values[index] == field.default;
     let text = RichText::new(theme::words(field.name)).color(if is_default {
-        theme::FAINT
+        theme::faint()
     } else {
-        theme::TEXT
+        theme::text()
     });
     let label = ui.allocate_ui_with_layout(
         vec2(LABEL_WIDTH, 20.0),
@@ -176,6 +181,12 @@ fn label_ui(ui: &mut Ui, node: &Node, index: usize, session: &mut Session) {
     label.inner.on_hover_ui(|ui| help_ui(ui, field)).context_menu(|ui| {
         if ui.add_enabled(!is_default, Button::new("Reset to the default")).clicked() {
             session.edit(Edit::Set { node: node.id, field: index, value: field.default.clone() });
+        }
+        for address in Address::all(node).filter(|address| address.field == index) {
+            if ui.button(format!("Make a slider of {}", address.name(node))).clicked() {
+                let slider = session.draft(|draft, _| measuring::add_slider(draft, node, address));
+                session.select(slider);
+            }
         }
         if field.socket == Some(Socket::Signal) {
             ui.menu_button("Drive with a signal", |ui| wires_ui(ui, node, index, session));

@@ -40,7 +40,7 @@ pub fn bar_ui(ui: &mut Ui, look: Look) -> Option<Look> {
             at,
             5.0,
             colour(stop),
-            (1.5, if handle.hovered() { theme::ACCENT } else { theme::FAINT }),
+            (1.5, if handle.hovered() { theme::accent() } else { theme::faint() }),
         );
         if let Some(pointer) =
             handle.interact_pointer_pos().filter(|_| handle.drag_delta().x != 0.0)
@@ -66,7 +66,7 @@ fn paint(ui: &Ui, bar: Rect, stops: &[Stop]) {
             pos2(x, lerp(bar.y_range(), (index % 2) as f32 / 2.0)),
             egui::Vec2::splat(bar.height() / 2.0),
         );
-        ui.painter().rect_filled(square.intersect(bar), 0.0, theme::LINE);
+        ui.painter().rect_filled(square.intersect(bar), 0.0, theme::line());
     }
     let (mut mesh, mut curve, largest) =
         (Mesh::default(), Vec::new(), stops.iter().map(|stop| stop.size).fold(1.0, f32::max));
@@ -81,7 +81,7 @@ fn paint(ui: &Ui, bar: Rect, stops: &[Stop]) {
     (0..2 * SAMPLES).for_each(|corner| mesh.add_triangle(corner, corner + 1, corner + 2));
     ui.painter().extend([
         Shape::mesh(mesh),
-        Shape::line(curve.clone(), Stroke::new(3.0, theme::CANVAS)),
-        Shape::line(curve, Stroke::new(1.0, theme::TEXT)),
+        Shape::line(curve.clone(), Stroke::new(3.0, theme::canvas())),
+        Shape::line(curve, Stroke::new(1.0, theme::text())),
     ]);
 }

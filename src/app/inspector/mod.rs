@@ -148,6 +148,6 @@ fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
         );
     }
     if let Some(problem) = session.problem(node.id) {
-        ui.colored_label(theme::WARNING, format!("{} {problem}", icon::WARNING));
+        ui.colored_label(theme::warning(), format!("{} {problem}", icon::WARNING));
     }
 }

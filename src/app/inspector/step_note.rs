@@ -60,7 +60,7 @@ pub fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
                 world.model.name(node),
                 theme::figure(1e3 * stable)
             );
-            ui.label(text.color(if is_risky(stable) { theme::WARNING } else { theme::FAINT }))
+            ui.label(text.color(if is_risky(stable) { theme::warning() } else { theme::faint() }))
                 .on_hover_text(why);
         });
     }

@@ -140,7 +140,7 @@ fn form_ui(
     let old = values.clone();
     for (column, value) in columns.iter().zip(&mut values).skip(first) {
         let line = ui.horizontal(|ui| {
-            let name = ui.label(RichText::new(theme::words(column.name)).color(theme::FAINT));
+            let name = ui.label(RichText::new(theme::words(column.name)).color(theme::faint()));
             ui.add_space((LABEL_WIDTH - name.on_hover_text(column.help).rect.width()).max(0.0));
             value_ui(ui, column, value, ui.available_width() - 28.0, remark)
         });

@@ -89,6 +89,32 @@ pub fn text_ui(ui: &mut Ui, text: &str, width: f32) -> Option<String> {
     (draft != text && !ui.input(|input| input.key_pressed(Key::Escape))).then_some(draft)
 }
 
+/// A box for prose or a formula, as wide as the panel. A formula with a mistake stays in it, above the
+/// reason, until it is mended or Escape is pressed.
+pub fn long_text_ui(ui: &mut Ui, field: &Field, text: &str) -> Option<String> {
+    let id = ui.id().with("text");
+    let mut draft =
+        ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| text.into());
+    let edit = TextEdit::multiline(&mut draft)
+        .id(id)
+        .desired_rows(1)
+        .desired_width(ui.available_width() - 8.0);
+    let response = ui.add(if field.is_prose { edit } else { edit.return_key(None) });
+    if response.has_focus() && !field.is_prose && ui.input(|input| input.key_pressed(Key::Enter)) {
+        response.surrender_focus();
+    }
+    if ui.input(|input| input.key_pressed(Key::Escape)) {
+        return None;
+    }
+    let mistake = field.check(&Value::Text(draft.as_str().into())).err();
+    mistake.as_ref().inspect(|mistake| drop(ui.colored_label(theme::warning(), *mistake)));
+    if response.has_focus() || mistake.is_some() {
+        ui.data_mut(|data| data.insert_temp(id, draft));
+        return None;
+    }
+    (draft != text).then_some(draft)
+}
+
 fn vector_ui(
     ui: &mut Ui,
     field: &Field,
@@ -136,7 +162,7 @@ fn colour_ui(ui: &mut Ui, colour: Vec3, width: f32) -> Option<Vec3> {
     let picked = ui.scope(|ui| {
         ui.spacing_mut().interact_size.x = width;
         let swatch = ui.color_edit_button_srgb(&mut bytes);
-        ui.painter().rect_stroke(swatch.rect, 2.0, (1.0, theme::LINE), egui::StrokeKind::Inside);
+        ui.painter().rect_stroke(swatch.rect, 2.0, (1.0, theme::line()), egui::StrokeKind::Inside);
         swatch.changed()
     });
     // Three decimals tell every byte apart, and keep the file readable.

@@ -44,7 +44,7 @@ impl Curves {
     ) {
         let (side, plot) = rect.shrink2([0.0, 2.0].into()).split_left_right_at_x(axis.pixels.min);
         let plot = plot.with_max_x(axis.pixels.max);
-        backdrop::fill(ui, plot, theme::CANVAS);
+        backdrop::fill(ui, plot, theme::canvas());
         self.pointed = None;
         if tracks.is_empty() {
             let hint = "There are no keys. Click the diamond beside a field, or select a thing and press I.";
@@ -53,7 +53,7 @@ impl Curves {
                 plot.center(),
                 Align2::CENTER_CENTER,
                 hint,
-                theme::FAINT,
+                theme::faint(),
             );
         }
         let shown = self
@@ -97,17 +97,17 @@ impl Curves {
         let Some(curve) = track.read().map(Curve::new).filter(|_| !keys.is_empty()) else { return };
         for value in [low, high] {
             let at = place(axis.end, value);
-            painter.hline(axis.pixels, at.y, (1.0, theme::RAISED));
+            painter.hline(axis.pixels, at.y, (1.0, theme::raised()));
             theme::write(
                 &painter,
                 at,
                 Align2::RIGHT_BOTTOM,
                 theme::figure(value.into()),
-                theme::FAINT,
+                theme::faint(),
             );
         }
         for part in 0..parts {
-            let colour = if parts == 1 { theme::VIOLET } else { theme::AXES[part] };
+            let colour = if parts == 1 { theme::violet() } else { theme::axes()[part] };
             let times = (0..=plot.width() as u32 / 2)
                 .map(|step| axis.time(plot.left() + 2.0 * step as f32));
             painter.line(
@@ -143,8 +143,8 @@ impl Curves {
                         draft.change_keys(track.id, 0.0, |keys| keys[row] = moved)
                     });
                 }
-                let fill = if self.chosen == Some(own) { theme::TEXT } else { colour };
-                theme::diamond(&painter, at, 5.0, fill, theme::CANVAS);
+                let fill = if self.chosen == Some(own) { theme::text() } else { colour };
+                theme::diamond(&painter, at, 5.0, fill, theme::canvas());
             }
         }
     }

@@ -51,8 +51,8 @@ impl Lane {
                 .interact_pointer_pos()
                 .filter(|_| response.dragged() || response.drag_stopped());
             if let Some(new) = pointer.map(|pointer| time_at(pointer.x, axis, session)) {
-                let left = if copies { theme::VIOLET } else { theme::CANVAS };
-                theme::diamond(ui.painter(), at, 5.5, left, theme::VIOLET);
+                let left = if copies { theme::violet() } else { theme::canvas() };
+                theme::diamond(ui.painter(), at, 5.5, left, theme::violet());
                 at.x = axis.x(new.into());
                 let text = format!("{} s", theme::figure(new.into()));
                 theme::tag(
@@ -60,7 +60,7 @@ impl Lane {
                     at + egui::vec2(12.0, 0.0),
                     egui::Align2::LEFT_CENTER,
                     text,
-                    theme::TEXT,
+                    theme::text(),
                 );
                 if response.drag_stopped() {
                     session.draft(|draft, _| draft.move_keys(&rows, new, copies));
@@ -68,8 +68,8 @@ impl Lane {
             } else if response.clicked() {
                 session.player.send(Command::Seek(session.world().model.steps_in(time.into())));
             }
-            let fill = if response.hovered() { theme::TEXT } else { theme::VIOLET };
-            theme::diamond(ui.painter(), at, 5.5, fill, theme::CANVAS);
+            let fill = if response.hovered() { theme::text() } else { theme::violet() };
+            theme::diamond(ui.painter(), at, 5.5, fill, theme::canvas());
             menu_ui(&response, &rows, session);
             if response.on_hover_cursor(CursorIcon::ResizeHorizontal).on_hover_text(label).hovered()
             {

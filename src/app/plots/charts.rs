@@ -2,7 +2,7 @@
 
 use egui::Color32;
 
-use crate::app::theme::{self, AMBER, AXES, BLUE, GREEN, ROSE, TEXT};
+use crate::app::theme;
 use crate::sim::{Probes, Sample, Stats};
 
 pub struct Curve {
@@ -31,7 +31,9 @@ pub fn all(probes: &Probes) -> Vec<Chart> {
     let chart = |title: &str, unit, curves| Chart { title: title.into(), unit, curves };
     let parts = |vector: fn(&Stats) -> [f64; 3]| {
         (0..3)
-            .map(|axis| curve(["x", "y", "z"][axis], AXES[axis], move |stats| vector(stats)[axis]))
+            .map(|axis| {
+                curve(["x", "y", "z"][axis], theme::axes()[axis], move |stats| vector(stats)[axis])
+            })
             .collect()
     };
     let mut charts = vec![
@@ -39,30 +41,30 @@ pub fn all(probes: &Probes) -> Vec<Chart> {
             "Energy",
             "J",
             vec![
-                curve("kinetic", AMBER, |stats| stats.kinetic),
-                curve("gravitational", BLUE, |stats| stats.gravitational),
-                curve("elastic", GREEN, |stats| stats.elastic),
-                curve("total", TEXT, Stats::total),
+                curve("kinetic", theme::amber(), |stats| stats.kinetic),
+                curve("gravitational", theme::blue(), |stats| stats.gravitational),
+                curve("elastic", theme::green(), |stats| stats.elastic),
+                curve("total", theme::text(), Stats::total),
             ],
         ),
         chart(
             "Particles",
             "",
             vec![
-                curve("alive", BLUE, |stats| stats.alive as f64),
-                curve("born", GREEN, |stats| stats.born as f64),
-                curve("expired", AMBER, |stats| stats.expired as f64),
-                curve("absorbed", ROSE, |stats| stats.absorbed as f64),
+                curve("alive", theme::blue(), |stats| stats.alive as f64),
+                curve("born", theme::green(), |stats| stats.born as f64),
+                curve("expired", theme::amber(), |stats| stats.expired as f64),
+                curve("absorbed", theme::rose(), |stats| stats.absorbed as f64),
             ],
         ),
         chart(
             "Energy balance",
             "J",
             vec![
-                curve("brought in", GREEN, |stats| stats.supplied),
-                curve("taken out", ROSE, |stats| stats.removed),
-                curve("total", TEXT, Stats::total),
-                curve("total − in + out", AMBER, Stats::balance),
+                curve("brought in", theme::green(), |stats| stats.supplied),
+                curve("taken out", theme::rose(), |stats| stats.removed),
+                curve("total", theme::text(), Stats::total),
+                curve("total − in + out", theme::amber(), Stats::balance),
             ],
         ),
         chart("Momentum", "kg·m/s", parts(|stats| stats.momentum)),
@@ -80,7 +82,13 @@ pub fn all(probes: &Probes) -> Vec<Chart> {
         charts.push(chart(
             &probe_title(name),
             probe.unit(),
-            probe.parts().iter().zip(AXES).zip(&mut columns).map(part).collect(),
+            probe
+                .parts()
+                .iter()
+                .zip(theme::axes().into_iter().chain([theme::text()]))
+                .zip(&mut columns)
+                .map(part)
+                .collect(),
         ));
     }
     charts

@@ -2,6 +2,7 @@
 
 mod charts;
 mod figure;
+pub mod nodes;
 
 use egui::{
     Align, Align2, Button, Color32, ComboBox, Context, Id, Layout, Rect, Sense, StrokeKind, Ui,
@@ -14,9 +15,10 @@ use super::file_actions::FileActions;
 use super::session::Session;
 use super::theme::{self, icon};
 use super::time_axis::Axis;
+use crate::figures::{Figure, Style, Trace, time_label};
 use crate::sim::Sample;
 use charts::{Chart, Curve};
-pub use figure::{Figure, Trace, offer_picture};
+pub use figure::figure_ui;
 
 /// The brightness of the curves of the ghost: the run that an edit in the past replaced.
 const GHOST: f32 = 0.4;
@@ -91,24 +93,22 @@ impl Plots {
             .into_iter()
             .find(|chart| chart.title == *title);
         let Some(chart) = chart else { return self.enlarged = None };
-        let figure = |columns| {
-            let runs = [(&status.series, false)]
-                .into_iter()
-                .chain(status.ghost.as_ref().map(|ghost| (&ghost.0, true)));
-            let traces = runs.flat_map(|(series, is_dashed)| {
-                chart.curves.iter().map(move |curve| Trace {
-                    name: format!("{}{}", curve.name, if is_dashed { " (ghost)" } else { "" }),
-                    colour: curve.colour.gamma_multiply(if is_dashed { GHOST } else { 1.0 }),
-                    points: curve.envelope(series.lock().samples(), columns),
-                    is_dashed,
-                })
-            });
-            Figure {
-                labels: ["Time, s".into(), chart.label()],
-                is_logarithmic: [false; 2],
-                legend: egui_plot::Corner::RightTop,
-                traces: traces.collect(),
-            }
+        let unit = session.scene().settings().time_unit().1;
+        let runs =
+            status.ghost.iter().map(|ghost| (&ghost.0, true)).chain([(&status.series, false)]);
+        let traces = runs.flat_map(|(series, is_ghost)| {
+            chart.curves.iter().enumerate().map(move |(colour, curve)| {
+                let points = curve
+                    .envelope(series.lock().samples(), usize::MAX)
+                    .into_iter()
+                    .map(|[time, value]| [time / unit, value]);
+                Trace { is_ghost, ..Trace::new(curve.name, colour, Style::Line, points.collect()) }
+            })
+        });
+        let figure = Figure {
+            labels: [time_label(session.scene()), chart.label()],
+            traces: traces.collect(),
+            ..Figure::default()
         };
         Window::new(title)
             .id(Id::new("figure"))
@@ -117,8 +117,7 @@ impl Plots {
             .default_pos([300.0, 60.0])
             .default_size([680.0, 400.0])
             .show(ctx, |ui| {
-                figure(ui.available_width() as usize)
-                    .ui(ui, session, file_actions, || figure(usize::MAX));
+                figure_ui(ui, figure, session, file_actions, |_| {});
             });
         self.enlarged.take_if(|_| !open);
     }
@@ -159,9 +158,9 @@ fn legend_ui<'a>(
             cell.left_center() + vec2(13.0, 0.0),
             Align2::LEFT_CENTER,
             curve.name,
-            theme::FAINT,
+            theme::faint(),
         );
-        theme::write(ui.painter(), cell.right_center(), Align2::RIGHT_CENTER, value, theme::TEXT);
+        theme::write(ui.painter(), cell.right_center(), Align2::RIGHT_CENTER, value, theme::text());
         shown.then_some(curve)
     };
     chart.curves.iter().enumerate().filter_map(entry).collect()
@@ -186,11 +185,10 @@ fn strip_ui(
         })
     });
     let lines: Vec<_> = lines.collect();
-    let (low, high) = lines
-        .iter()
-        .flat_map(|line| &line.1)
-        .fold((0.0_f64, 0.0_f64), |(low, high), point| (low.min(point[1]), high.max(point[1])));
-    let margin = if high > low { 0.08 * (high - low) } else { 1.0 };
+    let values = lines.iter().flat_map(|line| &line.1).map(|point| point[1]);
+    let [low, high] = [f64::min, f64::max].map(|most| values.clone().reduce(most).unwrap_or(0.0));
+    // What varies only by rounding is drawn level.
+    let margin = (0.08 * (high - low)).max(1e-3 * high.abs()).max(1e-30);
     let plot =
         Plot::new("strip").min_size(vec2(1.0, 1.0)).width(rect.width()).height(rect.height());
     let plot = plot
@@ -202,7 +200,7 @@ fn strip_ui(
         .show_grid(false)
         .show_x(false)
         .show_y(false);
-    backdrop::fill(ui, rect, theme::CANVAS);
+    backdrop::fill(ui, rect, theme::canvas());
     ui.painter().rect_stroke(
         rect,
         0.0,
@@ -226,7 +224,7 @@ fn strip_ui(
             anchor,
             chart.format(value),
             egui::FontId::proportional(10.0),
-            theme::FAINT,
+            theme::faint(),
         );
     }
 }

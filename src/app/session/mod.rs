@@ -9,6 +9,7 @@ use super::editing::{Draft, Moment, parenting};
 use super::preferences::Preferences;
 use super::watch::Watch;
 use crate::formats::numbered_frames;
+use crate::scene::kinds::Lesson;
 use crate::scene::{Declared, Document, Edit, Node, NodeId, Scene};
 use crate::sim::World;
 use crate::timeline::{Command, Interaction, Player};
@@ -30,7 +31,7 @@ pub struct Notice {
     pub offers_take: bool,
 }
 
-/// Seconds that an export goes on for after the last input, to show what came of it.
+/// Seconds of playback that an export goes on for after the last input, to show what came of it.
 const AFTERMATH: f64 = 2.0;
 
 pub struct Session {
@@ -66,6 +67,10 @@ pub struct Session {
     pub selected_row: Option<usize>,
     /// Whether a change makes a key, also in a field that has none yet.
     pub auto_keys: bool,
+    /// Whether a lesson has opened in presentation mode, and is still in it.
+    pub presents_lesson: bool,
+    /// Whether it has stopped at its end, and so may now be played on.
+    has_stopped: bool,
     pub notice: Option<Notice>,
     /// How many scenes have been opened. Panels start afresh when it changes.
     pub generation: u64,
@@ -96,6 +101,8 @@ impl Session {
             selected: NodeId::SETTINGS,
             selected_row: None,
             auto_keys: false,
+            presents_lesson: false,
+            has_stopped: false,
             notice: None,
             generation: 0,
         };
@@ -104,10 +111,12 @@ impl Session {
         session
     }
 
-    /// Replaces the document, and plays it unless it is empty.
+    /// Replaces the document, and plays it unless it is empty or its lesson waits.
     pub fn open(&mut self, Opened { mut scene, path, warnings }: Opened) {
         self.player.send(Command::Restart(Arc::new(scene.clone())));
-        self.player.send(Command::Play(!scene.nodes().is_empty()));
+        let waits = scene.active::<Lesson>().next().map(|own| own.1.paused);
+        self.presents_lesson = waits.is_some();
+        self.player.send(Command::Play(!scene.nodes().is_empty() && waits != Some(true)));
         self.take_length = scene.take.is_some().then(|| scene.duration());
         scene.take = None;
         self.document = Document::new(placed(scene));
@@ -126,6 +135,10 @@ impl Session {
 
     pub fn scene(&self) -> &Arc<Scene> {
         self.document.scene()
+    }
+
+    pub fn is_presenting(&self) -> bool {
+        self.preferences.is_presenting || self.presents_lesson
     }
 
     pub fn document(&self) -> &Document {
@@ -242,6 +255,13 @@ impl Session {
         receiver
     }
 
+    /// The same for the ghost. Nothing is sent if there is none.
+    pub fn ghost_take(&mut self) -> mpsc::Receiver<Scene> {
+        let (sender, receiver) = mpsc::channel();
+        self.player.send(Command::GhostTake(sender));
+        receiver
+    }
+
     /// The in and out points, in seconds. Until they are set, they take in every input of the log.
     pub fn span(&self) -> [f64; 2] {
         let status = &self.player.status;
@@ -252,7 +272,9 @@ impl Session {
         // A take's own inputs are within the length that its maker chose.
         let late_input = last_input.filter(|&time| self.take_length.is_none_or(|end| time > end));
         let length = self.take_length.unwrap_or(self.scene().duration());
-        let length = late_input.map_or(length, |time| length.max((time + AFTERMATH).ceil()));
+        let scale = f64::from(self.scene().settings().time_scale);
+        let length =
+            late_input.map_or(length, |time| length.max((time / scale + AFTERMATH).ceil() * scale));
         let start = self.points[0].unwrap_or(0.0);
         [start, self.points[1].unwrap_or(if start < length { length } else { start + length })]
     }
@@ -292,6 +314,15 @@ impl Session {
         (self.has_new_input, self.revision) = (false, self.revision + 1);
     }
 
+    /// Applies an edit to the whole run, which waits at its start with the old one as its ghost.
+    pub fn rerun(&mut self, edit: Edit) {
+        match self.document.apply(edit) {
+            Ok(()) => self.player.send(Command::Rerun(self.scene().clone())),
+            Err(refusal) => self.warn(refusal),
+        }
+        self.revision += 1;
+    }
+
     /// Adds a node and plays: from the start, unless that would lose a log.
     pub fn add_and_replay<T: Declared>(&mut self, fields: &T) -> NodeId {
         let node = self.draft(|draft, _| draft.add("", fields));
@@ -302,13 +333,22 @@ impl Session {
         node
     }
 
-    /// Goes back to the in point, if the run loops and has played to the out point.
+    /// Goes back to the in point, if the run loops and has played to the out point. A lesson stops
+    /// there.
     pub fn keep_looping(&mut self) {
         let [start, end] = self.span().map(|time| self.world().model.steps_in(time));
         let is_playing = self.player.status.playing && self.player.has_heard_all();
         if self.loops && is_playing && start < end && end <= self.world().step {
             self.player.send(Command::Seek(start));
             self.player.send(Command::Play(true));
+        } else if is_playing
+            && self.is_presenting()
+            && self.scene().active::<Lesson>().next().is_some()
+        {
+            let has_ended = end <= self.world().step;
+            if !std::mem::replace(&mut self.has_stopped, has_ended) && has_ended {
+                self.player.send(Command::Seek(end));
+            }
         }
     }
 

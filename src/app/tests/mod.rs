@@ -8,6 +8,7 @@ mod graph;
 mod handles;
 mod inspector;
 mod laboratory;
+mod lessons;
 mod time;
 mod viewport;
 

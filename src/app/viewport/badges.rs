@@ -10,7 +10,7 @@ use super::projection::{Projection, arrow};
 use crate::app::session::Session;
 use crate::app::theme::{self, icon};
 use crate::render::View;
-use crate::scene::kinds::{Camera, Goal, Lamp, Light, Vortex};
+use crate::scene::kinds::{Camera, Goal, Lamp, Light, Protractor, Ruler, Vortex};
 use crate::scene::{Node, NodeId};
 use crate::sim::Signals;
 
@@ -46,7 +46,11 @@ impl Badge {
             let own = View::of_camera(scene, Some(node.id), now)?;
             towards = own.axes()[2];
             Some(own.eye).filter(|eye| eye.distance(view.eye) > 1e-3 * view.distance())?
-        } else if node.is::<Vortex>() || node.is::<Goal>() && node.wire("shape").is_none() {
+        } else if node.is::<Vortex>()
+            || node.is::<Ruler>()
+            || node.is::<Protractor>()
+            || node.is::<Goal>() && node.wire("shape").is_none()
+        {
             extent::own_point(session, node)?
         } else {
             return None;
@@ -56,15 +60,21 @@ impl Badge {
 
     pub fn paint(&self, painter: &Painter, projection: &Projection, is_selected: bool) {
         let Some(at) = projection.project(self.at) else { return };
-        let colour = if is_selected { theme::ACCENT } else { theme::AMBER };
+        let colour = if is_selected { theme::accent() } else { theme::amber() };
         arrow(
             painter,
             at,
             at + projection.vector_to_screen(self.towards) * 44.0,
             Stroke::new(1.5, colour),
         );
-        painter.circle_filled(at, 10.0, theme::PANEL);
+        painter.circle_filled(at, 10.0, theme::panel());
         theme::write(painter, at, Align2::CENTER_CENTER, self.symbol, colour);
-        theme::tag(painter, at + vec2(0.0, -13.0), Align2::CENTER_BOTTOM, &self.name, theme::TEXT);
+        theme::tag(
+            painter,
+            at + vec2(0.0, -13.0),
+            Align2::CENTER_BOTTOM,
+            &self.name,
+            theme::text(),
+        );
     }
 }

@@ -88,8 +88,10 @@ pub fn ties(world: &World) -> impl Iterator<Item = (&Node, [Vec3; 2])> {
 pub fn own_point(session: &Session, node: &Node) -> Option<Vec3> {
     let named = |name| keys::vector(session.scene(), node, name, session.time());
     let pose = session.player.status.now.pose(node.wire("frame")).as_affine3();
-    let point =
-        named("position").or_else(|| named("centre")).filter(|_| node.kind.output.is_none());
+    let point = ["position", "centre", "at", "from"]
+        .into_iter()
+        .find_map(named)
+        .filter(|_| node.kind.output.is_none());
     point.map(|point| pose.transform_point3(point))
 }
 

@@ -77,16 +77,16 @@ impl Gizmo {
     }
 
     pub fn paint(&self, painter: &Painter, projection: &Projection, highlighted: Option<usize>) {
-        for (axis, colour) in theme::AXES.into_iter().enumerate() {
+        for (axis, colour) in theme::axes().into_iter().enumerate() {
             let stroke =
-                Stroke::new(2.5, if highlighted == Some(axis) { theme::TEXT } else { colour });
+                Stroke::new(2.5, if highlighted == Some(axis) { theme::text() } else { colour });
             let outline = self.outline(axis, projection);
             if let (Tool::Move, &[from, .., to]) = (self.tool, &outline[..]) {
                 arrow(painter, from, to, stroke);
                 continue;
             }
             let tip = outline.last().copied().filter(|_| self.tool == Tool::Scale);
-            painter.line(outline.clone(), (stroke.width + 2.0, theme::CANVAS));
+            painter.line(outline.clone(), (stroke.width + 2.0, theme::canvas()));
             painter.line(outline, stroke);
             if let Some(tip) = tip {
                 painter.rect_filled(

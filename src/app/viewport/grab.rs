@@ -92,19 +92,19 @@ impl Grab {
     pub fn paint(&self, painter: &Painter, projection: &Projection, world: &World) {
         let shown = |particle| projection.project(position(world, particle)?);
         if let Some(at) = world.lure.and_then(|lure| projection.project(lure)) {
-            painter.circle(at, 9.0, theme::ACCENT.gamma_multiply(0.3), (2.0, theme::ACCENT));
+            painter.circle(at, 9.0, theme::accent().gamma_multiply(0.3), (2.0, theme::accent()));
         }
         for at in extent::pinned(world).filter_map(|held| projection.project(held.1)) {
-            painter.circle(at, 3.5, theme::TEXT, (1.0, theme::CANVAS));
+            painter.circle(at, 3.5, theme::text(), (1.0, theme::canvas()));
         }
         if let Some(at) = self.near.and_then(shown) {
-            painter.circle_stroke(at, 6.0, Stroke::new(2.0, theme::ACCENT));
+            painter.circle_stroke(at, 6.0, Stroke::new(2.0, theme::accent()));
         }
         if let Some((at, grip)) = world.grip.and_then(|grip| {
             shown((grip.particle, grip.offset)).zip(projection.project(grip.target))
         }) {
-            painter.line_segment([at, grip], Stroke::new(1.0, theme::ACCENT));
-            painter.circle_filled(at, 5.0, theme::ACCENT);
+            painter.line_segment([at, grip], Stroke::new(1.0, theme::accent()));
+            painter.circle_filled(at, 5.0, theme::accent());
         }
     }
 }

@@ -31,12 +31,15 @@ pub struct Handles {
     is_spent: bool,
 }
 
-/// Selects what was hit, and the row of a listed particle.
+/// Selects what was hit, and the row of a listed particle, or during a run the number of any.
 pub fn select(hit: Hit, session: &mut Session) {
     session.select(hit.node);
     let is_listed = session.scene().node(hit.node).is_some_and(|node| node.is::<Particles>());
-    session.selected_row =
-        hit.spot.particle().filter(|_| is_listed).map(|particle| particle.birth as usize);
+    session.selected_row = hit
+        .spot
+        .particle()
+        .filter(|_| is_listed || !session.is_at_start())
+        .map(|particle| particle.birth as usize);
 }
 
 /// Whether a drag from here moves the thing. Once the run is under way, most drags on scenery should
@@ -154,7 +157,7 @@ impl Handles {
             let is_active = matches!(active, Some(Handle::Knob(held)) if held.at == knob.at);
             let area =
                 Rect::from_center_size(*at, egui::Vec2::splat(if is_active { 9.0 } else { 6.0 }));
-            painter.rect(area, 1.0, theme::ACCENT, (1.0, theme::CANVAS), StrokeKind::Outside);
+            painter.rect(area, 1.0, theme::accent(), (1.0, theme::canvas()), StrokeKind::Outside);
         }
         if let Some((drag, at)) =
             drag.filter(|drag| !drag.readout.is_empty()).zip(painter.ctx().pointer_latest_pos())
@@ -164,7 +167,7 @@ impl Handles {
                 at + vec2(16.0, -12.0),
                 Align2::LEFT_BOTTOM,
                 &drag.readout,
-                theme::TEXT,
+                theme::text(),
             );
         }
     }

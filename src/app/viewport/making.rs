@@ -99,7 +99,8 @@ impl Pointing<'_> {
         // The air that is drawn in is beside what was last made or selected.
         let selected = extent::bounds_of_all(self.session, &self.session.selection());
         let near = selected.map_or(self.projection.view.target, |bounds| bounds.centre().as_vec3());
-        let Tool::Make(thing) = tool else {
+        let placed = if let Tool::Make(thing) = tool { Some(thing) } else { None };
+        let Some(thing) = placed.filter(|thing| !thing.is_instrument()) else {
             let first = self.end(from, near, None);
             let second = to.map(|to| self.end(to, self.middle(&first), Some(&first)));
             let held = second.filter(|second| first.on == On::Air && !second.is_background());
@@ -155,8 +156,7 @@ impl Making {
         let (setting, is_start) = (Setting::of(projection.view), session.is_at_start());
         let made = match tool {
             Tool::Make(thing) => {
-                Ok(session
-                    .draft(|draft, _| thing.add(draft, &from, to.map(|to| to.point), &setting)))
+                Ok(session.draft(|draft, _| thing.add(draft, &from, to, &setting)))
             }
             Tool::Tie(tie) if is_start => {
                 session.draft(|draft, moment| tie.add(draft, from, to, &setting, moment))
@@ -183,17 +183,17 @@ impl Making {
                 let foot = foot.clamp(projection.rect.min, projection.rect.max);
                 painter.extend(Shape::dashed_line(
                     &[at, foot],
-                    Stroke::new(1.0, theme::FAINT),
+                    Stroke::new(1.0, theme::faint()),
                     3.0,
                     4.0,
                 ));
-                painter.circle_filled(foot, 2.0, theme::FAINT);
+                painter.circle_filled(foot, 2.0, theme::faint());
             }
-            painter.circle_stroke(at, 6.0, (4.0, theme::CANVAS));
-            painter.circle_stroke(at, 6.0, (2.0, theme::ACCENT));
+            painter.circle_stroke(at, 6.0, (4.0, theme::canvas()));
+            painter.circle_stroke(at, 6.0, (2.0, theme::accent()));
         }
         let last = to.unwrap_or(from);
-        projection.line(painter, [from.point, last.point], (2.0, theme::ACCENT));
+        projection.line(painter, [from.point, last.point], (2.0, theme::accent()));
         let name = last
             .node()
             .and_then(|node| session.scene().node(node))
@@ -202,7 +202,7 @@ impl Making {
             to.map(|to| format!("{} m", theme::figure(to.point.distance(from.point).into())));
         let text = Vec::from_iter(length.into_iter().chain(name)).join(", to ");
         if let Some(at) = projection.project(last.point).filter(|_| !text.is_empty()) {
-            theme::tag(painter, at + vec2(14.0, -10.0), Align2::LEFT_BOTTOM, text, theme::TEXT);
+            theme::tag(painter, at + vec2(14.0, -10.0), Align2::LEFT_BOTTOM, text, theme::text());
         }
     }
 }

@@ -8,6 +8,7 @@ mod grab;
 mod handles;
 mod knobs;
 mod making;
+mod measures;
 mod orbit;
 mod overlay;
 mod pick;
@@ -25,6 +26,7 @@ use image::RgbaImage;
 use super::editing::{On, templates};
 use super::session::Session;
 use crate::export::MAX_SIDE;
+use crate::figures::strobe_poses;
 use crate::render::{AutoView, DrawList, Shown, View};
 use crate::scene::kinds::{Camera, Light};
 use crate::scene::{Node, NodeId, Scene};
@@ -34,7 +36,9 @@ pub use extent::bounds_of_all;
 use grab::Grab;
 use handles::Handles;
 use making::Making;
+use measures::Measures;
 use overlay::Overlay;
+pub use pick::Hit;
 pub use pointer::Tool;
 use projection::Projection;
 use screen::Screen;
@@ -53,6 +57,8 @@ pub enum Layer {
     Cameras,
     Velocities,
     Forces,
+    /// Each force on the selected thing.
+    FreeBody,
     /// The edges of the camera's picture.
     Guide,
 }
@@ -87,6 +93,9 @@ pub struct Viewport {
     handles: Handles,
     vectors: Vectors,
     making: Making,
+    measures: Measures,
+    /// What its menu was last opened on.
+    pub right_clicked: Option<Hit>,
     badges: Vec<Badge>,
     /// The scene, view and size of the cached image. `None` if it must be redrawn.
     drawn: Option<(Arc<Scene>, View, egui::Vec2)>,
@@ -99,6 +108,7 @@ impl Viewport {
 
     pub fn invalidate(&mut self) {
         self.drawn = None;
+        self.measures.invalidate();
     }
 
     pub fn shows(&self, layer: Layer) -> bool {
@@ -222,7 +232,7 @@ impl Viewport {
     /// A node has a badge at the start, when it is selected, and when its layer is shown.
     fn find_badges(&mut self, session: &Session, projection: &Projection) {
         let is_shown = |node: &&Arc<Node>| {
-            let is_building = session.is_at_start() && !session.preferences.is_presenting;
+            let is_building = session.is_at_start() && !session.is_presenting();
             !node.muted
                 && (is_building
                     || node.id == session.selected
@@ -249,6 +259,11 @@ impl Viewport {
         let has_made = self.making.interact(response, projection, tool, session);
         let under =
             |session: &Session, at| pick::under(session.world(), &self.badges, at, projection);
+        if let Some(pointer) =
+            response.interact_pointer_pos().filter(|_| response.secondary_clicked())
+        {
+            self.right_clicked = under(session, pointer);
+        }
         let free_tool = if is_on_arrow { Tool::Lead } else { tool };
         let is_taken = self.handles.interact(response, projection, free_tool, session, under)
             || is_on_arrow
@@ -325,7 +340,7 @@ impl Viewport {
     }
 
     fn paint(
-        &self,
+        &mut self,
         overlay @ Overlay { painter, projection, session }: &Overlay,
         paths: &[(Color32, &[Vec3])],
     ) {
@@ -339,9 +354,9 @@ impl Viewport {
         self.badges
             .iter()
             .for_each(|badge| badge.paint(painter, projection, badge.node == session.selected));
-        self.shows(Layer::Velocities).then(|| overlay.arrows(false));
-        self.shows(Layer::Forces).then(|| overlay.arrows(true));
-        projection.view.orthographic.then(|| overlay.scale_bar());
+        let layers =
+            [Layer::Velocities, Layer::Forces, Layer::FreeBody].map(|layer| self.shows(layer));
+        self.measures.paint(painter, projection, session, layers);
         self.grab.paint(painter, projection, session.world());
         self.handles.paint(painter, projection);
         self.vectors.paint(painter, projection);
@@ -360,11 +375,9 @@ fn toggle_pin(pointer: egui::Pos2, projection: &Projection, session: &mut Sessio
 
 fn draw_list(session: &Session, view: View, shown: Shown) -> DrawList {
     let status = &session.player.status;
-    DrawList::new(
-        session.scene(),
-        &status.now,
-        status.ghost.as_ref().and_then(|ghost| ghost.1.as_ref()),
-        view,
-        shown,
-    )
+    let ghost = status.ghost.as_ref().and_then(|ghost| ghost.1.as_ref());
+    let mut draw_list = DrawList::new(session.scene(), &status.now, ghost, view, shown)
+        .with_copies(&strobe_poses(session.scene(), &status.now, &status.series.lock()));
+    draw_list.background = Some(measures::background(session));
+    draw_list
 }

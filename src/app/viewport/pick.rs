@@ -82,7 +82,7 @@ fn tips(model: &GroupModel, count: usize) -> Vec<usize> {
     }
 }
 
-/// A group's particle near the pointer, or a corner of a face under it, with its distance on the
+/// A corner of a group's face under the pointer, or else a particle near it, with its distance on the
 /// screen. The ends of ropes and the corners of cloths are preferred.
 fn in_group(
     model: &GroupModel,
@@ -96,7 +96,6 @@ fn in_group(
     let offsets = Vec::from_iter((0..group.len().min(MOST_SEARCHED)).map(from_pointer));
     let reach =
         if matches!(model.origin, Origin::Source(..)) { JET_RADIUS } else { PARTICLE_RADIUS };
-    let near = (0..offsets.len()).filter(|&index| offsets[index].length() < reach);
     let is_under = |&&[a, b, c]: &&[u32; 3]| {
         let turn = |from: u32, to: u32| {
             Some(offsets.get(from as usize)?.rot90().dot(*offsets.get(to as usize)?))
@@ -105,13 +104,17 @@ fn in_group(
         turns.iter().all(|&turn| turn > 0.0) || turns.iter().all(|&turn| turn < 0.0)
     };
     let faces = group.topology.iter().flat_map(|topology| &topology.triangles);
-    let corners = faces.filter(is_under).flatten().map(|&corner| corner as usize);
+    let corners = Vec::from_iter(faces.filter(is_under).flatten().map(|&corner| corner as usize));
     let tips = tips(model, group.len().max(1));
     let cost = |index: usize| {
         let bonus = if tips.contains(&index) { PARTICLE_RADIUS } else { 0.0 };
         offsets[index].length() - bonus + depth_cost(group.position(index), projection)
     };
-    let index = near.chain(corners).min_by(|&a, &b| cost(a).total_cmp(&cost(b)))?;
+    let is_near = |index: &usize| {
+        offsets[*index].length() < reach && (corners.is_empty() || tips.contains(index))
+    };
+    let near = (0..offsets.len()).filter(is_near);
+    let index = near.chain(corners.iter().copied()).min_by(|&a, &b| cost(a).total_cmp(&cost(b)))?;
     let on = On::Particle(Identity { node: model.recipe.node().id, birth: group.births[index] });
     Some((cost(index), Spot { on, ..Spot::in_the_air(group.position(index)) }))
 }

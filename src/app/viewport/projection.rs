@@ -16,7 +16,7 @@ pub struct Projection {
 }
 
 impl Projection {
-    fn size(&self) -> Vec2 {
+    pub fn size(&self) -> Vec2 {
         Vec2::new(self.rect.width(), self.rect.height())
     }
 
@@ -93,7 +93,7 @@ impl Projection {
 /// An arrow with a dark edge, so that it shows on any background.
 pub fn arrow(painter: &Painter, from: Pos2, to: Pos2, stroke: Stroke) {
     let back = (from - to).normalized() * (3.0 * stroke.width + 3.0).min(from.distance(to) / 2.0);
-    let (edge, side) = (theme::CANVAS.gamma_multiply(0.8), back.rot90() * 0.45);
+    let (edge, side) = (theme::canvas().gamma_multiply(0.8), back.rot90() * 0.45);
     let head = vec![to, to + back + side, to + back - side];
     painter.line_segment([from, to + back], (stroke.width + 2.0, edge));
     painter.add(egui::Shape::convex_polygon(head.clone(), edge, (2.0, edge)));

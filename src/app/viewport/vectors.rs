@@ -172,6 +172,8 @@ impl Vectors {
         let wind = Arrow::of_force::<Wind>(session, "velocity", corner(190.0));
         self.arrows =
             [gravity, wind, own.filter(|_| tool == Tool::Move)].into_iter().flatten().collect();
+        // A lesson offers its sliders instead.
+        self.arrows.retain(|_| !session.presents_lesson);
         let under = |pointer: Pos2| {
             self.arrows.iter().find(|arrow| arrow.grip(projection).distance(pointer) < PICK_RADIUS)
         };
@@ -206,9 +208,9 @@ impl Vectors {
             let (tip, size) = (shown.grip(projection), theme::figure(shown.vector.length().into()));
             let above = egui::pos2(shown.root.x, shown.root.y.min(tip.y - 8.0) - 6.0);
             let (colour, at, text) = match shown.node.kind.name {
-                "Gravity" => (theme::FAINT, above, format!("g = {size} m/s²")),
-                "Wind" => (theme::BLUE, above, format!("wind {size} m/s")),
-                _ => (theme::AMBER, tip - vec2(0.0, 10.0), format!("{size} m/s")),
+                "Gravity" => (theme::faint(), above, format!("g = {size} m/s²")),
+                "Wind" => (theme::blue(), above, format!("wind {size} m/s")),
+                _ => (theme::amber(), tip - vec2(0.0, 10.0), format!("{size} m/s")),
             };
             if shown.vector == Vec3::ZERO {
                 painter.extend(egui::Shape::dashed_line(
@@ -220,7 +222,7 @@ impl Vectors {
             } else {
                 arrow(painter, shown.root, tip, Stroke::new(2.0, colour));
             }
-            painter.circle_stroke(tip, 7.0, (3.0, theme::CANVAS));
+            painter.circle_stroke(tip, 7.0, (3.0, theme::canvas()));
             painter.circle_stroke(tip, 7.0, (1.0, colour));
             theme::tag(painter, at, Align2::CENTER_BOTTOM, text, colour);
         }

@@ -18,6 +18,6 @@ node! {
     /// Words on the graph.
     Note {
         /// What it says.
-        text: Arc<str> = Arc::from(""), Cosmetic;
+        text: Arc<str> = Arc::from(""), Cosmetic, prose();
     }
 }

@@ -7,9 +7,9 @@ use crate::scene::Scene;
 
 /// Declares a node whose first field chooses the particles that it acts on.
 macro_rules! force {
-    (#[doc = $help:literal] $Name:ident { $($own:tt)* }) => {
+    (#[doc = $help:literal] $Name:ident $(as $name:literal)? { $($own:tt)* }) => {
         timed! {
-            #[doc = $help] $Name {
+            #[doc = $help] $Name $(as $name)? {
                 /// The particles that it acts on.
                 targets: Wires = Wires::default(), Parameter, takes(Socket::Particles);
                 $($own)*
@@ -117,6 +117,40 @@ force! {
     }
 }
 
+force! {
+    /// Any force that a formula can give, such as a magnetic field, a drive or a potential well.
+    FormulaForce as "Force" {
+        /// Newtons along X, Y and Z, from `x y z` and their length `r`, `vx vy vz` and the speed `v`, the mass `m`, the charge `q`, `age`, `t`, and `a b c`.
+        formula: FormulaText = FormulaText("-a * x, 0, 0".into()), Parameter, dialect(&Dialect::FORCE);
+        /// A number for the formula.
+        a: f32 = 1.0, Parameter;
+        /// Another.
+        b: f32 = 0.0, Parameter;
+        /// A third.
+        c: f32 = 0.0, Parameter;
+    }
+}
+
+force! {
+    /// Gives each particle a charge. All that have one push or pull each other, by Coulomb's law.
+    Charge {
+        /// That of each particle. Those of several nodes add up.
+        charge: f32 = 1e-5, Parameter, unit("C"), range(-1e9, 1e9);
+        /// Closer than about this, the force stops growing. The greatest in the scene counts.
+        softening: f32 = 0.0, Parameter, unit("m"), range(0.0, FAR), undriven();
+    }
+}
+
+force! {
+    /// Makes a gas of molecules, which repel when they touch and attract a little when they are near.
+    LennardJones {
+        /// The distance at which two have no energy: σ.
+        diameter: f32 = 0.08, Parameter, unit("m"), range(1e-9, FAR), undriven();
+        /// The energy that it takes to part two at rest: ε. A gas has more than that in each particle.
+        depth: f32 = 0.01, Parameter, unit("J"), range(0.0, 1e20);
+    }
+}
+
 impl Scene {
     /// Whether the scene seems to be made for attraction, and has none: nothing else acts on its
     /// particles from afar, and one is heavy enough to move another.
@@ -130,6 +164,7 @@ impl Scene {
             Vortex::kind,
             Turbulence::kind,
             Goal::kind,
+            FormulaForce::kind,
         ];
         let forces = forces.map(|kind| kind());
         if self.nodes().iter().any(|node| forces.contains(&node.kind)) {

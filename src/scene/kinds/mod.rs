@@ -2,9 +2,9 @@
 
 /// Declares a node that acts only between two times.
 macro_rules! timed {
-    (#[doc = $help:literal] $Name:ident $(makes $socket:ident)? { $($own:tt)* }) => {
+    (#[doc = $help:literal] $Name:ident $(as $name:literal)? $(makes $socket:ident)? { $($own:tt)* }) => {
         node! {
-            #[doc = $help] $Name $(makes $socket)? {
+            #[doc = $help] $Name $(as $name)? $(makes $socket)? {
                 $($own)*
                 /// When it begins to act, to the nearest step. At 0 it acts in the pre-roll too.
                 start: f32 = 0.0, Parameter, unit("s"), at_least(0.0), undriven();
@@ -21,7 +21,9 @@ mod contact;
 mod crowds;
 mod forces;
 mod frame;
+mod lesson;
 mod particles;
+mod plot;
 mod probe;
 mod rigid;
 mod settings;
@@ -37,7 +39,9 @@ pub use contact::*;
 pub use crowds::*;
 pub use forces::*;
 pub use frame::*;
+pub use lesson::*;
 pub use particles::*;
+pub use plot::*;
 pub use probe::*;
 pub use rigid::*;
 pub use settings::*;
@@ -46,7 +50,7 @@ pub use signals::*;
 pub use stage::*;
 
 pub(crate) use super::declare::{Colour, FormulaText, Level, Wire, Wires};
-use super::{Declared, Kind, Rows, Socket};
+use super::{Declared, Dialect, Kind, Rows, Socket};
 
 type Category = (&'static str, &'static [fn() -> &'static Kind]);
 
@@ -67,6 +71,9 @@ pub(crate) const CATEGORIES: &[Category] = &[
             Turbulence::kind,
             Attraction::kind,
             Goal::kind,
+            FormulaForce::kind,
+            Charge::kind,
+            LennardJones::kind,
         ],
     ),
     (
@@ -102,7 +109,12 @@ pub(crate) const CATEGORIES: &[Category] = &[
             Expression::kind,
         ],
     ),
-    ("Stage", &[Look::kind, Camera::kind, Light::kind, Sequence::kind, Probe::kind]),
+    ("Stage", &[Look::kind, Camera::kind, Light::kind, Sequence::kind]),
+    (
+        "Measuring",
+        &[Probe::kind, Plot::kind, Theory::kind, Tracer::kind, Ruler::kind, Protractor::kind],
+    ),
+    ("Lessons", &[Lesson::kind, Slider::kind]),
     ("Graph", &[NodeGroup::kind, Note::kind]),
 ];
 

@@ -63,6 +63,8 @@ node! {
         tolerance: f32 = 1e-5, Parameter, range(1e-7, 1.0), undriven(), only_if(|it: Settings| it.integrator == Integrator::Adaptive);
         /// Chooses the random numbers of every node.
         seed: u32 = 0, Structural, range(0.0, MAX_SEED), under("Run");
+        /// Simulated seconds in each second of playback and of an export.
+        time_scale: f32 = 1.0, Cosmetic, range(1e-9, 1e12), undriven();
         /// The length of an export, and of a run from the command line.
         duration: f32 = 5.0, Cosmetic, unit("s"), range(0.0, 1e9), undriven();
         /// Time that is simulated before frame 0, so that a fountain is already playing.
@@ -73,5 +75,21 @@ node! {
         background: Colour = Colour(vec3(0.09, 0.1, 0.125)), Cosmetic, undriven(), under("Picture");
         /// Light that reaches every surface.
         ambient: Colour = Colour(vec3(0.5, 0.53, 0.6)), Cosmetic, undriven(), under("Picture");
+    }
+}
+
+impl Settings {
+    /// The unit that times are best read in at this time scale, and the seconds in it.
+    pub(crate) fn time_unit(&self) -> (&'static str, f64) {
+        const DAY: f64 = 86_400.0;
+        match self.time_scale {
+            ..=2e-5 => ("µs", 1e-6),
+            ..=0.02 => ("ms", 1e-3),
+            ..30.0 => ("s", 1.0),
+            ..1e3 => ("min", 60.0),
+            ..3e4 => ("h", 3600.0),
+            ..2e7 => ("days", DAY),
+            _ => ("years", 365.25 * DAY),
+        }
     }
 }

@@ -7,7 +7,7 @@
 use glam::{DVec3, Vec3};
 
 use super::collider_set::{ColliderSet, PosedCollider};
-use super::events::Event;
+use super::events::{Event, Load};
 use super::motion::Motion;
 use super::resting::{PENETRATION_SLOP, RestingContacts, Segment, Wedged};
 use super::trajectory::{SweptParticle, Trajectory, skin};
@@ -47,6 +47,7 @@ struct Sweeper<'s, 'a> {
     /// An acceleration into a surface times this many seconds is the speed that counts as rest.
     rest_time: f64,
     contacts: &'s mut RestingContacts<'a>,
+    loads: Option<&'s mut Vec<Load>>,
     bounces: u32,
     last_met: Option<PosedCollider<'a>>,
     met_several: bool,
@@ -57,7 +58,7 @@ struct Sweeper<'s, 'a> {
 
 impl ColliderSet {
     /// Follows a trajectory from `from` to `to` seconds into the step. `on_hit` hears of each
-    /// bounce.
+    /// bounce, and `loads` gets each push.
     pub fn sweep(
         &self,
         particle: &SweptParticle,
@@ -65,6 +66,7 @@ impl ColliderSet {
         from: f64,
         to: f64,
         on_hit: &mut dyn FnMut(Event),
+        loads: Option<&mut Vec<Load>>,
     ) -> Outcome {
         let (skin, mut contacts) = (skin(&trajectory.path(to - from)), RestingContacts::default());
         let mut sweeper = Sweeper {
@@ -75,6 +77,7 @@ impl ColliderSet {
             now: from,
             rest_time: Decay::new(trajectory.drag, (to - from) * REST_TIME).first,
             contacts: &mut contacts,
+            loads,
             bounces: 0,
             last_met: None,
             met_several: false,
@@ -130,6 +133,7 @@ impl ColliderSet {
             0.0,
             dt,
             &mut |_| {},
+            None,
         ) {
             Outcome::Deflected { position, .. } => Some(position.as_vec3()),
             _ => None,
@@ -165,7 +169,13 @@ impl<'a> Sweeper<'_, 'a> {
         }
         let toi = impact.as_ref().map_or(1.0, |impact| impact.toi);
         if toi > 0.0 {
-            self.trajectory.velocity = self.trajectory.velocity_after(span * toi) + impulse * toi;
+            let mut free = self.trajectory.velocity_after(span * toi);
+            self.trajectory.velocity = free + impulse * toi;
+            if let Some(loads) = &mut self.loads {
+                for load in self.contacts.loads(self.particle.birth, 2.0 * toi / span) {
+                    free += loads.push_mut(load).change;
+                }
+            }
             self.now = if span * toi >= to - self.now { to } else { self.now + span * toi };
             self.trajectory.position = match &impact {
                 // The sweep was in the shape's frame, so that is where the position is exact.
@@ -175,6 +185,15 @@ impl<'a> Sweeper<'_, 'a> {
                 _ => path.at(toi),
             };
             self.contacts.end_segment(&mut self.trajectory, &self.ball, self.now);
+            // What the segment's end changed is put down to the last contact.
+            if let Some(last) = self
+                .loads
+                .as_mut()
+                .and_then(|loads| loads.last_mut())
+                .filter(|last| last.birth == self.particle.birth)
+            {
+                last.change += self.trajectory.velocity - free;
+            }
         }
         impact.map_or(Ok(None), |impact| self.respond(impact, on_hit))
     }
@@ -314,6 +333,10 @@ impl<'a> Sweeper<'_, 'a> {
             self.contacts.add(contact, posed, number, feature)?;
         }
         self.contacts.cancel_approach(&mut self.trajectory, &self.ball, self.now);
+        if let Some(loads) = &mut self.loads {
+            let (birth, change) = (self.particle.birth, self.trajectory.velocity - velocity);
+            loads.push(Load { birth, other: posed.collider.node, normal: contact.normal, change });
+        }
         Ok(None)
     }
 }

@@ -26,6 +26,17 @@ impl Event {
     }
 }
 
+/// A push of an obstacle or a rigid body on a particle.
+#[derive(Clone, Copy, Debug)]
+pub struct Load {
+    pub birth: u64,
+    pub other: NodeId,
+    /// Of the contact, towards the particle.
+    pub normal: DVec3,
+    /// What it added to the particle's velocity.
+    pub change: DVec3,
+}
+
 /// What happened to the particles of one group, or of a batch of them, in one step.
 #[derive(Default)]
 pub struct Report {
@@ -39,6 +50,8 @@ pub struct Report {
     /// particles, and in a rope the impulse along each link.
     pub pin_impulse: DVec3,
     pub link_impulses: Vec<f64>,
+    /// The same, for contacts.
+    pub loads: Vec<Load>,
 }
 
 impl Report {
@@ -46,6 +59,7 @@ impl Report {
         self.absorbed.clear();
         self.hits.clear();
         self.link_impulses.clear();
+        self.loads.clear();
         (self.diverged, self.evaluations, self.pin_impulse) = (false, 0, DVec3::ZERO);
     }
 
@@ -57,6 +71,7 @@ impl Report {
         self.evaluations += other.evaluations;
         self.pin_impulse += other.pin_impulse;
         self.link_impulses.append(&mut other.link_impulses);
+        self.loads.append(&mut other.loads);
         other.clear();
     }
 }

@@ -22,7 +22,7 @@ pub use broad_phase::Room;
 pub use collider_set::{ColliderSet, PosedCollider};
 pub use contact::{Coefficients, Contact, Pair, PairKind};
 pub use continuous::Outcome;
-pub use events::{Event, Report};
+pub use events::{Event, Load, Report};
 pub use motion::Motion;
 pub use narrow_phase::{FrozenObstacle, PointSurface};
 pub use neighbours::{NeighbourSearch, PairKernel};

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::collider_set::PosedCollider;
 use super::contact::Contact;
+use super::events::Load;
 use super::trajectory::Trajectory;
 use crate::geometry::{Ball, Feature, Parabola, Separation};
 use crate::sim::math::{Decay, MAX_CONTACTS, SLIDE_ANGLE};
@@ -130,6 +131,19 @@ impl<'a> RestingContacts<'a> {
             friction_shift,
         });
         Ok(())
+    }
+
+    /// The pushes of the segment that was planned last. Each metre of shift adds `rate` m/s.
+    pub fn loads(&self, birth: u64, rate: f64) -> impl Iterator<Item = Load> {
+        self.resting.iter().map(move |resting| {
+            let (other, normal) = (resting.posed.collider.node, resting.contact.normal);
+            Load {
+                birth,
+                other,
+                normal,
+                change: (resting.friction_shift + normal * resting.normal_impulse()) * rate,
+            }
+        })
     }
 
     /// A bounce may send the particle off its contacts or into them, so sweeps must see them again.

@@ -20,7 +20,7 @@ pub struct Context {
     pub cpu: Cpu,
     /// Whether to report the hits of all loose particles, and not only those that set off a source.
     pub reports_all_hits: bool,
-    /// Whether bodies on constraints report the loads on their pins and links.
+    /// Whether to report the loads on pins, links and contacts.
     pub reports_loads: bool,
     pub model: Arc<Model>,
     /// The number of the step, when it begins and how long it is, in seconds.
@@ -94,7 +94,14 @@ impl Context {
     ) -> Option<Landing> {
         let on_hit =
             &mut |hit| report.hits.extend(self.reports_hits(particle.group).then_some(hit));
-        match self.colliders.sweep(particle, trajectory, from, to, on_hit) {
+        match self.colliders.sweep(
+            particle,
+            trajectory,
+            from,
+            to,
+            on_hit,
+            self.reports_loads.then_some(&mut report.loads),
+        ) {
             Outcome::Clear => None,
             Outcome::Deflected { position, velocity } => {
                 report.diverged |= !is_bounded(position.as_vec3(), velocity.as_vec3());

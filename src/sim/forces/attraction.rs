@@ -59,7 +59,7 @@ impl NBody {
                    results: &mut [Gravitation]| {
             vectorised!(cpu, simd => direct_sum(simd, attraction, targets, own, sources, results));
         };
-        if bodies.len() <= DIRECT_SUM {
+        if bodies.len() <= DIRECT_SUM || attraction.opening == 0.0 {
             let batches = bodies.chunks(BATCH).zip(results.chunks_mut(BATCH)).enumerate();
             parallel_for_each(bodies.len() > 256, batches, |(index, (batch, results))| {
                 sum(batch, index * BATCH, bodies, results)

@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec3};
 
+use super::formula::Formulas;
 use crate::geometry::Shape;
 use crate::scene::kinds::{Goal, Sink, Turbulence, Vortex};
 use crate::sim::math::CurlNoise;
@@ -65,6 +66,8 @@ pub struct Field {
     vortices: Vec<Vortex>,
     eddies: Vec<CurlNoise>,
     pulls: Vec<Pull>,
+    /// These change within a step, so they are no part of [`Self::respond`].
+    pub formulas: Formulas,
 }
 
 /// What a field does to eight particles.
@@ -88,6 +91,7 @@ impl Field {
         self.vortices.clear();
         self.eddies.clear();
         self.pulls.clear();
+        self.formulas.clear();
         (self.gravity, self.wind, self.has_flow) = Default::default();
         (self.coupling, self.linear, self.quadratic, self.damping) = Default::default();
         let model = poses.model;
@@ -119,13 +123,22 @@ impl Field {
                     self.eddies.push(CurlNoise::new(seeds, speed, size, period, poses.time));
                     coupling
                 }
+                Force::Formula(force, formula, node) => {
+                    self.formulas.add(*node, formula, force.at(time));
+                    0.0
+                }
+                Force::Charge(charge) => {
+                    self.formulas.charge += charge.at(time).charge;
+                    0.0
+                }
                 Force::Goal(goal) => {
                     self.add_goal(poses, goal.at(time));
                     0.0
                 }
             };
             self.coupling = self.coupling.max(coupling);
-            self.has_flow |= !matches!(force, Force::Gravity(_) | Force::Drag(_) | Force::Goal(_));
+            self.has_flow |=
+                matches!(force, Force::Wind(_) | Force::Vortex(_) | Force::Turbulence(_));
         }
         for collider in model.sinks.on(group).map(|&index| &model.colliders[index]) {
             let Role::Sink(sink) = &collider.role else { continue };
@@ -250,7 +263,7 @@ impl Field {
     }
 
     /// The force of the sinks and the goals, in newtons.
-    fn pull(&self, position: Vec3, inverse_mass: f32) -> Vec3 {
+    pub fn pull(&self, position: Vec3, inverse_mass: f32) -> Vec3 {
         let mass = 1.0 / f64::from(inverse_mass);
         self.pulls.iter().map(|pull| pull.force(position.into(), mass)).sum::<DVec3>().as_vec3()
     }

@@ -5,13 +5,16 @@ mod avoidance;
 mod barnes_hut;
 mod field;
 mod flock;
+mod formula;
 mod mud;
+mod pairs;
 mod sheet;
 mod solid;
 
-pub use attraction::NBody;
 pub use field::Field;
 pub use flock::Flocking;
+pub use formula::{Formulas, Subject};
 pub use mud::MudEnergy;
+pub use pairs::{Member, Pairs};
 pub use sheet::{Weave, bend_forces, sheet_strains};
 pub use solid::cell_energy;

@@ -124,10 +124,11 @@ impl<S: Simd> Fly<S> for Varying<'_> {
 }
 
 impl<'a> Ballistic<'a> {
-    /// `None` unless the scene takes the default integrator in whole steps.
+    /// `None` unless the scene takes the default integrator in whole steps, and no formula acts.
     pub fn new(context: &'a Context, group: usize) -> Option<Self> {
         let settings = &context.model.settings;
-        (settings.integrator == Integrator::Auto && settings.substeps == 1)
+        let is_plain = context.fields[group].formulas.is_empty();
+        (settings.integrator == Integrator::Auto && settings.substeps == 1 && is_plain)
             .then_some(Self { context, group })
     }
 

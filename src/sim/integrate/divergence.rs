@@ -4,6 +4,7 @@ use super::stability::stable_step_of;
 use crate::scene::kinds::{Integrator, Mud};
 use crate::scene::{NodeId, format_number};
 use crate::sim::math::MAX_SUBSTEPS;
+use crate::sim::model::Force;
 use crate::sim::state::World;
 
 /// A run in which a value stopped being finite, or grew past 10¹⁵.
@@ -64,6 +65,13 @@ impl Divergence {
                 ("Use a smaller step, weaker forces or an elasticity of at most 1".into(), auto.filter(|_| integrator != Integrator::Auto))
             }
         };
+        let formula = model.forces.on(group).find_map(|force| match force {
+            Force::Formula(.., node) => Some(model.name(*node)),
+            _ => None,
+        });
+        let advice = formula.map_or(advice.clone(), |name| {
+            format!("The formula of `{name}` may have no value there, as with 1/0, or may grow without end. If not: {advice}")
+        });
         Self { node, name: model.name(node).into(), time: world.time(), advice, remedy }
     }
 }

@@ -7,10 +7,11 @@
 //! v₁ = v₀ + h·((1 − weight)·a₀ + weight·a(y₀ + at·(y₁ − y₀)))
 //! ```
 //!
-//! Springs and drag are the stiff forces, so only they are in the Jacobian. The rest are in the
-//! residual, which is all that decides the answer.
+//! Springs and drag are the stiff forces, so only they are in the Jacobian. A formula's own part is
+//! not symmetric, and is divided out afterwards. The rest are in the residual, which is all that
+//! decides the answer.
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 use super::explicit::Substep;
 use super::phase::{Phase, axes, axes_mut};
@@ -83,10 +84,22 @@ impl Newton {
             };
             refill(&mut gradients.residual, (0..slots).map(residual));
             jacobian.update(system, phase, drag, h * rule.weight * rule.at, h * rule.late);
+            let corrections = gradients.solve(jacobian, &mut system.evaluations);
+            let [scale, lag] = [h * rule.weight * rule.at, h * rule.late].map(f64::from);
+            system.formula_jacobians(
+                context,
+                phase,
+                substep.elapsed,
+                |slot, [by_position, by_velocity]| {
+                    let inverse =
+                        (DMat3::IDENTITY - (by_velocity + by_position * lag) * scale).inverse();
+                    corrections[slot] =
+                        Some(inverse).filter(DMat3::is_finite).unwrap_or(DMat3::IDENTITY)
+                            * corrections[slot];
+                },
+            );
             let mut converged = true;
-            for (slot, correction) in
-                gradients.solve(jacobian, &mut system.evaluations).iter().enumerate()
-            {
+            for (slot, correction) in corrections.iter().enumerate() {
                 let total = get(&axes(change), slot) + correction.as_vec3();
                 set(&mut axes_mut(change), slot, total);
                 converged &= correction.length() as f32 <= 1e-6 * (1.0 + total.length());
@@ -166,7 +179,7 @@ struct ConjugateGradients {
 
 impl ConjugateGradients {
     /// Adds one to `evaluations` for each product with the matrix.
-    fn solve(&mut self, matrix: &Jacobian, evaluations: &mut u64) -> &[DVec3] {
+    fn solve(&mut self, matrix: &Jacobian, evaluations: &mut u64) -> &mut [DVec3] {
         let Self { residual, solution, heading, product } = self;
         let dot = |a: &[DVec3], b: &[DVec3]| a.iter().zip(b).map(|(a, b)| a.dot(*b)).sum::<f64>();
         matrix.precondition(residual, heading);

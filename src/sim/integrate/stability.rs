@@ -6,10 +6,13 @@
 use std::collections::BTreeMap;
 
 use crate::scene::NodeId;
-use crate::sim::forces::Field;
+use crate::sim::forces::{Field, Subject};
 use crate::sim::math::reset;
 use crate::sim::model::{Coupling, Material, Origin, Spring, Topology};
 use crate::sim::state::{World, springs_among};
+
+/// A formula's stiffness is taken from this many particles of a group.
+const MOST_SAMPLED: usize = 64;
 
 /// Seconds, for `stiffness` in 1/s² and `damping` in 1/s. It is infinite if both are zero.
 pub fn symplectic_limit(stiffness: f64, damping: f64) -> f64 {
@@ -113,7 +116,18 @@ pub(super) fn stable_step_of(world: &World, coupling: &Coupling) -> Option<(f64,
             );
             (symplectic_limit(0.0, drag.into()), own)
         });
-        living.map(|(step, index)| (step, blamed(index))).into_iter().chain(unborn)
+        let by_formula = (0..group.len().min(MOST_SAMPLED)).filter_map(|index| {
+            let subject = [Subject::of(group, index)];
+            let (node, _) = field.formulas.forces(world.time(), &subject).next()?;
+            let [stiffness, damping] = field.formulas.stiffness(world.time(), &subject);
+            Some((symplectic_limit(stiffness, damping), node))
+        });
+        let by_formula = shortest(by_formula);
+        living
+            .map(|(step, index)| (step, blamed(index)))
+            .into_iter()
+            .chain(unborn)
+            .chain(by_formula)
     }))
 }
 

@@ -16,8 +16,11 @@ use crate::scene::kinds::Integrator;
 use crate::sim::collision::{Coefficients, Report};
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
-use crate::sim::math::{RUNAWAY, first_n, parallel_for_each, refill};
+use crate::sim::math::{MAX_SUBSTEPS, RUNAWAY, first_n, parallel_for_each, refill};
 use crate::sim::state::{GroupSlice, GroupSliceMut, LiveSpring, is_bounded};
+
+/// A formula may stiffen as its particles move, so it is looked at again after this many substeps.
+const REVIEW: u32 = 8;
 
 /// A system with its state, and all the buffers that stepping it takes.
 #[derive(Default)]
@@ -52,10 +55,15 @@ impl Integration {
         let needed =
             if is_automatic { self.system.stable_substeps(context, &self.phase) } else { 1 };
         self.mud.substeps = settings.substeps.max(needed);
-        let longest = context.dt / f64::from(self.mud.substeps);
-        let (mut elapsed, mut proposal) = (0.0, longest);
+        let mut longest = context.dt / f64::from(self.mud.substeps);
+        let (mut elapsed, mut proposal, mut taken) = (0.0, longest, 0_u32);
         while context.dt - elapsed > 1e-9 * context.dt {
             interrupt::check();
+            taken += 1;
+            if is_automatic && taken.is_multiple_of(REVIEW) {
+                let pace = self.system.formula_pace(context, &self.phase, elapsed);
+                longest = longest.min((1.0 / pace).max(context.dt / f64::from(MAX_SUBSTEPS)));
+            }
             if has_mud {
                 self.substep.h = self.begin_with_mud(context, elapsed);
                 self.substep.symplectic(context.cpu, &mut self.phase);
@@ -181,6 +189,7 @@ impl Integration {
             residues: own(&mut phase.x_residue),
             first: slice.first,
             births: slice.births,
+            born_at: slice.born_at,
             matter: slice.matter,
             topology: slice.topology,
         };

@@ -59,6 +59,9 @@ impl<'a, S: Simd> Sweeps<'a, S> {
         simd.vectorize(
             #[inline(always)]
             || {
+                if self.route.context.reports_loads {
+                    return self.route.take_alone(simd, candidates, duration, slice);
+                }
                 if let Some(ground) = Ground::of(&self.route.context.colliders, [from, to]) {
                     slide_in_place(simd, &ground, duration, candidates, slice);
                     candidates.list_by_ground();
@@ -186,6 +189,25 @@ impl<'a> Route<'a> {
                 lanes & !(through | declined)
             },
         )
+    }
+
+    /// Takes all the candidates through the scalar sweep, which alone reports its loads.
+    #[cold]
+    fn take_alone<S: Simd>(
+        &mut self,
+        simd: S,
+        candidates: &mut Candidates,
+        duration: f32,
+        slice: &mut GroupSliceMut,
+    ) {
+        for list in [Candidates::list_by_ground, Candidates::list_by_others] {
+            list(candidates);
+            for (indices, lanes) in candidates.batches() {
+                let packet = candidates.packet(simd, Pick::Each(&indices), duration, slice);
+                each_lane(lanes)
+                    .for_each(|lane| self.go_on_alone(&packet, lane, indices[lane], slice));
+            }
+        }
     }
 
     /// Takes one particle through the rest of its sweep in the scalar form.

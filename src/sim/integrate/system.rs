@@ -5,17 +5,17 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DMat3, Vec3};
+use smallvec::SmallVec;
 
 use super::phase::{Phase, axes, axes_mut};
 use super::stability::StiffnessBounds;
 use crate::interrupt;
-use crate::scene::kinds::Attraction;
 use crate::sim::context::Context;
-use crate::sim::forces::{NBody, bend_forces, sheet_strains};
+use crate::sim::forces::{Formulas, Member, Pairs, Subject, bend_forces, sheet_strains};
 use crate::sim::math::lanes::*;
 use crate::sim::math::{MAX_SUBSTEPS, STABILITY_MARGIN, refill, reset};
-use crate::sim::model::{Material, Spring, Topology, enclosed_volume};
+use crate::sim::model::{Material, PairLaw, Spring, Topology, enclosed_volume};
 use crate::sim::state::{GroupSlice, LiveSpring};
 
 /// The slots of one group. They start on a whole vector, and the rest of their last one is empty.
@@ -49,7 +49,9 @@ pub struct System {
     drag_rate: Vec<f32>,
     /// How many times its forces, or their Jacobian, have been evaluated.
     pub evaluations: u64,
-    n_body: NBody,
+    /// For each slot of a group that a formula acts on.
+    born_at: Vec<f64>,
+    pairs: Pairs,
     volume_gradient: Vec<Vec3>,
     stiffness: StiffnessBounds,
 }
@@ -107,6 +109,11 @@ impl System {
             self.drag_rate[slot] =
                 context.fields[group].drag_rate(slice.matter.drag.get(index), mass);
         }
+        if !context.fields[group].formulas.is_empty() {
+            self.born_at.resize(self.born_at.len().max(slots.end), 0.0);
+            self.born_at[slots.clone()]
+                .copy_from_slice(&slice.born_at[slice.first..][..slice.len()]);
+        }
         let body = context.body(group, slice.topology);
         let part = self.parts.push_mut(SystemPart { group, first: slice.first, slots, body });
         for target in context.kinematic.of_group(group) {
@@ -152,14 +159,74 @@ impl System {
         }
         interrupt::check();
         self.apply_body_forces(phase, &mut out);
-        for (attraction, slots) in attractions(context, &self.parts) {
-            let bodies = slots.clone().map(|slot| (phase.precise_position(slot), self.mass[slot]));
-            for (slot, field) in slots.zip(self.n_body.solve(context.cpu, &attraction, bodies)) {
-                if self.inverse_mass[slot] > 0.0 {
-                    add(&mut out, slot, field.acceleration);
-                }
+        for (law, slots) in pair_forces(context, &self.parts) {
+            let members = slots.clone().map(|slot| member(phase, &self.mass, slot));
+            let fields =
+                self.pairs.solve(context.cpu, law, context.time + context.dt / 2.0, members);
+            for ((slot, _), field) in
+                slots.zip(fields).filter(|own| self.inverse_mass[own.0.0] > 0.0)
+            {
+                add(&mut out, slot, field.acceleration);
             }
         }
+        self.each_batch(context, phase, |formulas, slots, subjects| {
+            let accelerations = formulas.accelerations(context.time + elapsed, subjects);
+            slots
+                .iter()
+                .zip(accelerations)
+                .for_each(|(&slot, own)| add(&mut out, slot, own.as_vec3()));
+        });
+    }
+
+    /// Visits the particles that formulas can move, up to eight at a time, with their slots.
+    fn each_batch(
+        &self,
+        context: &Context,
+        phase: &Phase,
+        mut visit: impl FnMut(&Formulas, &[usize], &[Subject]),
+    ) {
+        let subject = |&slot: &usize| Subject {
+            position: phase.precise_position(slot),
+            velocity: get(&axes(&phase.v), slot).into(),
+            mass: self.mass[slot].into(),
+            born_at: self.born_at[slot],
+        };
+        for part in &self.parts {
+            let formulas = &context.fields[part.group].formulas;
+            let mut mobile =
+                part.slots.clone().filter(|&slot| self.inverse_mass[slot] > 0.0).peekable();
+            while !formulas.is_empty() && mobile.peek().is_some() {
+                let slots: SmallVec<[_; LANES]> = mobile.by_ref().take(LANES).collect();
+                visit(
+                    formulas,
+                    &slots,
+                    &slots.iter().map(subject).collect::<SmallVec<[_; LANES]>>(),
+                );
+            }
+        }
+    }
+
+    /// The substeps in a second that the formulas call for.
+    pub fn formula_pace(&self, context: &Context, phase: &Phase, elapsed: f64) -> f64 {
+        let mut pace = 0.0_f64;
+        self.each_batch(context, phase, |formulas, _, subjects| {
+            pace = pace.max(formulas.pace(context.time + elapsed, context.dt, subjects));
+        });
+        pace
+    }
+
+    /// Gives each slot that a formula moves its derivatives by position and by velocity.
+    pub fn formula_jacobians(
+        &self,
+        context: &Context,
+        phase: &Phase,
+        elapsed: f64,
+        mut take: impl FnMut(usize, [DMat3; 2]),
+    ) {
+        self.each_batch(context, phase, |formulas, slots, subjects| {
+            let jacobians = formulas.jacobians(context.time + elapsed, subjects);
+            slots.iter().zip(jacobians).for_each(|(&slot, own)| take(slot, own));
+        });
     }
 
     /// All of a body's elasticity that is not springs.
@@ -246,37 +313,49 @@ impl System {
             };
             stable = self.inverse_mass.iter().enumerate().map(limit).fold(stable, f64::min);
         }
-        let (x, v) = (axes(&phase.x), axes(&phase.v));
-        let encounters = attractions(context, &self.parts).map(|(attraction, slots)| {
-            NBody::encounter_substeps(
-                &attraction,
-                context.dt,
-                slots.map(|slot| ((get(&x, slot), self.mass[slot]), get(&v, slot))),
+        let pace = self.formula_pace(context, phase, 0.0);
+        let encounters = pair_forces(context, &self.parts).map(|(law, slots)| {
+            let members = slots.map(|slot| member(phase, &self.mass, slot));
+            self.pairs.substeps(
+                context.cpu,
+                law,
+                [context.time + context.dt / 2.0, context.dt],
+                members,
             )
         });
-        encounters
-            .fold((context.dt / (STABILITY_MARGIN * stable)).ceil() as u32, u32::max)
-            .clamp(1, MAX_SUBSTEPS)
+        let least = (context.dt / (STABILITY_MARGIN * stable)).max(context.dt * pace);
+        encounters.fold(least.ceil() as u32, u32::max).clamp(1, MAX_SUBSTEPS)
     }
 }
 
-/// Each attraction that joins at least two particles of a system, with their slots.
-fn attractions<'a>(
+fn member(phase: &Phase, masses: &[f32], (slot, charge): (usize, f32)) -> Member {
+    Member {
+        position: phase.precise_position(slot),
+        velocity: get(&axes(&phase.v), slot),
+        mass: masses[slot],
+        charge,
+    }
+}
+
+/// Each force between pairs that joins at least two particles of a system, with their slots and
+/// their charges.
+fn pair_forces<'a>(
     context: &'a Context,
     parts: &'a [SystemPart],
-) -> impl Iterator<Item = (Attraction, impl Iterator<Item = usize> + Clone)> {
-    let attractions = &context.model.attractions;
+) -> impl Iterator<Item = (&'a PairLaw, impl Iterator<Item = (usize, f32)> + Clone)> {
     // Each is found from the first of its groups that feels it.
     let led = parts.iter().flat_map(move |part| {
-        attractions.on(part.group).filter(|(_, groups)| {
+        context.model.pair_forces.on(part.group).filter(|(_, groups)| {
             groups.iter().find(|&&group| context.model.feels_crowds[group]) == Some(&part.group)
         })
     });
-    led.filter_map(|(attraction, groups)| {
+    led.filter_map(|(law, groups)| {
         let joined = parts.iter().filter(|part| groups.binary_search(&part.group).is_ok());
-        let slots = joined.flat_map(|part| part.slots.clone());
-        slots.clone().nth(1)?;
-        Some((attraction.acting_at(context.time + context.dt / 2.0)?, slots))
+        let slots = joined.flat_map(|part| {
+            let charge = context.fields[part.group].formulas.charge;
+            part.slots.clone().map(move |slot| (slot, charge))
+        });
+        slots.clone().nth(1).map(|_| (law, slots))
     })
 }
 

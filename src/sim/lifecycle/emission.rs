@@ -10,6 +10,7 @@ use crate::geometry::within_cone;
 use crate::scene::kinds::{Aim, Matter, Region, Source};
 use crate::sim::collision::{Event, Report, Room, SweptParticle, Trajectory};
 use crate::sim::context::Context;
+use crate::sim::forces::Subject;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{Random, SKIN, first_n, parallel_for_each, refill};
 use crate::sim::model::{Driven, Place};
@@ -288,12 +289,17 @@ impl<'a> Emitter<'a> {
             (load(simd, &[1.0 / mass], 0), Lanes::splat(simd, field.drag_rate(drag, mass)));
         let response = field.respond(simd, state, elapsed as f32, inverse_mass, drag);
         let (velocity, drag) = (newborn.velocity.as_dvec3(), f64::from(response.drag[0]));
-        let trajectory = Trajectory::new(
-            newborn.position.into(),
-            velocity,
-            response.acceleration.lane(0).as_dvec3() + velocity * drag,
-            drag,
-        );
+        let mut applied = response.acceleration.lane(0).as_dvec3() + velocity * drag;
+        if !field.formulas.is_empty() {
+            let subject = Subject {
+                position: newborn.position.into(),
+                velocity,
+                mass: mass.into(),
+                born_at: newborn.born_at,
+            };
+            applied += field.formulas.over_substep(newborn.born_at, span, &[subject])[0];
+        }
+        let trajectory = Trajectory::new(newborn.position.into(), velocity, applied, drag);
         let path = trajectory.path(span);
         let (end, bulge) = (
             Lanes3::splat(simd, path.at(1.0).as_vec3()),

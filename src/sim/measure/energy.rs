@@ -3,11 +3,10 @@
 use glam::DVec3;
 
 use super::elastic::{body_energy, link_energy, mud_energy, spring_energy};
-use crate::scene::kinds::Attraction;
-use crate::sim::forces::{Field, NBody};
+use crate::sim::forces::{Field, Member, Pairs};
 use crate::sim::math::lanes::*;
 use crate::sim::math::{CHUNK, parallel_for_each};
-use crate::sim::model::Driven;
+use crate::sim::model::PairLaw;
 use crate::sim::state::{Attributes, Group, World};
 
 /// The counts and energies of one instant.
@@ -26,7 +25,8 @@ pub struct Stats {
     pub absorbed: u64,
     /// Joules of motion, turning included.
     pub kinetic: f64,
-    /// Joules in gravity, which is zero at the origin, and in attraction, which is zero far apart.
+    /// Joules in gravity, which is zero at the origin, and in the forces between pairs, which are zero
+    /// far apart.
     pub gravitational: f64,
     /// Joules in springs, rope, cloth, soft bodies and mud.
     pub elastic: f64,
@@ -142,32 +142,33 @@ pub fn measure(world: &World, cpu: Cpu) -> Stats {
         stats.elastic += body_energy(world, index);
     }
     stats.elastic += spring_energy(world) + link_energy(world) + mud_energy(world, cpu);
-    stats.gravitational += attraction_energy(world, cpu);
+    stats.gravitational += pair_energy(world, cpu);
     stats
 }
 
-/// The potential energy of all attraction, in joules.
-fn attraction_energy(world: &World, cpu: Cpu) -> f64 {
-    let (model, mut n_body) = (&world.model, NBody::default());
-    let of = |(attraction, groups): &(Driven<Attraction>, Vec<usize>)| {
+/// The potential energy of all forces between pairs, in joules.
+fn pair_energy(world: &World, cpu: Cpu) -> f64 {
+    let (model, mut pairs) = (&world.model, Pairs::default());
+    let of = |(law, groups): &(PairLaw, Vec<usize>)| {
         let free = groups.iter().filter(|&&index| model.feels_crowds[index]);
-        let groups = free.map(|&index| &world.groups[index]);
+        let charged = Vec::from_iter(free.map(|&index| {
+            (&world.groups[index], Field::new(world.poses(), index).formulas.charge)
+        }));
         let mut energy_among = |most_mobility: f32| {
-            let bodies = groups.clone().flat_map(|group| {
-                let chosen = (0..group.len())
-                    .filter(move |&index| group.matter.mobility.get(index) <= most_mobility);
-                chosen.map(|index| (group.precise_position(index), group.matter.mass.get(index)))
+            let members = charged.iter().flat_map(|&(group, charge)| {
+                let each = Member::each(group, charge).enumerate();
+                each.filter(move |own| group.matter.mobility.get(own.0) <= most_mobility)
+                    .map(|own| own.1)
             });
-            let fields = n_body.solve(cpu, &attraction.at(world.time()), bodies.clone());
-            // Each pair is in the potential of both its bodies.
-            let halves = fields
-                .iter()
-                .zip(bodies)
-                .map(|(field, body)| 0.5 * f64::from(field.potential) * f64::from(body.1));
-            halves.sum::<f64>()
+            let fields =
+                pairs.solve(cpu, law, world.midstep(), members.clone()).iter().zip(members);
+            // Each pair is in the potential of both its members.
+            fields
+                .map(|(field, own)| 0.5 * f64::from(field.potential) * f64::from(own.mass))
+                .sum::<f64>()
         };
         // That between two fixed particles can never be released.
         energy_among(1.0) - energy_among(0.0)
     };
-    model.attractions.iter().filter(|own| own.0.schedule.includes(world.midstep())).map(of).sum()
+    model.pair_forces.iter().map(of).sum()
 }

@@ -10,7 +10,7 @@ use super::definition::{Model, Problem};
 use super::frames::FrameModel;
 use super::groups::{GroupModel, Origin, Recipe, check_fill};
 use super::influences::{
-    BoundsModel, Collider, FlockModel, Force, MudModel, PinModel, Role, SpringsModel,
+    BoundsModel, Collider, FlockModel, Force, MudModel, PairLaw, PinModel, Role, SpringsModel,
 };
 use super::schedule::Schedule;
 use super::shapes::{MeshFiles, Meshes, Place, build_shape};
@@ -20,8 +20,9 @@ use super::targeted::Targets;
 use super::ties::TieKind;
 use crate::geometry::{Mesh, Shape, Side};
 use crate::scene::kinds::{
-    Attraction, Ball, Body, Bounds, Cloth, Fill, Flock, Frame, Goal, Leaving, Mud, Obstacle, Pin,
-    Points, RigidBody, Rope, Settings, Sink, SoftBody, Source, Springs, Trigger, Wire,
+    Attraction, Ball, Body, Bounds, Charge, Cloth, Fill, Flock, Frame, Goal, Leaving, LennardJones,
+    Mud, Obstacle, Pin, Points, RigidBody, Rope, Settings, Sink, Slider, SoftBody, Source, Springs,
+    Trigger, Wire,
 };
 use crate::scene::{Class, Node, NodeId, Scene, Socket};
 use crate::sim::math::MAX_SIGNAL_COST;
@@ -46,6 +47,7 @@ impl Model {
         model.pass(ordered.iter().copied(), |model, node| model.add_place(node, &signals));
         model.pass(scene.nodes().iter(), |model, node| model.add_group(node, &signals));
         model.pass(scene.nodes().iter(), |model, node| model.add_influence(node, &signals));
+        model.add_coulomb_force();
         model.birth_order = ordered.iter().filter_map(|node| model.group_of(node.id)).collect();
         (model.couplings, model.coupling_indices, model.feels_crowds) = find_couplings(&model);
         model.rigid_count = model.groups.iter().filter(|group| group.is_rigid()).count();
@@ -214,9 +216,14 @@ impl Model {
             let tie = self.tie(self.recipe(node), kind)?;
             self.ties.push(&tie.groups().into_iter().flatten().collect(), tie);
         } else if let Some(attraction) = signals.drive::<Attraction>(node) {
-            let mut groups = self.targets(&attraction.base.targets).among(self.groups.len());
-            groups.retain(|&group| !self.groups[group].is_deformable());
-            self.attractions.push(&groups.iter().copied().collect(), (attraction, groups));
+            self.add_pair_force(
+                self.targets(&attraction.base.targets),
+                PairLaw::Gravity(attraction),
+            );
+        } else if let Some(gas) = signals.drive::<LennardJones>(node) {
+            self.add_pair_force(self.targets(&gas.base.targets), PairLaw::LennardJones(gas));
+        } else if let Some(slider) = node.read::<Slider>() {
+            slider.address(&self.scene)?;
         } else if let Some(flock) = signals.drive::<Flock>(node) {
             let bounds =
                 flock.base.bounds.map(|shape| self.enclosure(Some(shape), None)).transpose()?;
@@ -233,6 +240,23 @@ impl Model {
             self.forces.push(&self.targets(&targets), force);
         }
         Ok(())
+    }
+
+    fn add_pair_force(&mut self, targets: Targets, law: PairLaw) {
+        let mut groups = targets.among(self.groups.len());
+        groups.retain(|&group| !self.groups[group].is_deformable());
+        self.pair_forces.push(&groups.iter().copied().collect(), (law, groups));
+    }
+
+    /// One force joins all that have a charge, whichever node gave it.
+    fn add_coulomb_force(&mut self) {
+        let charges = Vec::from_iter(self.scene.active::<Charge>().map(|(_, charge)| charge));
+        let charged = charges
+            .iter()
+            .flat_map(|charge| self.targets(&charge.targets).among(self.groups.len()));
+        if let Some(softening) = charges.iter().map(|charge| charge.softening).reduce(f32::max) {
+            self.add_pair_force(charged.collect(), PairLaw::Coulomb(softening));
+        }
     }
 
     fn check_goal(&self, goal: &Goal) -> Result<(), String> {

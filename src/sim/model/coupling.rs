@@ -17,7 +17,7 @@ pub fn find_couplings(model: &Model) -> (Vec<Coupling>, Vec<usize>, Vec<bool>) {
         Vec::from_iter((0..count).map(|group| by_first[sets.find(group)]))
     };
     let hangs = spread(&mut sets, &|group| solver(group) == Some(Solver::Constraints));
-    let attracted = model.attractions.iter().map(|(_, groups)| groups);
+    let attracted = model.pair_forces.iter().map(|(_, groups)| groups);
     for groups in attracted.chain(model.muds.iter().map(|mud| &mud.groups)) {
         let free: Vec<_> = groups.iter().filter(|&&group| !hangs[group]).collect();
         free.iter().for_each(|&&group| sets.union(*free[0], group));
@@ -34,7 +34,7 @@ pub fn find_couplings(model: &Model) -> (Vec<Coupling>, Vec<usize>, Vec<bool>) {
             let coupled = solver(group).is_some()
                 || constrained[group]
                 || model.springs.on(group).next().is_some()
-                || model.attractions.on(group).next().is_some()
+                || model.pair_forces.on(group).next().is_some()
                 || model.mud_of(group).is_some();
             indices[group] = couplings.len();
             couplings.push(Coupling {

@@ -6,14 +6,13 @@ use std::sync::Arc;
 use super::frames::FrameModel;
 use super::groups::{GroupModel, Origin};
 use super::influences::{
-    BoundsModel, Collider, FlockModel, Force, MudModel, PinModel, SpringsModel,
+    BoundsModel, Collider, FlockModel, Force, MudModel, PairLaw, PinModel, SpringsModel,
 };
 use super::shapes::Meshes;
-use super::signal::Driven;
 use super::targeted::{Targeted, Targets};
 use super::ties::TieModel;
 use crate::geometry::Shape;
-use crate::scene::kinds::{Attraction, Leaving, Mud, Settings, Trigger, Wire, Wires};
+use crate::scene::kinds::{Leaving, Mud, Settings, Trigger, Wire, Wires};
 use crate::scene::{Declared, NodeId, Scene};
 
 /// Something that keeps a node from working, in words that say what to do.
@@ -53,7 +52,7 @@ pub struct Model {
     pub bounds: Targeted<BoundsModel>,
     pub forces: Targeted<Force>,
     /// Each with the loose groups and the rigid bodies that it joins.
-    pub attractions: Targeted<(Driven<Attraction>, Vec<usize>)>,
+    pub pair_forces: Targeted<(PairLaw, Vec<usize>)>,
     pub couplings: Vec<Coupling>,
     /// For each group: the index of its coupling.
     pub(super) coupling_indices: Vec<usize>,

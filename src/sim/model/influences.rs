@@ -1,5 +1,7 @@
 //! The nodes that act on particles: forces, colliders, springs, pins, bounds, flocks and mud.
 
+use std::sync::Arc;
+
 use super::groups::Recipe;
 use super::schedule::Schedule;
 use super::shapes::Place;
@@ -7,10 +9,10 @@ use super::signal::{Driven, Signals};
 use super::targeted::Targets;
 use crate::geometry::Side;
 use crate::scene::kinds::{
-    Drag, Flock, Goal, Gravity, Leaving, Mud, Obstacle, Pin, Sink, SpringLink, Turbulence, Vortex,
-    Wind, Wires,
+    Attraction, Charge, Drag, Flock, FormulaForce, Goal, Gravity, Leaving, LennardJones, Mud,
+    Obstacle, Pin, Sink, SpringLink, Turbulence, Vortex, Wind, Wires,
 };
-use crate::scene::{Node, NodeId};
+use crate::scene::{Dialect, Formula, Node, NodeId};
 
 #[derive(Debug)]
 pub struct SpringsModel {
@@ -56,12 +58,29 @@ pub enum Force {
     Vortex(Driven<Vortex>),
     Turbulence(Driven<Turbulence>),
     Goal(Driven<Goal>),
+    Formula(Driven<FormulaForce>, Arc<Formula>, NodeId),
+    Charge(Driven<Charge>),
+}
+
+/// A force between each two particles of some groups.
+#[derive(Debug)]
+pub enum PairLaw {
+    Gravity(Driven<Attraction>),
+    /// Between all that have a charge, with this softening in metres.
+    Coulomb(f32),
+    LennardJones(Driven<LennardJones>),
 }
 
 impl Force {
     /// The force and its targets, if the node is one.
     pub fn new(node: &Node, signals: &Signals) -> Option<(Self, Wires)> {
+        let formula = |force: Driven<FormulaForce>| {
+            let formula = Formula::parse(&force.base.formula.0, &Dialect::FORCE).ok()?;
+            Some(Self::Formula(force, formula.into(), node.id))
+        };
         let force = None
+            .or_else(|| signals.drive(node).and_then(formula))
+            .or_else(|| signals.drive(node).map(Self::Charge))
             .or_else(|| signals.drive(node).map(Self::Gravity))
             .or_else(|| signals.drive(node).map(Self::Drag))
             .or_else(|| signals.drive(node).map(Self::Wind))
@@ -80,6 +99,8 @@ impl Force {
             Self::Vortex(force) => force.schedule,
             Self::Turbulence(force) => force.schedule,
             Self::Goal(force) => force.schedule,
+            Self::Formula(force, ..) => force.schedule,
+            Self::Charge(force) => force.schedule,
         }
     }
 }

@@ -9,6 +9,7 @@ mod definition;
 mod frames;
 mod groups;
 mod influences;
+mod integral;
 mod lattice;
 mod material;
 mod resolution;
@@ -30,7 +31,9 @@ pub use curve::Curve;
 pub use definition::{Coupling, Model, Problem};
 pub use frames::FrameModel;
 pub use groups::{GroupModel, Origin, lattice_size};
-pub use influences::{BoundsModel, Collider, FlockModel, Force, PinModel, Role, SpringsModel};
+pub use influences::{
+    BoundsModel, Collider, FlockModel, Force, PairLaw, PinModel, Role, SpringsModel,
+};
 pub use lattice::{Embedded, Lattice};
 pub use material::{Material, Spring};
 pub use resolution::{LOOKAHEAD, Resolution};

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::curve::Curve;
+use super::integral::Integral;
 use super::schedule::Schedule;
-use crate::scene::kinds::{Constant, Expression, Level, Noise, Ramp, Wave};
-use crate::scene::{Declared, Formula, Node, NodeId, Record, Scene, Value};
+use crate::scene::kinds::{Constant, Expression, Level, Noise, Ramp, Slider, Wave};
+use crate::scene::{Declared, Dialect, Formula, Node, NodeId, Record, Scene, Value};
 use crate::sim::math::{MAX_SIGNAL_COST, wander};
 
 /// A node's fields, some of which may change with time.
@@ -53,7 +54,8 @@ impl<T: Record> Driven<T> {
 pub enum Signal {
     Constant(Driven<Constant>),
     Ramp(Driven<Ramp>),
-    Wave(Driven<Wave>),
+    /// With the swings that it has made, if its period is driven.
+    Wave(Driven<Wave>, Option<Integral>),
     Keyframes(Curve),
     /// With the scene's seed.
     Noise(Driven<Noise>, u32),
@@ -74,9 +76,13 @@ impl Signal {
                 wide(ramp.from)
                     .lerp(wide(ramp.to), if ramp.endless { along } else { along.clamp(0.0, 1.0) })
             }
-            Self::Wave(wave) => {
-                let wave = wave.at(time);
-                let turns = time / f64::from(wave.period) + f64::from(wave.phase) / 360.0;
+            Self::Wave(driven, swings) => {
+                let (wave, rate) =
+                    (driven.at(time), |time| 1.0 / f64::from(driven.at(time).period));
+                let swings = swings
+                    .as_ref()
+                    .map_or(time / f64::from(wave.period), |swings| swings.until(time, rate));
+                let turns = swings + f64::from(wave.phase) / 360.0;
                 wide(wave.offset) + wide(wave.amplitude) * libm::sin(TAU * turns)
             }
             Self::Keyframes(curve) => curve.at(time),
@@ -111,7 +117,9 @@ impl Signals {
         for node in ordered.iter().filter(|node| !node.muted) {
             let Some(signal) = signals.compile(node, scene) else { continue };
             let inputs = node.inputs().filter_map(|(_, id)| signals.compiled.get(&id));
-            match 1 + inputs.map(|input| input.1).sum::<usize>() {
+            let readings =
+                if matches!(signal, Signal::Wave(_, Some(_))) { Integral::READINGS + 1 } else { 1 };
+            match 1 + readings * inputs.map(|input| input.1).sum::<usize>() {
                 cost if cost > MAX_SIGNAL_COST => signals.too_costly.push(node.id),
                 cost => drop(signals.compiled.insert(node.id, (Arc::new(signal), cost))),
             }
@@ -120,10 +128,20 @@ impl Signals {
     }
 
     fn compile(&self, node: &Node, scene: &Scene) -> Option<Signal> {
-        let formula = |node: Expression| Formula::parse(&node.formula.0).ok();
+        let formula = |node: Expression| Formula::parse(&node.formula.0, &Dialect::SIGNAL).ok();
+        let wave = |wave: Driven<Wave>| {
+            let swings = wave.signal("period").map(|_| Integral::new(scene.settings().step));
+            Signal::Wave(wave, swings)
+        };
+        let slider = |slider: Slider| {
+            let (node, address) = slider.address(scene).ok()?;
+            let value = Level(glam::Vec3::splat(address.get(node)? as f32));
+            self.drive(&Node::of("", &Constant { value })).map(Signal::Constant)
+        };
         None.or_else(|| self.drive(node).map(Signal::Constant))
+            .or_else(|| node.read().and_then(slider))
             .or_else(|| self.drive(node).map(Signal::Ramp))
-            .or_else(|| self.drive(node).map(Signal::Wave))
+            .or_else(|| self.drive(node).map(wave))
             .or_else(|| self.drive(node).map(|noise| Signal::Noise(noise, scene.settings().seed)))
             .or_else(|| node.read().map(Curve::new).map(Signal::Keyframes))
             .or_else(|| node.read().and_then(formula).map(Signal::Expression))

@@ -1,14 +1,15 @@
-//! Mud and attraction, for the particles and the rigid bodies of an island on constraints.
+//! Mud and the forces between pairs, for the particles and the rigid bodies of an island on constraints.
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 
 use super::columns::{Columns, SolverColumns, SolverPart};
 use super::rigid::RigidSolver;
 use crate::sim::context::Context;
-use crate::sim::forces::NBody;
+use crate::sim::forces::{Member, Pairs};
 use crate::sim::integrate::{MudForces, MudParticles};
 use crate::sim::math::lanes::*;
-use crate::sim::math::refill;
+use crate::sim::math::{MAX_SUBSTEPS, refill};
+use crate::sim::model::PairLaw;
 use crate::sim::state::Group;
 
 /// The substeps of a step in which things attract each other.
@@ -20,11 +21,11 @@ pub struct Crowds {
     has_mud: bool,
     positions: Columns,
     accelerations: Columns,
-    /// The indices in the model of the attractions that act on the island.
-    attractions: Vec<usize>,
-    n_body: NBody,
-    /// What one of them acts on: a slot or else a body, its position and its mass.
-    attracted: Vec<(Result<usize, usize>, DVec3, f32)>,
+    /// The indices in the model of the forces between pairs that act on the island.
+    pair_forces: Vec<usize>,
+    pairs: Pairs,
+    /// What one of them acts on, each with its slot or else its body.
+    attracted: Vec<(Result<usize, usize>, Member)>,
 }
 
 impl Crowds {
@@ -33,7 +34,7 @@ impl Crowds {
     pub fn begin_step(
         &mut self,
         context: &Context,
-        parts: &[SolverPart],
+        (parts, groups): (&[SolverPart], &[Group]),
         bodies: &[usize],
         columns: &mut SolverColumns,
         gather: impl FnOnce(&mut SolverColumns),
@@ -45,13 +46,28 @@ impl Crowds {
             .chain(bodies.iter().copied())
             .filter(|&group| model.feels_crowds[group]);
         refill(
-            &mut self.attractions,
-            members.clone().flat_map(|group| model.attractions.indices_on(group)),
+            &mut self.pair_forces,
+            members.clone().flat_map(|group| model.pair_forces.indices_on(group)),
         );
-        self.attractions.sort_unstable();
-        self.attractions.dedup();
-        self.has_mud = self.mud.begin(context, members);
-        self.mud.substeps = if self.attractions.is_empty() { 1 } else { FOR_ORBITS };
+        self.pair_forces.sort_unstable();
+        self.pair_forces.dedup();
+        self.has_mud = self.mud.begin(context, members.clone());
+        self.mud.substeps = if self.pair_forces.is_empty() { 1 } else { FOR_ORBITS };
+        for (law, targets) in self.pair_forces.iter().map(|&index| &model.pair_forces[index]) {
+            let own = members.clone().filter(|group| targets.binary_search(group).is_ok());
+            let each = own.flat_map(|group| {
+                Member::each(&groups[group], context.fields[group].formulas.charge)
+            });
+            if !matches!(law, PairLaw::Gravity(_)) {
+                let needed = self.pairs.substeps(
+                    context.cpu,
+                    law,
+                    [context.time + context.dt / 2.0, context.dt],
+                    each,
+                );
+                self.mud.substeps = self.mud.substeps.max(needed).min(MAX_SUBSTEPS);
+            }
+        }
         if self.has_mud {
             gather(columns);
             self.find_mud_forces(context, parts, columns, true);
@@ -108,7 +124,7 @@ impl Crowds {
         }
     }
 
-    /// Applies attraction for this many seconds.
+    /// Applies the forces between pairs for this many seconds.
     pub fn attract(
         &mut self,
         context: &Context,
@@ -117,34 +133,32 @@ impl Crowds {
         rigid: &mut RigidSolver,
         seconds: f64,
     ) {
-        for (attraction, targets) in
-            self.attractions.iter().map(|&index| &context.model.attractions[index])
+        for (law, targets) in
+            self.pair_forces.iter().map(|&index| &context.model.pair_forces[index])
         {
-            let Some(attraction) = attraction.acting_at(context.time + context.dt / 2.0) else {
-                continue;
-            };
             let is_target = |group: usize| {
                 targets.binary_search(&group).is_ok() && context.model.feels_crowds[group]
             };
+            let member = |group: usize, index: usize, position| Member {
+                position,
+                velocity: Vec3::ZERO,
+                mass: groups[group].matter.mass.get(index),
+                charge: context.fields[group].formulas.charge,
+            };
             self.attracted.clear();
             for part in parts.iter().filter(|part| is_target(part.group)) {
-                let mass = &groups[part.group].matter.mass;
-                self.attracted.extend(
-                    part.members()
-                        .map(|(index, slot)| (Ok(slot), columns.position(slot), mass.get(index))),
-                );
+                let own =
+                    |(index, slot)| (Ok(slot), member(part.group, index, columns.position(slot)));
+                self.attracted.extend(part.members().map(own));
             }
             for (index, &group) in rigid.members.iter().enumerate().filter(|own| is_target(*own.1))
             {
-                self.attracted.push((
-                    Err(index),
-                    rigid.bodies[index].position,
-                    groups[group].matter.mass.get(0),
-                ));
+                self.attracted.push((Err(index), member(group, 0, rigid.bodies[index].position)));
             }
-            let masses = self.attracted.iter().map(|&(_, position, mass)| (position, mass));
-            let fields = self.n_body.solve(context.cpu, &attraction, masses);
-            for ((place, ..), field) in self.attracted.iter().zip(fields) {
+            let members = self.attracted.iter().map(|own| own.1);
+            let fields =
+                self.pairs.solve(context.cpu, law, context.time + context.dt / 2.0, members);
+            for ((place, _), field) in self.attracted.iter().zip(fields) {
                 let change = field.acceleration.as_dvec3() * seconds;
                 match *place {
                     Ok(slot) => add(

@@ -14,7 +14,7 @@ const MANY_BODIES: usize = 64;
 
 /// Whether nothing but contacts and ties joins the island's bodies, and all of them are rigid.
 fn is_rigid(context: &Context, island: &Island) -> bool {
-    let is_attracted = |&body: &usize| context.model.attractions.on(body).next().is_some();
+    let is_attracted = |&body: &usize| context.model.pair_forces.on(body).next().is_some();
     island.groups.is_empty()
         && island.visitors.is_empty()
         && !island.bodies.iter().any(is_attracted)

@@ -7,6 +7,7 @@ mod contact_constraint;
 mod crowds;
 mod dispatch;
 mod faces;
+mod formulas;
 mod heavy_particles;
 mod impact_zones;
 mod islands;

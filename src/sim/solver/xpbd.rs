@@ -7,6 +7,7 @@ use glam::{DVec3, Vec3};
 use super::columns::{SolverColumns, SolverPart};
 use super::crowds::Crowds;
 use super::faces::FaceContacts;
+use super::formulas::{self, FormulaForces};
 use super::heavy_particles::HeavyParticleContacts;
 use super::islands::Island;
 use super::network::{Network, PointTie, point_ties};
@@ -51,6 +52,7 @@ pub struct Xpbd {
     volumes: VolumeContacts,
     ties: Vec<PointTie>,
     crowds: Crowds,
+    formulas: FormulaForces,
     /// The length of a substep, in seconds.
     h: f32,
 }
@@ -82,11 +84,12 @@ impl Xpbd {
         let count = substep_count(context, &self.parts, groups, &island.bodies)
             .max(self.crowds.begin_step(
                 context,
-                &self.parts,
+                (&self.parts, groups),
                 &island.bodies,
                 &mut self.columns,
                 gather,
             ))
+            .max(formulas::substep_count(context, &self.parts, groups))
             .max(rigid.begin_step(context, &island.bodies, groups));
         rigid.set_substeps(context, count);
         self.h = (context.dt / f64::from(count)) as f32;
@@ -109,7 +112,8 @@ impl Xpbd {
         let is_alone = matches!(&self.parts[..], [only] if only.is(Form::Cloth) && !context.model.collides(only.group) && context.model.springs.on(only.group).next().is_none())
             && context.colliders.is_empty()
             && !has_bodies
-            && self.ties.is_empty();
+            && self.ties.is_empty()
+            && formulas::driven(context, &self.parts).next().is_none();
         // Only explicit stretching needs the precision that frequent rebasing gives.
         let period =
             if is_alone && !self.parts[0].resolution.stretch { 4 * REVIEW } else { REVIEW };
@@ -135,6 +139,7 @@ impl Xpbd {
                 rigid,
                 if substep == 0 { h / 2.0 } else { h },
             );
+            self.formulas.apply(context, members, &mut self.columns, span[0]);
             self.crowds.knead(context, &self.parts, &mut self.columns, count);
             self.find_contacts(context, groups, substep, span);
             self.network.begin_substep(&self.columns);

@@ -116,6 +116,7 @@ pub struct GroupSlice<'a, C = &'a [f32]> {
     /// The index in the group of the first of them. The fields below are for the whole group.
     pub first: usize,
     pub births: &'a [u64],
+    pub born_at: &'a [f64],
     pub matter: &'a Attributes,
     pub topology: Option<&'a Arc<Topology>>,
 }
@@ -147,8 +148,8 @@ impl<'a> GroupSliceMut<'a> {
     pub fn as_ref(&self) -> GroupSlice<'_> {
         let [positions, velocities, residues] = [&self.positions, &self.velocities, &self.residues]
             .map(|columns| columns.each_ref().map(|column| &**column));
-        let Self { first, births, matter, topology, .. } = *self;
-        GroupSlice { positions, velocities, residues, first, births, matter, topology }
+        let Self { first, births, born_at, matter, topology, .. } = *self;
+        GroupSlice { positions, velocities, residues, first, births, born_at, matter, topology }
     }
 
     pub fn set(&mut self, index: usize, position: Vec3, velocity: Vec3) {
@@ -261,6 +262,7 @@ impl Group {
             residues: self.residues.each_ref().map(|column| column.as_slice()),
             first: 0,
             births: &self.births,
+            born_at: &self.born_at,
             matter: &self.matter,
             topology,
         }
@@ -283,6 +285,7 @@ impl Group {
             velocities: self.velocities.each_mut().map(own),
             first: 0,
             births: &self.births,
+            born_at: &self.born_at,
             matter: &self.matter,
             topology: self.topology.as_ref(),
         }

@@ -92,7 +92,10 @@ impl<'a> Export<'a> {
     fn node(&mut self, node: &Node) {
         let problem = self.world.model.problems.iter().find(|problem| problem.node == node.id);
         let is_helper = node.is::<NodeGroup>()
-            || !matches!(node.kind.output, None | Some(Socket::Particles | Socket::Tie));
+            || !matches!(
+                node.kind.output,
+                None | Some(Socket::Particles | Socket::Tie | Socket::Reading)
+            );
         if node.muted {
             self.lose(node.id, "is muted, and is left out");
         } else if let Some(problem) = problem {

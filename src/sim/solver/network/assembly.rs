@@ -185,6 +185,9 @@ impl Network {
             node.velocity += (get(&columns.velocity, node.slot) - given).as_dvec3();
             if columns.inverse_mass[node.slot] == 0.0 {
                 (node.mass, node.applied, node.drag) = (0.0, DVec3::ZERO, 0.0);
+            } else if node.particle.is_some() {
+                // A formula changes it from one substep to the next.
+                node.applied = get(&columns.applied, node.slot).into();
             }
         }
     }

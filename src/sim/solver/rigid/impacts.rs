@@ -11,7 +11,7 @@ use super::body::{Body, Drive};
 use super::graph::{ContactGraph, Edge};
 use super::manifolds::Manifold;
 use super::ties::Ties;
-use crate::sim::collision::{Coefficients, Contact, Event};
+use crate::sim::collision::{Coefficients, Contact, Event, Load};
 use crate::sim::context::Context;
 use crate::sim::math::{refill, reset};
 
@@ -34,6 +34,8 @@ const CONVERGED: f64 = 1e-4;
 pub struct Impacts {
     /// Each with the index of its body.
     pub hits: Vec<(usize, Event)>,
+    /// If they are asked for: what impacts and contacts have done, each with the index of its body.
+    pub loads: Vec<(usize, Load)>,
     /// The manifolds whose impacts are taken here. The rest do not bounce, and the contact solver
     /// stops them as well.
     watched: Vec<usize>,
@@ -92,6 +94,11 @@ impl Impacts {
         );
     }
 
+    /// Keeps the loads of an impulse on a manifold's first body.
+    pub fn note(&mut self, manifold: &Manifold, bodies: &[Body], impulse: DVec3) {
+        self.loads.extend(loads_of(manifold, bodies, impulse));
+    }
+
     pub fn any_is_due(&self, graph: &ContactGraph, bodies: &[Body], moment: Moment) -> bool {
         self.watched.iter().map(|&index| &graph[index]).any(|manifold| {
             let limits = moment.limits(manifold, bodies);
@@ -135,7 +142,10 @@ impl Impacts {
                     }),
                 );
                 let reach = manifold.separation(bodies, point).max(0.0) + 4.0 * limits[1];
-                collide(manifold, bodies, ties, reach);
+                let impulse = collide(manifold, bodies, ties, reach);
+                if context.reports_loads {
+                    self.loads.extend(loads_of(manifold, bodies, impulse));
+                }
                 for body in
                     manifold.bodies.into_iter().filter(|&body| bodies[body].inverse_mass > 0.0)
                 {
@@ -208,6 +218,22 @@ fn hit(
     })
 }
 
+fn loads_of(
+    manifold: &Manifold,
+    bodies: &[Body],
+    impulse: DVec3,
+) -> impl Iterator<Item = (usize, Load)> {
+    let sides = [(0, 1.0), (1, -1.0)]
+        .into_iter()
+        .filter(|side| bodies[manifold.bodies[side.0]].inverse_mass > 0.0);
+    sides.map(move |(side, sign)| {
+        let [own, other] = [side, 1 - side].map(|side| manifold.bodies[side]);
+        let (normal, change) =
+            (manifold.touch.normal.as_dvec3() * sign, impulse * (sign * bodies[own].inverse_mass));
+        (own, Load { birth: 0, other: bodies[other].node, normal, change })
+    })
+}
+
 /// A point during an impact.
 #[derive(Clone, Copy, Default)]
 struct Blow {
@@ -220,8 +246,9 @@ struct Blow {
     friction: DVec3,
 }
 
-/// One impact, at the points of a manifold that are within `reach`.
-fn collide(manifold: &Manifold, bodies: &mut [Body], ties: &mut Ties, reach: f64) {
+/// One impact, at the points of a manifold that are within `reach`. Returns its impulse on the first
+/// body.
+fn collide(manifold: &Manifold, bodies: &mut [Body], ties: &mut Ties, reach: f64) -> DVec3 {
     let ([a, b], normal) = (manifold.bodies, manifold.touch.normal.as_dvec3().normalize());
     let Coefficients { friction, restitution } = manifold.coefficients;
     let contact =
@@ -275,4 +302,5 @@ fn collide(manifold: &Manifold, bodies: &mut [Body], ties: &mut Ties, reach: f64
         blows.iter_mut().for_each(|blow| blow.least = blow.normal * (1.0 + f64::from(restitution)));
         converge(&mut blows[..count]);
     }
+    blows[..count].iter().map(|blow| normal * blow.normal + blow.friction).sum()
 }

@@ -9,6 +9,7 @@
 mod batch;
 mod batches;
 mod body;
+mod formulas;
 mod graph;
 mod impacts;
 mod manifolds;

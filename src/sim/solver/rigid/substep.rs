@@ -4,6 +4,7 @@ use glam::DVec3;
 
 use super::batches::Batches;
 use super::body::Body;
+use super::formulas::FormulaForces;
 use super::graph::BATCH;
 use super::impacts::{Impacts, Moment};
 use super::pace::{self, Piles};
@@ -33,6 +34,7 @@ pub struct RigidSolver {
     pub(super) impacts: Impacts,
     pub(super) ties: Ties,
     piles: Piles,
+    formulas: FormulaForces,
     /// The length of a whole substep, in seconds.
     pub(super) whole: f64,
     /// Seconds since the narrow phase, and how many its manifolds are good for.
@@ -78,6 +80,7 @@ impl RigidSolver {
     pub fn begin_step(&mut self, context: &Context, members: &[usize], groups: &[Group]) -> u32 {
         self.search.absorbed.clear();
         self.impacts.hits.clear();
+        self.impacts.loads.clear();
         refill(&mut self.members, members.iter().copied());
         self.bodies.resize_with(members.len(), Body::at_origin);
         parallel_for_each(
@@ -91,6 +94,7 @@ impl RigidSolver {
                 }
             },
         );
+        let for_formulas = self.formulas.begin_step(context, members, groups, &mut self.bodies);
         let last =
             members.iter().map(|&group| f64::from(groups[group].substep)).fold(f64::MAX, f64::min);
         self.passes = if last == 0.0 { FIRST_PASSES } else { 1 };
@@ -106,13 +110,15 @@ impl RigidSolver {
         if members.is_empty() {
             return 1;
         }
-        self.piles.substep_count(
-            context,
-            &self.bodies,
-            &self.search.graph.edges,
-            &self.ties.all,
-            [self.span, last],
-        )
+        self.piles
+            .substep_count(
+                context,
+                &self.bodies,
+                &self.search.graph.edges,
+                &self.ties.all,
+                [self.span, last],
+            )
+            .max(for_formulas)
     }
 
     pub fn body_of(&self, group: usize) -> Option<usize> {
@@ -212,11 +218,13 @@ impl RigidSolver {
         }
         let impact =
             self.impacts.foresee(&self.search.graph, &self.bodies, &mut self.batches, moment);
-        if !moment.may_cut || impact >= h {
-            return h;
+        let is_cut = moment.may_cut && impact < h;
+        if is_cut {
+            (self.cuts_left, self.span) = (self.cuts_left.saturating_sub(1), 0.0);
         }
-        (self.cuts_left, self.span) = (self.cuts_left.saturating_sub(1), 0.0);
-        impact.max(1e-9 * h)
+        let h = if is_cut { impact.max(1e-9 * h) } else { h };
+        self.formulas.apply(context, &mut self.bodies, now, h);
+        h
     }
 
     /// The forces before the drift of a substep of `h` seconds.
@@ -265,5 +273,14 @@ impl RigidSolver {
         }
         ties.relax(bodies, h);
         self.age += h;
+        if context.reports_loads && has_contacts {
+            self.batches.store(&mut self.search.graph);
+            for manifold in
+                (0..self.search.graph.edges.len()).map(|index| &self.search.graph[index])
+            {
+                let force: glam::Vec3 = manifold.touch.forces[..manifold.touch.count].iter().sum();
+                self.impacts.note(manifold, &self.bodies, force.as_dvec3() * h);
+            }
+        }
     }
 }

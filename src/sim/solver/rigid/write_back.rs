@@ -44,6 +44,9 @@ impl RigidSolver {
         for &(body, event) in &self.impacts.hits {
             reports[self.members[body]].hits.push(event);
         }
+        for &(body, load) in &self.impacts.loads {
+            reports[self.members[body]].loads.push(load);
+        }
         for &(body, event) in &self.search.absorbed {
             reports[self.members[body]].absorbed.push(event);
         }

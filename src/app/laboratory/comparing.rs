@@ -1,37 +1,28 @@
-//! The laboratory: runs the open scene under several integrators, and shows how each fares.
+//! Runs the open scene under several integrators, and shows how each fares.
 
 use std::sync::Arc;
 
 use egui::{Button, Checkbox, Color32, ComboBox, Context, DragValue, ProgressBar, RichText, Ui};
 use glam::Vec3;
 
-use super::file_actions::FileActions;
-use super::job::Job;
-use super::plots::{Figure, Trace};
-use super::session::Session;
-use super::theme::{self, icon};
-use super::viewport::Viewport;
+use crate::app::file_actions::FileActions;
+use crate::app::job::Job;
+use crate::app::painting;
+use crate::app::plots::figure_ui;
+use crate::app::session::Session;
+use crate::app::theme::{self, icon};
+use crate::app::viewport::Viewport;
 use crate::compare::{Comparison, Trial};
+use crate::figures::{Figure, Style, Trace};
 use crate::scene::Scene;
 use crate::scene::kinds::Integrator;
 use crate::sim::Cpu;
 
-/// One for each integrator.
-const COLOURS: [Color32; 10] = [
-    theme::VIOLET,
-    theme::ROSE,
-    theme::GREEN,
-    Color32::from_rgb(200, 220, 90),
-    theme::AMBER,
-    theme::BLUE,
-    Color32::from_rgb(90, 225, 215),
-    Color32::from_rgb(232, 130, 210),
-    Color32::from_rgb(255, 140, 70),
-    Color32::from_rgb(120, 145, 255),
-];
+fn colour(integrator: Integrator) -> Color32 {
+    painting::colour(theme::ink().series(integrator as usize))
+}
 
-pub struct Laboratory {
-    pub is_open: bool,
+pub struct Comparing {
     chosen: [bool; Integrator::ALL.len()],
     seconds: f64,
     job: Option<Job<Comparison>>,
@@ -43,13 +34,12 @@ pub struct Laboratory {
     shows_drift: bool,
 }
 
-impl Default for Laboratory {
+impl Default for Comparing {
     fn default() -> Self {
         let chosen = Integrator::ALL.map(|integrator| {
             [Integrator::Euler, Integrator::Symplectic, Integrator::Rk4].contains(&integrator)
         });
         Self {
-            is_open: false,
             chosen,
             seconds: 2.0,
             job: None,
@@ -65,11 +55,10 @@ fn name(integrator: Integrator) -> String {
     theme::words(&format!("{integrator:?}"))
 }
 
-impl Laboratory {
-    /// Opens the panel, and starts a comparison that includes the scene's own integrator.
+impl Comparing {
+    /// Starts a comparison that includes the scene's own integrator.
     pub fn compare(&mut self, ctx: &Context, session: &Session) {
         self.chosen[session.scene().settings().integrator as usize] = true;
-        self.is_open = true;
         // Cover the time up to the playhead, since that is where the user saw the problem.
         self.seconds = session.world().time().ceil().clamp(2.0, 10.0);
         self.start(ctx, session);
@@ -109,25 +98,18 @@ impl Laboratory {
     /// The particle paths to draw over the viewport, each in its integrator's colour. The reference
     /// is white.
     pub fn paths(&self) -> Vec<(Color32, &[Vec3])> {
-        let Some(comparison) = self.comparison().filter(|_| self.is_open) else {
+        let Some(comparison) = self.comparison() else {
             return Vec::new();
         };
-        let trials = [(theme::TEXT, &comparison.reference)]
+        let trials = [(theme::text(), &comparison.reference)]
             .into_iter()
-            .chain(self.shown().map(|trial| (COLOURS[trial.integrator as usize], trial)));
+            .chain(self.shown().map(|trial| (colour(trial.integrator), trial)));
         trials
             .flat_map(|(colour, trial)| trial.paths.iter().map(move |path| (colour, &path[..])))
             .collect()
     }
 
     pub fn ui(&mut self, ui: &mut Ui, session: &mut Session, file_actions: &mut FileActions) {
-        ui.add_space(6.0);
-        ui.horizontal(|ui| {
-            ui.heading("Compare integrators");
-            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                self.is_open = !ui.button("Back to the graph").clicked()
-            });
-        });
         ui.horizontal_wrapped(|ui| {
             let mut all = !self.chosen.contains(&false);
             let is_mixed = !all && self.chosen.contains(&true);
@@ -137,7 +119,7 @@ impl Laboratory {
             for (index, integrator) in Integrator::ALL.into_iter().enumerate() {
                 ui.checkbox(
                     &mut self.chosen[index],
-                    RichText::new(name(integrator)).color(COLOURS[index]),
+                    RichText::new(name(integrator)).color(colour(integrator)),
                 );
             }
         });
@@ -145,7 +127,7 @@ impl Laboratory {
         ui.separator();
         match &self.result {
             None => drop(ui.weak("Each integrator runs the scene at several steps, and is measured against RK4 refined until it stops improving.")),
-            Some(Err(cause)) => drop(ui.colored_label(theme::WARNING, format!("{} {cause}", icon::WARNING))),
+            Some(Err(cause)) => drop(ui.colored_label(theme::warning(), format!("{} {cause}", icon::WARNING))),
             Some(Ok(_)) => self.result_ui(ui, session, file_actions),
         }
     }
@@ -175,7 +157,7 @@ impl Laboratory {
                 .suffix(" s"),
         );
         if self.result.is_some() && !self.subject.0.runs_like(session.scene()) {
-            ui.colored_label(theme::WARNING, "The scene has changed since");
+            ui.colored_label(theme::warning(), "The scene has changed since");
         }
     }
 
@@ -203,7 +185,7 @@ impl Laboratory {
                     }
                 };
                 ui.colored_label(
-                    COLOURS[trial.integrator as usize],
+                    colour(trial.integrator),
                     format!("{} {fate}", name(trial.integrator)),
                 );
             }
@@ -213,48 +195,55 @@ impl Laboratory {
             ui.selectable_value(&mut self.shows_drift, true, "Energy drift");
         });
         if let Some(comparison) = self.comparison() {
-            self.figure(comparison).ui(ui, session, file_actions, || self.figure(comparison));
+            figure_ui(ui, self.figure(comparison), session, file_actions, |_| {});
         }
     }
 
     fn figure(&self, Comparison { reference, trials }: &Comparison) -> Figure {
-        let trace = |trial: &Trial, points| Trace {
-            name: name(trial.integrator),
-            colour: COLOURS[trial.integrator as usize],
-            points,
-            is_dashed: false,
+        let trace = |trial: &Trial, style, points| {
+            Trace::new(name(trial.integrator), trial.integrator as usize, style, points)
         };
         if self.shows_drift {
-            let traces = self.shown().map(|trial| trace(trial, trial.drift(reference))).collect();
+            let traces = self
+                .shown()
+                .map(|trial| {
+                    trace(
+                        trial,
+                        Style::Line,
+                        trial
+                            .drift(reference)
+                            .into_iter()
+                            .map(|[time, drift]| [time, drift.abs()])
+                            .collect(),
+                    )
+                })
+                .collect();
             return Figure {
                 labels: ["Time, s".into(), "Energy drift, J".into()],
                 is_logarithmic: [false, true],
-                legend: egui_plot::Corner::RightBottom,
                 traces,
+                ..Figure::default()
             };
         }
         let by_integrator = trials.chunk_by(|a, b| a.integrator == b.integrator);
         let traces = by_integrator.map(|levels| {
             trace(
                 &levels[0],
+                Style::Dotted,
                 levels.iter().filter_map(|trial| Some([trial.cost, trial.error?])).collect(),
             )
         });
         let floor = [f64::min, f64::max].map(|most| {
             Some([trials.iter().map(|trial| trial.cost).reduce(most)?, reference.error?])
         });
-        let floor = Trace {
-            name: "Reference's own".into(),
-            colour: theme::FAINT,
-            points: floor.into_iter().flatten().collect(),
-            is_dashed: true,
-        };
+        let floor =
+            Trace::new("Reference's own", 0, Style::Dashed, floor.into_iter().flatten().collect());
         let labels = ["Force evaluations of a particle, 1/s".into(), "Error, m".into()];
         Figure {
             labels,
             is_logarithmic: [true; 2],
-            legend: egui_plot::Corner::LeftBottom,
             traces: traces.chain([floor]).collect(),
+            ..Figure::default()
         }
     }
 }
