@@ -155,6 +155,7 @@ impl App {
             Action::Present => {
                 (session.preferences.is_presenting, session.presents_lesson) =
                     (!session.is_presenting(), false);
+                self.viewport.invalidate();
             }
             Action::LightTheme => {
                 session.preferences.is_light ^= true;

@@ -1,13 +1,15 @@
 //! The actions of the Build menu, and the others that work on things and not on single nodes.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 
 use super::App;
-use super::editing::{Moment, Motion, Placement, camera_of, can_move, parenting, start};
+use super::editing::{Moment, Motion, Placement, Setting, camera_of, can_move, parenting, start};
 use super::viewport::{Layer, Tool, bounds_of_all};
 use crate::render::View;
-use crate::scene::NodeId;
 use crate::scene::kinds::Camera;
+use crate::scene::{Node, NodeId};
 use crate::timeline::Command;
 
 impl App {
@@ -22,28 +24,53 @@ impl App {
         }
     }
 
-    /// Copies the selection with the helpers that are its own. Over the viewport, the copies stand
-    /// beside the originals.
+    /// Copies the selection with the helpers that are its own. Over the viewport it takes what holds
+    /// them too, and the copies stand beside the originals: as far as the last copy now is from its own.
     pub(super) fn duplicate(&mut self) {
         let (chosen, scene) = (self.session.selection(), self.session.scene().clone());
-        let nodes = scene.with_own_helpers(&chosen);
-        let (edit, copies) = scene.copies(&nodes);
-        let of_chosen = nodes.iter().zip(copies).filter(|(node, _)| chosen.contains(&node.id));
-        let copies = Vec::from_iter(of_chosen.map(|(_, copy)| copy));
         let bounds =
             bounds_of_all(&self.session, &chosen).filter(|_| self.viewport.is_under_pointer);
-        let right = self.viewport.view.axes()[0];
-        let axis = right.abs().max_position();
+        let holds = |node: &&Arc<Node>| {
+            let mut ends =
+                ["a", "b", "target"].into_iter().filter_map(|name| node.wire(name)).peekable();
+            bounds.is_some()
+                && node.is_carried()
+                && ends.peek().is_some()
+                && ends.all(|end| chosen.contains(&end))
+        };
+        let whole = Vec::from_iter(
+            chosen.iter().copied().chain(scene.nodes().iter().filter(holds).map(|node| node.id)),
+        );
+        let nodes = scene.with_own_helpers(&whole);
+        let (edit, copies) = scene.copies(&nodes);
+        let of = |wanted: &[NodeId]| {
+            Vec::from_iter(
+                nodes
+                    .iter()
+                    .zip(&copies)
+                    .filter(|own| wanted.contains(&own.0.id))
+                    .map(|own| *own.1),
+            )
+        };
+        let last = self.last_copied.take().filter(|last| last.0 == chosen);
+        let right = Setting::of(self.viewport.view).right();
         self.session.draft(|draft, moment| {
             draft.apply(edit);
-            if let Some(size) = bounds.map(|bounds| bounds.size().as_vec3()) {
-                let gap = 1.2 * size[axis].max(0.25 * size.max_element()) * right[axis].signum();
-                let motion = Motion { shift: Vec3::AXES[axis] * gap, ..Motion::none(Vec3::ZERO) };
-                let moment = Moment { is_start: true, auto_keys: false, ..moment.clone() };
-                Placement::new(draft, &copies, None, moment).apply(draft, &motion);
-            }
+            let Some([centre, size]) =
+                bounds.map(|bounds| [bounds.centre(), bounds.size()].map(|own| own.as_vec3()))
+            else {
+                return;
+            };
+            let beside = right * 1.2 * size.dot(right).abs().max(0.25 * size.max_element());
+            let motion = Motion {
+                shift: last.map_or(beside, |last| centre - last.1),
+                ..Motion::none(Vec3::ZERO)
+            };
+            let moment = Moment { is_start: true, auto_keys: false, ..moment.clone() };
+            Placement::new(draft, &of(&whole), None, moment).apply(draft, &motion);
+            self.last_copied = Some((of(&chosen), centre));
         });
-        self.session.select_all(copies);
+        self.session.select_all(of(&chosen));
         self.canvas.reveal_selection();
     }
 

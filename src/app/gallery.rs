@@ -11,10 +11,12 @@ use super::job::Job;
 use super::theme;
 use super::viewport::Viewport;
 use crate::export::RenderFn;
+use crate::figures::{Annotations, Drawing, Ink, strobe_poses};
 use crate::progress::Progress;
 use crate::render::{AutoView, DrawList, Shown};
 use crate::scene::Scene;
-use crate::sim::Cpu;
+use crate::scene::kinds::Tracer;
+use crate::sim::{Cpu, Probes};
 use crate::timeline::Script;
 
 /// The size of a thumbnail, in UI points.
@@ -125,7 +127,28 @@ impl Card {
             .ok()??;
         let view = AutoView::default().at(&scene, None, &instant);
         let size = SIZE.map(|side| (side as f32 * ctx.pixels_per_point()) as u32);
-        let picture = render(DrawList::new(&scene, &instant, None, view, Shown::default()), size)?;
+        let probes = scene.active::<Tracer>().next().map(|_| Probes::of(&scene));
+        let series = probes.and_then(|probes| {
+            script.series(probes, Cpu::new(true), instant.time(), || progress.is_wanted())
+        });
+        let (series, ink) =
+            (series.map(|own| own.0).unwrap_or_default(), Ink::on(scene.settings().background.0));
+        let draw_list = DrawList::new(&scene, &instant, None, view, Shown::default());
+        let mut picture =
+            render(draw_list.with_copies(&strobe_poses(&scene, &instant, &series)), size)?;
+        // It is laid out at twice its size, so that words and lines shrink with the picture.
+        let points = 2.0 * glam::UVec2::from(SIZE).as_vec2();
+        let mut over = Annotations {
+            document: &scene,
+            now: &instant,
+            view,
+            size: points,
+            ink,
+            drawing: Drawing::default(),
+        };
+        over.instruments(&series, None);
+        over.traced_velocities();
+        over.drawing.paint_on(&mut picture, ctx.pixels_per_point() / 2.0);
         let picture = ColorImage::from_rgba_unmultiplied(size.map(|side| side as usize), &picture);
         self.picture.set(ctx.load_texture(self.name, picture, TextureOptions::LINEAR)).ok()
     }

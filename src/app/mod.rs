@@ -115,6 +115,8 @@ struct App {
     drops: Drops,
     export: Export,
     recovery: Recovery,
+    /// The last duplicates, and the middle of what they were copied from.
+    last_copied: Option<(Vec<crate::NodeId>, glam::Vec3)>,
     is_enlarged: bool,
     shows_help: bool,
     shows_preferences: bool,
@@ -163,6 +165,7 @@ impl App {
             export: Export::default(),
             recovery: Recovery::default(),
             is_enlarged: ctx.zoom_factor() == PRESENTATION_ZOOM,
+            last_copied: None,
             shows_help: false,
             shows_preferences: false,
             title: String::new(),

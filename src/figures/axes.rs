@@ -70,7 +70,7 @@ impl Axes {
     /// Round values along an axis, each with its label. Those on a logarithmic one are logarithms.
     pub fn ticks(&self, axis: usize) -> Vec<(f64, String)> {
         let ([low, high], length) = (self.window[axis], (self.area[1] - self.area[0])[axis]);
-        let most = f64::from(length / [70.0, 34.0][axis]).max(2.0);
+        let most = f64::from(length / [70.0, 34.0][axis]).max([3.0, 5.0][axis]);
         let multiples = |[low, high]: [f64; 2], spacing: f64| {
             let first = (low / spacing).ceil();
             (0..100)

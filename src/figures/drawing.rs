@@ -131,7 +131,15 @@ impl Drawing {
                 continue;
             };
             match runs.last_mut().filter(|run| run.last() == Some(&from)) {
-                Some(run) => run.push(to),
+                Some(run) => {
+                    // A straight stretch needs only its ends.
+                    let is_straight = run.len() > 1
+                        && run[run.len() - 2].y == to.y
+                        && from.y == to.y
+                        && (from.x - run[run.len() - 2].x) * (to.x - from.x) > 0.0;
+                    run.pop_if(|_| is_straight);
+                    run.push(to);
+                }
                 None => runs.push(vec![from, to]),
             }
         }
@@ -154,6 +162,7 @@ impl Drawing {
         self.0.push(Mark::Text { at, anchor, text: text.to_string(), colour, backing: None });
     }
 
+    /// A text with a backing. It moves up or down, clear of those before it.
     pub fn label(
         &mut self,
         at: Vec2,
@@ -162,13 +171,25 @@ impl Drawing {
         colour: Colour,
         ink: &Ink,
     ) {
-        self.0.push(Mark::Text {
-            at,
-            anchor,
-            text: text.to_string(),
-            colour,
-            backing: Some(ink.paper.faded(0.8)),
-        });
+        let (text, height) = (text.to_string(), Self::TEXT_SIZE + 2.0);
+        let middle = |at: Vec2, anchor, text: &str| match anchor {
+            Anchor::Start => at + Vec2::X * Self::width_of(text) / 2.0,
+            Anchor::End => at - Vec2::X * Self::width_of(text) / 2.0,
+            _ => at,
+        };
+        let is_clear = |at: &Vec2| {
+            self.0.iter().all(|mark| {
+                let Mark::Text { at: other, anchor: side, text: words, .. } = mark else {
+                    return true;
+                };
+                let gap = (middle(*at, anchor, &text) - middle(*other, *side, words)).abs();
+                gap.y >= height || 2.0 * gap.x >= Self::width_of(&text) + Self::width_of(words)
+            })
+        };
+        let places = [0.0, -0.5, 0.5, -1.0, 1.0, -1.5, 1.5, -2.0, 2.0]
+            .map(|rows| at + Vec2::Y * rows * height);
+        let at = places.into_iter().find(is_clear).unwrap_or(at);
+        self.0.push(Mark::Text { at, anchor, text, colour, backing: Some(ink.paper.faded(0.8)) });
     }
 
     /// With an edge, so that it shows on any picture.

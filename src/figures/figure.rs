@@ -51,6 +51,9 @@ pub struct Figure {
     pub traces: Vec<Trace>,
     /// The X axis takes in these, besides the data.
     pub spans: Option<[f64; 2]>,
+    pub has_equal_axes: bool,
+    /// The ends of the Y axis, if it is not to fit the data.
+    pub heights: Option<[f64; 2]>,
     /// Whether to draw only what comes before the playhead.
     pub hides_future: bool,
 }
@@ -105,9 +108,15 @@ impl Figure {
             })
         });
         let spanned = self.spans.into_iter().flatten().map(|x| [x, level]);
-        let window = window.unwrap_or_else(|| Axes::fit(each.chain(spanned), self.is_logarithmic));
+        let window = window.unwrap_or_else(|| {
+            let [across, fitted] = Axes::fit(each.chain(spanned), self.is_logarithmic);
+            let fixed = self
+                .heights
+                .map(|ends| if self.is_logarithmic[1] { ends.map(libm::log10) } else { ends });
+            [across, fixed.filter(|[low, high]| low.is_finite() && low < high).unwrap_or(fitted)]
+        });
         let top = self.legend(size.x).last().map_or(8.0, |last| last.0.y + ROW / 2.0 + 3.0);
-        let far = corner + size - vec2(14.0, 2.0 * ROW + 4.0);
+        let far = corner + size - vec2(24.0, 2.0 * ROW + 4.0);
         let mut axes = Axes {
             area: [corner + Vec2::Y * top, far],
             window,
@@ -116,6 +125,18 @@ impl Figure {
         let widest =
             axes.ticks(1).iter().map(|tick| Drawing::width_of(&tick.1)).fold(28.0, f32::max);
         axes.area[0] = (axes.area[0] + Vec2::X * (ROW + widest + 10.0)).min(far - 1.0);
+        if self.has_equal_axes {
+            let lengths = (axes.area[1] - axes.area[0]).as_dvec2();
+            let scale = [0, 1]
+                .map(|axis| (window[axis][1] - window[axis][0]) / lengths[axis])
+                .into_iter()
+                .fold(0.0, f64::max);
+            axes.window = [0, 1].map(|axis| {
+                [-0.5, 0.5].map(|half| {
+                    window[axis][0].midpoint(window[axis][1]) + half * scale * lengths[axis]
+                })
+            });
+        }
         axes
     }
 

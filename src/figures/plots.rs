@@ -53,6 +53,8 @@ pub fn figure_of(
             (_, None) => ["Particle".into(), upwards],
         },
         is_logarithmic: [plot.log_x, plot.log_y],
+        has_equal_axes: plot.equal_axes && !plot.log_x && !plot.log_y,
+        heights: Some([plot.bottom, plot.top].map(f64::from)),
         spans: plotter.is_against_time().then(|| [0.0, document.duration() / plotter.unit]),
         ..Figure::default()
     };
@@ -139,10 +141,13 @@ impl<'a> Plotter<'a> {
                     let columns =
                         run.series.probes.columns(node.id).next().map_or(0..0, |own| own.1);
                     for (column, part) in columns.clone().zip(probe.parts()) {
-                        let name = if columns.len() > 1 {
-                            format!("{} {part}", node.name)
-                        } else {
-                            node.name.to_string()
+                        let name = match (
+                            columns.len(),
+                            self.plot.y.iter().filter_map(|&y| self.probe(y)).count(),
+                        ) {
+                            (1, _) => node.name.to_string(),
+                            (_, 1) => (*part).to_owned(),
+                            _ => format!("{} {part}", node.name),
                         };
                         let points = self
                             .across(run.series)

@@ -160,7 +160,7 @@ impl DrawList {
         }
         // Where the eye is over the plane, a slab there would fill half of the picture.
         let reach = if view.orthographic { half } else { half.min(view.distance() / 2.0) };
-        let half = vec3(reach, self.dot_width() / 4.0, reach);
+        let half = vec3(reach, self.dot_width() / 8.0, reach);
         let slab = Shape::Box { centre: DVec3::NEG_Y * f64::from(half.y), half: half.into() };
         let turn = DQuat::from_rotation_arc(DVec3::Y, normal.into());
         let look = Look { glow: Colour(Vec3::splat(0.5)), shine: 0.0, ..plain(Vec3::ZERO, 1.0) };

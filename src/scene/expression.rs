@@ -149,12 +149,17 @@ impl Formula {
     }
 }
 
-/// Whether a comma stands between two digits, outside the arguments of any function.
+/// Whether a comma stands between two digits, outside the arguments of any function. Before a lone 0
+/// it is taken to part two parts, as in `x,0,0`.
 fn has_decimal_comma(text: &str) -> bool {
     let mut depth = 0;
-    text.as_bytes().windows(3).any(|three| {
-        depth += i32::from(three[0] == b'(') - i32::from(three[0] == b')');
-        depth == 0 && matches!(three, [b'0'..=b'9', b',', b'0'..=b'9'])
+    format!("{text} ").as_bytes().windows(4).any(|four| {
+        depth += i32::from(four[0] == b'(') - i32::from(four[0] == b')');
+        depth == 0
+            && matches!(
+                four,
+                [b'0'..=b'9', b',', b'1'..=b'9', _] | [b'0'..=b'9', b',', b'0', b'0'..=b'9']
+            )
     })
 }
 

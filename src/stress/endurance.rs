@@ -104,6 +104,8 @@ fn any_edits_grabs_seeks_undos_and_saves_make_a_take_that_replays() {
     let (mut run, folder) =
         (Run::new(document.scene().clone(), Cpu::new(true), 4 << 20), tempfile::tempdir().unwrap());
     let (path, count) = (folder.path().join("take.ron"), short_or_long(400, 10_000));
+    // An edit of a signal cuts the log back, so the last take need not be the longest.
+    let mut entries = 0;
     for done in 1..=count {
         let target = Vec3::from_array([(); 3].map(|()| 2.0 * random.unit() as f32));
         match below(&mut random, 20) {
@@ -133,7 +135,9 @@ fn any_edits_grabs_seeks_undos_and_saves_make_a_take_that_replays() {
             _ => run.seek(run.world.step + below(&mut random, 12) as i64 - 4),
         }
         document.end_gesture();
-        run.act(document.scene(), interaction);
+        if let Some(playhead) = run.act(document.scene(), interaction) {
+            run.seek(playhead);
+        }
         if done % (count / 10) == 0 {
             run.seek(run.world.step);
             build_draw_list(document.scene(), &run.instant());
@@ -142,7 +146,9 @@ fn any_edits_grabs_seeks_undos_and_saves_make_a_take_that_replays() {
             let mut replay = Simulation::new(&take).unwrap();
             (0..run.world.step).for_each(|_| replay.step().unwrap());
             assert_eq!(replay.hash(), run.world.hash(), "after {done} actions");
+            entries = entries.max(run.script.log.len() as i64);
         }
     }
-    assert!(run.world.step > count / 20 && run.script.log.len() as i64 > count / 20);
+    let steps = run.world.step;
+    assert!(steps > count / 20 && entries > count / 20, "{steps} steps, {entries} entries");
 }

@@ -38,7 +38,7 @@ fn each_lesson_meets_its_theory_also_with_a_slider_moved() {
         ("resonance", "displacement", "steady state", 0.8, 0.01, "push.a=4"),
         ("collisions", "of red", "red after", 0.6, 0.002, "blue.mass=0.5"),
         ("kepler", "speed", "energy is kept", 0.0, 0.002, "planet.velocity=(0,17000,0)"),
-        ("standing-waves --seconds 1.85", "height", "theory", 0.0, 0.03, "push.a=2"),
+        ("standing-waves --seconds 1.77", "height", "theory", 0.0, 0.03, "push.a=2"),
         ("crossed-fields", "up", "trochoid", 0.0, 0.003, "magnetic.a=5"),
     ] {
         for change in [String::new(), format!("--set {moved}")] {

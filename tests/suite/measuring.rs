@@ -162,9 +162,10 @@ fn a_grid_of_sweeps_finds_the_pendulums_law() {
         0,
     );
     let table = columns(&folder.read("out.csv"));
-    for run in 0..6 {
+    assert_eq!(table["period:x:at"].len(), 6);
+    for (run, &period) in table["period:x:at"].iter().enumerate() {
         assert_within(
-            table["period:x:at"][run],
+            period,
             TAU * (-table["bob.position.y"][run] / table["weight.a"][run]).sqrt(),
             0.002,
         );

@@ -4,31 +4,45 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
-use crate::scene::kinds::{Frame, Gravity, Obstacle, Plane, Wire};
+use crate::scene::kinds::{Attraction, Frame, Gravity, Obstacle, Plane, Wire};
 use crate::scene::{Declared, Edit, Node, NodeId, Scene, Socket, Value};
 
 pub struct Draft {
     /// With the changes so far.
     pub scene: Scene,
+    before: Scene,
     edits: Vec<Edit>,
-    /// A scene that has particles and no gravity is taken to be meant that way.
+    /// A scene that has particles or attraction, and no gravity, is taken to be meant that way.
     needs_gravity: bool,
 }
 
 impl Draft {
     pub fn new(scene: &Scene) -> Self {
-        let settles =
-            |node: &Arc<Node>| node.kind.output == Some(Socket::Particles) || node.is::<Gravity>();
+        let settles = |node: &Arc<Node>| {
+            node.kind.output == Some(Socket::Particles)
+                || node.is::<Gravity>()
+                || node.is::<Attraction>()
+        };
         let needs_gravity = !scene.nodes().iter().any(settles);
-        Self { scene: scene.clone(), edits: Vec::new(), needs_gravity }
+        Self { scene: scene.clone(), before: scene.clone(), edits: Vec::new(), needs_gravity }
     }
 
-    /// The whole edit, which also finds room in the graph for the new nodes. `None` if it is empty.
+    /// The whole edit, which also finds room in the graph for the nodes that are new or have grown. `None` if it is empty.
     pub fn finish(mut self) -> Option<Edit> {
+        self.edits.first()?;
+        let has_grown = |node: &&Arc<Node>| {
+            self.before
+                .node(node.id)
+                .is_some_and(|old| !Arc::ptr_eq(old, node) && node.size().y > old.size().y)
+        };
+        let groups = self.scene.memberships();
+        for id in Vec::from_iter(self.scene.nodes().iter().filter(has_grown).map(|node| node.id)) {
+            self.apply(self.scene.moved_clear(groups.get(&id).copied().unwrap_or(id)));
+        }
         if self.scene.nodes().iter().any(|node| node.position.is_none()) {
             self.edits.push(self.scene.layout(false));
         }
-        (!self.edits.is_empty()).then_some(Edit::Many(self.edits))
+        Some(Edit::Many(self.edits))
     }
 
     /// Makes changes that are dropped again if they end in an error.
@@ -101,6 +115,11 @@ impl Draft {
     pub fn frame_of(&mut self, node: NodeId) -> Wire {
         let node = self.node(node).filter(|node| node.value("frame").is_some())?;
         node.wire("frame").or_else(|| Some(self.add_frame_to(&node)))
+    }
+
+    /// Whether things fall, or will once gravity has been added.
+    pub fn has_weight(&self) -> bool {
+        self.needs_gravity || self.scene.active::<Gravity>().next().is_some()
     }
 
     pub fn add_gravity_if_needed(&mut self) {

@@ -47,8 +47,10 @@ pub fn add_plot(
     y: (String, Probe),
     x: Option<(String, Probe)>,
 ) -> NodeId {
+    let equal_axes =
+        style == PlotStyle::Lines && x.as_ref().is_some_and(|x| x.1.measures == y.1.measures);
     let (y, x) = (draft.add(&y.0, &y.1), x.map(|x| draft.add(&x.0, &x.1)));
-    draft.add(name, &Plot { y: [y].into(), x, style, ..Plot::default() })
+    draft.add(name, &Plot { y: [y].into(), x, style, equal_axes, ..Plot::default() })
 }
 
 pub fn add_theory(draft: &mut Draft, plot: NodeId) -> NodeId {

@@ -17,6 +17,6 @@ mod ties;
 pub use draft::{Draft, tidy, tidy_number};
 pub use moment::Moment;
 pub use placement::{Motion, Placement, can_move, joints_at};
-pub use spot::{On, Spot};
+pub use spot::{On, Spot, facing};
 pub use things::{Setting, Thing, camera_of};
 pub use ties::Tie;

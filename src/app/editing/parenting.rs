@@ -11,7 +11,11 @@ use crate::sim::Identity;
 /// A rotation as a frame's field `rotate`.
 pub fn angles_of(rotation: Quat) -> Vec3 {
     let (z, y, x) = rotation.as_dquat().normalize().to_euler(EulerRot::ZYX);
-    glam::dvec3(x, y, z).map(|angle| (angle.to_degrees() * 1e3).round() / 1e3).as_vec3() + 0.0
+    let plain =
+        glam::dvec3(x, y, z).map(|angle| (angle.to_degrees() * 1e3).round() / 1e3).as_vec3();
+    // A turn of over 90° about Y alone is otherwise given with half turns about X and Z.
+    let other = Vec3::new(plain.x, -plain.y, plain.z).map(|angle| angle - 180_f32.copysign(angle));
+    (if other.length() < plain.length() { other } else { plain }) + 0.0
 }
 
 /// The fields of a frame that has this pose in its parent.

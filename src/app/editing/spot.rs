@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use crate::render::View;
 use crate::scene::NodeId;
 use crate::sim::Identity;
 
@@ -51,4 +52,13 @@ impl Spot {
     pub fn is_background(&self) -> bool {
         matches!(self.on, On::Air | On::Grid | On::Surroundings(_))
     }
+}
+
+/// The normal of the plane that is drawn in, where there is only air: the axis of the world that the
+/// view most nearly looks along. So what is made from one side lines up. The plane is upright, unless
+/// the view is from nearly straight above or below.
+pub fn facing(view: &View) -> Vec3 {
+    let ahead = view.axes()[2];
+    let axis = if ahead.y.abs() < 0.9 { ahead.with_y(0.0).abs().max_position() } else { 1 };
+    Vec3::AXES[axis] * ahead[axis].signum()
 }

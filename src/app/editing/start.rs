@@ -7,6 +7,7 @@ use glam::{Affine3, Vec3};
 use super::draft::{Draft, tidy, tidy_number};
 use super::moment::Moment;
 use super::parenting::frame_with;
+use super::placement::{Motion, Placement};
 use crate::scene::kinds::*;
 use crate::scene::{Class, Field, Node, NodeId, Record, Socket, Value};
 use crate::sim::{Group, World};
@@ -102,6 +103,53 @@ fn lay_again(draft: &mut Draft, world: &World, number: usize) -> Option<()> {
         Joint { at: ends[0], axis: tidy(axis), lower, upper, ..joint }
     });
     Some(())
+}
+
+/// Brings along the ropes and joints that are tied to a thing whose place is about to be typed.
+pub fn carry_ties(draft: &mut Draft, node: &Node, field: usize, new: &Value, moment: &Moment) {
+    let name = node.kind.fields[field].name;
+    let is_place =
+        node.is::<Ball>() && name == "position" || node.is::<Frame>() && name == "translate";
+    if let (true, Some(old), Some(new)) =
+        (is_place && moment.is_start, node.values[field].as_signal(), new.as_signal())
+    {
+        let shift = moment.pose(node.wire("parent")).transform_vector3(new - old);
+        Placement::new(draft, &[node.id], None, moment.clone())
+            .apply(draft, &Motion { shift, ..Motion::none(Vec3::ZERO) });
+    }
+}
+
+/// Keeps pins and links at their places on a rope or a cloth whose number of points has changed from
+/// that of `old`.
+pub fn renumber_holders(draft: &mut Draft, old: &Node) {
+    let grid = |node: &Node| {
+        let of_cloth = node
+            .read::<Cloth>()
+            .filter(|cloth| cloth.shape.is_none())
+            .map(|cloth| [cloth.columns, cloth.rows]);
+        of_cloth.or_else(|| Some([node.read::<Rope>()?.segments + 1, 1]))
+    };
+    let Some((was, is)) =
+        grid(old).zip(draft.node(old.id).and_then(|new| grid(&new))).filter(|(was, is)| was != is)
+    else {
+        return;
+    };
+    let along = |place: u32, axis: usize| {
+        (place as f32 * (is[axis] - 1) as f32 / (was[axis] - 1).max(1) as f32).round() as u32
+    };
+    let moved = |index: u32| along(index % was[0], 0) + along(index / was[0], 1) * is[0];
+    let on = |end: Wire, index| if end == Some(old.id) { moved(index) } else { index };
+    for user in Vec::from_iter(draft.scene.users(old.id).map(|user| user.id)) {
+        draft.update(user, |pin: Pin| Pin {
+            indices: pin.indices.iter().map(|&index| moved(index)).collect(),
+            ..pin
+        });
+        draft.update(user, |link: Link| Link {
+            a_index: on(link.a, link.a_index),
+            b_index: on(link.b, link.b_index),
+            ..link
+        });
+    }
 }
 
 /// Clears a body's `pose` if the field that is about to change would make it wrong, or would be

@@ -181,9 +181,9 @@ fn suspend(scene: &Scene, node: &mut Node) {
     };
 }
 
-/// Adds a floor, unless the scene has an obstacle.
+/// Adds a floor, unless the scene has an obstacle or nothing falls in it.
 fn add_floor(draft: &mut Draft) {
-    if draft.scene.active::<Obstacle>().next().is_none() {
+    if draft.has_weight() && draft.scene.active::<Obstacle>().next().is_none() {
         draft.add_floor(Vec3::ZERO, Plane::default().extent);
     }
 }

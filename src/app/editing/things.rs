@@ -52,9 +52,10 @@ impl Setting {
         Self { view, unit }
     }
 
-    /// Level, and to the right in the picture.
-    pub(super) fn right(&self) -> Vec3 {
-        self.view.axes()[0].with_y(0.0).normalize_or(Vec3::X)
+    /// The level axis of the world that is most nearly to the right in the picture.
+    pub fn right(&self) -> Vec3 {
+        let right = self.view.axes()[0].with_y(0.0);
+        Vec3::AXES[right.abs().max_position()] * right[right.abs().max_position()].signum()
     }
 }
 
@@ -229,6 +230,10 @@ impl Site<'_> {
         tidy_number(self.span.map_or(units * self.unit, Vec3::length))
     }
 
+    fn is_on_ground(&self) -> bool {
+        self.at.is_background() && self.at.on != On::Air
+    }
+
     /// The middle of the drag, and the level turn that points X along it.
     fn lengthwise(&self) -> (Vec3, Quat) {
         let span = self.span.unwrap_or_default();
@@ -303,7 +308,7 @@ impl Site<'_> {
 
     fn sheet(&self, draft: &mut Draft) -> NodeId {
         let cloth = self.cloth();
-        let lift = if self.at.is_background() && self.at.on != On::Air { 1.4 } else { 0.1 };
+        let lift = if self.is_on_ground() { 1.4 } else { 0.1 };
         // It is canvas, which catches a ball that a light cloth would throw back.
         let (centre, density) =
             (tidy(cloth.centre + Vec3::Y * lift * self.unit), 4.0 * cloth.density);
@@ -311,8 +316,11 @@ impl Site<'_> {
     }
 
     fn curtain(&self, draft: &mut Draft) -> NodeId {
-        let (cloth, drop) = (self.cloth(), Vec3::NEG_Y * 1.5 * self.unit);
-        let centre = tidy(cloth.centre - drop * 0.7);
+        // Over the ground it hangs clear. Anywhere else, its hooks are where it was drawn.
+        let (cloth, lift) = (self.cloth(), if self.is_on_ground() { 1.8 * self.unit } else { 0.0 });
+        let room = Some(0.9 * (cloth.centre.y + lift)).filter(|&room| room > 0.0);
+        let drop = Vec3::NEG_Y * tidy_number(room.unwrap_or(f32::MAX).min(1.5 * self.unit));
+        let centre = tidy(cloth.centre + Vec3::Y * lift + drop / 2.0);
         let cloth = Cloth { centre, along: drop, rows: cloth.columns, ..cloth };
         let curtain = draft.add("curtain", &cloth);
         for corner in [0, cloth.columns - 1] {

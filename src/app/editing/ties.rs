@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::draft::{Draft, tidy, tidy_number};
 use super::moment::Moment;
-use super::spot::{On, Spot};
+use super::spot::{On, Spot, facing};
 use super::templates::unpin;
 use super::things::{Setting, add_ball};
 use crate::scene::NodeId;
@@ -28,6 +28,9 @@ const GRAVITY: f32 = 9.81;
 const SPRING_STRAIN: f32 = 0.2;
 const ROPE_STRAIN: f32 = 0.002;
 
+/// A hinge that is clicked within this many units of a body's centre goes through it.
+const BALANCED: f32 = 0.12;
+
 impl Tie {
     pub const ALL: [Self; 6] =
         [Self::Rope, Self::Rod, Self::String, Self::Spring, Self::Hinge, Self::Pin];
@@ -47,7 +50,7 @@ impl Tie {
                 "Drag from a thing to another, or to the air. From air to air, it gets a ball."
             }
             Self::Hinge => {
-                "Click a body to hinge it there. Or drag from it to what it should turn on."
+                "Click a body to hinge it there, to turn as you see it. Or drag to what it turns on."
             }
             Self::Pin => {
                 "Click a point or a body to hold it, or a pin to free it. Or drag to what should carry it."
@@ -134,6 +137,15 @@ impl Tying<'_> {
         }
         let mut mass =
             [a, b].iter().filter_map(|end| self.mass(end)).reduce(|a, b| a * b / (a + b));
+        // A second rod to the air would lock a ball that hangs, so it is the next link of a chain.
+        let hangs = self.draft.scene.active::<Link>().any(|own| own.1.a == a.node())
+            && self.ball_at(&a).is_some();
+        if hangs
+            && b.on == On::Air
+            && (kind == LinkKind::Rod || b.point.y < a.point.y - 0.3 * a.point.distance(b.point))
+        {
+            (a, b) = (b, a);
+        }
         if a.particle().is_none() {
             let radius = 0.15 * self.setting.unit;
             let lift = if a.on == On::Air { 0.0 } else { radius };
@@ -256,25 +268,25 @@ impl Tying<'_> {
             }
             return Ok(self.hold(particle, body.point, &other));
         }
-        // It turns about the face that was pointed at, as if it were nailed there.
-        let level = self.setting.right().cross(Vec3::Y);
-        let axis = if self.ball_at(&body).is_some() || to.is_some() { level } else { body.normal };
+        // It turns in the plane that is drawn in. Near the body's middle, it is balanced there.
+        let (axis, centre) =
+            (facing(&self.setting.view).abs(), self.centre(&body).unwrap_or(body.point));
+        let aside = (other.point - centre).reject_from(axis);
+        let at = if aside.length() < BALANCED * self.setting.unit && to.is_none() {
+            centre
+        } else {
+            centre + aside
+        };
         let joint = Joint {
             a: Some(particle.node),
             b: other.particle().map(|other| other.node),
             frame: self.frame(&other),
             kind: if tie == Tie::Hinge { JointKind::Hinge } else { JointKind::Weld },
-            at: tidy(other.point),
-            axis: tidy(squared_up(axis)),
+            at: tidy(if to.is_some() && other.on != On::Air { other.point } else { at }),
+            axis,
             ..Joint::default()
         };
         let name = if tie == Tie::Hinge { "hinge" } else { "weld" };
         Ok(self.draft.add(name, &joint))
     }
-}
-
-/// The nearest axis of the world, if a direction is within a few degrees of it.
-fn squared_up(direction: Vec3) -> Vec3 {
-    let nearest = Vec3::AXES[direction.abs().max_position()];
-    if direction.dot(nearest).abs() > 0.995 { nearest } else { direction }
 }

@@ -82,11 +82,14 @@ impl Form<'_> {
             changed = changed.or(look.map(|look| look.values()[index].clone())).or(rows);
         }
         if let (Value::Text(text), true) = (value, is_long) {
-            changed = widgets::long_text_ui(ui, field, text).map(|text| Value::Text(text.into()));
+            changed =
+                widgets::long_text_ui(ui, field, text, remark).map(|text| Value::Text(text.into()));
         }
         if let Some(value) = changed {
             let has_lost_pose = self.session.draft(|draft, moment| {
+                start::carry_ties(draft, node, index, &value, moment);
                 draft.set_at(node.id, index, value, moment);
+                start::renumber_holders(draft, node);
                 start::clear_outdated_pose(draft, node, index)
             });
             if has_lost_pose {

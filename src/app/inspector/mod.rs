@@ -12,7 +12,7 @@ use egui::{Align, Button, CollapsingHeader, Layout, RichText, ScrollArea, Ui};
 use super::file_actions::FileActions;
 use super::session::Session;
 use super::theme::{self, icon};
-use crate::scene::kinds::SoftBody;
+use crate::scene::kinds::{Link, SoftBody};
 use crate::scene::{Edit, Field, Node, NodeId, Value};
 use fields::Form;
 
@@ -131,6 +131,15 @@ fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
         .any(|(tie, state)| tie.recipe.node().id == node.id && state.is_broken)
     {
         ui.label(RichText::new("It has broken").small());
+    } else if let Some((_, state)) = model
+        .ties
+        .iter()
+        .zip(&world.ties)
+        .find(|own| own.0.recipe.node().id == node.id && node.is::<Link>())
+    {
+        ui.label(
+            RichText::new(format!("It was laid {} m long", theme::figure(state.laid))).small(),
+        );
     } else if let Some(group) = group {
         let solver = if model.is_constrained(group) {
             "constraints".into()

@@ -19,7 +19,9 @@ pub type Remark = Option<String>;
 fn shortened(number: f32, letters: usize) -> String {
     let forms = (0..6).rev().flat_map(|decimals| {
         let rounded = format!("{number:.decimals$e}").parse().unwrap_or(number);
-        [format_number(rounded), format!("{rounded:e}")]
+        let mut both = [format_number(rounded), format!("{rounded:e}")];
+        both.rotate_left(usize::from(rounded.abs() >= 1e9));
+        both
     });
     let forms = Vec::from_iter(forms);
     let fitting = forms.iter().find(|form| form.len() <= letters);

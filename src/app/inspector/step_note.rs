@@ -32,6 +32,16 @@ pub fn step_note_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
             }
         });
     } else if let Some(settings) = node.read::<Settings>() {
+        let smooth = (f64::from(settings.time_scale) / 60.0).clamp(1e-6, 1e6);
+        if !(0.01..10.0).contains(&(settings.step / smooth)) && settings.time_scale != 1.0 {
+            ui.horizontal(|ui| {
+                ui.add_space(LABEL_WIDTH + 5.0);
+                if ui.small_button("Suit it to the time scale").clicked() {
+                    session.edit(node.setting("step", Value::Interval(smooth)));
+                }
+            });
+        }
+        let world = session.world();
         // Finding the limit takes a pass over the particles, so it is cached until the model
         // changes.
         let known = ui.data(|data| data.get_temp::<(Weak<Model>, Option<(f64, NodeId)>)>(ui.id()));

@@ -91,7 +91,7 @@ pub fn text_ui(ui: &mut Ui, text: &str, width: f32) -> Option<String> {
 
 /// A box for prose or a formula, as wide as the panel. A formula with a mistake stays in it, above the
 /// reason, until it is mended or Escape is pressed.
-pub fn long_text_ui(ui: &mut Ui, field: &Field, text: &str) -> Option<String> {
+pub fn long_text_ui(ui: &mut Ui, field: &Field, text: &str, remark: &mut Remark) -> Option<String> {
     let id = ui.id().with("text");
     let mut draft =
         ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| text.into());
@@ -108,6 +108,9 @@ pub fn long_text_ui(ui: &mut Ui, field: &Field, text: &str) -> Option<String> {
     }
     let mistake = field.check(&Value::Text(draft.as_str().into())).err();
     mistake.as_ref().inspect(|mistake| drop(ui.colored_label(theme::warning(), *mistake)));
+    if response.lost_focus() {
+        *remark = mistake.as_ref().map(|mistake| format!("{mistake}. It is still `{text}`"));
+    }
     if response.has_focus() || mistake.is_some() {
         ui.data_mut(|data| data.insert_temp(id, draft));
         return None;

@@ -15,7 +15,7 @@ use crate::figures::{Figure, Style, Trace};
 use crate::files;
 use crate::formats::csv;
 use crate::scene::kinds::Slider;
-use crate::scene::{Address, Formula, Node, Scene, format_number};
+use crate::scene::{Address, Class, Formula, Node, Scene, Type, format_number};
 use crate::sim::{Cpu, Probes};
 use crate::sweep::{STATISTICS, Sweep, Variation};
 
@@ -28,6 +28,8 @@ pub struct Sweeping {
     count: usize,
     /// The seconds between which each run is measured.
     span: [f64; 2],
+    /// That of the scene, which the span follows when it changes.
+    duration: f64,
     job: Option<Job<Sweep>>,
     result: Option<Result<Arc<Sweep>, String>>,
     /// That of what was varied, and that of each column of a probe.
@@ -50,14 +52,30 @@ fn number_ui(ui: &mut Ui, number: &mut f64, suffix: &str) {
     );
 }
 
+/// The number of a node that is most likely to be varied: the first that changes the run, and that
+/// counts nothing.
+fn first_number(node: &Node) -> Option<Address> {
+    let is_likely = |address: &Address| {
+        let field = &node.kind.fields[address.field];
+        field.class != Class::Cosmetic
+            && field.section.is_empty()
+            && !matches!(field.ty, Type::Count)
+    };
+    Address::all(node).find(is_likely)
+}
+
 impl Sweeping {
     pub fn poll(&mut self, ctx: &Context, session: &Session, viewport: &Viewport) {
         self.result = Job::poll(&mut self.job, ctx, viewport)
             .map(|result| result.map(Into::into))
             .or(self.result.take());
         if self.generation != session.generation {
-            let (generation, span) = (session.generation, [0.0, session.scene().duration()]);
-            *self = Self { generation, span, count: 15, statistic: 4, ..Self::default() };
+            *self =
+                Self { generation: session.generation, count: 15, statistic: 4, ..Self::default() };
+        }
+        if self.duration != session.scene().duration() {
+            self.duration = session.scene().duration();
+            self.span = [0.0, self.duration];
         }
     }
 
@@ -79,7 +97,7 @@ impl Sweeping {
         if self.varied.is_none_or(|varied| scene.node(varied.node).is_none()) {
             let slid = scene.active::<Slider>().find_map(|own| Some(own.1.address(scene).ok()?.1));
             self.varied = None;
-            slid.or_else(|| Address::all(scene.node(session.selected)?).next())
+            slid.or_else(|| first_number(scene.node(session.selected)?))
                 .inspect(|&first| self.choose(scene, first));
         }
         let Some((address, node)) =
@@ -112,10 +130,8 @@ impl Sweeping {
             ComboBox::from_id_salt("node").width(160.0).selected_text(&*node.name).show_ui(
                 ui,
                 |ui| {
-                    for (other, first) in scene
-                        .nodes()
-                        .iter()
-                        .filter_map(|node| Some((node, Address::all(node).next()?)))
+                    for (other, first) in
+                        scene.nodes().iter().filter_map(|node| Some((node, first_number(node)?)))
                     {
                         ui.selectable_label(other.id == node.id, &*other.name)
                             .clicked()

@@ -141,6 +141,7 @@ impl Viewing {
             painter.vline(at.x, area.y_range(), (1.0, theme::faint()));
             painter.circle(at, 4.0, theme::canvas(), (1.5, theme::text()));
         }
+        let ends = if ends[0][0] <= ends[1][0] { ends } else { [ends[1], ends[0]] };
         let [dx, dy] = [0, 1].map(|axis| ends[1][axis] - ends[0][axis]);
         // On logarithmic axes, the slope is that of the line as it is drawn.
         let [run, rise] = [0, 1].map(|axis| {

@@ -49,9 +49,9 @@ pub fn windows_ui(
     file_actions: &mut FileActions,
 ) {
     for (number, (node, plot)) in all(session).into_iter().enumerate() {
-        let (mut is_open, mut clicked, size) = (true, [false; 2], vec2(390.0, 250.0));
-        let place = viewport.left_bottom() + vec2(-380.0, -size.y - 50.0)
-            - vec2(-14.0, 36.0) * number as f32;
+        let (mut is_open, mut clicked, size) = (true, [false; 2], vec2(385.0, 330.0));
+        let place = viewport.left_bottom() + vec2(-380.0, 20.0 - size.y)
+            - vec2(-90.0, 90.0) * number as f32;
         let window = Window::new(&*node.name).id(Id::new(("plot", &node.name))).open(&mut is_open);
         window.default_pos(place.max([8.0, 30.0].into())).default_size(size).show(ctx, |ui| {
             plot_ui(ui, plot, session, file_actions, |ui| {
@@ -72,7 +72,7 @@ pub fn windows_ui(
 
 pub fn stack_ui(ui: &mut Ui, session: &Session, file_actions: &mut FileActions) {
     let (plots, whole) = (all(session), ui.available_rect_before_wrap().shrink2(vec2(0.0, 4.0)));
-    let size = vec2(whole.width(), whole.height() / plots.len() as f32);
+    let size = vec2(whole.width(), (whole.height() / plots.len() as f32).min(1.1 * whole.width()));
     for (number, (node, plot)) in plots.into_iter().enumerate() {
         let area = Rect::from_min_size(whole.min + vec2(0.0, size.y * number as f32), size)
             .shrink2(vec2(0.0, 4.0));

@@ -164,3 +164,78 @@ fn a_camera_is_made_from_the_view_and_moved_to_it() {
         );
     }
 }
+
+#[test]
+fn a_rod_from_a_hanging_ball_makes_a_double_pendulum() {
+    let mut editor = at_start(ROOM);
+    click(&mut editor, "Tie Rod");
+    drag_between(&mut editor, vec3(0.0, 2.5, 0.0), vec3(0.8, 2.5, 0.0));
+    drag_between(&mut editor, vec3(0.8, 2.5, 0.0), vec3(1.6, 2.5, 0.0));
+    seek(&mut editor, 30);
+    let [elbow, tip] = ["ball", "ball 2"].map(|name| points(&editor, name)[0]);
+    assert!(elbow.y < 2.0 && (elbow.distance(tip) - 0.8).abs() < 0.01, "{elbow} {tip}");
+}
+
+#[test]
+fn a_plank_that_is_hinged_near_its_middle_is_a_balanced_seesaw() {
+    let mut editor = at_start(&format!(
+        r#"{ROOM}, "s": Box(centre: (0, 0.5, 0), size: (2, 0.05, 0.3)), "plank": RigidBody(shape: "s")"#
+    ));
+    click(&mut editor, "Tie Hinge");
+    click_on(&mut editor, vec3(0.08, 0.51, 0.15));
+    assert_eq!(
+        [vector(&editor, "hinge", "at"), vector(&editor, "hinge", "axis")],
+        [Vec3::Y / 2.0, Vec3::Z]
+    );
+}
+
+#[test]
+fn a_cloth_that_is_placed_on_the_side_of_a_box_starts_above_it() {
+    let mut editor =
+        at_start(&format!(r#"{ROOM}, "s": Box(centre: (0, 0.5, 0)), "box": Obstacle(shape: "s")"#));
+    click(&mut editor, "Place Cloth");
+    click_on(&mut editor, vec3(0.0, 0.4, 0.5));
+    assert!(points(&editor, "cloth").iter().all(|point| point.y > 1.0));
+}
+
+#[test]
+fn a_rope_follows_a_ball_whose_position_is_typed() {
+    let mut editor =
+        at_start(&format!(r#"{ROOM}, "ball": Ball(position: (0, 0.7, 0), radius: 0.2)"#));
+    click(&mut editor, "Tie Rope");
+    drag_between(&mut editor, Vec3::Y * 0.7, Vec3::Y * 2.5);
+    press(&mut editor, Modifiers::NONE, Key::Escape);
+    click_on(&mut editor, vec3(0.0, 0.6, 0.15));
+    super::inspector::retype(&mut editor, 0.7_f32.into(), "1.5");
+    assert_near(vector(&editor, "rope", "from"), Vec3::Y * 1.7, 0.01);
+}
+
+#[test]
+fn a_duplicate_brings_its_string_and_the_next_repeats_the_spacing() {
+    let mut editor = at_start(&format!(
+        r#"{EYE}, "ball": Ball(position: (0, 0, 0), radius: 0.25), "string": Link(a: "ball", anchor: (0, 1, 0))"#
+    ));
+    click_on(&mut editor, Vec3::ZERO);
+    for x in [0.0, 0.6] {
+        if x > 0.0 {
+            super::inspector::retype(&mut editor, f64::from(x as f32), "0.5");
+            settle(&mut editor);
+        }
+        let middle = place(&editor, "Viewport");
+        editor.hover_at(middle);
+        editor.step();
+        press(&mut editor, Modifiers::COMMAND, Key::D);
+        settle(&mut editor);
+    }
+    assert_near(points(&editor, selected(&editor))[0], Vec3::X, 1e-3);
+    assert_eq!(session(&editor).world().ties.len(), 3);
+}
+
+#[test]
+fn hooks_stay_at_the_corners_when_a_curtain_is_made_finer() {
+    let mut editor = at_start(ROOM);
+    click(&mut editor, "Place Curtain");
+    click_on(&mut editor, Vec3::ZERO);
+    super::inspector::retype(&mut editor, 25.0, "40");
+    assert!(text(&editor).contains("indices: [39]"), "{}", text(&editor));
+}

@@ -64,6 +64,8 @@ const ONE_BALL: &str = r#"(version: 1, nodes: {"ball": Sphere()})"#;
 fn the_gallery_opens_a_scene_and_presentation_mode_hides_the_graph() {
     let mut editor = editor("");
     press(&mut editor, Modifiers::COMMAND, Key::G);
+    editor.get_by_label("curtain").scroll_to_me();
+    editor.run_steps(60);
     click(&mut editor, "curtain");
     assert_eq!(session(&editor).title(), "curtain - motes");
     press(&mut editor, Modifiers::NONE, Key::F5);

@@ -33,7 +33,8 @@ impl Gizmo {
         nodes.retain(|&id| {
             scene.node(id).is_some_and(|node| can_move(scene, node, session.is_at_start()))
         });
-        let last = scene.node(*nodes.last().filter(|_| tool.transforms())?)?;
+        let last =
+            scene.node(*nodes.last().filter(|_| tool.transforms() && !session.is_presenting())?)?;
         let frame = if last.is::<Frame>() { Some(last.id) } else { last.wire("frame") };
         let is_local = tool == Tool::Scale || session.preferences.has_local_axes;
         let pose = session.player.status.now.pose(frame.filter(|_| is_local)).as_affine3();

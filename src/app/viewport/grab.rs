@@ -88,13 +88,19 @@ impl Grab {
         self.holding.is_some()
     }
 
-    /// Marks the pins, the particle under the pointer, the grip and the lure, also in a replay.
+    /// Marks the pins and anchors, the particle under the pointer, the grip and the lure, also in a replay.
     pub fn paint(&self, painter: &Painter, projection: &Projection, world: &World) {
         let shown = |particle| projection.project(position(world, particle)?);
         if let Some(at) = world.lure.and_then(|lure| projection.project(lure)) {
             painter.circle(at, 9.0, theme::accent().gamma_multiply(0.3), (2.0, theme::accent()));
         }
-        for at in extent::pinned(world).filter_map(|held| projection.project(held.1)) {
+        let anchors =
+            extent::ties(world).filter(|tie| tie.0.wire("b").is_none()).map(|tie| tie.1[1]);
+        for at in extent::pinned(world)
+            .map(|held| held.1)
+            .chain(anchors)
+            .filter_map(|point| projection.project(point))
+        {
             painter.circle(at, 3.5, theme::text(), (1.0, theme::canvas()));
         }
         if let Some(at) = self.near.and_then(shown) {

@@ -71,6 +71,18 @@ impl Pointing<'_> {
         centre.unwrap_or(spot.point)
     }
 
+    /// A spot on a thing, raised to the height of its top.
+    fn above(&self, spot: Spot) -> Spot {
+        let bounds = spot
+            .node()
+            .filter(|_| !spot.is_background())
+            .and_then(|node| extent::bounds(self.session, node));
+        Spot {
+            point: bounds.map_or(spot.point, |bounds| spot.point.with_y(bounds.high.y as f32)),
+            ..spot
+        }
+    }
+
     /// The middle of the top of the stack of boxes that a spot is on.
     fn on_top(&self, mut spot: Spot) -> Spot {
         let is_box =
@@ -109,7 +121,11 @@ impl Pointing<'_> {
             return (held.map_or(first, beside), second);
         };
         let pointed = self.spot(from, near, None);
-        let first = if thing == Thing::Box { self.on_top(pointed) } else { pointed };
+        let first = match thing {
+            Thing::Box => self.on_top(pointed),
+            Thing::Cloth => self.above(pointed),
+            _ => pointed,
+        };
         let second = |to: Pos2| {
             let air = self.projection.in_the_air(to, pointed.point) + (first.point - pointed.point);
             if thing.is_drawn_upright() {

@@ -262,7 +262,12 @@ impl Viewport {
         if let Some(pointer) =
             response.interact_pointer_pos().filter(|_| response.secondary_clicked())
         {
-            self.right_clicked = under(session, pointer);
+            // What is selected comes first, so that a container can be reached through its contents.
+            let own = extent::shapes(session.world())
+                .filter(|placed| placed.node == session.selected && placed.is_container);
+            let own = pick::on_shapes(own, pointer, projection)
+                .map(|spot| Hit { node: session.selected, spot });
+            self.right_clicked = own.or_else(|| under(session, pointer));
         }
         let free_tool = if is_on_arrow { Tool::Lead } else { tool };
         let is_taken = self.handles.interact(response, projection, free_tool, session, under)
@@ -326,9 +331,12 @@ impl Viewport {
             let mut problem = None;
             let changed = !self.drawn.as_ref().is_some_and(same);
             screen.ui(ui, rect, changed, session.player.status.playing, || {
-                let mut draw_list = draw_list(session, view, shown)
-                    .with_grid()
-                    .with_unused_shapes(session.scene(), &session.player.status.now);
+                let mut draw_list = draw_list(session, view, shown);
+                if !session.is_presenting() {
+                    draw_list = draw_list
+                        .with_grid()
+                        .with_unused_shapes(session.scene(), &session.player.status.now);
+                }
                 problem = draw_list.problem.take();
                 draw_list
             });

@@ -101,7 +101,8 @@ fn in_group(
             Some(offsets.get(from as usize)?.rot90().dot(*offsets.get(to as usize)?))
         };
         let turns = [turn(a, b), turn(b, c), turn(c, a)].map(|turn| turn.unwrap_or(0.0));
-        turns.iter().all(|&turn| turn > 0.0) || turns.iter().all(|&turn| turn < 0.0)
+        // A pointer on an edge or a corner is over the face.
+        turns.iter().any(|&turn| turn > 0.0) != turns.iter().any(|&turn| turn < 0.0)
     };
     let faces = group.topology.iter().flat_map(|topology| &topology.triangles);
     let corners = Vec::from_iter(faces.filter(is_under).flatten().map(|&corner| corner as usize));

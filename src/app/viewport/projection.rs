@@ -3,6 +3,7 @@
 use egui::{Painter, Pos2, Rect, Stroke};
 use glam::{Vec2, Vec3};
 
+use crate::app::editing::facing;
 use crate::app::theme;
 use crate::render::View;
 
@@ -47,16 +48,9 @@ impl Projection {
         egui::vec2(vector.dot(right), -vector.dot(up))
     }
 
-    /// The normal of the plane that is drawn in, where there is only air. It is upright and faces
-    /// the eye, unless the view is from nearly straight above or below.
-    fn facing(&self) -> Vec3 {
-        let ahead = self.view.axes()[2];
-        if ahead.y.abs() < 0.9 { ahead.with_y(0.0).normalize() } else { ahead }
-    }
-
-    /// The world vector in that plane that has these components along the screen's axes.
+    /// The world vector in the plane that is drawn in that has these components along the screen's axes.
     pub fn vector_from_screen(&self, flat: egui::Vec2) -> Vec3 {
-        let ([right, up, ahead], normal) = (self.view.axes(), self.facing());
+        let ([right, up, ahead], normal) = (self.view.axes(), facing(&self.view));
         let parallel = right * flat.x - up * flat.y;
         parallel - ahead * parallel.dot(normal) / ahead.dot(normal)
     }
@@ -72,7 +66,7 @@ impl Projection {
 
     /// The point that is seen at `at`, in the plane that is drawn in and that passes through `near`.
     pub fn in_the_air(&self, at: Pos2, near: Vec3) -> Vec3 {
-        self.on_plane(at, near, self.facing())
+        self.on_plane(at, near, facing(&self.view))
             .unwrap_or_else(|| self.unproject(at, self.view.depth(near)))
     }
 

@@ -21,6 +21,12 @@ node! {
         log_x: bool = false, Cosmetic;
         /// The same, upwards.
         log_y: bool = false, Cosmetic;
+        /// Gives both axes one scale, so that a circle is round.
+        equal_axes: bool = false, Cosmetic;
+        /// The value at the bottom. Unless `top` is above it, the plot fits its data.
+        bottom: f32 = 0.0, Cosmetic, undriven();
+        /// That at the top.
+        top: f32 = 0.0, Cosmetic, undriven();
     }
 }
 

@@ -17,7 +17,7 @@ node! {
         radius: f32 = 0.1, Structural, unit("m"), range(0.0, FAR);
         /// Its mass.
         mass: f32 = 1.0, Parameter, unit("kg"), at_least(1e-20);
-        /// The part of its speed into a surface that a bounce gives back.
+        /// The part of its speed into a surface that a bounce gives back. Of two bodies, the higher counts.
         elasticity: f32 = 0.5, Parameter, range(0.0, 1.0);
         /// Coulomb's coefficient.
         friction: f32 = 0.5, Parameter, range(0.0, 100.0);
@@ -45,7 +45,7 @@ node! {
         density: f32 = 500.0, Parameter, unit("kg/m³"), range(1e-9, 1e18);
         /// Its whole mass, or 0 to take that from its density.
         mass: f32 = 0.0, Parameter, unit("kg"), at_least(0.0);
-        /// The part of its speed into a surface that a bounce gives back.
+        /// The part of its speed into a surface that a bounce gives back. Of two bodies, the higher counts.
         elasticity: f32 = 0.2, Parameter, range(0.0, 1.0);
         /// Coulomb's coefficient.
         friction: f32 = 0.5, Parameter, range(0.0, 100.0);

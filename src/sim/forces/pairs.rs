@@ -147,13 +147,12 @@ impl Pairs {
                         + 4.0 * own.per_kilogram(depth))
                     .sqrt()
                 };
-                let fastest = self
-                    .solve(cpu, law, time, members.clone())
-                    .iter()
-                    .zip(members)
-                    .map(speed)
-                    .fold(0.0, f32::max);
-                (dt * f64::from(fastest / diameter) / STRIDE).ceil() as u32
+                let fields = self.solve(cpu, law, time, members.clone());
+                let fastest = fields.iter().zip(members).map(speed).fold(0.0, f32::max);
+                // In a crowd, molecules bounce off walls while others push them, which is less exact.
+                let pushes = fields.iter().map(|field| field.acceleration.length()).sum::<f32>();
+                let crowding = (pushes / fields.len().max(1) as f32 / diameter).sqrt();
+                (dt * f64::from((fastest / diameter).max(2.0 * crowding)) / STRIDE).ceil() as u32
             }
         }
     }
