@@ -16,6 +16,8 @@ PEERS = {
     "nbody": ["rebound"],
     "mesh": ["embree"],
     "boxes": ["jolt", "rapier"],
+    "sand": ["taichi"],
+    "water": ["taichi"],
 }
 
 

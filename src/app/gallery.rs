@@ -25,8 +25,9 @@ const SIZE: [u32; 2] = [176, 110];
 const MOMENT: f64 = 0.3;
 
 /// A scene is in the first section that has one of its kinds of node.
-const SECTIONS: [(&str, &[&str]); 5] = [
+const SECTIONS: [(&str, &[&str]); 6] = [
     ("Lessons", &["Lesson"]),
+    ("Sand and water", &["Sand", "Water"]),
     ("Flocks and mud", &["Flock", "Mud"]),
     ("Rigid bodies and machines", &["Ball", "RigidBody"]),
     ("Rope, cloth and soft bodies", &["Rope", "Cloth", "SoftBody"]),

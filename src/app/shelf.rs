@@ -7,7 +7,7 @@ use super::theme::{self, icon};
 use super::viewport::{Tool, Viewport};
 
 pub const WIDTH: f32 = 100.0;
-const CELL: egui::Vec2 = vec2(47.0, 39.0);
+const CELL: egui::Vec2 = vec2(47.0, 36.0);
 
 pub fn thing_icon(thing: Thing) -> &'static str {
     match thing {
@@ -20,6 +20,8 @@ pub fn thing_icon(thing: Thing) -> &'static str {
         Thing::Cloth => icon::TOWEL,
         Thing::Curtain => icon::FLAG_BANNER,
         Thing::Jelly => icon::CUBE_TRANSPARENT,
+        Thing::Sand => icon::HOURGLASS_MEDIUM,
+        Thing::Water => icon::DROP,
         Thing::Jet => icon::SHOWER,
         Thing::Drain => icon::FUNNEL,
         Thing::Wind => icon::WIND,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use crate::files::{self, Draft, FileError, Pattern};
 use crate::formats::{obj, pc2, ply};
-use crate::geometry::{Mesh, blobs};
-use crate::looks::Materials;
+use crate::geometry::Mesh;
+use crate::looks::{Materials, skin};
 use crate::scene::Scene;
 use crate::scene::kinds::Draw;
 use crate::sim::{self, Scratch, World};
@@ -171,9 +171,12 @@ fn skins<'w>(materials: &'w Materials) -> impl Iterator<Item = (&'w str, Mesh)> 
     let world = &materials.instant.world;
     world.model.groups.iter().zip(&world.groups).enumerate().filter_map(
         |(index, (model, group))| {
-            let look = Some(materials.look_of_group(index))
-                .filter(|look| look.draw == Draw::Surface && look.size > 0.0 && model.is_loose())?;
-            Some((&*model.recipe.node().name, blobs(group.points(), look.size / 2.0)))
+            let look = Some(materials.look_of_group(index)).filter(|look| {
+                look.draw == Draw::Surface
+                    && look.size > 0.0
+                    && (model.is_loose() || model.bulk.is_some())
+            })?;
+            Some((&*model.recipe.node().name, skin(group, &look, look.size)))
         },
     )
 }

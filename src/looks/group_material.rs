@@ -2,10 +2,11 @@
 
 use glam::{DAffine3, DVec3, Vec3, Vec4};
 
+use super::occlusion::occlusion;
 use super::{GAMMA, Materials, linear};
 use crate::geometry::Shape;
 use crate::scene::kinds::{Draw, Look, Over, Stop};
-use crate::sim::{Group, Origin};
+use crate::sim::{Group, Origin, Random};
 
 /// The size of a gradient's lookup table. Each particle takes the nearest entry.
 const GRADIENT_SAMPLES: usize = 256;
@@ -21,6 +22,8 @@ pub struct GroupMaterial<'a> {
     gradient: Vec<(Vec4, f32)>,
     /// The tint of each row of a Particles node. Empty for other groups.
     tints: Vec<Vec4>,
+    /// For each particle, if the look asks for it.
+    occlusions: Vec<f32>,
     obstacles: Vec<(&'a Shape, DAffine3, DAffine3)>,
     time: f64,
     /// Whether the look leaves the size to the particles that have a radius.
@@ -63,8 +66,21 @@ impl<'a> Materials<'a> {
             let stop = Stop::blend(&stops, index as f32 / (GRADIENT_SAMPLES - 1) as f32);
             (linear(stop.colour).extend(stop.opacity), stop.size)
         };
+        let follows_radius = look.size == Look::default().size && look.draw != Draw::Surface;
+        let radii =
+            (0..group.len()).filter(|_| follows_radius).map(|index| group.matter.radius.get(index));
+        let width = (look.occlusion > 0.0).then(|| {
+            radii
+                .reduce(f32::max)
+                .filter(|&radius| radius > 0.0)
+                .map_or(look.size, |radius| 2.0 * radius)
+        });
         GroupMaterial {
-            follows_radius: look.size == Look::default().size && look.draw != Draw::Surface,
+            follows_radius,
+            occlusions: width
+                .filter(|&width| width > 0.0)
+                .map(|width| occlusion(group, width))
+                .unwrap_or_default(),
             look,
             materials,
             group,
@@ -98,6 +114,15 @@ impl GroupMaterial<'_> {
             [(along.clamp(0.0, 1.0) * (self.gradient.len() - 1) as f32 + 0.5) as usize];
         let radius = if self.follows_radius { group.matter.radius.get(index) } else { 0.0 };
         let size = if radius > 0.0 { size * 2.0 * radius / look.size } else { size };
+        let mut tint = tint;
+        if look.mottle > 0.0 {
+            // The darker ones are also a little warmer.
+            let shade = look.mottle * Random::of(&[group.births[index], 2]).unit() as f32;
+            tint *= Vec4::ONE - Vec4::new(0.85, 0.93, 1.0, 0.0) * shade;
+        }
+        if let Some(hidden) = self.occlusions.get(index) {
+            tint *= Vec3::splat(1.0 - look.occlusion * hidden).extend(1.0);
+        }
         let cycles = life.max(0.0) * look.repeats;
         MaterialSample {
             tint: self.tints.get(group.births[index] as usize).map_or(tint, |own| tint * own),

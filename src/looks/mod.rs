@@ -5,14 +5,17 @@
 //! run. All else comes from the world.
 
 mod group_material;
+mod occlusion;
+mod skin;
 
 use glam::{Vec3, vec3};
 
 pub use group_material::{GroupMaterial, MaterialSample};
+pub use skin::skin;
 
 use crate::scene::kinds::{Colour, Draw, Look, Plane};
 use crate::scene::{Node, NodeId, Scene, Socket};
-use crate::sim::{Form, Signals};
+use crate::sim::{Bulk, Form, Signals};
 use crate::timeline::Instant;
 
 /// The exponent that approximates sRGB. Colours are written in sRGB, and lighting is done in linear
@@ -35,6 +38,20 @@ pub fn linear(colour: Colour) -> Vec3 {
 /// A default look with this colour and opacity, for a node that has none wired to it.
 pub fn plain(colour: Vec3, opacity: f32) -> Look {
     Look { colour: Colour(colour), opacity, ..Look::default() }
+}
+
+/// The look of a liquid. A surface whose size is left at its default is fitted to the drops.
+fn liquid(wired: Option<Look>, spacing: f32) -> Look {
+    let look = wired.unwrap_or_else(|| Look {
+        draw: Draw::Surface,
+        refraction: 1.33,
+        clarity: 16.0 * spacing,
+        shine: 1.0,
+        gloss: 300.0,
+        ..plain(vec3(0.35, 0.68, 0.88), 1.0)
+    });
+    let is_fitted = look.draw == Draw::Surface && look.size == Look::default().size;
+    Look { size: if is_fitted { 1.4 * spacing } else { look.size }, ..look }
 }
 
 /// Looks up the materials (Look nodes) of a scene at one instant, with their signals evaluated.
@@ -94,26 +111,35 @@ impl<'a> Materials<'a> {
     pub fn look_of_group(&self, group: usize) -> Look {
         let (world, model) = (&self.instant.world, &self.instant.world.model);
         let form = world.groups[group].topology.as_ref().map(|topology| topology.form);
-        self.look(model.groups[group].recipe.node().id).unwrap_or_else(|| {
-            match (form, model.mud_of(group)) {
-                (Some(Form::Rope), _) => plain(vec3(0.85, 0.7, 0.45), 1.0),
-                (Some(Form::Cloth), _) => plain(vec3(0.86, 0.33, 0.3), 1.0),
-                (Some(Form::Soft | Form::Solid), _) => plain(vec3(0.45, 0.8, 0.5), 1.0),
-                (None, Some(mud)) => Look {
-                    draw: Draw::Surface,
-                    size: 1.2 * mud.radius,
-                    ..plain(vec3(0.5, 0.35, 0.22), 1.0)
-                },
-                _ if model.groups[group].is_rigid() => {
-                    let colour =
-                        RIGID_COLOURS[world.groups[group].serial as usize % RIGID_COLOURS.len()];
-                    Look { shine: 0.4, ..plain(colour, 1.0) }
-                }
-                _ if model.is_flocking(group) => {
-                    Look { draw: Draw::Birds, size: 0.25, ..plain(vec3(0.9, 0.92, 0.96), 1.0) }
-                }
-                _ => plain(vec3(0.4, 0.72, 1.0), 1.0),
+        let (wired, bulk) =
+            (self.look(model.groups[group].recipe.node().id), &model.groups[group].bulk);
+        if let Some(Bulk::Water(water)) = bulk {
+            return liquid(wired, water.base.spacing);
+        }
+        wired.unwrap_or_else(|| match (form, model.mud_of(group)) {
+            _ if bulk.is_some() => Look {
+                shine: 0.0,
+                mottle: 0.4,
+                occlusion: 0.7,
+                ..plain(vec3(0.93, 0.78, 0.52), 1.0)
+            },
+            (Some(Form::Rope), _) => plain(vec3(0.85, 0.7, 0.45), 1.0),
+            (Some(Form::Cloth), _) => plain(vec3(0.86, 0.33, 0.3), 1.0),
+            (Some(Form::Soft | Form::Solid), _) => plain(vec3(0.45, 0.8, 0.5), 1.0),
+            (None, Some(mud)) => Look {
+                draw: Draw::Surface,
+                size: 1.2 * mud.radius,
+                ..plain(vec3(0.5, 0.35, 0.22), 1.0)
+            },
+            _ if model.groups[group].is_rigid() => {
+                let colour =
+                    RIGID_COLOURS[world.groups[group].serial as usize % RIGID_COLOURS.len()];
+                Look { shine: 0.4, ..plain(colour, 1.0) }
             }
+            _ if model.is_flocking(group) => {
+                Look { draw: Draw::Birds, size: 0.25, ..plain(vec3(0.9, 0.92, 0.96), 1.0) }
+            }
+            _ => plain(vec3(0.4, 0.72, 1.0), 1.0),
         })
     }
 }

@@ -12,8 +12,8 @@ use super::surface::{Surface, edges};
 use super::{View, particles, ties};
 use crate::assets::{self, SequenceFrame};
 use crate::files::FileError;
-use crate::geometry::{Mesh, Shape, blobs, tube};
-use crate::looks::{GroupMaterial, Materials, linear, plain};
+use crate::geometry::{Mesh, Shape, tube};
+use crate::looks::{GroupMaterial, Materials, linear, plain, skin};
 use crate::scene::kinds::{Body, Colour, Draw, Look, Sequence, Source};
 use crate::scene::{Node, NodeId, Scene};
 use crate::sim::{Collider, Form, Group, Origin, Place, Role};
@@ -369,7 +369,12 @@ impl DrawList {
         }
         if self.shown.particles && look.draw == Draw::Surface {
             let width = if look.size > 0.0 { look.size } else { self.dot_width() };
-            self.add_soft(blobs(group.points(), width / 2.0), Vec::new(), look);
+            self.add_soft(skin(group, look, width), Vec::new(), look);
+            if let Some(surface) =
+                self.surfaces.last_mut().filter(|_| self.shown.faces && look.opacity > 0.0)
+            {
+                surface.liquid = (look.refraction > 1.0).then_some([look.refraction, look.clarity]);
+            }
         }
     }
 

@@ -12,6 +12,7 @@ use super::View;
 use super::backlog::Backlog;
 use super::batch::{Batch, Primitive};
 use super::draw_list::{DOT_SHARE, DrawList};
+use super::framebuffer::Framebuffer;
 use super::instances::{BatchInstances, Columns, SurfaceInstances};
 use super::lights::ShaderLight;
 use super::material::Material;
@@ -169,7 +170,7 @@ impl Pass<'_> {
 
     pub fn draw_surfaces(
         &self,
-        SurfaceInstances { first, mesh, columns }: &SurfaceInstances,
+        surfaces @ SurfaceInstances { first, .. }: &SurfaceInstances,
         cull: Cull,
     ) {
         let mut variant = self.variant(Shader::Surface, &first.material);
@@ -189,14 +190,60 @@ impl Pass<'_> {
             grid_spacing = libm::exp10f(libm::log10f(half * 0.45).floor()),
             background = four(self.draw_list.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0))),
         );
-        use_mesh(&program, mesh, ["pose_x", "pose_y", "pose_z", "own_colour"], columns);
         let cull = match (cull, first.is_mirrored()) {
             (Cull::Front, true) => Cull::Back,
             (Cull::Back, true) => Cull::Front,
             _ => cull,
         };
-        let (states, count) =
-            (RenderStates { cull, ..states(&first.material) }, columns[0].instance_count());
+        self.draw_instances(&program, surfaces, RenderStates { cull, ..states(&first.material) });
+    }
+
+    /// Copies the colours and the depths of a framebuffer. Its depths then come forward to the back of a
+    /// liquid.
+    pub fn draw_backdrop(&self, from: &Framebuffer, liquid: &SurfaceInstances) {
+        let copy = self.programs.get(Variant::plain(Shader::Backdrop));
+        copy.use_texture("picture", &from.colour);
+        copy.use_depth_texture("solid_depths", &from.depth);
+        let states = RenderStates { depth_test: DepthTest::Always, ..RenderStates::default() };
+        self.triangles.draw(&copy, states, self.viewport, 1);
+        let unlit = Self { lighting: None, ..*self };
+        let program = unlit.prepare(Variant::plain(Shader::Surface), &liquid.first.material);
+        let states = RenderStates {
+            write_mask: WriteMask::DEPTH,
+            cull: Cull::Front,
+            ..RenderStates::default()
+        };
+        self.draw_instances(&program, liquid, states);
+    }
+
+    /// Draws the front of a liquid, over its `backdrop`.
+    pub fn draw_liquid(&self, liquid: &SurfaceInstances, backdrop: &Framebuffer) {
+        let (material, [refraction, clarity]) =
+            (&liquid.first.material, liquid.first.liquid.unwrap_or([1.0; 2]));
+        let program = self.prepare(self.variant(Shader::Liquid, material), material);
+        program.use_texture("picture", &backdrop.colour);
+        program.use_depth_texture("solid_depths", &backdrop.depth);
+        uniforms!(program;
+            refraction = refraction,
+            clarity = clarity,
+            depth_range = three_d::Vec2::from(self.view.depths()),
+            background = four(self.draw_list.background.unwrap_or_default().extend(1.0)),
+        );
+        self.draw_instances(
+            &program,
+            liquid,
+            RenderStates { cull: Cull::Back, ..RenderStates::default() },
+        );
+    }
+
+    fn draw_instances(
+        &self,
+        program: &Program,
+        SurfaceInstances { mesh, columns, .. }: &SurfaceInstances,
+        states: RenderStates,
+    ) {
+        let count = columns[0].instance_count();
+        use_mesh(program, mesh, ["pose_x", "pose_y", "pose_z", "own_colour"], columns);
         program.draw_elements_instanced(states, self.viewport, &mesh.corners, count);
         self.backlog.add_call(u64::from(mesh.corners.triangle_count()) * u64::from(count));
     }

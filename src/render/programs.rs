@@ -19,6 +19,8 @@ pub enum Shader {
     Sprite,
     Ribbon,
     Scenery,
+    Liquid,
+    Backdrop,
     Copy,
 }
 
@@ -69,6 +71,8 @@ impl Variant {
             Shader::Point | Shader::Halo | Shader::Sprite => include_str!("shaders/sprite.glsl"),
             Shader::Ribbon => include_str!("shaders/ribbon.glsl"),
             Shader::Scenery => include_str!("shaders/scenery.glsl"),
+            Shader::Liquid => include_str!("shaders/liquid.glsl"),
+            Shader::Backdrop => include_str!("shaders/backdrop.glsl"),
             Shader::Copy => include_str!("shaders/copy.glsl"),
         };
         let flags = [
@@ -126,7 +130,8 @@ mod tests {
     fn every_shader_compiles_with_each_feature_and_with_all() {
         use Shader::*;
         let headless = Headless::new().unwrap();
-        for shader in [Surface, Ball, Model, Point, Halo, Sprite, Ribbon, Scenery] {
+        for shader in [Surface, Ball, Model, Point, Halo, Sprite, Ribbon, Scenery, Liquid, Backdrop]
+        {
             let plain = Variant::plain(shader);
             let lit = Variant { lit: true, lights: 1, ..plain };
             let cutout = Variant { textured: true, cutout: true, ..lit };

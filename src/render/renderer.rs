@@ -1,4 +1,4 @@
-//! Renders a draw list: the shadow map, then opaque geometry, then translucent geometry.
+//! Renders a draw list: the shadow map, then opaque geometry, then liquids and translucent geometry.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -85,7 +85,7 @@ impl Renderer {
         }
 
         let (mut meshes, backlog) = (meshes.iter(), Backlog::new(gl));
-        let [solid, transparent] = in_drawing_order(draw_list, &mut meshes);
+        let [solid, liquids, transparent] = in_drawing_order(draw_list, &mut meshes);
         let [still, moving] = scenery.sort(draw_list, size, &solid);
         let [moving, transparent] =
             [moving, transparent].map(|own| SurfaceInstances::of(gl, &backlog, &own));
@@ -117,6 +117,13 @@ impl Renderer {
             // front faces after.
             draw_transparent(Cull::Front);
         });
+        for liquid in liquids.chunks(1).flat_map(|own| SurfaceInstances::of(gl, &backlog, own)) {
+            let backdrop = Framebuffer::new(gl, size);
+            draw_into(&backdrop.target(), ClearState::none(), || {
+                pass.draw_backdrop(framebuffer, &liquid)
+            });
+            draw_into(&target, ClearState::none(), || pass.draw_liquid(&liquid, &backdrop));
+        }
         for run in blended.chunk_by(|a, b| a.batch.is_soft() == b.batch.is_soft()) {
             let draw = || {
                 run.iter().for_each(|instances| pass.draw_batch(instances));
@@ -255,20 +262,22 @@ fn draw_solid(pass: &Pass, all: &[SurfaceInstances]) {
     }
 }
 
-/// The opaque surfaces, and the translucent ones from back to front. Each takes the next mesh.
+/// The opaque surfaces, the liquids, and the translucent surfaces from back to front. Each takes the next mesh.
 fn in_drawing_order<'a>(
     draw_list: &'a DrawList,
     meshes: impl Iterator<Item = &'a Arc<GpuMesh>>,
-) -> [Vec<Placed<'a>>; 2] {
+) -> [Vec<Placed<'a>>; 3] {
     let surfaces =
         draw_list.surfaces.iter().zip(meshes).filter(|(_, mesh)| mesh.corners.count() > 0);
+    let (liquids, surfaces): (Vec<_>, Vec<_>) =
+        surfaces.partition(|(surface, _)| surface.liquid.is_some());
     let (solid, mut transparent): (Vec<_>, Vec<_>) =
-        surfaces.partition(|(surface, _)| surface.material.is_opaque());
+        surfaces.into_iter().partition(|(surface, _)| surface.material.is_opaque());
     let depth = |surface: &Surface| {
         surface.middle().map_or(f32::INFINITY, |middle| draw_list.view.depth(middle))
     };
     transparent.sort_by(|a, b| depth(b.0).total_cmp(&depth(a.0)));
-    [solid, transparent]
+    [solid, liquids, transparent]
 }
 
 fn geometry_of(primitive: &Primitive) -> Option<&Geometry> {

@@ -22,6 +22,8 @@ pub struct Surface {
     /// For a ground plane: its centre and half its side, in metres. It is drawn with a grid, and
     /// fades towards its edge.
     pub ground: Option<(Vec3, f32)>,
+    /// For a clear liquid: its index of refraction, and its clarity in metres.
+    pub liquid: Option<[f32; 2]>,
     /// For a round body, whose turning would not show: its middle. Every other octant about that is
     /// darker.
     pub chequered: Option<Vec3>,
@@ -29,7 +31,7 @@ pub struct Surface {
 
 impl Surface {
     pub fn new(geometry: Geometry, pose: Mat4, material: Material) -> Self {
-        Self { geometry, pose, material, open: false, ground: None, chequered: None }
+        Self { geometry, pose, material, open: false, ground: None, liquid: None, chequered: None }
     }
 
     /// Round shapes have many triangles, so all of one proportion share a mesh.

@@ -24,8 +24,8 @@ pub use integrate::{Divergence, Remedy, stable_step};
 pub use math::{Cpu, Random};
 pub use measure::{Probes, Sample, Stats, free_body, measure, read_each, read_probe};
 pub use model::{
-    Collider, Curve, Form, GroupModel, MeshFiles, Meshes, Model, Origin, Place, Problem, Role,
-    Schedule, Signals, TieKind, build_shape,
+    Bulk, Collider, Curve, Form, GroupModel, MeshFiles, Meshes, Model, Origin, Place, Problem,
+    Role, Schedule, Signals, TieKind, build_shape,
 };
 pub use posing::pose_grip;
 pub use state::{Group, Particle, Rigid, World};

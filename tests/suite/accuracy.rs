@@ -1,5 +1,6 @@
 //! Writes the table of the manual's page "How right is it".
 
+use crate::matter_problems::*;
 use crate::problems::*;
 use crate::rigid_problems::*;
 
@@ -23,6 +24,7 @@ fn rows() -> Vec<(&'static str, &'static str, Answer)> {
     let (sun, earth) = ((1.989e30, 0.0), (5.972e24, 1.496e11));
     let ([bar_period, bar_swing], [atwood, axle]) =
         (hinged_bar("", 1.0, 60.0, 15.0), pulley("", 4.0));
+    let (fronts, flows) = (dam_break(1.0, 16.0), discharge("", 0.02));
     vec![
         (
             "The tip's drop, for a clamped rope of 1 m and 32 links, with wL³/EI = 3",
@@ -106,6 +108,28 @@ fn rows() -> Vec<(&'static str, &'static str, Answer)> {
             "N",
             hammock("", 7.0, 16),
         ),
+        ("The depth of still water, 16 drops deep", "m", still_water("", 1.0, 16.0).0),
+        ("The period of a tank of 1 m and 32 drops, half as deep", "s", slosh("", 1.0, 32.0).0),
+        (
+            "The draught of a raft of 600 kg/m³ that is 4 drops thick",
+            "drops",
+            draught("", 0.05, 600.0),
+        ),
+        (
+            "A broken dam's front at t·√(2g/a) = 1.22, for 16 drops across its width a. *Measured* by Martin and Moyce",
+            "a",
+            fronts[0],
+        ),
+        ("The same at 2.00", "a", fronts[1]),
+        ("The same at 2.55", "a", fronts[2]),
+        ("The same at 3.35", "a", fronts[3]),
+        ("The same at 4.03", "a", fronts[4]),
+        (
+            "The run-out of a column of sand, as high as it is wide. *Fitted* by Lube and others",
+            "radii",
+            collapse("", 0.2, "").1,
+        ),
+        ("Grains of 2 cm through a hole of 12 cm. *Fitted* by Beverloo", "1/s", flows[0]),
     ]
 }
 

@@ -38,6 +38,9 @@ fn the_thread_count_and_the_instruction_set_change_nothing() {
         "trampoline",
         "water-wheel",
         "chain-reaction",
+        "dam-break",
+        "hourglass",
+        "honey",
     ] {
         let run = |options| folder.json(&format!("run {scene} --seconds 0.35 {options}"));
         let [one, three, scalar] = ["--threads 1", "--threads 3", "--threads 2 --no-simd"].map(run);
@@ -47,7 +50,8 @@ fn the_thread_count_and_the_instruction_set_change_nothing() {
 
 #[test]
 fn a_snapshot_in_mid_impact_goes_on_to_the_same_bytes() {
-    for name in ["paddle-wheel", "tear", "wrecking-ball", "chain-reaction"] {
+    for name in ["paddle-wheel", "tear", "wrecking-ball", "chain-reaction", "sand-castle", "honey"]
+    {
         let mut unbroken = Simulation::new(&Scene::built_in(name).unwrap()).unwrap();
         let mut snapshot = unbroken.advance(30).clone();
         let hashes: Vec<_> = (0..270).map(|_| unbroken.advance(1).hash()).collect();

@@ -26,6 +26,8 @@ mod lessons;
 mod library;
 #[cfg(feature = "app")]
 mod looks;
+mod matter;
+mod matter_problems;
 mod measuring;
 mod mechanics;
 mod mud;

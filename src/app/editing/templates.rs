@@ -25,7 +25,9 @@ pub fn add(draft: &mut Draft, kind: &'static Kind, place: Vec2, bare: bool) -> N
     if is_body {
         draft.add("", &Pin { target: Some(id), ..Pin::default() });
     }
-    if matches!(kind.output, Some(Socket::Particles | Socket::Tie)) || kind == Mud::kind() {
+    if matches!(kind.output, Some(Socket::Particles | Socket::Tie))
+        || [Mud::kind(), Sand::kind(), Water::kind()].contains(&kind)
+    {
         draft.add_gravity_if_needed();
     }
     id
@@ -110,7 +112,7 @@ pub fn toggle_pin(draft: &mut Draft, point: Identity, world: &World) {
     list(draft, pin, births.into_iter().chain([point.birth]));
 }
 
-/// Adds the particles and bounds that a new flock or mud needs, or the floor that a rigid body
+/// Adds the particles and bounds that a new flock, mud, sand or water needs, or the floor that a rigid body
 /// needs. Suits mud to the particles that there are, and aims a tie at the last body and a new probe
 /// at the last node that makes particles.
 fn add_companions(draft: &mut Draft, node: &mut Node) {
@@ -146,7 +148,7 @@ fn add_companions(draft: &mut Draft, node: &mut Node) {
             };
             draft.add("", &fill);
         }
-    } else if node.is::<Mud>() && last.is_none() {
+    } else if (node.is::<Mud>() || node.is::<Sand>() || node.is::<Water>()) && last.is_none() {
         let shape = Some(draft.add("", &Sphere { centre: Vec3::Y, ..Sphere::default() }));
         draft.add("", &Fill { shape, ..Fill::default() });
         add_floor(draft);

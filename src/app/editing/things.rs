@@ -22,6 +22,8 @@ pub enum Thing {
     Curtain,
     Jelly,
     Jet,
+    Sand,
+    Water,
     Drain,
     Wind,
     Light,
@@ -60,11 +62,11 @@ impl Setting {
 }
 
 impl Thing {
-    pub const ALL: [Self; 16] = {
+    pub const ALL: [Self; 18] = {
         use Thing::*;
         [
-            Floor, Wall, Ramp, Post, Ball, Box, Cloth, Curtain, Jelly, Jet, Drain, Wind, Light,
-            Camera, Ruler, Angle,
+            Floor, Wall, Ramp, Post, Ball, Box, Cloth, Curtain, Jelly, Jet, Sand, Water, Drain,
+            Wind, Light, Camera, Ruler, Angle,
         ]
     };
 
@@ -81,6 +83,8 @@ impl Thing {
             Self::Curtain => "A cloth that hangs from two hooks. Click, or drag from end to end.",
             Self::Jelly => "A soft cube. Click, or drag out its size.",
             Self::Jet => "A jet of particles. Click, or drag to aim it.",
+            Self::Sand => "A column of sand. Click, or drag out its size.",
+            Self::Water => "Water, in a tub if it is on the ground. Click, or drag out its size.",
             Self::Drain => "Takes away the particles that meet it. Click, or drag out its size.",
             Self::Wind => "A wind everywhere. Click, or drag the way that it blows.",
             Self::Light => {
@@ -97,7 +101,7 @@ impl Thing {
     /// Whether a drag for it runs in an upright plane. The others run along the ground.
     pub fn is_drawn_upright(self) -> bool {
         use Thing::*;
-        matches!(self, Post | Ball | Box | Jelly | Jet | Drain | Light)
+        matches!(self, Post | Ball | Box | Jelly | Jet | Sand | Water | Drain | Light)
     }
 
     /// Whether it is laid from one spot to another, as a tie is.
@@ -132,6 +136,8 @@ impl Thing {
             Self::Curtain => site.curtain(draft),
             Self::Jelly => site.jelly(draft),
             Self::Jet => site.jet(draft),
+            Self::Sand => site.sand(draft),
+            Self::Water => site.water(draft),
             Self::Drain => {
                 let shape = Sphere { centre: Vec3::ZERO, radius: site.length(0.25) };
                 let (shape, frame) = placed(draft, "drain", &shape, at.point, Quat::IDENTITY);
@@ -174,7 +180,14 @@ impl Thing {
         };
         if matches!(
             self,
-            Self::Ball | Self::Box | Self::Cloth | Self::Curtain | Self::Jelly | Self::Jet
+            Self::Ball
+                | Self::Box
+                | Self::Cloth
+                | Self::Curtain
+                | Self::Jelly
+                | Self::Jet
+                | Self::Sand
+                | Self::Water
         ) {
             draft.add_gravity_if_needed();
         }
@@ -341,6 +354,60 @@ impl Site<'_> {
         let (centre, mass) =
             (tidy(self.resting(0.52 * size)), tidy_number(200.0 * size * size * size));
         draft.add("jelly", &SoftBody { shape, centre, size, mass, resolution: 6, ..solid() })
+    }
+
+    /// A fill of an upright cylinder, whose base is this far above the spot.
+    fn column(
+        &self,
+        draft: &mut Draft,
+        name: &str,
+        shape: Cylinder,
+        lift: f32,
+        spacing: f32,
+    ) -> NodeId {
+        let centre = self.at.point + Vec3::Y * (lift + shape.height / 2.0);
+        let (shape, frame) = placed(draft, name, &shape, centre, Quat::IDENTITY);
+        draft.add(name, &Fill { shape, frame, spacing, elasticity: 0.4, ..Fill::default() })
+    }
+
+    fn sand(&self, draft: &mut Draft) -> NodeId {
+        let radius = self.length(0.4);
+        let (shape, spacing) =
+            (Cylinder { centre: Vec3::ZERO, radius, height: 2.0 * radius }, radius / 8.0);
+        let lift = if self.is_on_ground() { 0.0 } else { 0.1 * self.unit };
+        let grains = self.column(draft, "grains", shape, lift, spacing);
+        draft.add("", &Sand { targets: [grains].into(), grain: spacing / 2.0, ..Sand::default() });
+        grains
+    }
+
+    /// Anywhere but on the ground it is a splash, to fall on what is there.
+    fn water(&self, draft: &mut Draft) -> NodeId {
+        let (is_tub, centre) = (self.is_on_ground(), Vec3::ZERO);
+        let radius = self.length(if is_tub { 0.7 } else { 0.25 });
+        let spacing = tidy_number(radius / if is_tub { 10.0 } else { 5.0 });
+        if is_tub {
+            let tub = Cup {
+                centre,
+                radius: radius + spacing / 2.0,
+                height: 12.0 * spacing,
+                wall: spacing / 2.0,
+            };
+            let middle = self.at.point + Vec3::Y * tub.height / 2.0;
+            let (shape, frame) = placed(draft, "tub", &tub, middle, Quat::IDENTITY);
+            let look =
+                Some(draft.add("glass", &Look { opacity: 0.12, shine: 0.8, ..Look::default() }));
+            draft.add("tub", &Obstacle { shape, frame, look, ..Obstacle::default() });
+        }
+        let (layers, lift) = if is_tub { (8.0, spacing / 2.0) } else { (10.0, 0.1 * self.unit) };
+        let drops = self.column(
+            draft,
+            "drops",
+            Cylinder { centre, radius, height: layers * spacing },
+            lift,
+            spacing,
+        );
+        draft.add("", &Water { targets: [drops].into(), spacing, ..Water::default() });
+        drops
     }
 
     fn jet(&self, draft: &mut Draft) -> NodeId {

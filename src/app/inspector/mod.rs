@@ -141,7 +141,14 @@ fn header_ui(ui: &mut Ui, node: &Node, session: &mut Session) {
             RichText::new(format!("It was laid {} m long", theme::figure(state.laid))).small(),
         );
     } else if let Some(group) = group {
-        let solver = if model.is_constrained(group) {
+        let solver = if world.groups[group].bulk.is_some() {
+            let substeps = model.settings.step / f64::from(world.groups[group].substep);
+            if substeps.is_finite() {
+                format!("{substeps:.0} substeps")
+            } else {
+                "substeps of their own".into()
+            }
+        } else if model.is_constrained(group) {
             "constraints".into()
         } else if model.runs_as_mud(group) {
             "forces, with Symplectic as mud needs".into()

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use glam::{DMat3, DQuat, DVec3, EulerRot, Quat, Vec3, dvec3};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{mean, time};
 use crate::geometry::{Aabb, Bvh};
@@ -182,8 +182,5 @@ pub fn run(cpu: Cpu) -> Result<Value> {
         ("heap_height", mean(now[HEAP].iter().map(|block| block.centre.y)), 0.8..=1.3),
         ("heap_speed", median(speeds), 0.0..=0.05),
     ];
-    let mut result = times.summary();
-    figures.iter().for_each(|(name, value, _)| result[name] = json!(value));
-    result["meets_limit"] = json!(figures.iter().all(|(_, value, limits)| limits.contains(value)));
-    Ok(result)
+    Ok(times.judged(&figures))
 }

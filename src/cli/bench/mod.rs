@@ -5,12 +5,14 @@ mod boxes;
 mod cloth;
 mod crowds;
 mod fountain;
+mod matter;
 mod mesh;
 mod nbody;
 mod nodes;
 mod scaling;
 mod scenes;
 
+use std::ops::RangeInclusive;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -45,6 +47,10 @@ enum Workload {
     Mesh,
     /// 1,000 rigid boxes that fall in a heap, stand in stacks and slide
     Boxes,
+    /// A column of 32,480 grains that collapses
+    Sand,
+    /// A dam of 32,768 drops that breaks
+    Water,
     /// Four built-in scenes with 100,000 particles each, and all of them against the clock
     Scenes,
     /// What statistics, history and the hand-over add to cloth, mud and flock
@@ -92,6 +98,8 @@ impl Bench {
                 Workload::Nbody => nbody::run(cpu),
                 Workload::Mesh => mesh::run(cpu),
                 Workload::Boxes => boxes::run(cpu),
+                Workload::Sand => matter::run_sand(cpu),
+                Workload::Water => matter::run_water(cpu),
                 Workload::Scenes => scenes::run(cpu),
                 Workload::Recording => application::recording(cpu),
                 Workload::Jet => application::jet(cpu),
@@ -141,6 +149,15 @@ impl Times {
             "ms_worst": self.0.iter().copied().fold(0.0, f64::max),
             "frames": self.0.len(),
         })
+    }
+
+    /// Those, with figures of quality, and whether each is within its limits.
+    fn judged(&self, figures: &[(&str, f64, RangeInclusive<f64>)]) -> Value {
+        let mut result = self.summary();
+        figures.iter().for_each(|(name, value, _)| result[name] = json!(value));
+        result["meets_limit"] =
+            json!(figures.iter().all(|(_, value, limits)| limits.contains(value)));
+        result
     }
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use glam::vec3;
 use serde_json::{Value, json};
 
-use super::{Times, boxes, crowds, fountain, mesh, nbody, nodes, time};
+use super::{Times, boxes, crowds, fountain, matter, mesh, nbody, nodes, time};
 use crate::scene::Scene;
 use crate::scene::kinds::{Obstacle, Sphere};
 use crate::sim::Cpu;
@@ -25,7 +25,7 @@ pub const CHILD_REQUEST: &str = "MOTES_BENCH_CHILD";
 type Build = fn(usize, &Path) -> Result<Scene>;
 
 /// Each case's name, its scene, its smaller size, and the frames to time.
-const CASES: [(&str, Build, usize, usize); 7] = [
+const CASES: [(&str, Build, usize, usize); 9] = [
     ("fountain", |count, _| fountain::scene(count), fountain::COUNT / 4, 120),
     ("mud", |count, _| crowds::mud(count), crowds::MUD, 20),
     ("flock", |count, _| crowds::flock(count), crowds::BOIDS, 20),
@@ -33,6 +33,8 @@ const CASES: [(&str, Build, usize, usize); 7] = [
     ("triangles", bowl, 20_000, 90),
     ("obstacles", |count, _| pebbles(count), 100, 50),
     ("boxes", |count, _| boxes::scaled(count), 500, 120),
+    ("sand", |count, _| matter::sand(count), matter::GRAINS, 20),
+    ("water", |count, _| matter::water(count), matter::DROPS, 20),
 ];
 
 /// The smaller count of each of [`nodes::PARTS`], and the frames that it is run for.

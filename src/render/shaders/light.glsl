@@ -51,6 +51,11 @@ vec4 depth_biased(vec3 point, float metres) {
     return clip_from_world * vec4(point + towards_eye(point) * min(metres, most), 1.0);
 }
 
+// The metres ahead of the eye that a depth buffer's value stands for, between the near and the far plane.
+float linear_depth(float stored, vec2 range) {
+    return fixed_depth > 0.0 ? mix(range.x, range.y, stored) : 1.0 / mix(1.0 / range.x, 1.0 / range.y, stored);
+}
+
 uniform float repeats;
 uniform sampler2D pattern;
 

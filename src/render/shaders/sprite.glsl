@@ -43,9 +43,7 @@ uniform vec2 depth_range;
 float soft_fade() {
     if (BLEND == OPAQUE) return 1.0;
     float stored = texelFetch(solid_depths, ivec2(gl_FragCoord.xy), 0).r;
-    float solid = fixed_depth > 0.0
-        ? mix(depth_range.x, depth_range.y, stored)
-        : 1.0 / mix(1.0 / depth_range.x, 1.0 / depth_range.y, stored);
+    float solid = linear_depth(stored, depth_range);
     return smoothstep(0.0, 1.0, (solid - softness.x) / softness.y);
 }
 

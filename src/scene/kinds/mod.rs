@@ -22,6 +22,7 @@ mod crowds;
 mod forces;
 mod frame;
 mod lesson;
+mod matter;
 mod particles;
 mod plot;
 mod probe;
@@ -40,6 +41,7 @@ pub use crowds::*;
 pub use forces::*;
 pub use frame::*;
 pub use lesson::*;
+pub use matter::*;
 pub use particles::*;
 pub use plot::*;
 pub use probe::*;
@@ -59,6 +61,7 @@ pub(crate) const CATEGORIES: &[Category] = &[
     ("Particles", &[Source::kind, Fill::kind, Particles::kind]),
     ("Bodies", &[Ball::kind, RigidBody::kind, Rope::kind, Cloth::kind, SoftBody::kind]),
     ("Ties", &[Link::kind, Joint::kind, Springs::kind, Pin::kind]),
+    ("Sand and water", &[Sand::kind, Water::kind]),
     ("Crowds", &[Flock::kind, Mud::kind]),
     ("Contact", &[Obstacle::kind, Sink::kind, Bounds::kind]),
     (

@@ -101,6 +101,14 @@ node! {
         rows: u32 = 1, Cosmetic, range(1.0, 64.0), under("Cycles"), only_if(|it: Look| it.draw == Draw::Sprites);
         /// Rounds of the materials or the flipbook in a life, or repeats of the texture across a surface.
         repeats: f32 = 1.0, Cosmetic, range(0.0, 1e6), under("Cycles");
+        /// For Surface: if above 1, it is a clear liquid with this index of refraction. Water has 1.33.
+        refraction: f32 = 1.0, Cosmetic, range(1.0, 3.0), under("Surface");
+        /// How deep that liquid must be for white light to take on its colour.
+        clarity: f32 = 1.0, Cosmetic, unit("m"), range(1e-9, FAR), under("Surface");
+        /// How much darker a particle may be than the rest, at random.
+        mottle: f32 = 0.0, Cosmetic, range(0.0, 1.0), under("Surface");
+        /// How much darker a particle is for the others around it.
+        occlusion: f32 = 0.0, Cosmetic, range(0.0, 1.0), under("Surface");
         /// Shades each triangle of a body flat.
         faceted: bool = false, Cosmetic, under("Surface");
         /// If above 0, a cloth or a soft body turns yellow and then red as it nears this strain.

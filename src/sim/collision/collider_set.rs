@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use glam::{DMat3, DQuat};
+use glam::{DAffine3, DMat3, DQuat};
 use smallvec::SmallVec;
 
 use super::broad_phase::{HalfSpace, Proxy, Room};
@@ -144,7 +144,7 @@ pub struct ColliderSet {
     trees: [ColliderTree; 2],
     /// The spin of each frame that was at rest when the static tree was built.
     static_frames: Vec<Option<DQuat>>,
-    /// For each collider, if the scene has rigid bodies: its shape as they meet it, after the
+    /// For each collider, if the scene has rigid bodies, sand or water: its shape as they meet it, after the
     /// stretch that its frame gives it.
     shapes: Vec<Option<(DMat3, Arc<RigidShape>)>>,
     /// If the scene has flocks: each rigid body's shape and motion, and a tree of their bounds.
@@ -178,7 +178,7 @@ impl ColliderSet {
             );
         }
         self.trees[1].rebuild(poses, true, &mut self.motions);
-        if poses.model.rigid_count > 0 {
+        if poses.model.rigid_count > 0 || poses.model.has_bulk {
             self.update_shapes(poses);
         }
         (self.model, self.time) = (poses.model.clone(), poses.time);
@@ -223,6 +223,11 @@ impl ColliderSet {
     /// A collider's shape as rigid bodies meet it.
     pub fn rigid_shape(&self, collider: usize) -> Option<&Arc<RigidShape>> {
         Some(&self.shapes.get(collider)?.as_ref()?.1)
+    }
+
+    /// See [`Motion::velocity_field`].
+    pub fn velocity_field(&self, collider: usize, elapsed: f64) -> DAffine3 {
+        self.motions[collider].velocity_field(elapsed)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -25,7 +25,7 @@ pub use continuous::Outcome;
 pub use events::{Event, Load, Report};
 pub use motion::Motion;
 pub use narrow_phase::{FrozenObstacle, PointSurface};
-pub use neighbours::{NeighbourSearch, PairKernel};
+pub use neighbours::{Candidates, FAR, NeighbourSearch, PADDING, PairKernel, octets};
 pub use proximity::Proximity;
 pub use shape_cast::CastTarget;
 pub use surfaces::{SurfaceSearch, Surfaces};

@@ -16,8 +16,8 @@ const BATCH: usize = 512;
 
 /// The sorted columns end in this many particles that are out of anything's reach. They let a row be
 /// read in whole vectors, and make up an odd number of candidates.
-const PADDING: usize = 2 * LANES;
-const FAR: f32 = 1e18;
+pub const PADDING: usize = 2 * LANES;
+pub const FAR: f32 = 1e18;
 
 /// Positions on three axes, and then velocities.
 pub type StateColumns<'a> = [&'a [f32]; 6];
@@ -54,9 +54,67 @@ pub struct NeighbourSearch {
 
 /// The rows of cells around eight particles, and the ranks in them that may be in range.
 #[derive(Default)]
-struct Candidates {
+pub struct Candidates {
     rows: Vec<Range<usize>>,
     near: Vec<u32>,
+}
+
+/// Cuts `ranks` into runs of up to eight that lie in one row of the grid.
+#[inline(always)]
+pub fn octets(grid: &Grid, mut ranks: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let start = ranks.next()?;
+        ranks.start = grid.row_end(start).min(start + LANES).min(ranks.end);
+        Some(start..ranks.start)
+    })
+}
+
+impl Candidates {
+    /// The ranks from `least` on that may be within `radius` of an octet, followed by eight of the
+    /// padding. `sorted` has the padded positions in order of rank.
+    #[inline(always)]
+    pub fn find<S: Simd>(
+        &mut self,
+        simd: S,
+        (grid, sorted): (&Grid, [&[f32]; 3]),
+        octet: Range<usize>,
+        radius: f32,
+        least: usize,
+    ) -> &[u32] {
+        let (Self { rows, near }, [x, y, z]) = (self, sorted);
+        let own = Lanes3::load(simd, &sorted, octet.start);
+        let is_own = Mask::from_bitmask(simd, first_lanes(octet.len()));
+        let real = Lanes3::choose(is_own, own, Lanes3::splat(simd, own.lane(0)));
+        let low = each_axis!(real => S::f32s::splat(simd, real.reduce_min()));
+        let high = each_axis!(real => S::f32s::splat(simd, real.reduce_max()));
+        // A little more, since distances are rounded.
+        let reach = radius * radius * 1.001;
+
+        rows.clear();
+        grid.around(octet, |row| rows.push(row.start.max(least)..row.end));
+        near.resize(near.len().max(rows.iter().map(Range::len).sum::<usize>() + PADDING), 0);
+        let (mut count, neighbours) = (0, &mut near[..]);
+        let (columns, width) = (Xyz { x, y: &y[..x.len()], z: &z[..x.len()] }, S::f32s::LEN);
+        for row in &*rows {
+            let mut at = row.start;
+            while at < row.end {
+                let other =
+                    each_axis!(columns => S::f32s::from_slice(simd, &columns[at..at + width]));
+                #[expect(
+                    clippy::disallowed_methods,
+                    reason = "NaN is never near, and a zero is squared"
+                )]
+                let beyond = each_axis!(other, low, high => other - other.max(low).min(high));
+                let squared = beyond.x * beyond.x + beyond.y * beyond.y + beyond.z * beyond.z;
+                let ranks = S::u32s::from_fn(simd, |lane| lane as u32) + at as u32;
+                let is_near = squared.simd_le(reach) & ranks.simd_lt(row.end as u32);
+                ranks.compress(is_near).store_slice(&mut neighbours[count..count + width]);
+                (count, at) = (count + is_near.to_bitmask().count_ones() as usize, at + width);
+            }
+        }
+        neighbours[count..count + LANES].fill((x.len() - 1) as u32);
+        &neighbours[..count + LANES]
+    }
 }
 
 impl NeighbourSearch {
@@ -134,55 +192,24 @@ fn sum_batch<S: Simd, const N: usize>(
     simd: S,
     grid: &Grid,
     [x, y, z, u, v, w]: StateColumns,
-    mut ranks: Range<usize>,
+    ranks: Range<usize>,
     kernel: &impl PairKernel<N>,
-    Candidates { rows, near }: &mut Candidates,
+    candidates: &mut Candidates,
     results: &mut [[f32; 4]],
 ) {
     // Slices of one known length need one check of their bounds.
     let all = x.len();
     let sorted @ [x, y, z, u, v, w] = [x, &y[..all], &z[..all], &u[..all], &v[..all], &w[..all]];
     let first = ranks.start;
-    // A little more, since distances are rounded.
-    let reach = kernel.radius() * kernel.radius() * 1.001;
-    while !ranks.is_empty() {
-        let octet = ranks.start..grid.row_end(ranks.start).min(ranks.start + LANES).min(ranks.end);
+    for octet in octets(grid, ranks) {
         let own = [
             Lanes3::load(simd, &[x, y, z], octet.start),
             Lanes3::load(simd, &[u, v, w], octet.start),
         ];
-        let is_own = Mask::from_bitmask(simd, first_lanes(octet.len()));
-        let real = Lanes3::choose(is_own, own[0], Lanes3::splat(simd, own[0].lane(0)));
-        let low = each_axis!(real => S::f32s::splat(simd, real.reduce_min()));
-        let high = each_axis!(real => S::f32s::splat(simd, real.reduce_max()));
-
-        rows.clear();
-        grid.around(octet.clone(), |row| rows.push(row));
-        near.resize(near.len().max(rows.iter().map(Range::len).sum::<usize>() + PADDING), 0);
-        let (mut count, neighbours, columns) = (0, &mut near[..], Xyz { x, y, z });
-        let width = S::f32s::LEN;
-        for row in &*rows {
-            let mut at = row.start;
-            while at < row.end {
-                let other =
-                    each_axis!(columns => S::f32s::from_slice(simd, &columns[at..at + width]));
-                #[expect(
-                    clippy::disallowed_methods,
-                    reason = "NaN is never near, and a zero is squared"
-                )]
-                let beyond = each_axis!(other, low, high => other - other.max(low).min(high));
-                let squared = beyond.x * beyond.x + beyond.y * beyond.y + beyond.z * beyond.z;
-                let ranks = S::u32s::from_fn(simd, |lane| lane as u32) + at as u32;
-                let is_near = squared.simd_le(reach) & ranks.simd_lt(row.end as u32);
-                ranks.compress(is_near).store_slice(&mut neighbours[count..count + width]);
-                (count, at) = (count + is_near.to_bitmask().count_ones() as usize, at + width);
-            }
-        }
-        neighbours[count] = (all - 1) as u32;
-
-        let pairs = neighbours[..=count].as_chunks().0;
+        let near = candidates.find(simd, (grid, [x, y, z]), octet.clone(), kernel.radius(), 0);
+        let pairs = near[..=near.len() - LANES].as_chunks().0;
         let seen = [own[0], kernel.own_velocity(own[1])];
-        let sums = if width >= 2 * LANES {
+        let sums = if S::f32s::LEN >= 2 * LANES {
             sum_together(kernel, seen, sorted, pairs)
         } else {
             sum_in_turn(kernel, seen, sorted, pairs)
@@ -195,7 +222,6 @@ fn sum_batch<S: Simd, const N: usize>(
                 results[octet.start - first..][..octet.len()].copy_from_slice(&sums[..octet.len()])
             }
         }
-        ranks.start = octet.end;
     }
 }
 

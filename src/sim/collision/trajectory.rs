@@ -85,6 +85,7 @@ pub struct SweptParticle {
     /// A bounce no faster than this many m/s does not happen, even on a path with no acceleration.
     pub rest_speed: f64,
     pub absorbable: bool,
+    pub meets_obstacles: bool,
     /// The node of an obstacle that is crushing it, and so passes through it.
     pub crusher: Option<NodeId>,
 }
@@ -108,6 +109,7 @@ impl SweptParticle {
             friction,
             rest_speed: 0.0,
             absorbable: true,
+            meets_obstacles: true,
             crusher: None,
         }
     }
@@ -116,8 +118,10 @@ impl SweptParticle {
     pub(super) fn can_meet(&self, collider: &Collider) -> bool {
         collider.carrier != Some((self.group, self.birth))
             && self.crusher != Some(collider.node)
-            && (matches!(collider.role, Role::Obstacle(_))
-                || self.absorbable && collider.targets.includes(self.group))
+            && match collider.role {
+                Role::Obstacle(_) => self.meets_obstacles,
+                Role::Sink(_) => self.absorbable && collider.targets.includes(self.group),
+            }
     }
 }
 

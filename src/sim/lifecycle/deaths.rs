@@ -10,7 +10,7 @@ use crate::sim::context::Context;
 
 use crate::sim::math::{CHUNK, first_n, parallel_for_each, refill};
 use crate::sim::model::{BoundsModel, Model, Origin};
-use crate::sim::state::{Group, energy_of, initial_group};
+use crate::sim::state::{BulkState, Group, energy_of, initial_group};
 
 /// Of two fates that one particle meets in a step, the first in this order counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,7 +100,7 @@ impl Deaths {
             self.find_fates(context, index, group, absorbed);
         }
         if !matches!(model.origin, Origin::Source(..)) {
-            self.put_back(context, &model.origin, group);
+            self.put_back(context, index, group);
         }
         let count = |wanted| self.fates.iter().filter(|(_, fate, _)| *fate == wanted).count();
         self.respawns = count(Fate::Respawned);
@@ -159,7 +159,8 @@ impl Deaths {
     }
 
     /// With no source to emit new ones, particles respawn in their places in their node.
-    fn put_back(&mut self, context: &Context, origin: &Origin, group: &mut Group) {
+    fn put_back(&mut self, context: &Context, number: usize, group: &mut Group) {
+        let origin = &context.model.groups[number].origin;
         if !self.fates.iter().any(|(_, fate, _)| *fate == Fate::Respawned) {
             return;
         }
@@ -176,10 +177,14 @@ impl Deaths {
             (
                 context.model.clone(),
                 pose,
-                initial_group(context.poses(), origin, group.born as usize),
+                initial_group(context.poses(), &context.model.groups[number], group.born as usize),
             )
         });
         group.rigid.clone_from(&initial.rigid);
+        if let Some(state) = &mut group.bulk {
+            let respawned = self.fates.iter().filter(|own| own.1 == Fate::Respawned);
+            respawned.for_each(|own| Arc::make_mut(&mut state.ranks)[own.0] = BulkState::NEW);
+        }
         let mut slice = group.as_mut_slice();
         for (at, ..) in self.fates.extract_if(.., |(_, fate, _)| *fate == Fate::Respawned) {
             let birth = slice.births[at] as usize;

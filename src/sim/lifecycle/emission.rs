@@ -216,6 +216,8 @@ impl<'a> Emitter<'a> {
             lifetime: vary(source.lifetime, source.lifetime_spread),
             ..source.matter()
         };
+        let bulk = &poses.model.groups[self.group].bulk;
+        let matter = bulk.as_ref().map_or(matter, |bulk| bulk.matter(matter, number));
         let tilt = [random.unit(), random.unit()];
         let sample = match source.region {
             Region::Volume if shape.has_volume() => shape.sample_volume(&mut || random.unit()),

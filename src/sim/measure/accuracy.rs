@@ -3,7 +3,7 @@
 
 use crate::sim::math::MAX_SUBSTEPS;
 use crate::sim::model::{Form, Problem};
-use crate::sim::state::World;
+use crate::sim::state::{Group, World};
 
 /// A cloth may stretch this much further than it should, as a mean strain, before it is reported.
 const EXCESS_STRAIN: f32 = 0.01;
@@ -13,6 +13,11 @@ const EXCESS_ENERGY: f32 = 0.03;
 
 /// A rigid body may stay this far inside another, as a fraction of half its thickness.
 const EXCESS_SINK: f32 = 0.1;
+
+/// Sand and water may be squeezed this many times as far as they are meant to be, and this fraction of
+/// their particles may find no room.
+const EXCESS_SQUEEZE: f32 = 2.0;
+const TURNED_AWAY: f64 = 0.02;
 
 /// A stiffness may fall to this fraction of the true one.
 const LEAST_STIFFNESS: f32 = 0.97;
@@ -47,6 +52,9 @@ impl World {
                 "it has stayed over {}% of its thickness inside what it touches. If it has room, {cure}",
                 50.0 * EXCESS_SINK
             ));
+        }
+        if group.bulk.is_some() {
+            return self.bulk_inaccuracy(group);
         }
         let material = self.material(index)?;
         let topology = group
@@ -94,6 +102,25 @@ impl World {
             _ => return None,
         };
         Some(format!("{fault}: {}", self.cure(substep)))
+    }
+
+    fn bulk_inaccuracy(&self, group: &Group) -> Option<String> {
+        let (state, strain) = (group.bulk.as_ref()?, group.excess_strain[1]);
+        if state.is_cut_short {
+            Some("it needs more substeps than the limit, so it is softer or thinner than it should be: shorten the scene's `step`, or make it coarser".into())
+        } else if strain > EXCESS_SQUEEZE {
+            let cure = self.cure(f64::from(group.substep / strain.sqrt()));
+            Some(format!(
+                "it has been squeezed {strain:.1} times as far as it should be. If it has room, {cure}"
+            ))
+        } else if state.turned_away as f64 > TURNED_AWAY * group.born as f64 {
+            Some(format!(
+                "there was no room for {} of its {} particles, and they were left out: make fewer, or make its shape wider or its speed higher",
+                state.turned_away, group.born
+            ))
+        } else {
+            None
+        }
     }
 
     /// How to get substeps of this many seconds.

@@ -28,7 +28,7 @@ pub struct Stats {
     /// Joules in gravity, which is zero at the origin, and in the forces between pairs, which are zero
     /// far apart.
     pub gravitational: f64,
-    /// Joules in springs, rope, cloth, soft bodies and mud.
+    /// Joules in springs, rope, cloth, soft bodies, mud, sand and water.
     pub elastic: f64,
     /// Joules of motion and of gravity that sources have brought in, since the start of the
     /// pre-roll.
@@ -139,7 +139,8 @@ pub fn measure(world: &World, cpu: Cpu) -> Stats {
             stats.kinetic += group.rotational_energy();
             stats.angular_momentum = (DVec3::from(stats.angular_momentum) + spin).into();
         }
-        stats.elastic += body_energy(world, index);
+        stats.elastic += body_energy(world, index)
+            + group.bulk.as_ref().map_or(0.0, |state| f64::from(state.energy));
     }
     stats.elastic += spring_energy(world) + link_energy(world) + mud_energy(world, cpu);
     stats.gravitational += pair_energy(world, cpu);

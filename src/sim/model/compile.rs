@@ -46,6 +46,15 @@ impl Model {
         // Each pass needs what the ones before it found.
         model.pass(ordered.iter().copied(), |model, node| model.add_place(node, &signals));
         model.pass(scene.nodes().iter(), |model, node| model.add_group(node, &signals));
+        // Sand or water with no targets comes after that which names its own.
+        for takes_all in [false, true] {
+            let is_due = |node: &&Arc<Node>| {
+                node.values.first().is_some_and(|targets| targets.wired().is_empty() == takes_all)
+            };
+            model.pass(scene.nodes().iter().filter(is_due), |model, node| {
+                model.add_bulk(node, &signals)
+            });
+        }
         model.pass(scene.nodes().iter(), |model, node| model.add_influence(node, &signals));
         model.add_coulomb_force();
         model.birth_order = ordered.iter().filter_map(|node| model.group_of(node.id)).collect();
@@ -155,7 +164,7 @@ impl Model {
         origin.check_pose()?;
         self.body_points = points;
         self.group_indices.insert(node.id, self.groups.len());
-        self.groups.push(GroupModel { recipe: self.recipe(node), origin });
+        self.groups.push(GroupModel { recipe: self.recipe(node), origin, bulk: None });
         Ok(())
     }
 
@@ -181,6 +190,7 @@ impl Model {
             self.bounds.push(&self.targets(&targets), BoundsModel { place, action });
         } else if let Some(Springs { from, to, links, .. }) = node.read() {
             let ends = [self.wired_group(from)?, self.wired_group(to.or(from))?];
+            ends.into_iter().try_for_each(|group| self.check_tieable(group))?;
             for link in links.iter() {
                 self.check_point(ends[0], link.a).and(self.check_point(ends[1], link.b))?;
             }
@@ -214,6 +224,7 @@ impl Model {
             .or_else(|| signals.drive(node).map(TieKind::Joint))
         {
             let tie = self.tie(self.recipe(node), kind)?;
+            tie.groups().into_iter().flatten().try_for_each(|group| self.check_tieable(group))?;
             self.ties.push(&tie.groups().into_iter().flatten().collect(), tie);
         } else if let Some(attraction) = signals.drive::<Attraction>(node) {
             self.add_pair_force(
@@ -244,7 +255,7 @@ impl Model {
 
     fn add_pair_force(&mut self, targets: Targets, law: PairLaw) {
         let mut groups = targets.among(self.groups.len());
-        groups.retain(|&group| !self.groups[group].is_deformable());
+        groups.retain(|&group| self.groups[group].is_loose() || self.groups[group].is_rigid());
         self.pair_forces.push(&groups.iter().copied().collect(), (law, groups));
     }
 

@@ -23,8 +23,14 @@ pub fn find_couplings(model: &Model) -> (Vec<Coupling>, Vec<usize>, Vec<bool>) {
         free.iter().for_each(|&&group| sets.union(*free[0], group));
     }
     model.ties.iter().for_each(|tie| sets.union(tie.a, tie.b.unwrap_or(tie.a)));
+    let is_bulk = |group: usize| model.groups[group].bulk.is_some();
+    let bulk = Vec::from_iter((0..count).filter(|&group| is_bulk(group)));
+    bulk.iter().for_each(|&group| sets.union(bulk[0], group));
     let constrained = spread(&mut sets, &|group| {
-        hangs[group] || model.groups[group].is_rigid() || model.ties.on(group).next().is_some()
+        hangs[group]
+            || is_bulk(group)
+            || model.groups[group].is_rigid()
+            || model.ties.on(group).next().is_some()
     });
 
     let (mut couplings, mut indices) = (Vec::new(), vec![0; count]);

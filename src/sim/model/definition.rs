@@ -41,6 +41,8 @@ pub struct Model {
     pub(super) body_points: usize,
     /// How many of them are balls or rigid bodies.
     pub rigid_count: usize,
+    /// Whether any is sand or water.
+    pub has_bulk: bool,
     pub springs: Targeted<SpringsModel>,
     pub colliders: Vec<Collider>,
     /// The indices of the colliders that are sinks.
@@ -65,8 +67,8 @@ pub struct Model {
     pub hit_triggers: Vec<bool>,
 }
 
-/// Groups that springs, ties, attraction or mud join for the whole run. All its particles have one
-/// solver.
+/// Groups that springs, ties, attraction or mud join for the whole run, or all the sand and water.
+/// All its particles have one solver.
 #[derive(Debug)]
 pub struct Coupling {
     /// In rising order.

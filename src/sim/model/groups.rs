@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 
+use super::bulk::Bulk;
 use super::shapes::Place;
 use super::signal::Driven;
 use super::topology::Topology;
@@ -14,8 +15,8 @@ use crate::scene::kinds::{
 };
 use crate::scene::{Class, Node, Rows};
 
-/// The nodes that the initial state of a group or a pin is built from: its own, then its shapes
-/// and its frame. An edit rebuilds that state only if it changes their structural fields.
+/// The nodes that the initial state of a group or a pin is built from: its own, then its shapes,
+/// its frame, and its sand or water. An edit rebuilds that state only if it changes their structural fields.
 #[derive(Debug)]
 pub struct Recipe(pub(super) Vec<Arc<Node>>);
 
@@ -108,6 +109,8 @@ impl Origin {
 pub struct GroupModel {
     pub recipe: Recipe,
     pub origin: Origin,
+    /// If its particles are sand or water.
+    pub bulk: Option<Bulk>,
 }
 
 impl GroupModel {
@@ -121,9 +124,10 @@ impl GroupModel {
         matches!(self.origin, Origin::Ball(_) | Origin::Rigid(..))
     }
 
-    /// Whether its particles are no part of a body of any kind.
+    /// Whether its particles are no part of a body of any kind, nor of sand or water.
     pub fn is_loose(&self) -> bool {
         matches!(self.origin, Origin::Source(..) | Origin::Fill(..) | Origin::List(_))
+            && self.bulk.is_none()
     }
 
     /// Whether it is a soft body that is filled with material.

@@ -1,5 +1,6 @@
 //! Compiles a scene and its meshes into a [`Model`]: all that a step reads and never changes.
 
+mod bulk;
 mod cloth;
 mod colouring;
 mod compile;
@@ -26,6 +27,7 @@ mod tie_checks;
 mod ties;
 mod topology;
 
+pub use bulk::Bulk;
 pub use colouring::{Batch, Constraint, SlotIndices};
 pub use curve::Curve;
 pub use definition::{Coupling, Model, Problem};

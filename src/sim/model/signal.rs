@@ -14,7 +14,7 @@ use crate::scene::{Declared, Dialect, Formula, Node, NodeId, Record, Scene, Valu
 use crate::sim::math::{MAX_SIGNAL_COST, wander};
 
 /// A node's fields, some of which may change with time.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Driven<T> {
     /// Driven fields have their defaults here.
     pub base: T,

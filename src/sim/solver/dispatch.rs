@@ -17,6 +17,7 @@ fn is_rigid(context: &Context, island: &Island) -> bool {
     let is_attracted = |&body: &usize| context.model.pair_forces.on(body).next().is_some();
     island.groups.is_empty()
         && island.visitors.is_empty()
+        && island.bulk.is_empty()
         && !island.bodies.iter().any(is_attracted)
 }
 

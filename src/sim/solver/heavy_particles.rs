@@ -182,19 +182,35 @@ pub fn substeps_to_carry(
     (groups, bodies): (&[Group], &[usize]),
     cloth: &SolverPart,
 ) -> u32 {
-    let Some((topology, _)) = &cloth.body else { return 0 };
-    let weight_on_point = |(group, index): (usize, usize)| {
+    let load = |(group, index): (usize, usize)| {
         let (matter, gravity) =
             (&groups[group].matter, context.fields[group].gravity.length().max(9.81));
-        matter.mass.get(index) * gravity
-            / (1.0 + matter.radius.get(index).min(topology.span / 8.0) / topology.link)
+        (matter.mass.get(index) * gravity, matter.radius.get(index))
     };
     let particles = parts[parts.partition_point(|part| part.subset.is_empty())..]
         .iter()
         .filter(|_| context.model.catches(cloth.group))
         .flat_map(|part| part.subset.iter().map(move |&index| (part.group, index)));
-    let weight: f32 =
-        particles.chain(bodies.iter().map(|&body| (body, 0))).map(weight_on_point).sum();
+    substeps_to_bear(
+        context,
+        groups,
+        cloth,
+        particles.chain(bodies.iter().map(|&body| (body, 0))).map(load),
+    )
+}
+
+/// The same for these `loads`, each a weight in newtons and the radius of what has it.
+pub fn substeps_to_bear(
+    context: &Context,
+    groups: &[Group],
+    cloth: &SolverPart,
+    loads: impl Iterator<Item = (f32, f32)>,
+) -> u32 {
+    let Some((topology, _)) = &cloth.body else { return 0 };
+    let on_point = |(weight, radius): (f32, f32)| {
+        weight / (1.0 + radius.min(topology.span / 8.0) / topology.link)
+    };
+    let weight: f32 = loads.map(on_point).sum();
     let point_mass = groups[cloth.group].matter.mass.get(cloth.count / 2);
     (context.dt as f32 * (weight / (point_mass * MAX_DENT * topology.link)).sqrt()).ceil() as u32
 }

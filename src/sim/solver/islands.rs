@@ -3,8 +3,8 @@
 //!
 //! Springs, ties, attraction and mud couple groups for the whole run. Contact joins more for one
 //! step: colliding bodies whose swept bounds overlap, a cloth and the heavy particles that may land
-//! on it, and a rigid body or a solid and all that it may meet. A lone group of free particles
-//! is in no island.
+//! on it, a rigid body or a solid and all that it may meet, and sand and water and the bodies near
+//! them. A lone group of free particles is in no island.
 
 use super::reach::{Reach, Visit, swept_bounds};
 use crate::geometry::{Aabb, Bvh};
@@ -18,6 +18,8 @@ pub struct Island {
     /// Its groups of particles, and those of its rigid bodies, in rising order.
     pub groups: Vec<usize>,
     pub bodies: Vec<usize>,
+    /// Its groups of sand and water, which are not among the others.
+    pub bulk: Vec<usize>,
     /// Whether it runs on constraints, which it does if any of its groups asks to.
     pub is_constrained: bool,
     /// The free particles that join it, in order: each once, and the heavy ones once for every face
@@ -30,6 +32,7 @@ impl Island {
     fn clear(&mut self) {
         self.groups.clear();
         self.bodies.clear();
+        self.bulk.clear();
         self.visitors.clear();
         self.heavy.clear();
         self.is_constrained = false;
@@ -75,6 +78,7 @@ impl Islands {
         self.find_heavy_particles(context, groups);
         refill(&mut self.visits, self.heavy.iter().map(|near| (near.particle, near.cloth)));
         self.reach.join(context, groups, &mut self.sets, &mut self.visits);
+        self.join_bulk(context, groups);
         self.visits.retain(|&(particle, _)| !is_held(context, particle));
         self.visits.sort_unstable();
         for pair in self.visits.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
@@ -99,6 +103,7 @@ impl Islands {
             island.is_constrained |= model.is_constrained(group);
             match model.groups[group].is_rigid() {
                 true => island.bodies.extend(state.rigid().map(|_| group)),
+                false if state.bulk.is_some() => island.bulk.push(group),
                 false => island.groups.push(group),
             }
         }
@@ -121,10 +126,9 @@ impl Islands {
 
     /// Drops all but one group and the groups of its island.
     pub fn keep_only(&mut self, group: usize) {
-        let own = self
-            .all()
-            .iter()
-            .position(|island| island.groups.contains(&group) || island.bodies.contains(&group));
+        let own = self.all().iter().position(|island| {
+            [&island.groups, &island.bodies, &island.bulk].iter().any(|own| own.contains(&group))
+        });
         if let Some(own) = own {
             self.list.swap(0, own);
             self.list[0].heavy.clear();
@@ -144,6 +148,25 @@ impl Islands {
             self.tree.rebuild(&mut self.boxes);
             for (group, bounds) in &self.boxes {
                 self.tree.overlapping(bounds, |other| self.sets.union(*group, other));
+            }
+        }
+    }
+
+    fn join_bulk(&mut self, context: &Context, groups: &[Group]) {
+        let model = &context.model;
+        let is_body =
+            |&group: &usize| groups[group].bulk.is_none() && !model.groups[group].is_loose();
+        let bodies = (0..groups.len()).filter(is_body).filter(|&group| model.is_constrained(group));
+        let bulk =
+            (0..groups.len()).filter(|&own| groups[own].bulk.is_some() && groups[own].len() > 0);
+        for own in bulk.take_while(|_| bodies.clone().next().is_some()) {
+            let width = 2.0 * groups[own].matter.radius.get(0);
+            let bounds = swept_bounds(context, own, &groups[own]).grown((4.0 * width).into());
+            for body in bodies.clone() {
+                let radius = groups[body].rigid().map_or(0.0, |rigid| rigid.form.radius);
+                if swept_bounds(context, body, &groups[body]).grown(radius).overlaps(&bounds) {
+                    self.sets.union(own, body);
+                }
             }
         }
     }

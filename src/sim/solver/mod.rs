@@ -1,6 +1,7 @@
 //! Everything that is coupled: the islands of a step, the constraint solver for rope, cloth, soft
 //! and rigid bodies, and the passes that resolve what is still crossing at the end of the step.
 
+mod bulk;
 mod columns;
 mod constraints;
 mod contact_constraint;

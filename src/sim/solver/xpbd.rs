@@ -4,6 +4,7 @@
 
 use glam::{DVec3, Vec3};
 
+use super::bulk::BulkSolver;
 use super::columns::{SolverColumns, SolverPart};
 use super::crowds::Crowds;
 use super::faces::FaceContacts;
@@ -52,6 +53,7 @@ pub struct Xpbd {
     volumes: VolumeContacts,
     ties: Vec<PointTie>,
     crowds: Crowds,
+    bulk: BulkSolver,
     formulas: FormulaForces,
     /// The length of a substep, in seconds.
     h: f32,
@@ -91,6 +93,9 @@ impl Xpbd {
             ))
             .max(formulas::substep_count(context, &self.parts, groups))
             .max(rigid.begin_step(context, &island.bodies, groups));
+        let (bodies, members) = (island.bodies.len(), (&island.bulk[..], groups));
+        let count =
+            self.bulk.begin_step(context, members, (&self.parts, &rigid.bodies[..bodies]), count);
         rigid.set_substeps(context, count);
         self.h = (context.dt / f64::from(count)) as f32;
         self.columns.gather(context, &self.parts, groups, self.h);
@@ -112,6 +117,7 @@ impl Xpbd {
         let is_alone = matches!(&self.parts[..], [only] if only.is(Form::Cloth) && !context.model.collides(only.group) && context.model.springs.on(only.group).next().is_none())
             && context.colliders.is_empty()
             && !has_bodies
+            && self.bulk.is_empty()
             && self.ties.is_empty()
             && formulas::driven(context, &self.parts).next().is_none();
         // Only explicit stretching needs the precision that frequent rebasing gives.
@@ -141,6 +147,7 @@ impl Xpbd {
             );
             self.formulas.apply(context, members, &mut self.columns, span[0]);
             self.crowds.knead(context, &self.parts, &mut self.columns, count);
+            self.bulk.substep(context, substep, &mut self.columns, &mut rigid.bodies[..bodies]);
             self.find_contacts(context, groups, substep, span);
             self.network.begin_substep(&self.columns);
             self.predict_and_project(context, owes_velocities(substep));
@@ -155,6 +162,7 @@ impl Xpbd {
                 &mut movers,
                 span[0],
             );
+            self.bulk.mark_bodies(&mut rigid.bodies[..bodies]);
             rigid.kick(h);
             self.network.solve(context, &mut self.columns, rigid, span);
             self.volumes.project(
@@ -209,6 +217,7 @@ impl Xpbd {
         reports: &mut [Report],
     ) {
         self.network.write_ties(ties, context.dt);
+        self.bulk.write_back(context, groups, reports);
         for (number, part) in self.parts.iter().enumerate().filter(|own| own.1.is(Form::Solid)) {
             self.volumes.remember(number, &mut groups[part.group], self.h);
         }

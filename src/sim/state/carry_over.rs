@@ -50,7 +50,7 @@ impl World {
         for (group, kept) in model.groups.iter().zip(&kept) {
             let state = kept.cloned().unwrap_or_else(|| {
                 let room = (model.settings.particle_limit as usize).saturating_sub(alive);
-                let state = initial_group(self.poses(), &group.origin, room);
+                let state = initial_group(self.poses(), group, room);
                 alive += state.len();
                 state
             });

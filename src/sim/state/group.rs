@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 use smallvec::SmallVec;
 
+use super::bulk::BulkState;
 use super::column::{Attribute, Column, Compact, copied, copy_column};
 use super::rigid::Rigid;
 use crate::scene::NodeId;
@@ -94,11 +95,14 @@ pub struct Group {
     pub rigid: Option<Rigid>,
     /// For a solid, in order of their samples. The next step's solver starts from them.
     pub skin_touches: Option<Column<SkinTouch>>,
-    /// The last substep that a body or mud took, in seconds.
+    /// If it is sand or water.
+    pub bulk: Option<BulkState>,
+    /// The last substep that a body, mud, sand or water took, in seconds.
     pub substep: f32,
     /// For a body that is stiffer than its substeps can follow: the mean strain beyond what its
     /// material allows, smoothed over time, and the greatest that this has been since the last
     /// edit. For a rigid body it is how far it has sunk into others, as a fraction of its thickness.
+    /// For sand and water it is [`BulkState::strain`].
     pub excess_strain: [f32; 2],
     /// For a stiff cloth: the most energy that has been kinked into it since the last edit, as a
     /// fraction of its own.
@@ -201,7 +205,12 @@ impl Group {
 
     /// Roughly what it costs to move, counted in free particles.
     pub fn cost(&self) -> usize {
-        self.len() * if self.topology.is_some() || self.rigid.is_some() { 64 } else { 1 }
+        self.len()
+            * if self.topology.is_some() || self.rigid.is_some() || self.bulk.is_some() {
+                64
+            } else {
+                1
+            }
     }
 
     pub fn position(&self, index: usize) -> Vec3 {
@@ -305,6 +314,9 @@ impl Group {
                 .extend(newborns.iter().map(|new| new.position[axis]));
             Arc::make_mut(&mut self.velocities[axis]).extend(newborns.iter().map(velocity));
         }
+        if let Some(state) = &mut self.bulk {
+            Arc::make_mut(&mut state.ranks).resize(count + newborns.len(), BulkState::NEW);
+        }
         Arc::make_mut(&mut self.births).extend(newborns.iter().map(|new| new.birth));
         Arc::make_mut(&mut self.born_at).extend(newborns.iter().map(|new| new.born_at));
         for (index, attribute) in self.matter.all_mut().into_iter().enumerate() {
@@ -339,7 +351,8 @@ impl Group {
         let columns = numbers.map(|column| column as &mut dyn Compact);
         let is_large = self.births.len() > CHUNK;
         let columns = columns.chain([&mut self.births as _, &mut self.born_at as _]);
-        let columns: SmallVec<[_; 20]> = columns.collect();
+        let ranks = self.bulk.iter_mut().map(|state| &mut state.ranks as _);
+        let columns: SmallVec<[_; 20]> = columns.chain(ranks).collect();
         parallel_for_each(is_large, columns.into_iter(), |column| column.compact(dead));
     }
 
@@ -358,8 +371,11 @@ impl Group {
         }
         let Self { positions, velocities, residues, births, born_at, matter, .. } = self.clone();
         let touches = self.rigid.take().map(|rigid| rigid.touches);
-        let skin_touches = self.skin_touches.take();
+        let (skin_touches, bulk) = (self.skin_touches.take(), self.bulk.take());
         *self = Self { positions, velocities, residues, births, born_at, matter, ..other.clone() };
+        if let Some(shared) = &mut self.bulk {
+            shared.unshare(bulk);
+        }
         if let Some(shared) = &mut self.skin_touches {
             *shared = copied(skin_touches, shared);
         }
@@ -388,6 +404,11 @@ impl Group {
             self.topology.iter().map(|topology| (Arc::as_ptr(topology).addr(), topology.bytes()));
         let touches = self.rigid.iter().map(|rigid| block(&rigid.touches));
         let touches = touches.chain(self.skin_touches.iter().map(block));
+        let bulk = self
+            .bulk
+            .iter()
+            .flat_map(|own| [block(&own.ranks), block(&own.shears), block(&own.ends)]);
+        let touches = touches.chain(bulk);
         numbers.chain([block(&self.births), block(&self.born_at)]).chain(topology).chain(touches)
     }
 }

@@ -32,6 +32,7 @@ impl World {
                     .to_le_bytes(),
             );
             group.rigid.iter().for_each(|rigid| rigid.hash(&mut hasher));
+            group.bulk.iter().for_each(|state| state.hash(&mut hasher));
             for attribute in group.matter.all() {
                 match attribute {
                     Attribute::Same(value) => hasher.write(&value.to_le_bytes()),

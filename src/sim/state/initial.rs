@@ -5,18 +5,26 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 
+use super::bulk::BulkState;
 use super::group::{Group, Newborn};
 use super::poses::Poses;
 use super::rigid::Rigid;
 use crate::geometry::{Shape, rotation_and_stretch, within_cone};
 use crate::scene::kinds::{Fill, Matter, Pattern, Wire};
 use crate::sim::math::Random;
-use crate::sim::model::{Driven, Origin, Place, RigidForm, Topology, lattice_size};
+use crate::sim::model::{
+    Bulk, Driven, GroupModel, Origin, Place, RigidForm, Topology, lattice_size,
+};
 
 /// A fill has at most `room` particles.
-pub fn initial_group(poses: Poses, origin: &Origin, room: usize) -> Group {
+pub fn initial_group(
+    poses: Poses,
+    GroupModel { origin, bulk, .. }: &GroupModel,
+    room: usize,
+) -> Group {
     // Half a particle is owed, so that births fall between the moments at which they are counted.
-    let mut group = Group { owed: 0.5, ..Group::default() };
+    let mut group =
+        Group { owed: 0.5, bulk: bulk.as_ref().map(|_| BulkState::default()), ..Group::default() };
     // The rest of a body's matter follows its fields, step by step.
     let matter = Matter {
         mass: 1.0,
@@ -47,6 +55,9 @@ pub fn initial_group(poses: Poses, origin: &Origin, room: usize) -> Group {
         }
         Origin::Fill(fill, place) => {
             let mut particles = filled(poses, fill, place, room.saturating_add(1));
+            if let Some(bulk @ Bulk::Sand(_)) = bulk {
+                stir(bulk, fill.spacing, &mut particles);
+            }
             group.is_cut_short = particles.len() > room;
             particles.truncate(room);
             particles
@@ -72,7 +83,7 @@ pub fn initial_group(poses: Poses, origin: &Origin, room: usize) -> Group {
         born_at: poses.time,
         position,
         velocity,
-        matter,
+        matter: bulk.as_ref().map_or(matter, |bulk| bulk.matter(matter, birth)),
     };
     group.extend(&particles.into_iter().zip(0..).map(newborn).collect::<Vec<_>>());
     group.born = group.len() as u64;
@@ -96,6 +107,15 @@ fn deformable(
         *point = pose.transform_point3(row.position.into()).as_vec3();
     }
     Some((topology, points))
+}
+
+/// Moves each grain at random within its cell. In a perfect lattice they would stand as pillars.
+fn stir(sand: &Bulk, spacing: f32, grains: &mut [(Vec3, Vec3, Matter)]) {
+    for (birth, (position, _, matter)) in (0..).zip(grains) {
+        let (radius, mut random) = (sand.matter(*matter, birth).radius, Random::of(&[birth, 1]));
+        let room = (spacing / 2.0 - radius).clamp(0.01 * radius, 0.25 * radius);
+        *position += Vec3::from_array([(); 3].map(|()| random.signed() as f32)) * room;
+    }
 }
 
 fn filled(

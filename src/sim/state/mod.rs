@@ -1,5 +1,6 @@
 //! All that a step changes, as plain columns, and how it carries over to an edited model.
 
+mod bulk;
 mod carry_over;
 mod column;
 mod group;
@@ -15,6 +16,7 @@ mod tie_ends;
 mod ties;
 mod world;
 
+pub use bulk::{BulkState, Shear};
 pub use column::Attribute;
 pub use group::{
     Attributes, Group, GroupSlice, GroupSliceMut, Newborn, SkinTouch, energy_of, is_bounded,

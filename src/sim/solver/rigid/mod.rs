@@ -23,7 +23,7 @@ mod tie;
 mod ties;
 mod write_back;
 
-pub use body::Body;
+pub use body::{Body, Drive};
 pub use rows::{Hold, Law};
 pub use substep::RigidSolver;
 pub use ties::law_of;

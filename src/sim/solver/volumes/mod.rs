@@ -13,5 +13,6 @@ mod probes;
 mod solid;
 
 pub use knots::Knots;
-pub use movers::Movers;
+pub use movers::{Movers, Weighted};
 pub use probes::VolumeContacts;
+pub use solid::carriers;

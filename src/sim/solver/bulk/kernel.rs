@@ -1,0 +1,80 @@
+//! The smoothing kernel of a liquid, and its law of pressure.
+//!
+//! The kernel is Wendland's (1 − q)⁴(1 + 4q), which keeps particles from pairing up. Lengths are in
+//! units of its radius, the *support*.
+
+use crate::sim::math::lanes::*;
+
+/// The support, in spacings. With less, a liquid under pressure acts as a weak jelly, and sloshes too fast.
+pub const SUPPORT: f32 = 2.2;
+
+/// Makes the kernel's sum 1 in liquid at rest.
+pub const SCALE: f32 = 3.2622;
+
+/// Beyond this compression the liquid is hard.
+const SOFT_COMPRESSION: f32 = 0.03;
+
+/// What a wall at half a spacing adds to a drop's sum, in place of the liquid that would be behind it.
+const WALL_SHARE: f32 = 0.18;
+
+/// The shape of that share. A steeper one holds the drops in a layer as a crystal does, and that layer
+/// brakes the liquid beside it.
+const WALL_FADE: f32 = 5.5;
+const WALL_CURVE: f32 = 1.5;
+
+/// The kernel at the distance `q`, without [`SCALE`].
+#[inline(always)]
+pub fn weight<S: Simd, W: Wide<S>>(q: W) -> W {
+    let rest = (-q + 1.0).at_least(0.0);
+    let squared = rest * rest;
+    squared * squared * (q * 4.0 + 1.0)
+}
+
+/// What is the same for all the drops of a step.
+#[derive(Clone, Copy, Default)]
+pub struct LiquidLaw {
+    /// In metres.
+    pub support: f32,
+    /// Bulk moduli in Pa, which are to a liquid what [`Springs`](super::springs::Springs) are to grains.
+    pub soft: f32,
+    pub hard: f32,
+    /// Forces are those of where the drops will be in this many seconds, which damps sound.
+    pub lookahead: f32,
+    /// In Pa·s: the least, which stills motion on the scale of one drop, and the most that is stable.
+    pub viscosities: [f32; 2],
+    pub has_tension: bool,
+}
+
+impl LiquidLaw {
+    /// The pressure in Pa where the kernel's sum is `density`, and the joules in each m³ there.
+    #[inline]
+    pub fn pressure(&self, density: f32) -> [f32; 2] {
+        let [all, deep] = [1.0, 1.0 + SOFT_COMPRESSION].map(|rest| (density - rest).max(0.0));
+        let [soft, extra] = [self.soft * all, (self.hard - self.soft) * deep];
+        [soft + extra, (soft * all + extra * deep) / 2.0]
+    }
+
+    /// What a flat wall adds to the sum of a drop of this radius, and how fast that falls with distance,
+    /// in 1/m. It is a fourth power outside the place of rest, and nearly straight inside.
+    #[inline]
+    pub fn wall_share(&self, radius: f32, distance: f32) -> [f32; 2] {
+        let [share, span] = resting_share(self.support, radius);
+        let nearness = (1.0 + (radius - distance.max(0.0)) / span).max(0.0);
+        let (outer, inner) = (nearness.min(1.0), (nearness - 1.0).max(0.0));
+        let slope = 4.0 * outer * outer * outer + WALL_CURVE * inner;
+        let sum = outer * outer * outer * outer + (4.0 + WALL_CURVE / 2.0 * inner) * inner;
+        [share * sum, share * slope / span]
+    }
+}
+
+/// What a wall adds to the sum of a drop that rests against it, and the metres over which that fades.
+fn resting_share(support: f32, radius: f32) -> [f32; 2] {
+    // Smaller drops have more of their kernel behind the wall.
+    let share = 0.5 - (0.5 - WALL_SHARE) * (2.0 * radius * SUPPORT / support);
+    [share, WALL_FADE * share * 2.0 * radius]
+}
+
+/// How far a drop of this radius feels a wall from, in metres.
+pub fn wall_reach(support: f32, radius: f32) -> f32 {
+    radius + resting_share(support, radius)[1]
+}
