@@ -9,8 +9,8 @@ use crate::pictures::{is_red, read_gif, red_before_blue};
 /// Left, top, width and height.
 type Area = [u32; 4];
 
-const VIEWPORT: Area = [345, 30, 620, 490];
-const CLOCK: Area = [235, 532, 95, 22];
+const VIEWPORT: Area = [405, 62, 560, 440];
+const CLOCK: Area = [235, 513, 95, 22];
 
 fn crop(screen: &RgbImage, [left, top, width, height]: Area) -> RgbImage {
     screen.view(left, top, width, height).to_image()
@@ -53,21 +53,22 @@ fn a_scene_is_wired_played_grabbed_rewound_saved_reopened_and_exported() {
         desktop.still();
     }
     // From the frame's output to the obstacle, and then 90 °/s about Y.
-    desktop.pull((154, 343), (250, 300));
+    desktop.pull((133, 328), (230, 295));
     desktop.release();
-    desktop.click((90, 343));
+    desktop.click((80, 328));
     desktop.still();
-    desktop.click((1152, 209));
+    desktop.click((1155, 179));
     desktop.enter("90");
     keep("2-wired", desktop.still());
 
     // The cloth's top edge stays between its pins while the rest swings.
     desktop.keys("space");
-    wait_for("particles", || count(&crop(&desktop.look(), VIEWPORT), is_blue) > 200);
-    desktop.pull((690, 160), (900, 100));
+    // The frame's blue arrow alone is nearly 200 pixels.
+    wait_for("particles", || count(&crop(&desktop.look(), VIEWPORT), is_blue) > 400);
+    desktop.pull((712, 142), (830, 120));
     let held = keep("3-grabbed", desktop.look());
     assert!(
-        count(&crop(&held, [870, 90, 30, 30]), is_blue) > 0,
+        count(&crop(&held, [800, 110, 30, 30]), is_blue) > 0,
         "the grip's line should reach the pointer"
     );
     desktop.release();
@@ -78,7 +79,7 @@ fn a_scene_is_wired_played_grabbed_rewound_saved_reopened_and_exported() {
     assert!(crop(&desktop.still(), VIEWPORT) != crop(&paused, VIEWPORT));
     desktop.keys("Right");
     assert!(crop(&desktop.still(), VIEWPORT) == crop(&paused, VIEWPORT));
-    desktop.pull((1200, 551), (420, 551));
+    desktop.pull((1200, 531), (420, 531));
     desktop.release();
     assert!(crop(&keep("5-scrubbed", desktop.still()), CLOCK) != crop(&paused, CLOCK));
 
@@ -102,7 +103,7 @@ fn a_scene_is_wired_played_grabbed_rewound_saved_reopened_and_exported() {
     wait_for("the scene to open again", || desktop.title() == "mine - motes");
     desktop.keys("space ctrl+e");
     keep("7-export", desktop.still());
-    desktop.click((592, 332));
+    desktop.click((607, 303));
     desktop.enter("1");
     desktop.keys("Return");
     desktop.file_dialog();
@@ -115,7 +116,7 @@ fn a_scene_is_wired_played_grabbed_rewound_saved_reopened_and_exported() {
     // A second export is cancelled, and leaves nothing.
     desktop.keys("ctrl+e");
     desktop.still();
-    desktop.click((592, 332));
+    desktop.click((607, 303));
     desktop.enter("100");
     desktop.keys("Return");
     desktop.file_dialog();
@@ -132,10 +133,10 @@ fn the_window_shows_the_nearer_box_in_either_order_and_orbits_to_the_other() {
     for order in [true, false] {
         let folder = Folder::with(&[("a.ron", &red_before_blue(order))]);
         let desktop = Desktop::open(&folder, &["a.ron"]);
-        wait_for("red in the middle", || is_red(desktop.look()[(655, 275)]));
+        wait_for("red in the middle", || is_red(desktop.look()[(685, 265)]));
         desktop.pull((450, 450), (843, 450));
         desktop.release();
-        wait_for("blue in the middle", || is_blue(desktop.look()[(655, 275)].0.map(i32::from)));
+        wait_for("blue in the middle", || is_blue(desktop.look()[(685, 265)].0.map(i32::from)));
 
         std::fs::write(folder.path("image1.jpg"), "old").unwrap();
         desktop.keys("F1");
