@@ -26,7 +26,7 @@ pub fn measure_ui(ui: &mut Ui, hit: Hit, session: &mut Session) {
         ]
     });
     for (title, purpose) in
-        [(format!("Plot `{}`", node.name), Purpose::NewPlot)].into_iter().chain(onto)
+        [(format!("Plot {}", node.name), Purpose::NewPlot)].into_iter().chain(onto)
     {
         ui.menu_button(title, |ui| {
             for (label, probe) in &probes {

@@ -27,7 +27,12 @@ impl StatusBar {
             let status = &session.player.status;
             let frame = self.frame_text(session).inspect(|&text| drop(ui.label(text)));
             if frame.is_none() || !session.world().groups.is_empty() {
-                ui.weak(format!("{} particles", theme::count(status.now.world.alive() as u64)));
+                let alive = status.now.world.alive() as u64;
+                ui.weak(format!(
+                    "{} particle{}",
+                    theme::count(alive),
+                    if alive == 1 { "" } else { "s" }
+                ));
             }
             ui.weak(format!("step {:.1} ms", status.step_time.as_secs_f64() * 1e3));
             ui.weak(format!("history {} / {} MB", status.history.0 >> 20, status.history.1 >> 20));

@@ -33,6 +33,7 @@ pub struct RigidShape {
     sectors: OnceLock<Pieces>,
     lining: OnceLock<Arc<Mesh>>,
     samples: OnceLock<Vec<DVec3>>,
+    facets: OnceLock<Vec<[DVec3; 2]>>,
 }
 
 /// A matrix as a rotation that follows a stretch. The stretch is rounded, so that it stays the same
@@ -125,7 +126,7 @@ impl RigidShape {
         if let Some((_, profile)) = profile {
             (half_thickness, is_convex) = (profile.half_thickness(), profile.is_convex());
         }
-        let (sectors, lining, samples) = Default::default();
+        let (sectors, lining, samples, facets) = Default::default();
         Self {
             half_thickness: half_thickness.max(0.0),
             shape,
@@ -137,6 +138,7 @@ impl RigidShape {
             sectors,
             lining,
             samples,
+            facets,
         }
     }
 
@@ -211,6 +213,27 @@ impl RigidShape {
         })
     }
 
+    /// Its surface in small pieces: the middle of each, and its outward normal times its area.
+    pub fn facets(&self) -> &[[DVec3; 2]] {
+        self.facets.get_or_init(|| {
+            let (mesh, most) =
+                (self.shape.tessellate(0.0), self.bounds.size().length_squared() / 200.0);
+            let outward = mesh.area_and_volume().1.signum();
+            let mut left =
+                Vec::from_iter((0..mesh.triangles.len()).map(|index| mesh.triangle(index)));
+            let mut facets = Vec::new();
+            while let Some([a, b, c]) = left.pop() {
+                let (area, [ab, bc, ca]) =
+                    ((b - a).cross(c - a) / 2.0, [a + b, b + c, c + a].map(|sum| sum / 2.0));
+                match area.length() > most {
+                    true => left.extend([[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]),
+                    false => facets.push([(a + b + c) / 3.0, area * outward]),
+                }
+            }
+            facets
+        })
+    }
+
     /// The nearest part of its surface. The distance is negative inside, if it has an inside.
     pub fn closest(&self, point: DVec3) -> Closest {
         match (&self.cells, self.mesh()) {
@@ -243,8 +266,10 @@ impl RigidShape {
 
     /// Each part of the surface that is within `reach` of the centre of a ball of this `radius`.
     pub fn nearby(&self, side: Side, point: DVec3, radius: f64, reach: f64) -> Nearby {
-        let mut found = Nearby::new();
-        let is_held = self.holds(side, point);
+        let (mut found, slop) = (Nearby::new(), 1e-6 * self.bounds.size().max_element());
+        // A concave mesh is met by its triangles from either side, which spares it a costly test.
+        let is_plain_mesh = self.cells.is_none() && self.mesh().is_some() && !self.is_convex;
+        let is_held = !is_plain_mesh && self.holds(side, point);
         if let Some((centre, cells)) = self.cells.as_ref().filter(|_| !is_held) {
             let (offset, third) = (point - centre, DVec2::new(-0.5, 0.75_f64.sqrt()));
             let out = offset.xz().normalize_or(DVec2::X);
@@ -260,6 +285,10 @@ impl RigidShape {
             }
         } else if let Some(mesh) = self.mesh().filter(|_| is_held || !self.is_convex) {
             mesh.bvh().overlapping(&Aabb::around(point, DVec3::splat(reach)), |index| {
+                if found.len() == found.inline_size() {
+                    drop_hidden(&mut found, slop);
+                    found.truncate(found.inline_size() - 1);
+                }
                 found.extend(
                     Some(on_triangle(point, &mesh.triangle(index)))
                         .filter(|on| on.distance < reach),
@@ -287,7 +316,7 @@ impl RigidShape {
         }
         found.retain(|on| on.distance < reach);
         if found.len() > 1 {
-            drop_hidden(&mut found, 1e-6 * self.bounds.size().max_element());
+            drop_hidden(&mut found, slop);
         }
         found
     }

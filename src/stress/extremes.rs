@@ -107,3 +107,15 @@ fn no_mixture_of_values_panics() {
         (0..short_or_long(30, 1000)).map(|_| (0..8).map(|_| pick(&mut random, &edits)).collect());
     assert_eq!(failures(&scene, cases.collect()), [""; 0]);
 }
+
+#[test]
+fn no_one_value_panics_among_sand_and_water() {
+    let text = r#"(version: 1, settings: (particle_limit: 40), nodes: {
+        "box": Box(centre: (0, 0.1, 0), size: (0.3, 0.2, 0.2)), "look": Look(draw: Surface, refraction: 1.3, occlusion: 0.5),
+        "drops": Fill(shape: "box", look: "look"), "water": Water(targets: ["drops"]),
+        "grains": Source(shape: "box", rate: 300, speed: 1), "sand": Sand(targets: ["grains"]),
+        "ball": Ball(position: (0.25, 0.1, 0)), "gravity": Gravity(), "plane": Plane(), "floor": Obstacle(shape: "plane"),
+    })"#;
+    let scene = Scene::from_ron(text, "a.ron").unwrap();
+    assert_eq!(failures(&scene, edits(&scene).iter().map(|edit| vec![edit]).collect()), [""; 0]);
+}

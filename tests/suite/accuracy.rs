@@ -129,7 +129,7 @@ fn rows() -> Vec<(&'static str, &'static str, Answer)> {
             "radii",
             collapse("", 0.2, "").1,
         ),
-        ("Grains of 2 cm through a hole of 12 cm. *Fitted* by Beverloo", "1/s", flows[0]),
+        ("Grains of 2 cm through a hole of 14 cm. *Fitted* by Beverloo", "1/s", flows[0]),
     ]
 }
 

@@ -153,6 +153,23 @@ fn a_surface_bridges_the_gap_between_two_balls() {
 
 #[test]
 #[ignore = "needs OpenGL"]
+fn a_liquid_shows_what_is_behind_it_and_tints_that_by_its_depth() {
+    let [shallow, deep] = [0.2, 1.6].map(|depth| {
+        let nodes = format!(
+            r#""white": Look({WHITE}), "slab": Box(centre: (0, 0, -1), size: (3, 3, 0.1)), "wall": Obstacle(shape: "slab", look: "white"),
+            "ink": Look(draw: Surface, colour: (0.5, 0.5, 1), refraction: 1.33, clarity: 2, shine: 0),
+            "block": Box(size: (1, 1, {depth})), "drops": Fill(shape: "block", look: "ink"), "water": Water(),"#
+        );
+        picture(&nodes, 0.0)[MIDDLE].0
+    });
+    assert!(
+        shallow[0] > 190 && deep[0] < shallow[0] - 50 && deep[2] > deep[0] + 50,
+        "{shallow:?} {deep:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
 fn each_blend_combines_a_red_dot_with_a_blue_one_behind_it_in_either_order() {
     let (red, blue) = ("(position: (0, 0, 1), tint: (1, 0, 0))", "(tint: (0, 0, 1))");
     for (blend, expected) in

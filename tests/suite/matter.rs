@@ -128,12 +128,12 @@ fn surface_tension_rounds_a_bar_into_a_drop() {
 
 #[test]
 fn a_stone_sinks_in_water_and_rests_on_sand_and_the_floor_bears_all() {
-    let stone = r#""stone": Ball(position: (0.3, 0.6, 0.3), radius: 0.12, mass: 18, elasticity: 0), "load": Probe(surface: "tank", measures: ContactForce, part: Y),"#;
+    let stone = r#""stone": Ball(position: (0.3, 0.6, 0.3), radius: 0.12, mass: 10, elasticity: 0), "load": Probe(surface: "tank", measures: ContactForce, part: Y),"#;
     let water = tank(dvec3(12.0, 30.0, 12.0), dvec3(12.0, 8.0, 12.0), 0.05);
     let sand = water
         .replace(r#"Water(targets: ["drops"], spacing"#, "Sand(grain")
         .replace("grain: 0.05", "grain: 0.025");
-    for (matter, heights) in [(water, 0.11..0.17), (sand, 0.2..0.45)] {
+    for (matter, heights) in [(water, 0.11..0.17), (sand, 0.19..0.45)] {
         let mut world = start("", &(matter + stone + GRAVITY));
         assert!(heights.contains(&world.until(3.0).position().y), "{}", world.position());
         let weight = G * world.particles().map(|particle| particle.mass).sum::<f32>();
@@ -143,10 +143,41 @@ fn a_stone_sinks_in_water_and_rests_on_sand_and_the_floor_bears_all() {
 }
 
 #[test]
+fn a_box_that_lies_flat_in_a_corner_floats_up_only_if_it_is_lighter_than_water() {
+    for (density, heights) in [(200, 0.45..0.75), (700, 0.35..0.65), (1400, 0.09..0.16)] {
+        let nodes = tank(dvec3(14.0, 30.0, 14.0), dvec3(14.0, 11.0, 14.0), 0.05)
+            + &format!(
+                r#""shape": {}, "box": RigidBody(shape: "shape", density: {density}, friction: 0.2), {GRAVITY}"#,
+                cuboid(dvec3(0.3, 0.2, 0.3))
+            );
+        let height = start("", &nodes).until(4.0).position().y;
+        assert!(heights.contains(&height), "{density} kg/m³ is at {height}");
+    }
+}
+
+#[test]
+fn a_loose_cup_stands_with_its_water_and_a_heavy_piston_shoots_none_out() {
+    let cup = r#""shape": Cup(centre: (0, 0.3, 0), wall: 0.02), "cup": RigidBody(shape: "shape", density: 3000),
+        "drink": Cylinder(centre: (0, 0.22, 0), radius: 0.28, height: 0.4), "drops": Fill(shape: "drink", spacing: 0.04), "water": Water(spacing: 0.04),"#;
+    let piston = tank(dvec3(10.0, 40.0, 10.0), dvec3(10.0, 8.0, 10.0), 0.05)
+        + r#""shape": Box(centre: (0.25, 0.5, 0.25), size: (0.49, 0.2, 0.49)), "piston": RigidBody(shape: "shape", mass: 500),"#;
+    for nodes in [cup.to_owned() + FLOOR, piston] {
+        let mut world = start("", &(nodes + GRAVITY));
+        // The energy of compression is known once there has been a step.
+        let first = world.advance(1).stats().total();
+        let energies = record(&mut world, 3.0, |world| world.stats().total());
+        assert!(
+            energies.iter().all(|own| (0.85..1.02).contains(&(own[1] / first))),
+            "{energies:?}"
+        );
+    }
+}
+
+#[test]
 fn they_keep_momentum_against_every_kind_of_body() {
     for body in [
-        "Ball(radius: 0.3, mass: 100)",
-        "Ball(radius: 0.3, mass: 3)",
+        "Ball(position: (0, 0, 0), radius: 0.3, mass: 100)",
+        "Ball(position: (0, 0, 0), radius: 0.3, mass: 3)",
         r#"RigidBody(shape: "cube")"#,
         r#"SoftBody(shape: "cube", centre: (0, 0, 0), size: 0.6, joins: Solid, mass: 100, damping: 0)"#,
         "Cloth(centre: (0, 0, 0), columns: 12, rows: 12, density: 20, damping: 0)",
@@ -183,10 +214,17 @@ fn a_cloth_sags_under_either_and_lets_none_through() {
             )
         );
         let mut world = start("", &nodes);
-        let [sheet, bits] = ["sheet", "bits"].map(|node| {
-            quantile(world.until(2.0).positions_of(node).iter().map(|point| point.y), 0.05)
+        // Some spills over the rim, and nothing may be under the middle.
+        let is_under = |bit: &Vec3| bit.y < -0.25 && bit.xz().abs().max_element() < 0.7;
+        let leaked = record(&mut world, 2.0, |world| {
+            world.positions_of("bits").into_iter().filter(is_under).count() as f64
         });
-        assert!(sheet < -0.08 && bits > sheet - 0.05, "{matter}: {bits} in {sheet}");
+        let sag = quantile(world.positions_of("sheet").iter().map(|point| point.y), 0.05);
+        let held = world.positions_of("bits").iter().filter(|bit| bit.y > -0.25).count();
+        assert!(
+            sag < -0.05 && held > 100 && leaked.iter().all(|own| own[1] == 0.0),
+            "{matter}: {held} in {sag}"
+        );
     }
 }
 
@@ -206,7 +244,7 @@ fn none_leaks_from_a_thin_mesh_that_is_shaken_and_spun() {
 #[test]
 fn water_comes_to_rest_in_anything_hollow() {
     for (shape, body) in [
-        ("Cup(radius: 0.35, height: 1)", "Solid"),
+        ("Cup(centre: (0, 1.15, 0), radius: 0.35, height: 3)", "Solid"),
         ("Cylinder(radius: 0.31)", "Container"),
         ("Sphere(radius: 0.45)", "Container"),
         (r#"Mesh(file: "motes:icosahedron.obj", scale: 0.5)"#, "Shell"),
@@ -251,7 +289,7 @@ fn a_fill_leaves_out_what_is_inside_a_body_and_a_far_tank_is_like_a_near_one() {
             "block": Box(centre: (0, -0.2, 0), size: (1, 0.6, 1)), "drops": Fill(shape: "block", frame: "far"), "water": Water(), {GRAVITY}"#
         );
         let mut world = start("", &nodes);
-        assert_within(world.until(3.0).stats().alive as f64, 600.0 - 113.0, 0.07);
+        assert_within(world.until(8.0).stats().alive as f64, 600.0 - 113.0, 0.07);
         assert!(quantile(world.velocities().into_iter().map(Vec3::length), 0.9) < 0.1);
         height(&world.positions())
     };

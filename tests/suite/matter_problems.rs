@@ -123,16 +123,16 @@ pub fn collapse(step: &str, radius: f64, fields: &str) -> (Simulation, Answer) {
     (world, Answer { got, exact: 1.24 * 0.8 * 2.0 })
 }
 
-/// The grains a second that leave a silo by a hole six grains wide, early and late, beside Beverloo's law.
+/// The grains a second that leave a silo by a hole seven grains wide, early and late, beside Beverloo's law.
 pub fn discharge(step: &str, width: f64) -> [Answer; 2] {
-    let exact = 0.58 * 0.6 * 6.0 / PI * libm::pow(4.5, 2.5) * (G / width).sqrt();
+    let exact = 0.58 * 0.6 * 6.0 / PI * libm::pow(5.5, 2.5) * (G / width).sqrt();
     let silo = format!(
         r#""floor shape": Tube(centre: (0, {}, 0), radius: {}, wall: {}, height: {}), "floor": Obstacle(shape: "floor shape"),
         "wall shape": Tube(centre: (0, {}, 0), radius: {}, wall: {width}, height: {}), "wall": Obstacle(shape: "wall shape"),
         "below": Plane(point: (0, {}, 0)), "drain": Sink(shape: "below"),"#,
         -0.05 * width,
         8.0 * width,
-        5.0 * width,
+        4.5 * width,
         0.1 * width,
         25.0 * width,
         8.0 * width,
@@ -146,7 +146,7 @@ pub fn discharge(step: &str, width: f64) -> [Answer; 2] {
         42.0 * width
     );
     let (mut world, third) =
-        (start(step, &(grains(width, &column, "") + &silo + GRAVITY)), 900.0 / exact);
+        (start(step, &(grains(width, &column, "") + &silo + GRAVITY)), 1200.0 / exact);
     let [a, b, c] = [1.0, 2.0, 3.0].map(|part| world.until(part * third).stats());
     [[a, b], [b, c]].map(|[from, to]| Answer {
         got: (to.absorbed - from.absorbed) as f64 / (to.time - from.time),

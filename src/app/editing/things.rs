@@ -333,6 +333,8 @@ impl Site<'_> {
         let (cloth, lift) = (self.cloth(), if self.is_on_ground() { 1.8 * self.unit } else { 0.0 });
         let room = Some(0.9 * (cloth.centre.y + lift)).filter(|&room| room > 0.0);
         let drop = Vec3::NEG_Y * tidy_number(room.unwrap_or(f32::MAX).min(1.5 * self.unit));
+        // One that hung exactly upright would stay flat as it is drawn, and never fold.
+        let drop = tidy(drop + Vec3::Y.cross(cloth.across).normalize_or_zero() * 0.04 * drop.y);
         let centre = tidy(cloth.centre + Vec3::Y * lift + drop / 2.0);
         let cloth = Cloth { centre, along: drop, rows: cloth.columns, ..cloth };
         let curtain = draft.add("curtain", &cloth);

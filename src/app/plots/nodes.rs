@@ -50,7 +50,7 @@ pub fn windows_ui(
 ) {
     for (number, (node, plot)) in all(session).into_iter().enumerate() {
         let (mut is_open, mut clicked, size) = (true, [false; 2], vec2(385.0, 330.0));
-        let place = viewport.left_bottom() + vec2(-380.0, 20.0 - size.y)
+        let place = viewport.left_bottom() + vec2(-380.0, -50.0 - size.y)
             - vec2(-90.0, 90.0) * number as f32;
         let window = Window::new(&*node.name).id(Id::new(("plot", &node.name))).open(&mut is_open);
         window.default_pos(place.max([8.0, 30.0].into())).default_size(size).show(ctx, |ui| {

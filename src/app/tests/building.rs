@@ -92,6 +92,18 @@ fn a_hammock_between_two_posts_holds_a_ball() {
 }
 
 #[test]
+fn a_box_that_is_aimed_at_water_through_its_tub_lands_in_it_and_floats() {
+    let mut editor = at_start(ROOM);
+    click(&mut editor, "Place Water");
+    click_on(&mut editor, Vec3::ZERO);
+    click(&mut editor, "Place Box");
+    click_on(&mut editor, Vec3::Y * 0.4);
+    seek(&mut editor, 120);
+    let place = points(&editor, "box")[0];
+    assert!(place.with_y(0.0).length() < 0.7 && (0.5..0.9).contains(&place.y), "{place}");
+}
+
+#[test]
 fn each_tie_holds_a_body_of_any_mass_at_the_length_that_was_drawn() {
     for (tie, give) in [
         ("Rope", 0.03),

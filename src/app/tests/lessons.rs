@@ -38,7 +38,7 @@ const SPRING: &str = r#""ball": Ball(position: (0, 0, 0), radius: 0.2), "spring"
 #[test]
 fn a_right_click_plots_a_thing_and_two_cursors_read_its_period() {
     let mut editor = at_start(&format!("{EYE}, {SPRING}"));
-    choose(&mut editor, Vec3::ZERO, &["Plot `ball`", "Distance from"]);
+    choose(&mut editor, Vec3::ZERO, &["Plot ball", "Distance from"]);
     seek(&mut editor, 300);
     let plot = editor.get_by_label_contains("Plot of ball distance").rect();
     drag(&mut editor, plot.left_center() + vec2(70.0, 0.0), plot.right_center() - vec2(20.0, 0.0));
@@ -49,7 +49,7 @@ fn a_right_click_plots_a_thing_and_two_cursors_read_its_period() {
 #[test]
 fn one_quantity_is_drawn_against_another() {
     let mut editor = at_start(&format!("{EYE}, {SPRING}"));
-    choose(&mut editor, Vec3::X * 0.9, &["Plot `spring`", "Tension"]);
+    choose(&mut editor, Vec3::X * 0.9, &["Plot spring", "Tension"]);
     choose(&mut editor, Vec3::X * 0.9, &["against", "Extension"]);
     seek(&mut editor, 28);
     let plot = editor.get_by_label_contains("Plot of spring tension").rect();

@@ -19,6 +19,9 @@ const PARTICLE_RADIUS: f32 = 14.0;
 /// The same for a source's particles, so that most drags across a jet still turn the view.
 const JET_RADIUS: f32 = 2.5;
 
+/// Sand or water is aimed at by its particles within this many radii of one.
+const BULK_REACH: f32 = 16.0;
+
 /// Only this many particles of a group can be picked, since picking is a linear search.
 const MOST_SEARCHED: usize = 300_000;
 const MAX_MARCH_STEPS: usize = 300;
@@ -145,6 +148,28 @@ pub fn with_particles(
     best.map(|best| best.1).or(surface)
 }
 
+/// The top of the sand or the water under the pointer, unless it is well behind `surface`. A vessel is seen
+/// through, and the spot is clear of its wall.
+fn over_bulk(
+    surface: Option<Spot>,
+    world: &World,
+    pointer: Pos2,
+    projection: &Projection,
+) -> Option<Spot> {
+    let spot = with_particles(None, world, pointer, projection, |model| model.bulk.is_some())?;
+    let group = &world.groups[world.find(spot.particle()?)?.0];
+    let depth = |spot: Spot| projection.view.depth(spot.point);
+    let reach = BULK_REACH * group.matter.radius.get(0);
+    if surface.is_some_and(|surface| depth(spot) - depth(surface) > reach) {
+        return None;
+    }
+    let near = group.points().into_iter().filter(|point| point.distance(spot.point) < reach);
+    let (sum, count, top) = near.fold((Vec3::ZERO, 0.0, f32::MIN), |(sum, count, top), point| {
+        (sum + point, count + 1.0, top.max(point.y))
+    });
+    Some(Spot { point: (sum / count).with_y(top), ..spot })
+}
+
 /// The shape or the lasting particle under the pointer. The particles of `avoided` are taken only if
 /// there is no other thing.
 pub fn spot(
@@ -154,6 +179,9 @@ pub fn spot(
     avoided: Option<NodeId>,
 ) -> Option<Spot> {
     let surface = on_shapes(extent::shapes(world), pointer, projection);
+    if let Some(spot) = over_bulk(surface, world, pointer, projection) {
+        return Some(spot);
+    }
     let avoided = avoided.filter(|_| surface.is_some_and(|spot| !spot.is_background()));
     with_particles(surface, world, pointer, projection, |model| {
         !matches!(model.origin, Origin::Source(..)) && Some(model.recipe.node().id) != avoided

@@ -1,6 +1,7 @@
 //! Compiles a scene and its meshes into a [`Model`]: all that a step reads and never changes.
 
 mod bulk;
+mod bulk_groups;
 mod cloth;
 mod colouring;
 mod compile;

@@ -54,8 +54,7 @@ macro_rules! vectorised {
 }
 pub(in crate::sim) use vectorised;
 
-/// Keeps the scalar version of a loop out of the function that chooses it.
-#[cfg(target_arch = "x86_64")]
+/// Runs `body` in plain scalar code, which stays out of the function that chooses it.
 #[inline(never)]
 pub fn scalar<R>(body: impl FnOnce(fearless_simd::Fallback) -> R) -> R {
     body(fearless_simd::Fallback::new())

@@ -10,7 +10,6 @@ mod xyz;
 pub use aligned::Aligned;
 pub use cpu::Cpu;
 use cpu::is_avx;
-#[cfg(target_arch = "x86_64")]
 pub use cpu::scalar;
 pub(in crate::sim) use cpu::vectorised;
 pub use fearless_simd::prelude::*;

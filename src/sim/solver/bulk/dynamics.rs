@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::Vec4;
+use glam::{Vec3, Vec4};
 
 use super::grains::{GrainLaw, GrainPairs};
 use super::kernel::LiquidLaw;
@@ -72,7 +72,40 @@ impl Dynamics {
         })
     }
 
-    /// Visits the same, for the particles that are near a body.
+    /// The walls of each particle that is near a body.
+    pub fn walls_near_bodies(&self) -> impl Iterator<Item = &[Wall]> {
+        let blocks = self.blocks[..self.particles.blocks().len()].iter();
+        blocks.flat_map(|block| block.near_bodies.iter().map(|range| &block.walls[range.clone()]))
+    }
+
+    /// That of a drop when the forces were last found, in Pa.
+    pub fn pressure(&self, rank: usize) -> f32 {
+        self.stresses[rank].x / liquid::PRESSURE
+    }
+
+    /// Calls `correct` with each particle that may have crossed a hollow obstacle in the `seconds` since the
+    /// search: where it was then, and its rows.
+    pub fn each_stray(
+        &mut self,
+        seconds: f32,
+        correct: &(dyn Fn(Vec3, &mut Vec4, &mut Vec4) + Sync),
+    ) {
+        let (size, ranges) = (self.particles.block_size(), self.particles.blocks());
+        let Particles { places, motions, columns, .. } = &mut self.particles;
+        let jobs =
+            places.chunks_mut(size).zip(motions.chunks_mut(size)).zip(&self.blocks).zip(ranges);
+        parallel_for_each(true, jobs, |(((places, motions), block), ranks)| {
+            for wall in block.walls.iter().filter(|wall| wall.clearance < f32::INFINITY) {
+                let (from, at) =
+                    (get(columns, wall.rank as usize), wall.rank as usize - ranks.start);
+                if places[at].truncate().distance(from + wall.velocity * seconds) > wall.clearance {
+                    correct(from, &mut places[at], &mut motions[at]);
+                }
+            }
+        });
+    }
+
+    /// Visits the same as [`Self::walls`], for the particles that are near a body.
     #[inline]
     pub fn for_each_near_body(&mut self, mut visit: impl FnMut(&mut Wall, Vec4)) {
         for Block { walls, near_bodies, .. } in &mut self.blocks[..self.particles.blocks().len()] {

@@ -14,6 +14,9 @@ pub const SCALE: f32 = 3.2622;
 /// Beyond this compression the liquid is hard.
 const SOFT_COMPRESSION: f32 = 0.03;
 
+/// Beyond this one its pressure rises no more, so a drop that is crushed between walls is not shot out.
+const CRUSHED: f32 = 0.2;
+
 /// What a wall at half a spacing adds to a drop's sum, in place of the liquid that would be behind it.
 const WALL_SHARE: f32 = 0.18;
 
@@ -49,7 +52,8 @@ impl LiquidLaw {
     /// The pressure in Pa where the kernel's sum is `density`, and the joules in each m³ there.
     #[inline]
     pub fn pressure(&self, density: f32) -> [f32; 2] {
-        let [all, deep] = [1.0, 1.0 + SOFT_COMPRESSION].map(|rest| (density - rest).max(0.0));
+        let [all, deep] =
+            [1.0, 1.0 + SOFT_COMPRESSION].map(|rest| (density.min(1.0 + CRUSHED) - rest).max(0.0));
         let [soft, extra] = [self.soft * all, (self.hard - self.soft) * deep];
         [soft + extra, (soft * all + extra * deep) / 2.0]
     }

@@ -6,16 +6,20 @@
 use std::f32::consts::PI;
 use std::ops::Range;
 
-use glam::{Vec3, Vec4, Vec4Swizzles};
+use glam::{Vec3, Vec4};
 
 use super::kernel::{LiquidLaw, SCALE, SUPPORT, weight};
 use super::particles::{Particles, Substance, rows_from};
+use super::wall_pressure::lean_on;
 use super::walls::Wall;
 use crate::sim::collision::{Candidates, octets};
 use crate::sim::math::lanes::*;
 
 /// Neighbours are listed out to this many supports.
 pub const SKIN: f32 = 1.03;
+
+/// Turns a pressure into the push between two drops. The kernel's slope is −20q(1 − q)³.
+pub const PRESSURE: f32 = 20.0 * SCALE;
 
 /// Turns a viscosity into the damper between two drops: 30 over the integral of q⁴(1 − q)³, halved since
 /// the two viscosities are added.
@@ -147,22 +151,8 @@ pub fn find_stresses(
 ) -> [f32; 2] {
     for walls in walls.chunk_by_mut(|a, b| a.rank == b.rank) {
         let rank = walls[0].rank as usize;
-        let (place, velocity) = (particles.places[rank], particles.motions[rank].xyz());
-        let share = |wall: &Wall| {
-            let ahead = (velocity - wall.velocity).dot(wall.normal) * law.lookahead;
-            law.wall_share(place.w, wall.distance(place.xyz()) + ahead)
-        };
-        // Where walls meet, they overlap as if by chance.
-        let open: f32 =
-            walls.iter().filter(|wall| wall.is_firm).map(|wall| 1.0 - share(wall)[0]).product();
-        rows[rank - base].x += 1.0 - open;
-        let push = law.pressure(rows[rank - base].x)[0] * 8.0 * place.w * place.w * place.w;
-        for wall in walls.iter_mut().filter(|wall| wall.is_firm) {
-            let [share, slope] = share(wall);
-            let force = wall.normal * (push * slope * open / (1.0 - share));
-            wall.impulse += force * h;
-            forces[rank - base] += force.extend(0.0);
-        }
+        let own = [particles.places[rank], particles.motions[rank]];
+        forces[rank - base] += lean_on(walls, law, own, &mut rows[rank - base].x, h).extend(0.0);
     }
     let mut sums = [0.0; 2];
     for (rank, row) in (base..).zip(rows) {
@@ -177,7 +167,7 @@ pub fn find_stresses(
             TENSION * tension,
         ];
         let [viscosity, tension] = lengthwise.map(|value| value / law.support);
-        *row = Vec3::new(20.0 * SCALE * pressure, viscosity, tension).extend(0.0);
+        *row = Vec3::new(PRESSURE * pressure, viscosity, tension).extend(0.0);
     }
     sums
 }

@@ -12,12 +12,14 @@ mod movers;
 mod obstacles;
 mod pace;
 mod particles;
+mod seals;
 mod shears;
 mod solver;
 mod spacing;
 mod springs;
 mod surroundings;
 mod tuning;
+mod wall_pressure;
 mod walls;
 
 pub use solver::BulkSolver;

@@ -8,10 +8,10 @@ use crate::geometry::{Aabb, Bvh, between_segments, weights_on_triangle};
 use crate::sim::collision::SweptCloth;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{refill, reset};
-use crate::sim::model::Form;
+use crate::sim::model::{Form, Lattice};
 use crate::sim::solver::columns::{SolverColumns, SolverPart};
 use crate::sim::solver::rigid::Body;
-use crate::sim::solver::volumes::{Weighted, carriers};
+use crate::sim::solver::volumes::Weighted;
 use crate::sim::state::Group;
 
 /// A wall counts against its owner's mass while its particle is within this many radii.
@@ -69,13 +69,14 @@ impl Movers {
                 half_thickness: if part.is(Form::Solid) { 0.0 } else { surface.radius },
                 friction: surface.coefficients.friction,
             };
-            if let Some(lattice) = &topology.lattice {
-                self.vertices
-                    .extend(lattice.vertices.iter().map(|own| vertex(carriers(part, own))));
-                self.faces.extend(lattice.mesh.triangles.iter().copied().map(face));
-                continue;
-            }
-            self.vertices.extend(part.members().map(|(_, slot)| vertex(Weighted::point(slot))));
+            let carriers = |(_, slot)| {
+                topology
+                    .lattice
+                    .as_ref()
+                    .and_then(|lattice| on_skin(lattice, part, slot))
+                    .unwrap_or(Weighted::point(slot))
+            };
+            self.vertices.extend(part.members().map(carriers).map(vertex));
             let links =
                 topology.edges.iter().filter(|_| part.is(Form::Rope)).map(|&[a, b]| [a, b, b]);
             self.faces.extend(topology.triangles.iter().copied().chain(links).map(face));
@@ -245,4 +246,12 @@ impl Movers {
             }
         }
     }
+}
+
+/// The point of a solid's skin that is nearest to a corner of its cells. The outline of the cells is drawn
+/// tight to those points, since the mesh itself may be far coarser or finer than the material.
+fn on_skin(lattice: &Lattice, part: &SolverPart, slot: usize) -> Option<Weighted> {
+    let (foot, _) = lattice.foot_on_skin(lattice.corner(slot - part.slots.start).as_vec3());
+    let (slots, _, weights) = lattice.tetrahedron_at(foot)?;
+    Some(Weighted { slots: slots.map(|slot| (part.slots.start + slot) as u32), weights })
 }

@@ -1,9 +1,11 @@
 //! The obstacles at one instant, as the search for walls reads them.
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3, Vec3, Vec4, Vec4Swizzles};
+
+use super::walls::BARRIER;
 
 use crate::geometry::rotation_and_stretch;
-use crate::sim::collision::SweptParticle;
+use crate::sim::collision::{Outcome, SweptParticle, Trajectory};
 use crate::sim::context::Context;
 use crate::sim::math::refill;
 
@@ -37,4 +39,26 @@ pub fn pose_obstacles(
         Some(PosedObstacle { rotation, origin: pose.translation, velocity, friction })
     };
     refill(posed, (0..context.model.colliders.len()).map(pose));
+}
+
+/// Sweeps the straight path that a particle has taken `from` a point between two times, and slides it along
+/// any obstacle in its way. A plane cannot stand for the next facet of a hollow one.
+pub fn keep_inside(
+    context: &Context,
+    origin: Vec3,
+    [start, end]: [f64; 2],
+    from: Vec3,
+    [place, motion]: [&mut Vec4; 2],
+) {
+    let particle = SweptParticle { radius: f64::from(BARRIER / 2.0 * place.w), ..any_particle() };
+    let straight = DVec3::from(place.xyz() - from) / (end - start);
+    let path = Trajectory::straight(DVec3::from(from) + DVec3::from(origin), straight);
+    if motion.w > 0.0
+        && let Outcome::Deflected { position, velocity } =
+            context.colliders.sweep(&particle, path, start, end, &mut |_| {}, None)
+    {
+        *place = (position - DVec3::from(origin)).as_vec3().extend(place.w);
+        let away = (velocity - straight).normalize_or_zero().as_vec3();
+        *motion += (away * (velocity.as_vec3() - motion.xyz()).dot(away).max(0.0)).extend(0.0);
+    }
 }

@@ -11,6 +11,7 @@ use crate::sim::collision::Room;
 use crate::sim::context::Context;
 use crate::sim::math::MAX_SUBSTEPS;
 use crate::sim::math::lanes::*;
+use crate::sim::solver::rigid::Body;
 
 /// Matter that nothing holds up counts as a column of at most this many particles.
 const FALLING_COLUMN: f32 = 64.0;
@@ -23,6 +24,9 @@ const LOADED: f32 = 6.0;
 const SETTLED: [f32; 2] = [0.95, 1.4];
 const CHANGE: [f32; 2] = [0.9, 1.02];
 
+/// A speed is common if it is at most this many times the fourth root of the mean fourth power.
+const COMMON: f32 = 1.5;
+
 /// What the matter must bear.
 #[derive(Clone, Copy)]
 pub struct Demand {
@@ -30,6 +34,9 @@ pub struct Demand {
     head: f32,
     /// The most m/s at which any of those may meet something.
     pub speed: f32,
+    /// The same, but for a few that are far faster than the rest. One that is squirted from a crack would
+    /// otherwise stiffen the matter, which would squirt the next one faster still.
+    common_speed: f32,
 }
 
 impl Demand {
@@ -77,21 +84,50 @@ impl Demand {
                 (gravity.normalize_or_zero(), (0..count).map(potential).fold(lowest, f32::min));
         }
         let highest = if is_falling { FALLING_COLUMN * size * weight } else { f32::INFINITY };
-        let (mut sum, mut counted, mut fastest) = (0.0, 0_u32, 0.0_f32);
+        let (mut sum, mut fourths, mut counted, mut fastest) = (0.0, 0.0, 0_u32, 0.0_f32);
         for rank in (0..count).filter(|&rank| potential(rank) >= lowest - size * weight) {
             let squared = (velocity(rank) - drift).reject_from_normalized(up).length_squared();
             sum += f64::from((potential(rank) - lowest).min(highest) + squared / 2.0);
+            fourths += f64::from(squared) * f64::from(squared);
             (counted, fastest) = (counted + 1, fastest.max(squared));
         }
         // Even with no weight and no speed, it is stiff enough to follow the step.
         let least = (weight * size).max(1e-3 * (size / dt) * (size / dt));
         let head = (sum / f64::from(counted.max(1))) as f32 + least;
-        Self {
-            head,
-            speed: fastest.sqrt().max(outside)
-                + (weight * dt).min(head.sqrt())
-                + 1e-3 * head.sqrt(),
+        let common = COMMON * (fourths / f64::from(counted.max(1))).sqrt().sqrt() as f32;
+        let [speed, common_speed] = [fastest.sqrt(), fastest.sqrt().min(common)]
+            .map(|speed| speed.max(outside) + (weight * dt).min(head.sqrt()) + 1e-3 * head.sqrt());
+        Self { head, speed, common_speed }
+    }
+
+    /// Adds the weight of the `bodies` that are over the matter, by how much of it each covers.
+    pub fn under(
+        self,
+        bodies: &[Body],
+        (particles, origin): (&Particles, Vec3),
+        gravity: Vec3,
+    ) -> Self {
+        if bodies.is_empty() {
+            return self;
         }
+        let extent = Aabb::of(particles.places.iter().map(|place| (place.xyz() + origin).into()));
+        let extent = extent.grown(particles.places[0].w.into());
+        let (down, up) = (DVec3::from(gravity), gravity.abs().max_position());
+        let covering = |body: &Body| {
+            let bounds = body.bounds();
+            let mut shared = (bounds.high.min(extent.high) - bounds.low.max(extent.low))
+                .max(DVec3::ZERO)
+                / extent.size();
+            shared[up] = f64::from(
+                ((bounds.centre() - extent.centre()) * down)[up]
+                    < -(extent.size() * down)[up].abs() / 2.0,
+            );
+            (shared.element_product() / body.inverse_mass) as f32
+        };
+        let mass: f32 =
+            particles.motions.iter().filter(|own| own.w > 0.0).map(|own| 1.0 / own.w).sum();
+        let load = 2.0 * bodies.iter().map(covering).sum::<f32>() / mass.max(f32::MIN_POSITIVE);
+        Self { head: self.head * (1.0 + load).min(LOADED * LOADED), ..self }
     }
 }
 
@@ -140,8 +176,9 @@ impl Pace {
             let is_settled = (SETTLED[0]..=SETTLED[1]).contains(&(wanted / last));
             if is_settled { last } else { wanted.clamp(last * CHANGE[0], last * CHANGE[1]) }
         };
-        let hard = soft.min(tuning.hard_period(demand.speed));
-        let needed = (dt / tuning.longest_substep(hard)).ceil() as u32;
+        let hard = soft.min(tuning.hard_period(demand.common_speed));
+        let needed =
+            (dt / tuning.longest_substep(hard).min(tuning.hard_period(demand.speed))).ceil() as u32;
         let substeps = needed.max(context.model.settings.substeps).clamp(1, MAX_SUBSTEPS);
         let (h, is_cut_short) = (dt / substeps as f32, needed > MAX_SUBSTEPS);
         // More substeps than it needs make it stiffer.

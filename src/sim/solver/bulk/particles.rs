@@ -53,7 +53,7 @@ pub struct Particles {
     pub last_ranks: Vec<u32>,
     pub grid: Grid,
     /// The positions at the last sort.
-    columns: [Vec<f32>; 3],
+    pub columns: [Vec<f32>; 3],
     spare_rows: Vec<Vec4>,
     spare_numbers: Vec<u32>,
 }

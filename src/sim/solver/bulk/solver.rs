@@ -7,8 +7,9 @@ use glam::{Vec3, Vec4Swizzles};
 use super::dynamics::{Dynamics, Laws};
 use super::exchange::Members;
 use super::movers::Movers;
-use super::obstacles::{PosedObstacle, pose_obstacles};
+use super::obstacles::{PosedObstacle, keep_inside, pose_obstacles};
 use super::pace::{Demand, Pace};
+use super::seals::Seals;
 use super::spacing::Spacing;
 use super::surroundings::Surroundings;
 use super::walls::Owner;
@@ -40,6 +41,7 @@ pub struct BulkSolver {
     dynamics: Dynamics,
     obstacles: Vec<Option<PosedObstacle>>,
     movers: Movers,
+    seals: Seals,
     spacing: Spacing,
     pace: Pace,
     laws: Laws,
@@ -101,7 +103,8 @@ impl BulkSolver {
         }
         self.movers.begin_step(parts, groups);
         let demand =
-            Demand::of(context, (particles, origin), gravity, (bounds, speed), tuning.size());
+            Demand::of(context, (particles, origin), gravity, (bounds, speed), tuning.size())
+                .under(bodies, (particles, origin), gravity);
         self.pace = Pace::new(context, &tuning, demand, [state.period, state.strain], others);
         (self.laws, self.speed) = (self.pace.laws(context, &tuning), demand.speed);
         self.pace.substeps * self.pace.span
@@ -134,16 +137,26 @@ impl BulkSolver {
         }
         if number.is_multiple_of(span) {
             self.dynamics.find_forces(context.cpu, &self.laws, self.laws.walls[0].h);
+            if number == 0 {
+                self.seals.weigh(&self.dynamics, bodies, origin);
+            }
             self.dynamics.advance(&self.laws.walls);
         } else {
             self.dynamics.advance_near_bodies(&self.laws.walls[1]);
         }
         if has_movers {
             self.movers.react(&mut self.dynamics, (columns, bodies), origin);
+            self.seals.push(bodies, self.laws.walls[1].h.into());
         }
         if (number + 1).is_multiple_of(span * between_searches)
             || number + 1 == span * self.pace.substeps
         {
+            let (first, h) = (number - number % (span * between_searches), self.laws.walls[1].h);
+            let times =
+                [first, number + 1].map(|done| (f64::from(h) * f64::from(done)).min(context.dt));
+            self.dynamics.each_stray((times[1] - times[0]) as f32, &|from, place, motion| {
+                keep_inside(context, origin, times, from, [place, motion])
+            });
             self.leave_walls(context, bodies);
         }
     }
@@ -186,6 +199,9 @@ impl BulkSolver {
         self.dynamics.search(context.cpu, &self.laws, &|particles, ranks, walls| {
             surroundings.find(particles, ranks, walls)
         });
+        if substep == 0 {
+            self.seals.find(&self.dynamics, &surroundings);
+        }
     }
 
     /// Keeps what must outlast the walls and the pairs of one search.

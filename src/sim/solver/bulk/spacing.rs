@@ -11,7 +11,7 @@ use super::walls::Wall;
 use crate::geometry::Aabb;
 use crate::sim::collision::{NeighbourSearch, PairKernel};
 use crate::sim::math::lanes::*;
-use crate::sim::math::{Random, refill};
+use crate::sim::math::{CHUNK, Random, refill};
 use crate::sim::state::BulkState;
 
 /// The rounds of moving, of which the last few also turn particles away.
@@ -153,6 +153,12 @@ impl Spacing {
             if is_settled {
                 break;
             }
+        }
+        // The buffers that a large fill needs are of no use after its first step.
+        if self.nearby.len() > CHUNK
+            && particles.last_ranks.iter().all(|&rank| rank == BulkState::NEW)
+        {
+            *self = Self { turned_away: std::mem::take(&mut self.turned_away), ..Self::default() };
         }
         self.turned_away.sort_unstable();
         particles.remove(self.turned_away.iter().map(|own| own.0 as usize));

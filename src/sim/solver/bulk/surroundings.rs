@@ -15,11 +15,11 @@ use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
 use crate::sim::solver::rigid::{Body, Drive};
 
-/// Two walls of one particle count as one if the cosine between their normals is over this.
+/// Two springy walls of one particle count as one if the cosine between their normals is over this.
 const PARALLEL: f32 = 0.8;
 
 /// A slide of less than this many radii is not worth a second look at a hollow wall.
-const LEAST_SHIFT: f32 = 0.03;
+const LEAST_SHIFT: f32 = 0.003;
 
 /// A rigid body is firm if it outweighs a layer of liquid around it that is this many drops deep.
 const FIRM_LAYER: f32 = 0.3;
@@ -110,6 +110,9 @@ impl Surroundings<'_> {
         let is_hollow = add(&seeker, walls);
         keep_distinct(&seeker, walls, first);
         let Some(nearest) = walls.get(first).filter(|_| is_hollow) else { return };
+        let is_obstacle = matches!(nearest.owner, Owner::Obstacle(_));
+        let clearance =
+            if is_obstacle { 0.8 * nearest.distance(seeker.position) } else { f32::INFINITY };
         let slide = (seeker.velocity - nearest.velocity).reject_from_normalized(nearest.normal);
         let mut shift = (slide * (self.interval / 2.0)).clamp_length_max(2.0 * seeker.radius);
         // The point must stay on the particle's side of every wall.
@@ -124,6 +127,7 @@ impl Surroundings<'_> {
             add(&halfway, walls);
             keep_distinct(&halfway, walls, first);
         }
+        walls[first..].iter_mut().take(1).for_each(|nearest| nearest.clearance = clearance);
     }
 
     #[inline]
@@ -134,6 +138,21 @@ impl Surroundings<'_> {
             Substance::Drop { .. } => wall_reach(self.support, radius).max(STAND_OFF * radius),
         };
         own + (particles.motions[rank].xyz().length() + self.gain) * self.interval
+    }
+
+    /// Adds the obstacles that are within `reach` of a point.
+    pub fn obstacles_near(&self, position: Vec3, reach: f32, walls: &mut Vec<Wall>) {
+        let substance = Substance::Drop { viscosity: 0.0, tension: 0.0 };
+        let seeker = Seeker {
+            rank: 0,
+            position,
+            velocity: Vec3::ZERO,
+            radius: 0.0,
+            mass: 0.0,
+            reach,
+            substance,
+        };
+        self.add_obstacles(&seeker, walls);
     }
 
     fn add_obstacles(&self, seeker: &Seeker, walls: &mut Vec<Wall>) -> bool {
@@ -257,6 +276,7 @@ impl Seeker {
             friction,
             damping,
             shear: Vec3::ZERO,
+            clearance: f32::INFINITY,
             impulse: Vec3::ZERO,
             total: Vec3::ZERO,
         }
@@ -271,7 +291,7 @@ impl Seeker {
     }
 }
 
-/// Of the walls from `first` on, drops those that are alike to a nearer one, or hidden behind it. The
+/// Sorts the walls from `first` on, and drops the springy ones that are alike to a nearer one, or hidden behind it. The
 /// facets of one surface would otherwise each push as hard as the whole.
 fn keep_distinct(seeker: &Seeker, walls: &mut Vec<Wall>, first: usize) {
     let position = seeker.position;
@@ -285,7 +305,7 @@ fn keep_distinct(seeker: &Seeker, walls: &mut Vec<Wall>, first: usize) {
                     && nearer.distance(own.foot(position))
                         < 0.25 * seeker.radius.min(nearer.distance(position))
         };
-        if !walls[first..kept].iter().any(hides) {
+        if own.is_firm || !walls[first..kept].iter().any(hides) {
             (walls[kept], kept) = (own, kept + 1);
         }
     }

@@ -29,6 +29,11 @@ const LEAST_VISCOSITY: f32 = 0.0004;
 /// The longest substep for viscosity, over the spacing squared and times the kinematic viscosity.
 const DIFFUSION: f32 = 0.1;
 
+/// The radians that a drop's contact with a light body may turn in a substep. Where the island's substeps
+/// are short, that contact is up to this many times as quick as the liquid.
+const DROP_TURN: f32 = 0.6;
+const DROP_WALL_RATIO: f32 = 4.0;
+
 /// A grain's list has those within this fraction of its size. A drop's is good while the fastest goes
 /// this many spacings.
 const GRAIN_SKIN: f32 = 0.4;
@@ -181,11 +186,10 @@ impl Tuning {
             }
         });
         let for_grains = grains.map(|law| law.springs).unwrap_or_default();
-        let walls = [own, h].map(|h| WallLaw {
-            for_grains,
-            for_drops: springs(0.6),
-            h,
-            fraction: h / hard,
+        let walls = [own, h].map(|h| {
+            let for_drops = h.clamp(hard / DROP_WALL_RATIO, hard);
+            let springs = Springs { soft: DROP_TURN / soft, hard: DROP_TURN / for_drops };
+            WallLaw { springs: [(for_grains, h / hard), (springs, h / for_drops)], h }
         });
         Laws { grains, liquid, walls }
     }

@@ -44,6 +44,9 @@ pub struct Wall {
     pub friction: f32,
     pub damping: f32,
     pub shear: Vec3,
+    /// For the nearest wall of a hollow obstacle: how far its particle can surely go without crossing any
+    /// part of that. For others it is infinite.
+    pub clearance: f32,
     /// What it has given the particle since its owner last took the reaction, and before that, in N·s.
     pub impulse: Vec3,
     pub total: Vec3,
@@ -52,11 +55,10 @@ pub struct Wall {
 /// What is the same for all the walls of a substep.
 #[derive(Clone, Copy, Default)]
 pub struct WallLaw {
-    pub for_grains: Springs,
-    pub for_drops: Springs,
-    /// The substep in seconds, and as a fraction of the one that the springs are tuned to.
+    /// For grains and for drops: the springs, and the substep as a fraction of the one that those are tuned to.
+    pub springs: [(Springs, f32); 2],
+    /// The substep, in seconds.
     pub h: f32,
-    pub fraction: f32,
 }
 
 impl Wall {
@@ -79,12 +81,11 @@ impl Wall {
         let velocity = motion.xyz() - self.velocity;
         let mut pushed = (Vec3::ZERO, 0.0);
         if distance < reach && motion.w > 0.0 && !self.is_firm {
-            let masses = [law.fraction * law.fraction, law.fraction]
-                .map(|part| 1.0 / (motion.w + self.mobility * part));
-            let (springs, friction, damping) = match is_drop {
-                true => (law.for_drops, 0.0, DROP_DAMPING),
-                false => (law.for_grains, self.friction, self.damping),
-            };
+            let (springs, fraction) = law.springs[usize::from(is_drop)];
+            let masses =
+                [fraction * fraction, fraction].map(|part| 1.0 / (motion.w + self.mobility * part));
+            let [friction, damping] =
+                if is_drop { [0.0, DROP_DAMPING] } else { [self.friction, self.damping] };
             let (normal, velocity) = (self.normal.into(), velocity.into());
             let touch = Touch {
                 normal,
@@ -116,11 +117,17 @@ impl Wall {
     /// there was any.
     #[inline]
     fn bar(&mut self, place: Vec4, motion: &mut Vec4, h: f32) -> bool {
-        let room = (self.distance(place.xyz()) - BARRIER * place.w).max(0.0);
-        let excess = (self.velocity - motion.xyz()).dot(self.normal) - room / h;
+        let (distance, approach) =
+            (self.distance(place.xyz()), (self.velocity - motion.xyz()).dot(self.normal));
+        let excess = approach - (distance - BARRIER * place.w).max(0.0) / h;
         if excess > 0.0 && motion.w > 0.0 {
-            *motion += (self.normal * excess).extend(0.0);
-            self.impulse += self.normal * (excess / (motion.w + self.mobility));
+            // A light owner gives way. If it cannot, the particle is stopped further in, at the cost of momentum.
+            let impulse = excess / (motion.w + self.mobility);
+            let least = approach - (distance - BARRIER / 3.0 * place.w).max(0.0) / h;
+            *motion += (self.normal * (impulse * motion.w).max(least)).extend(0.0);
+            self.impulse +=
+                self.normal * if self.is_firm { impulse.max(least / motion.w) } else { impulse };
+            self.velocity -= self.normal * (impulse * self.mobility);
         }
         excess > 0.0
     }

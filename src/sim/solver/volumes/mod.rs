@@ -15,4 +15,3 @@ mod solid;
 pub use knots::Knots;
 pub use movers::{Movers, Weighted};
 pub use probes::VolumeContacts;
-pub use solid::carriers;
