@@ -15,8 +15,12 @@ use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
 use crate::sim::solver::rigid::{Body, Drive};
 
-/// Two springy walls of one particle count as one if the cosine between their normals is over this.
+/// Two walls of one particle count as one if the cosine between their normals is over this.
 const PARALLEL: f32 = 0.8;
+
+/// A drop is in the groove between two facets if its foot on the further one is this high over the nearer,
+/// as a fraction of what it is in the middle of the groove.
+const GROOVE: f32 = 0.2;
 
 /// A slide of less than this many radii is not worth a second look at a hollow wall.
 const LEAST_SHIFT: f32 = 0.003;
@@ -291,8 +295,8 @@ impl Seeker {
     }
 }
 
-/// Sorts the walls from `first` on, and drops the springy ones that are alike to a nearer one, or hidden behind it. The
-/// facets of one surface would otherwise each push as hard as the whole.
+/// Sorts the walls from `first` on, and drops those that are alike to a nearer one, or hidden behind it. The
+/// facets of one surface would otherwise each push as hard as the whole. A drop keeps both sides of a groove.
 fn keep_distinct(seeker: &Seeker, walls: &mut Vec<Wall>, first: usize) {
     let position = seeker.position;
     walls[first..].sort_unstable_by(|a, b| a.distance(position).total_cmp(&b.distance(position)));
@@ -300,12 +304,14 @@ fn keep_distinct(seeker: &Seeker, walls: &mut Vec<Wall>, first: usize) {
     for index in first..walls.len() {
         let own = walls[index];
         let hides = |nearer: &Wall| {
-            own.normal.dot(nearer.normal) > PARALLEL
-                || own.key >> 3 == nearer.key >> 3
-                    && nearer.distance(own.foot(position))
-                        < 0.25 * seeker.radius.min(nearer.distance(position))
+            let (cosine, gap) = (own.normal.dot(nearer.normal), nearer.distance(position));
+            let foot = nearer.distance(own.foot(position));
+            // The far edge of a facet is no groove: as a plane it would trip a drop that slides.
+            let is_groove = own.is_firm && foot > GROOVE * gap * (1.0 - cosine);
+            let is_behind = own.key >> 3 == nearer.key >> 3 && foot < 0.25 * seeker.radius.min(gap);
+            !is_groove && (cosine > PARALLEL || is_behind)
         };
-        if own.is_firm || !walls[first..kept].iter().any(hides) {
+        if !walls[first..kept].iter().any(hides) {
             (walls[kept], kept) = (own, kept + 1);
         }
     }
