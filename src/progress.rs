@@ -16,7 +16,9 @@ impl Progress {
         (self.done.load(Relaxed) as f32 / self.planned.load(Relaxed).max(1) as f32).min(1.0)
     }
 
+    /// Starts a stage of the job.
     pub fn plan(&self, pieces: u64) {
+        self.done.store(0, Relaxed);
         self.planned.store(pieces, Relaxed);
     }
 

@@ -12,8 +12,9 @@ use super::theme;
 use super::viewport::Viewport;
 use crate::export::RenderFn;
 use crate::figures::{Annotations, Drawing, Ink, strobe_poses};
+use crate::looks::Sky;
 use crate::progress::Progress;
-use crate::render::{AutoView, DrawList, Shown};
+use crate::render::{AutoView, DrawList, Exposure, Quality, Shown};
 use crate::scene::Scene;
 use crate::scene::kinds::Tracer;
 use crate::sim::{Cpu, Probes};
@@ -132,11 +133,16 @@ impl Card {
         let series = probes.and_then(|probes| {
             script.series(probes, Cpu::new(true), instant.time(), || progress.is_wanted())
         });
-        let (series, ink) =
-            (series.map(|own| own.0).unwrap_or_default(), Ink::on(scene.settings().background.0));
+        let (series, ink) = (
+            series.map(|own| own.0).unwrap_or_default(),
+            Ink::on(Sky::of(&scene.settings()).background),
+        );
         let draw_list = DrawList::new(&scene, &instant, None, view, Shown::default());
-        let mut picture =
-            render(draw_list.with_copies(&strobe_poses(&scene, &instant, &series)), size)?;
+        let mut picture = render(Exposure::still(
+            draw_list.with_copies(&strobe_poses(&scene, &instant, &series)),
+            Quality::Draft,
+            size,
+        ))?;
         // It is laid out at twice its size, so that words and lines shrink with the picture.
         let points = 2.0 * glam::UVec2::from(SIZE).as_vec2();
         let mut over = Annotations {

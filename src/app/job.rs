@@ -1,6 +1,6 @@
 //! Work on a thread of its own, with progress and cancel, while the editor goes on.
 //!
-//! The thread sends each draw list back to the UI thread to be rendered, since the window's OpenGL
+//! The thread sends each exposure back to the UI thread to be rendered, since the window's OpenGL
 //! context is the only one that exists on every system.
 
 use std::sync::Arc;
@@ -14,12 +14,12 @@ use super::viewport::Viewport;
 use crate::export::RenderFn;
 use crate::interrupt::Interrupt;
 use crate::progress::Progress;
-use crate::render::DrawList;
+use crate::render::Exposure;
 
 /// Dropping it stops the work, and waits for any unfinished file to be removed.
 pub struct Job<T> {
     pub progress: Arc<Progress>,
-    draw_lists: Receiver<(DrawList, [u32; 2])>,
+    exposures: Receiver<Exposure>,
     pictures: Option<Sender<Option<RgbaImage>>>,
     thread: Option<JoinHandle<Result<T, String>>>,
 }
@@ -29,12 +29,12 @@ impl<T: Send + 'static> Job<T> {
         ctx: &Context,
         work: impl FnOnce(&mut RenderFn, &Progress) -> Result<T, String> + Send + 'static,
     ) -> Self {
-        let ((asker, draw_lists), (pictures, drawn), progress) =
+        let ((asker, exposures), (pictures, drawn), progress) =
             (mpsc::channel(), mpsc::channel(), Arc::<Progress>::default());
         let (ctx, shared) = (ctx.clone(), progress.clone());
         let thread = std::thread::spawn(move || {
-            let mut render = |draw_list, size| {
-                asker.send((draw_list, size)).ok()?;
+            let mut render = |exposure| {
+                asker.send(exposure).ok()?;
                 ctx.request_repaint();
                 drawn.recv().ok()?
             };
@@ -43,10 +43,10 @@ impl<T: Send + 'static> Job<T> {
                 Interrupt::when(move || !asked.is_wanted()).run(|| work(&mut render, &shared));
             done.unwrap_or_else(|| Err("it was cancelled".into()))
         });
-        Self { progress, draw_lists, pictures: Some(pictures), thread: Some(thread) }
+        Self { progress, exposures, pictures: Some(pictures), thread: Some(thread) }
     }
 
-    /// Call once a frame. Renders the draw list that the job is waiting on, if any. When the job
+    /// Call once a frame. Renders the exposure that the job is waiting on, if any. When the job
     /// has ended, empties `slot` and returns its result.
     pub fn poll(
         slot: &mut Option<Self>,
@@ -55,8 +55,8 @@ impl<T: Send + 'static> Job<T> {
     ) -> Option<Result<T, String>> {
         let job = slot.as_mut()?;
         ctx.request_repaint_after_secs(0.1);
-        if let Ok((draw_list, size)) = job.draw_lists.try_recv() {
-            job.pictures.as_ref()?.send(viewport.render_image(&draw_list, size)).ok();
+        if let Ok(exposure) = job.exposures.try_recv() {
+            job.pictures.as_ref()?.send(viewport.render_image(&exposure)).ok();
         }
         let result = job.thread.take_if(|thread| thread.is_finished())?.join();
         *slot = None;

@@ -8,11 +8,11 @@ use clap::Args;
 
 use super::options::{Options, assignment, node_called, within};
 use crate::export::{
-    ExportError, ExportSettings, Exporter, Format, MAX_GIF_FPS, MAX_SIDE, Overlays,
+    DataOptions, ExportError, ExportSettings, Exporter, Format, MAX_GIF_FPS, MAX_SIDE, Overlays,
 };
-use crate::formats::ply::Up;
+use crate::files::Pattern;
 use crate::progress::Progress;
-use crate::render::{Headless, Shown, asset_problem, riding_camera};
+use crate::render::{Headless, Quality, Shown, asset_problem, riding_camera};
 use crate::scene::kinds::{Camera, Plot};
 use crate::timeline::{Script, compile};
 
@@ -20,7 +20,7 @@ use crate::timeline::{Script, compile};
 pub struct Render {
     #[command(flatten)]
     options: Options,
-    /// A .gif or .mp4 of the run, a .png or .jpg of its end, or a pattern such as frame%04d.png
+    /// A .gif, .mp4 or .apng of the run, a .png or .jpg of its end, or a pattern such as frame%04d.png
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Pixels
@@ -44,9 +44,30 @@ pub struct Render {
     /// Draw these over the scene
     #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = ["clock", "scale", "velocities", "forces"])]
     overlay: Vec<String>,
+    /// More samples give smoother shadows and blurs
+    #[arg(long, value_name = "LEVEL", default_value = "good")]
+    quality: Quality,
+    /// Motion blur: the part of each frame for which the shutter is open
+    #[arg(long, value_name = "PART", default_value_t = 0.0, value_parser = |text: &str| within(text, 0.0, 1.0))]
+    shutter: f64,
+    /// Depth of field: the width of the lens, in metres [default: the camera's]
+    #[arg(long, value_name = "M", value_parser = |text: &str| within(text, 0.0, 1e12))]
+    aperture: Option<f64>,
+    /// Draw the grid on the ground, and the shapes of sources and sinks
+    #[arg(long)]
+    helpers: bool,
     /// Leave the background out of a PNG
     #[arg(long)]
     transparent: bool,
+    /// Put every frame in one .png, with no background or ground, and list them in a .json beside it
+    #[arg(long)]
+    sheet: bool,
+    /// Make the end lead into the start: cut where two frames match, or else cross-fade
+    #[arg(long = "loop")]
+    loops: bool,
+    /// Make a GIF's picture smaller until its file fits in this many megabytes
+    #[arg(long, value_name = "MB", value_parser = |text: &str| within(text, 0.001, 1e6))]
+    fit: Option<f64>,
     /// Print about how many bytes the output would take, and write nothing
     #[arg(long)]
     estimate: bool,
@@ -69,8 +90,21 @@ impl Render {
                 "note: viewers slow down a GIF of more than {MAX_GIF_FPS} frames a second, so this one has {MAX_GIF_FPS}"
             );
         }
-        if self.transparent && format != Format::Png {
-            bail!("--transparent needs a .png");
+        let is_numbered = Pattern::find(&self.output).is_some();
+        let is_still = matches!(format, Format::Png | Format::Jpeg) && !is_numbered && !self.sheet;
+        let is_blurred = self.shutter > 0.0 || self.aperture.is_some_and(|aperture| aperture > 0.0);
+        let refusals = [
+            (self.transparent && !format.has_alpha(), "--transparent needs a .png or an .apng"),
+            (self.sheet && (format != Format::Png || is_numbered), "--sheet needs one .png"),
+            (self.fit.is_some() && format != Format::Gif, "--fit needs a .gif"),
+            (self.loops && is_still, "--loop needs an animation, and this is one picture"),
+            (
+                is_blurred && self.quality == Quality::Draft,
+                "--shutter and --aperture need --quality good or best",
+            ),
+        ];
+        if let Some((_, cause)) = refusals.iter().find(|refusal| refusal.0) {
+            bail!("{cause}");
         }
         if self.from > seconds {
             bail!(
@@ -101,9 +135,15 @@ impl Render {
             size: self.size,
             view: None,
             camera,
-            shown: Shown::default(),
+            aperture: self.aperture.map(|aperture| aperture as f32),
+            shutter: self.shutter,
+            quality: self.quality,
+            shown: Shown { helpers: self.helpers, ..Shown::default() },
             transparent: self.transparent,
-            up: Up::Y,
+            sheet: self.sheet,
+            loops: self.loops,
+            most_bytes: self.fit.map(|megabytes| (1e6 * megabytes) as u64),
+            data: DataOptions::DEFAULT,
             overlays: Overlays { clock, scale_bar, velocities, forces, plot },
         };
         let mut exporter = Exporter::new(Arc::new(scene), settings, self.options.machine.start()?);
@@ -118,14 +158,17 @@ impl Render {
 
         let mut headless = Headless::new().map_err(|cause| anyhow!(cause))?;
         let (progress, bar) = (Progress::default(), super::progress_bar(1000));
-        let mut render = |draw_list, size| {
+        let mut render = |exposure| {
             bar.set_position((1000.0 * progress.fraction()) as u64);
-            Some(headless.renderer.render_image(&draw_list, size))
+            Some(headless.renderer.render_image(&exposure))
         };
         let estimate = if self.estimate {
             exporter.estimate(&self.output, &mut render, &progress).map(Some)
         } else {
-            exporter.export(&self.output, &mut render, &progress).map(|()| None)
+            exporter.export(&self.output, &mut render, &progress).map(|remarks| {
+                remarks.iter().for_each(|remark| eprintln!("note: {remark}"));
+                None
+            })
         };
         super::warn(
             exporter.script.departure().into_iter().chain(exporter.at_limit.get().cloned()),

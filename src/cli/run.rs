@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::options::Options;
-use crate::export::DataExport;
+use crate::export::{DataExport, DataOptions};
 use crate::files::{self, Draft, FileError};
 use crate::formats::csv::{self, StatsWriter};
 use crate::formats::ply::Up;
@@ -25,12 +25,15 @@ pub struct Run {
     #[arg(long, value_name = "F.csv")]
     stats: Option<PathBuf>,
     /// Write a file for each frame: surfaces as f%04d.obj, or particles as f%04d.ply. Or the motion
-    /// of the surfaces, as one .pc2
+    /// of the surfaces, as one .pc2. Or the whole run, as one animated .glb
     #[arg(long, value_name = "PATTERN")]
     export: Option<PathBuf>,
     /// The axis that points up in .ply files. Blender expects z of those, and y of .obj files
     #[arg(long, value_name = "AXIS", default_value = "y", requires = "export")]
     ply_up: Up,
+    /// The most particles that a .glb has, over the whole run. They are chosen evenly
+    #[arg(long, value_name = "N", default_value_t = DataOptions::DEFAULT.most_particles, requires = "export")]
+    most_particles: u32,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -53,7 +56,8 @@ impl Run {
             .export
             .as_deref()
             .map(|path| {
-                DataExport::new(path, &scene, self.options.fps, [0.0, seconds], self.ply_up)
+                let options = DataOptions { up: self.ply_up, most_particles: self.most_particles };
+                DataExport::new(path, &scene, self.options.fps, [0.0, seconds], options)
             })
             .transpose()?;
         let mut simulation = Simulation::on(&scene, cpu)?;

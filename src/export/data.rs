@@ -1,10 +1,12 @@
-//! Writes a run's particles or surfaces: a file for each frame, or one cache of them all.
+//! Writes a run's particles or surfaces: a file for each frame, or one file of them all.
 
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::files::{self, Draft, FileError, Pattern};
+#[cfg(feature = "app")]
+use crate::formats::glb::Recording;
 use crate::formats::{obj, pc2, ply};
 use crate::geometry::Mesh;
 use crate::looks::{Materials, skin};
@@ -13,13 +15,28 @@ use crate::scene::kinds::Draw;
 use crate::sim::{self, Scratch, World};
 use crate::timeline::Instant;
 
-pub const DATA_EXTENSIONS: [&str; 3] = ["obj", "ply", "pc2"];
+pub const DEFAULT_FPS: f64 = 25.0;
+pub const DATA_EXTENSIONS: [&str; 4] = ["obj", "ply", "pc2", "glb"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct DataOptions {
+    /// The axis that points up in a PLY file.
+    pub up: ply::Up,
+    /// The most particles that a glTF file has, over its whole run.
+    pub most_particles: u32,
+}
+
+impl DataOptions {
+    pub const DEFAULT: Self = Self { up: ply::Up::Y, most_particles: 2000 };
+}
 
 enum Output<'a> {
     Surfaces(Pattern<'a>),
     Particles(Pattern<'a>, ply::Up),
     /// A PC2 point cache, and the first frame, which fixes its meshes and their vertex order.
     Cache(Draft, Option<Box<World>>),
+    #[cfg(feature = "app")]
+    Animation(Draft, Box<Recording>),
 }
 
 pub struct DataExport<'a> {
@@ -41,13 +58,33 @@ impl<'a> DataExport<'a> {
         document: &'a Scene,
         fps: f64,
         span: [f64; 2],
-        up: ply::Up,
+        options: DataOptions,
     ) -> Result<Self, FileError> {
         let output = match files::extension(path).as_str() {
             "obj" => Output::Surfaces(Pattern::needed(path)?),
-            "ply" => Output::Particles(Pattern::needed(path)?, up),
+            "ply" => Output::Particles(Pattern::needed(path)?, options.up),
             "pc2" => Output::Cache(Draft::new(path)?, None),
-            _ => return Err(files::write_error(path, "the name must end in .obj, .ply or .pc2")),
+            #[cfg(feature = "app")]
+            "glb" => {
+                let recording = Recording::new(options.most_particles as usize);
+                Output::Animation(
+                    Draft::new(path)?,
+                    recording.map_err(|error| files::write_error(path, error))?.into(),
+                )
+            }
+            #[cfg(not(feature = "app"))]
+            "glb" => {
+                return Err(files::write_error(
+                    path,
+                    "glTF needs motes to be built with its `app` feature",
+                ));
+            }
+            _ => {
+                return Err(files::write_error(
+                    path,
+                    "the name must end in .obj, .ply, .pc2 or .glb",
+                ));
+            }
         };
         let fps = fps / f64::from(document.settings().time_scale);
         Ok(Self { path, output, document, fps, span, written: 0, before: None })
@@ -106,6 +143,10 @@ impl<'a> DataExport<'a> {
                     obj::write(file, meshes.iter().map(|(name, mesh)| (*name, mesh)))
                 })
             }
+            #[cfg(feature = "app")]
+            Output::Animation(_, recording) => {
+                recording.add(&materials).map_err(|error| files::write_error(self.path, error))
+            }
             Output::Cache(file, first) => {
                 let meshes = bodies(
                     first.get_or_insert_with(|| instant.world.clone().into()),
@@ -131,10 +172,18 @@ impl<'a> DataExport<'a> {
         }
     }
 
-    /// Commits the point cache, unless it is missing frames.
+    /// Commits a file of all the frames, unless it is missing frames.
     pub fn finish(self) -> Result<(), FileError> {
         match (self.due(), self.output) {
             (None, Output::Cache(file, _)) => file.commit(),
+            #[cfg(feature = "app")]
+            (None, Output::Animation(mut file, recording)) => {
+                let fps = self.fps * f64::from(self.document.settings().time_scale);
+                recording
+                    .write(fps, &mut file)
+                    .map_err(|error| files::write_error(self.path, error))?;
+                file.commit()
+            }
             _ => Ok(()),
         }
     }

@@ -8,18 +8,25 @@ mod exporter;
 #[cfg(feature = "app")]
 mod gif;
 #[cfg(feature = "app")]
+mod looping;
+#[cfg(feature = "app")]
 mod overlays;
+#[cfg(feature = "app")]
+mod settings;
+#[cfg(feature = "app")]
+mod sheet;
+#[cfg(feature = "app")]
+mod shoot;
 #[cfg(feature = "app")]
 mod video;
 
+pub use data::{DEFAULT_FPS, DataExport, DataOptions};
 #[cfg(feature = "app")]
-pub use data::DATA_EXTENSIONS;
-pub use data::DataExport;
-#[cfg(feature = "app")]
-pub use encoder::{Format, write_still};
-#[cfg(feature = "app")]
-pub use exporter::{ExportError, ExportSettings, Exporter, MAX_GIF_FPS, MAX_SIDE, RenderFn};
-
-pub const DEFAULT_FPS: f64 = 25.0;
-#[cfg(feature = "app")]
-pub use overlays::Overlays;
+pub use {
+    data::DATA_EXTENSIONS,
+    encoder::{Format, write_still},
+    exporter::Exporter,
+    overlays::Overlays,
+    settings::{ExportSettings, MAX_GIF_FPS, MAX_SIDE},
+    shoot::{ExportError, RenderFn},
+};

@@ -1,6 +1,8 @@
 //! Other programs' formats, in and out, and the choice of format by a file's name.
 
 pub mod csv;
+#[cfg(feature = "app")]
+pub mod glb;
 pub mod mud;
 pub mod obj;
 pub mod pc2;

@@ -320,6 +320,34 @@ impl RigidShape {
         }
         found
     }
+
+    /// For a mesh: the planes of the facets within `reach` that rise gently from the `nearest` one to a
+    /// point. Unlike their edges, those stay right as the point slides on into the groove between them.
+    pub fn facets_beside(&self, point: DVec3, nearest: Closest, reach: f64) -> Nearby {
+        const GENTLE: f64 = 0.5;
+        const COPLANAR: f64 = 1.0 - 1e-6;
+        let mut found = Nearby::new();
+        let Some(mesh) = self.mesh().filter(|_| self.cells.is_none()) else { return found };
+        mesh.bvh().overlapping(&Aabb::around(point, DVec3::splat(reach)), |index| {
+            let [a, b, c] = mesh.triangle(index);
+            let normal = (b - a).cross(c - a).normalize_or_zero();
+            let normal = normal * normal.dot(nearest.normal).signum();
+            let own = Closest { distance: (point - a).dot(normal), normal };
+            let rises = (point - (a + b + c) / 3.0).dot(nearest.normal) < nearest.distance;
+            if rises
+                && (GENTLE..COPLANAR).contains(&normal.dot(nearest.normal))
+                && (nearest.distance..reach).contains(&own.distance)
+                && found.iter().all(|other| other.normal.dot(normal) < COPLANAR)
+            {
+                let place = found.partition_point(|other| other.distance <= own.distance);
+                if place < found.inline_size() {
+                    found.truncate(found.inline_size() - 1);
+                    found.insert(place, own);
+                }
+            }
+        });
+        found
+    }
 }
 
 /// Against the slice of a cell that lies in the direction `out` from the axis.

@@ -22,6 +22,40 @@ pub fn along(paths: impl Iterator<Item = Vec<Vec3>>, width: f32) -> Mesh {
     mesh
 }
 
+/// Three strands that are laid round each path, as in a rope of this width. One that is too long for
+/// its strands to be seen is a plain tube.
+pub fn laid(paths: impl Iterator<Item = Vec<Vec3>>, width: f32) -> Mesh {
+    const RINGS_IN_A_TURN: f32 = 9.0;
+    const MOST_RINGS: f32 = 2000.0;
+    let (mut mesh, pitch) = (Mesh::default(), 3.5 * width);
+    for path in paths {
+        let length: f32 = path.windows(2).map(|link| link[0].distance(link[1])).sum();
+        if !(1.0..MOST_RINGS).contains(&(length / pitch * RINGS_IN_A_TURN)) {
+            extend(&mut mesh, &path, width, 10);
+            continue;
+        }
+        // Few ropes start along this, where the strands would jump round.
+        let (mut across, mut turns) = (Vec3::new(0.5, 0.3, 0.8), 0.0);
+        let mut strands = [const { Vec::new() }; 3];
+        for link in path.windows(2) {
+            let (along, span) = (link[1] - link[0]).normalize_and_length();
+            across = across.reject_from_normalized(along).normalize_or(Vec3::Z);
+            let rings = (span / pitch * RINGS_IN_A_TURN).ceil();
+            for part in (0..rings as u32).map(|ring| (ring as f32 + 0.5) / rings) {
+                for (number, strand) in strands.iter_mut().enumerate() {
+                    let turns = turns + part * span / pitch + number as f32 / 3.0;
+                    let (sin, cos) = libm::sincosf(TAU * turns);
+                    let out = across * cos + along.cross(across) * sin;
+                    strand.push(link[0].lerp(link[1], part) + out * (0.22 * width));
+                }
+            }
+            turns += span / pitch;
+        }
+        strands.iter().for_each(|strand| extend(&mut mesh, strand, 0.62 * width, 5));
+    }
+    mesh
+}
+
 /// A thin straight tube between each pair of points.
 pub fn rods(ends: impl Iterator<Item = [Vec3; 2]>, width: f32) -> Mesh {
     let mut mesh = Mesh::default();

@@ -1,9 +1,9 @@
 //! Evaluates a look for each particle of a group: its gradient, and which of its materials applies.
 
-use glam::{DAffine3, DVec3, Vec3, Vec4};
+use glam::{DAffine3, DVec3, Quat, Vec3, Vec4};
 
 use super::occlusion::occlusion;
-use super::{GAMMA, Materials, linear};
+use super::{GAMMA, Materials, albedo, linear};
 use crate::geometry::Shape;
 use crate::scene::kinds::{Draw, Look, Over, Stop};
 use crate::sim::{Group, Origin, Random};
@@ -22,6 +22,9 @@ pub struct GroupMaterial<'a> {
     gradient: Vec<(Vec4, f32)>,
     /// The tint of each row of a Particles node. Empty for other groups.
     tints: Vec<Vec4>,
+    /// The look's colour and its palette, in linear light.
+    base: Vec3,
+    palette: Vec<Vec4>,
     /// For each particle, if the look asks for it.
     occlusions: Vec<f32>,
     obstacles: Vec<(&'a Shape, DAffine3, DAffine3)>,
@@ -77,6 +80,8 @@ impl<'a> Materials<'a> {
         });
         GroupMaterial {
             follows_radius,
+            base: albedo(&look),
+            palette: look.palette.iter().map(|row| linear(row.colour).extend(1.0)).collect(),
             occlusions: width
                 .filter(|&width| width > 0.0)
                 .map(|width| occlusion(group, width))
@@ -98,6 +103,22 @@ impl GroupMaterial<'_> {
         self.gradient.iter().any(|(tint, _)| tint.w < 1.0)
     }
 
+    /// Whether particles differ at random in colour or size.
+    #[inline]
+    pub fn varies(&self) -> bool {
+        self.look.mottle + self.look.hue_spread + self.look.size_spread > 0.0
+            || !self.palette.is_empty()
+    }
+
+    /// The tint that turns the tinted look's colour about the axis of greys.
+    fn with_hue_turned(&self, tint: Vec4, degrees: f32) -> Vec4 {
+        let turn = Quat::from_axis_angle(Vec3::ONE.normalize(), degrees.to_radians());
+        let own = self.base;
+        // Square roots stand in for sRGB, in which hues are evenly spaced.
+        let turned = (turn * (own * tint.truncate()).map(f32::sqrt)).clamp(Vec3::ZERO, Vec3::ONE);
+        (turned * turned / own).extend(tint.w)
+    }
+
     #[inline]
     pub fn sample(&self, index: usize) -> MaterialSample {
         let (group, look) = (self.group, &self.look);
@@ -114,11 +135,20 @@ impl GroupMaterial<'_> {
             [(along.clamp(0.0, 1.0) * (self.gradient.len() - 1) as f32 + 0.5) as usize];
         let radius = if self.follows_radius { group.matter.radius.get(index) } else { 0.0 };
         let size = if radius > 0.0 { size * 2.0 * radius / look.size } else { size };
-        let mut tint = tint;
-        if look.mottle > 0.0 {
+        let (mut tint, mut size) = (tint, size);
+        if self.varies() {
+            // A rigid body is a group of one.
+            let serial = group.rigid().map_or(0, |_| group.serial);
+            let mut random = Random::of(&[group.lot(group.births[index]), 2 + serial]);
             // The darker ones are also a little warmer.
-            let shade = look.mottle * Random::of(&[group.births[index], 2]).unit() as f32;
-            tint *= Vec4::ONE - Vec4::new(0.85, 0.93, 1.0, 0.0) * shade;
+            tint *=
+                Vec4::ONE - Vec4::new(0.85, 0.93, 1.0, 0.0) * look.mottle * random.unit() as f32;
+            let swatch = (random.unit() * self.palette.len() as f64) as usize;
+            tint *= self.palette.get(swatch).copied().unwrap_or(Vec4::ONE);
+            size *= 1.0 + look.size_spread * random.signed() as f32;
+            if look.hue_spread > 0.0 {
+                tint = self.with_hue_turned(tint, look.hue_spread * random.signed() as f32);
+            }
         }
         if let Some(hidden) = self.occlusions.get(index) {
             tint *= Vec3::splat(1.0 - look.occlusion * hidden).extend(1.0);
@@ -142,8 +172,8 @@ impl GroupMaterial<'_> {
     pub fn colour(&self, index: usize) -> Vec4 {
         let sample = self.sample(index);
         let material = &self.materials[self.slice(&sample)];
-        let colour = (linear(material.colour) + linear(material.glow)).extend(material.opacity)
-            * sample.tint;
+        let colour =
+            (albedo(material) + linear(material.glow)).extend(material.opacity) * sample.tint;
         colour
             .truncate()
             .min(Vec3::ONE)

@@ -4,16 +4,20 @@
 //! Looks come from the document as it is now, so that a cosmetic edit shows at every step of the
 //! run. All else comes from the world.
 
+#[cfg(feature = "app")]
+mod environment;
 mod group_material;
 mod occlusion;
 mod skin;
 
 use glam::{Vec3, vec3};
 
+#[cfg(feature = "app")]
+pub use environment::Sky;
 pub use group_material::{GroupMaterial, MaterialSample};
 pub use skin::skin;
 
-use crate::scene::kinds::{Colour, Draw, Look, Plane};
+use crate::scene::kinds::{Colour, Draw, Finish, Look, Plane};
 use crate::scene::{Node, NodeId, Scene, Socket};
 use crate::sim::{Bulk, Form, Signals};
 use crate::timeline::Instant;
@@ -33,6 +37,11 @@ const RIGID_COLOURS: [Vec3; 5] = [
 
 pub fn linear(colour: Colour) -> Vec3 {
     colour.0.map(|value| libm::powf(value, GAMMA))
+}
+
+/// A look's colour in linear light. One whose hue varies has a trace of each primary, for a tint to raise.
+pub fn albedo(look: &Look) -> Vec3 {
+    linear(look.colour).max(Vec3::splat(if look.hue_spread > 0.0 { 1e-4 } else { 0.0 }))
 }
 
 /// A default look with this colour and opacity, for a node that has none wired to it.
@@ -124,8 +133,12 @@ impl<'a> Materials<'a> {
                 ..plain(vec3(0.93, 0.78, 0.52), 1.0)
             },
             (Some(Form::Rope), _) => plain(vec3(0.85, 0.7, 0.45), 1.0),
-            (Some(Form::Cloth), _) => plain(vec3(0.86, 0.33, 0.3), 1.0),
-            (Some(Form::Soft | Form::Solid), _) => plain(vec3(0.45, 0.8, 0.5), 1.0),
+            (Some(Form::Cloth), _) => {
+                Look { finish: Finish::Cloth, ..plain(vec3(0.86, 0.33, 0.3), 1.0) }
+            }
+            (Some(Form::Soft | Form::Solid), _) => {
+                Look { finish: Finish::Jelly, ..plain(vec3(0.45, 0.8, 0.5), 1.0) }
+            }
             (None, Some(mud)) => Look {
                 draw: Draw::Surface,
                 size: 1.2 * mud.radius,

@@ -4,7 +4,7 @@ use glam::Vec3;
 use rayon::slice::ParallelSliceMut;
 
 use super::material::Material;
-use super::meshes::Geometry;
+use super::vertices::Geometry;
 use crate::scene::kinds::Blend;
 
 /// Translucent batches are cut into this many depth slices, which are interleaved from back to

@@ -5,18 +5,19 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3, Mat4, Vec3, vec3};
 
 use super::batch::{Batch, in_drawing_order};
+use super::bodies::Detail;
 use super::lights::{self, ShaderLight};
 use super::material::Material;
-use super::meshes::Geometry;
 use super::surface::{Surface, edges};
-use super::{View, particles, ties};
+use super::vertices::Geometry;
+use super::{View, bodies, particles, ties};
 use crate::assets::{self, SequenceFrame};
 use crate::files::FileError;
 use crate::geometry::{Mesh, Shape, tube};
-use crate::looks::{GroupMaterial, Materials, linear, plain, skin};
-use crate::scene::kinds::{Body, Colour, Draw, Look, Sequence, Source};
+use crate::looks::{GroupMaterial, Materials, Sky, plain, skin};
+use crate::scene::kinds::{Body, Colour, Draw, Environment, Finish, Light, Look, Sequence, Source};
 use crate::scene::{Node, NodeId, Scene};
-use crate::sim::{Collider, Form, Group, Origin, Place, Role};
+use crate::sim::{Collider, Group, Origin, Place, Role};
 use crate::timeline::Instant;
 
 /// The width of the default dot, which a look of size 0 gets, as a fraction of the image's shorter
@@ -35,11 +36,23 @@ pub struct Shown {
     pub sources: bool,
     pub faces: bool,
     pub edges: bool,
+    /// What only helps to build a scene: the grid on the ground, the shapes of sources, and those of sinks
+    /// that have no look.
+    pub helpers: bool,
+    pub detail: Detail,
 }
 
 impl Default for Shown {
     fn default() -> Self {
-        Self { particles: true, springs: true, sources: true, faces: true, edges: false }
+        Self {
+            particles: true,
+            springs: true,
+            sources: true,
+            faces: true,
+            edges: false,
+            helpers: false,
+            detail: Detail::Fine,
+        }
     }
 }
 
@@ -49,11 +62,18 @@ pub struct DrawList {
     pub problem: Option<FileError>,
     /// The background colour, in sRGB. `None` is transparent.
     pub background: Option<Vec3>,
-    pub(super) ambient: Vec3,
-    pub(super) lights: Vec<ShaderLight>,
-    pub(super) surfaces: Vec<Surface>,
+    pub(super) sky: Sky,
+    /// Whether the lamps are the sky's own, and about white.
+    pub(super) has_white_light: bool,
+    /// As in the scene's settings.
+    pub(super) occlusion: f32,
+    bloom: f32,
+    pub lights: Vec<ShaderLight>,
+    pub surfaces: Vec<Surface>,
     pub(super) batches: Vec<Batch>,
-    shown: Shown,
+    pub(super) shown: Shown,
+    /// Of the surfaces being added.
+    owner: Option<(NodeId, usize)>,
     /// Whether the objects being added belong to the ghost run.
     is_ghost: bool,
 }
@@ -69,23 +89,27 @@ impl DrawList {
         shown: Shown,
     ) -> Self {
         let (materials, settings) = (Materials::new(document, instant), document.settings());
+        let sky = Sky::of(&settings);
         let mut draw_list = Self {
             view,
             problem: None,
-            background: Some(settings.background.0),
-            ambient: linear(settings.ambient),
-            lights: lights::of(&materials),
+            background: Some(sky.background),
+            lights: lights::of(&materials, &sky),
+            sky,
+            has_white_light: document.active::<Light>().next().is_none()
+                && !matches!(settings.environment, Environment::Dusk | Environment::Night),
+            occlusion: settings.occlusion,
+            bloom: settings.bloom,
+            owner: None,
             surfaces: Vec::new(),
             batches: Vec::new(),
             shown,
             is_ghost: false,
         };
-        instant
-            .world
-            .model
-            .colliders
-            .iter()
-            .for_each(|collider| draw_list.add_collider(&materials, collider));
+        for (index, collider) in instant.world.model.colliders.iter().enumerate() {
+            draw_list.owner = Some((collider.node, index));
+            draw_list.add_collider(&materials, collider);
+        }
         draw_list.add_groups(&materials);
         draw_list.problem = draw_list.add_sequences(&materials).err();
         if let Some(ghost) = ghost {
@@ -93,6 +117,19 @@ impl DrawList {
         }
         draw_list.batches = in_drawing_order(draw_list.batches, view.axes()[2]);
         draw_list
+    }
+
+    pub(super) fn shows_sky(&self) -> bool {
+        self.sky.is_drawn && self.background.is_some()
+    }
+
+    pub(super) fn glows(&self) -> bool {
+        self.surfaces.iter().any(|own| own.material.glows())
+            || self.batches.iter().any(|own| own.material.glows())
+    }
+
+    pub(super) fn bloom(&self) -> f32 {
+        if self.glows() { self.bloom } else { 0.0 }
     }
 
     /// Adds a grid just below y = 0, if the scene has no ground plane or container.
@@ -114,6 +151,12 @@ impl DrawList {
             self.surfaces.push(self.edge_on(&grid).unwrap_or(grid));
         }
         self
+    }
+
+    /// Leaves out the background and the ground.
+    pub fn cut_out(mut self) -> Self {
+        self.surfaces.retain(|surface| surface.ground.is_none());
+        Self { background: None, ..self }
     }
 
     /// Adds the shapes that nothing uses, faintly.
@@ -173,7 +216,7 @@ impl DrawList {
     }
 
     /// The width in metres of a dot of size 0, at the distance of the view's target.
-    fn dot_width(&self) -> f32 {
+    pub fn dot_width(&self) -> f32 {
         self.view.pixel_size(glam::Vec2::ONE) * self.view.distance() * DOT_SHARE
     }
 
@@ -226,7 +269,7 @@ impl DrawList {
             self.batches.push(edges(&surface));
         }
         if self.shown.faces && (surface.material.colour.w > 0.0 || surface.material.is_opaque()) {
-            self.surfaces.push(surface);
+            self.surfaces.push(Surface { owner: self.owner, ..surface });
         }
     }
 
@@ -266,11 +309,15 @@ impl DrawList {
         let Some((rigid, pose)) = group.rigid().zip(group.rigid_pose()) else { return };
         let (shape, mut surface) =
             (&rigid.form.shape, Surface::of_shape(&rigid.form.shape.shape, 0.0, pose, &look));
-        let is_plain = look.texture.as_os_str().is_empty() && !self.is_ghost;
+        let is_plain = look.texture.as_os_str().is_empty()
+            && !self.is_ghost
+            && !matches!(look.finish, Finish::Wood | Finish::Glass | Finish::Metal);
         let middle =
             shape.shape.unit().1.inverse().transform_point3(shape.bounds.centre()).as_vec3();
         surface.chequered = (is_plain && shape.is_round()).then_some(middle);
-        if look.trail > 0 || look.halo > 0.0 || look.gradient.iter().len() > 0 {
+        let is_tinted = look.gradient.iter().len() + look.palette.iter().len() > 0
+            || look.mottle + look.hue_spread > 0.0;
+        if look.trail > 0 || look.halo > 0.0 || is_tinted {
             let look =
                 Look { draw: Draw::Surface, size: 0.5 * shape.half_thickness as f32, ..look };
             let group_material = materials.of_group(look, group, None);
@@ -283,6 +330,7 @@ impl DrawList {
     fn add_ties(&mut self, materials: &Materials) {
         let instant = materials.instant;
         for (number, tie) in instant.world.model.ties.iter().enumerate() {
+            self.owner = Some((tie.recipe.node().id, number));
             let usual = Look { size: 0.0, shine: 0.5, ..plain(vec3(0.75, 0.77, 0.8), 1.0) };
             let look = self.ghosted(materials.look(tie.recipe.node().id).unwrap_or(usual));
             let width = if look.size > 0.0 { look.size } else { self.dot_width() / 2.0 };
@@ -301,12 +349,17 @@ impl DrawList {
     ) {
         let (usual, is_container) = match role {
             Role::Obstacle(_) if matches!(place.shape, Shape::Plane { .. }) => {
-                (plain(vec3(0.27, 0.29, 0.33), 1.0), false)
+                (plain(self.sky.floor, 1.0), false)
             }
             Role::Obstacle(obstacle) => {
                 (plain(vec3(0.68, 0.7, 0.74), 1.0), obstacle.base.body == Body::Container)
             }
-            Role::Sink(_) if self.shown.sources => (plain(vec3(0.95, 0.25, 0.2), 0.55), false),
+            Role::Sink(_)
+                if self.shown.sources
+                    && (self.shown.helpers || materials.look(*node).is_some()) =>
+            {
+                (plain(vec3(0.95, 0.25, 0.2), 0.55), false)
+            }
             Role::Sink(_) => return,
         };
         self.add_shape(
@@ -323,17 +376,16 @@ impl DrawList {
         for (index, (model, group)) in world.model.groups.iter().zip(&world.groups).enumerate() {
             let (node, look) =
                 (model.recipe.node().id, self.ghosted(materials.look_of_group(index)));
+            self.owner = Some((node, index));
             if let Some((topology, material)) = group.topology.as_ref().zip(world.material(index)) {
-                let points = group.points();
-                let strains = (look.strain > 0.0 && topology.form != Form::Rope)
-                    .then(|| topology.strains(&points));
-                let strains =
-                    strains.into_iter().flatten().map(|strain| strain / look.strain).collect();
-                self.add_soft(
-                    topology.surface(points, material.thickness.max(self.dot_width() / 4.0)),
-                    strains,
-                    &look,
-                );
+                let is_coarse = look.faceted || self.shown.edges || self.is_ghost;
+                let detail = if is_coarse { Detail::Exact } else { self.shown.detail };
+                let widths = [material.thickness, self.dot_width()];
+                for (mesh, strains) in
+                    bodies::meshes(topology, group.points(), &look, widths, detail)
+                {
+                    self.add_soft(mesh, strains, &look);
+                }
             } else if model.is_rigid() {
                 self.add_rigid(materials, node, group, look);
             } else {
@@ -344,8 +396,10 @@ impl DrawList {
                 );
             }
 
-            let source =
-                materials.node(node).and_then(Node::read::<Source>).filter(|_| self.shown.sources);
+            let source = materials
+                .node(node)
+                .and_then(Node::read::<Source>)
+                .filter(|_| self.shown.sources && self.shown.helpers);
             if let Origin::Source(_, place) = &model.origin
                 && source.is_some_and(|source| source.shown && source.trigger.is_none())
             {
@@ -382,6 +436,7 @@ impl DrawList {
         let world = &materials.instant.world;
         let springs: Vec<_> = world.live_springs().collect();
         for springs in springs.chunk_by(|a, b| a.node == b.node) {
+            self.owner = Some((springs[0].node, 0));
             let look = self.ghosted(
                 materials
                     .look(springs[0].node)
@@ -401,6 +456,7 @@ impl DrawList {
             .active::<Sequence>()
             .filter(|(node, _)| super::asset_problem(node).is_none())
         {
+            self.owner = Some((node.id, 0));
             let look = materials.look(node.id).unwrap_or(Look {
                 size: 0.0,
                 shine: 0.5,

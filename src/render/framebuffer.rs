@@ -3,7 +3,8 @@
 use std::convert::Infallible;
 
 use three_d::{
-    ClearState, Context, DepthTexture2D, Interpolation, RenderTarget, Texture2D, Wrapping,
+    ClearState, Context, DepthTexture2D, Interpolation, RenderTarget, Texture2D, TextureDataType,
+    Wrapping,
 };
 
 /// An offscreen colour texture, with its depth buffer.
@@ -13,14 +14,9 @@ pub struct Framebuffer {
 }
 
 impl Framebuffer {
-    pub(super) fn new(gl: &Context, size @ [width, height]: [u32; 2]) -> Self {
-        let (filter, edge) = (Interpolation::Linear, Wrapping::ClampToEdge);
-        Self {
-            colour: Texture2D::new_empty::<[u8; 4]>(
-                gl, width, height, filter, filter, None, edge, edge,
-            ),
-            depth: depth_texture(gl, size),
-        }
+    /// `T` is a pixel of four channels.
+    pub(super) fn new<T: TextureDataType>(gl: &Context, size: [u32; 2]) -> Self {
+        Self { colour: colour_texture::<T>(gl, size), depth: depth_texture(gl, size) }
     }
 
     pub fn size(&self) -> [u32; 2] {
@@ -30,6 +26,17 @@ impl Framebuffer {
     pub(super) fn target(&self) -> RenderTarget<'_> {
         RenderTarget::new(self.colour.as_color_target(None), self.depth.as_depth_target())
     }
+}
+
+/// A pixel that can be brighter than white.
+pub(super) type Hdr = [three_d::f16; 4];
+
+pub(super) fn colour_texture<T: TextureDataType>(
+    gl: &Context,
+    [width, height]: [u32; 2],
+) -> Texture2D {
+    let (filter, edge) = (Interpolation::Linear, Wrapping::ClampToEdge);
+    Texture2D::new_empty::<T>(gl, width, height, filter, filter, None, edge, edge)
 }
 
 pub(super) fn depth_texture(gl: &Context, [width, height]: [u32; 2]) -> DepthTexture2D {

@@ -13,7 +13,7 @@ use super::material::Material;
 use super::meshes::GpuMesh;
 use super::surface::Surface;
 
-/// The width of a texture that holds a column, as in `light.glsl`.
+/// The width of a texture that holds a column, as in `view.glsl`.
 const ROW: usize = 4096;
 
 /// A surface joins the like of it if that is among this many of the latest kinds.

@@ -1,11 +1,11 @@
 //! Packs a scene's lights for the shaders, and sets up the shadow map's view for the first.
 
 use glam::camera::rh::{proj::opengl, view::look_to_mat4};
-use glam::{Mat4, Vec3, Vec4, vec3};
+use glam::{Mat4, Vec2, Vec3, Vec4};
 
 use super::View;
-use crate::looks::{Materials, linear};
-use crate::scene::kinds::{self, Colour, Light};
+use crate::looks::{Materials, Sky, linear};
+use crate::scene::kinds::{self, Light};
 
 /// The shaders have room for this many. It is also the limit of the course's viewer.
 const MAX_LIGHTS: usize = 8;
@@ -20,24 +20,18 @@ pub struct ShaderLight {
     pub cone: Vec4,
     /// Constant, linear and quadratic attenuation, with the spot exponent in `w`.
     pub attenuation: Vec4,
-    shadows: bool,
+    /// If it casts shadows: the tangent of its softness.
+    softness: Option<f32>,
 }
 
-/// The scene's lights, with shadow casters first. A scene with none gets a warm key light and a
-/// cool fill light.
-pub fn of(Materials { document, signals, instant }: &Materials) -> Vec<ShaderLight> {
+/// The scene's lights at an instant, with shadow casters first, or else those of its sky.
+pub fn of(Materials { document, signals, instant }: &Materials, sky: &Sky) -> Vec<ShaderLight> {
     let own = document
         .active::<Light>()
         .filter_map(|(node, _)| Some(signals.drive::<Light>(node)?.at(instant.time())));
     let mut lights: Vec<_> = own.collect();
     if lights.is_empty() {
-        let key = Light { colour: Colour(vec3(1.0, 0.97, 0.92)), ..Light::default() };
-        let fill = Light {
-            colour: Colour(vec3(0.42, 0.46, 0.56)),
-            direction: vec3(4.0, -1.5, 2.0),
-            ..Light::default()
-        };
-        lights = vec![key, fill];
+        lights = sky.lamps().into();
     }
     lights.sort_by_key(|light| !light.shadows);
 
@@ -58,19 +52,25 @@ pub fn of(Materials { document, signals, instant }: &Materials) -> Vec<ShaderLig
             colour: (linear(light.colour) * light.intensity).extend(radius),
             cone: direction.extend(cosine),
             attenuation: light.attenuation.extend(falloff),
-            shadows: light.shadows,
+            softness: light.shadows.then(|| libm::tanf(light.softness.to_radians())),
         }
     };
     lights.into_iter().take(MAX_LIGHTS).map(for_shader).collect()
 }
 
 impl ShaderLight {
+    /// One that is only good for its shadow map.
+    pub fn from_sky(towards: Vec3) -> Self {
+        let [colour, cone, attenuation] = [Vec4::ZERO; 3];
+        Self { position: towards.extend(0.0), colour, cone, attenuation, softness: Some(0.0) }
+    }
+
     /// The shadow map's view, its view-projection matrix, and its width in metres at the camera's
     /// target. `None` if the light casts no shadow.
     ///
     /// The map is fitted to the camera's view, since one stray particle could make the scene's
-    /// bounds enormous.
-    pub fn shadow_view(&self, view: &View) -> Option<(View, Mat4, f32)> {
+    /// bounds enormous. It is seen from a point `on_lamp`, within the unit disc.
+    pub fn shadow_view(&self, view: &View, on_lamp: Vec2) -> Option<(View, Mat4, f32)> {
         let (mut half, is_distant) =
             (view.distance() * view.pixel_size(glam::Vec2::ONE) * 1.3, self.position.w == 0.0);
         let eye = if is_distant {
@@ -78,7 +78,11 @@ impl ShaderLight {
         } else {
             self.position.truncate()
         };
-        let from_light = View { eye, up: Vec3::Y, orthographic: is_distant, ..*view };
+        let mut from_light = View { eye, up: Vec3::Y, orthographic: is_distant, ..*view };
+        let ([right, up, _], softness) = (from_light.axes(), self.softness?);
+        let radius =
+            if self.colour.w > 0.0 { self.colour.w } else { softness * from_light.distance() };
+        from_light.eye += (right * on_lamp.x + up * on_lamp.y) * radius;
         let ([_, up, ahead], distance) = (from_light.axes(), from_light.distance());
         let projection = if is_distant {
             opengl::orthographic(-half, half, -half, half, 0.0, 8.0 * half)
@@ -87,6 +91,6 @@ impl ShaderLight {
             let near = half / 10.0;
             opengl::frustum(-near, near, -near, near, distance / 10.0, distance + 4.0 * half)
         };
-        self.shadows.then(|| (from_light, projection * look_to_mat4(eye, ahead, up), 2.0 * half))
+        Some((from_light, projection * look_to_mat4(from_light.eye, ahead, up), 2.0 * half))
     }
 }

@@ -6,9 +6,12 @@ use glam::{Vec3, Vec4};
 use image::RgbaImage;
 
 use crate::assets;
-use crate::looks::linear;
+use crate::looks::{albedo, linear};
 use crate::scene::Node;
-use crate::scene::kinds::{Blend, Look, Sequence};
+use crate::scene::kinds::{Blend, Finish, Look, Sequence};
+
+/// How much of what is behind it glass hides, where it mirrors nothing.
+const GLASS_OPACITY: f32 = 0.09;
 
 /// The uniforms of a material. Colours are linear.
 #[derive(Clone)]
@@ -18,6 +21,9 @@ pub struct Material {
     pub glow: Vec3,
     pub shine: f32,
     pub gloss: f32,
+    pub finish: Finish,
+    /// See [`Look::microfacets`].
+    pub microfacets: Option<[f32; 2]>,
     pub texture: Option<Arc<RgbaImage>>,
     pub repeats: f32,
     /// `Opaque` also for an alpha-blended look that has no translucency.
@@ -31,12 +37,15 @@ impl Material {
         let texture = (!look.texture.as_os_str().is_empty())
             .then(|| assets::texture(&look.texture).ok())
             .flatten();
-        let is_solid = blend == Blend::Alpha && look.opacity == 1.0 && !fades;
+        let opacity = look.opacity * if look.finish == Finish::Glass { GLASS_OPACITY } else { 1.0 };
+        let is_solid = blend == Blend::Alpha && opacity == 1.0 && !fades;
         Self {
-            colour: linear(look.colour).extend(look.opacity),
+            colour: albedo(look).extend(opacity),
             glow: linear(look.glow),
             shine: look.shine,
             gloss: look.gloss,
+            finish: look.finish,
+            microfacets: look.microfacets(),
             texture,
             repeats: look.repeats,
             blend: if is_solid { Blend::Opaque } else { blend },
@@ -45,6 +54,15 @@ impl Material {
 
     pub fn is_opaque(&self) -> bool {
         self.blend == Blend::Opaque
+    }
+
+    pub fn shows_texture_as_it_is(&self) -> bool {
+        self.texture.is_some() && self.colour.truncate() == Vec3::ONE
+    }
+
+    /// Whether it can be much brighter than white.
+    pub fn glows(&self) -> bool {
+        self.blend == Blend::Additive || self.glow.max_element() > 0.5
     }
 
     /// Whether a surface of it is too clear for a shadow to show.

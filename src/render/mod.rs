@@ -4,10 +4,13 @@
 
 mod backlog;
 mod batch;
+mod bodies;
 mod draw_list;
+mod film;
 mod framebuffer;
 mod headless;
 mod instances;
+mod layers;
 mod lights;
 mod material;
 mod meshes;
@@ -16,20 +19,28 @@ mod pass;
 mod programs;
 mod renderer;
 mod ride;
+mod sampling;
 mod scenery;
 mod surface;
 mod textures;
 mod ties;
 mod triangles;
+mod vertices;
 mod view;
 
+pub use bodies::Detail;
 pub use draw_list::{DrawList, Shown};
-pub use framebuffer::Framebuffer;
+pub use film::Film;
 pub use headless::Headless;
-pub use material::asset_problem;
-pub use renderer::Renderer;
+pub use lights::ShaderLight;
+pub use material::{Material, asset_problem};
+pub use particles::particle_surface;
+pub use renderer::{Exposure, Renderer};
 pub use ride::riding_camera;
+pub use sampling::{Quality, Sample};
 pub use scenery::Scenery;
+pub use surface::Surface;
+pub use vertices::{Geometry, Vertices};
 pub use view::{AutoView, View};
 
 #[cfg(test)]

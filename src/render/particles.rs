@@ -9,9 +9,10 @@ use rayon::prelude::*;
 
 use super::batch::{Animation, Batch, Primitive};
 use super::material::Material;
-use super::meshes::Geometry;
+use super::surface::Surface;
+use super::vertices::Geometry;
 use crate::assets;
-use crate::geometry::{Mesh, Shape};
+use crate::geometry::{Mesh, Shape, subdivided};
 use crate::looks::{GroupMaterial, MaterialSample};
 use crate::scene::NodeId;
 use crate::scene::kinds::{Axis, Blend, Draw, Look};
@@ -27,7 +28,77 @@ fn built_in(name: &str) -> Arc<Mesh> {
 }
 
 static BIRD: LazyLock<Arc<Mesh>> = LazyLock::new(|| built_in("motes:bird.obj"));
+/// A sphere of radius 1, with few triangles.
+static BALL: LazyLock<Arc<Mesh>> = LazyLock::new(|| {
+    let mut ball = subdivided(&built_in("motes:icosahedron.obj").welded(), &mut Vec::new());
+    ball.positions.iter_mut().for_each(|corner| *corner = corner.normalize());
+    ball.into()
+});
 static FISH: LazyLock<Arc<Mesh>> = LazyLock::new(|| built_in("motes:fish.obj"));
+
+/// The shapes that a look draws each particle as, in turn.
+struct Models {
+    shapes: Vec<Shape>,
+    /// All get the scale and centre of the first, so that they keep their relative sizes.
+    unit_from_mesh: Mat4,
+    animation: Animation,
+}
+
+impl Models {
+    fn of(look: &Look, instant: &Instant) -> Option<Self> {
+        let wired = look.shapes.iter().filter_map(|id| instant.world.model.shapes.get(id));
+        let wired = wired.filter(|shape| shape.bounds().is_some() && shape.has_area());
+        let (shapes, forward, animation) = match look.draw {
+            Draw::Birds => (vec![Shape::Mesh(BIRD.clone())], Axis::Z, Animation::Flapping),
+            Draw::Fish => (vec![Shape::Mesh(FISH.clone())], Axis::Z, Animation::Swimming),
+            Draw::Shapes => (wired.cloned().collect(), look.forward, Animation::Rigid),
+            _ => return None,
+        };
+        let bounds = shapes.first()?.bounds()?;
+        let unit_from_mesh = Mat4::from_scale_rotation_translation(
+            Vec3::splat(1.0 / (bounds.size().max_element() as f32).max(1e-30)),
+            Quat::from_rotation_arc(Vec3::AXES[forward as usize], Vec3::Z),
+            Vec3::ZERO,
+        ) * Mat4::from_translation(-bounds.centre().as_vec3());
+        Some(Self { shapes, unit_from_mesh, animation })
+    }
+}
+
+/// One particle as a surface, for a file that has only those: its look's first shape, or else a ball. `dot`
+/// is the width of the default dot, in metres.
+pub fn particle_surface(
+    group_material: &GroupMaterial,
+    instant: &Instant,
+    index: usize,
+    dot: f32,
+) -> Surface {
+    let sample = group_material.sample(index);
+    let slice = group_material.slice(&sample);
+    let builder = BatchBuilder {
+        group_material,
+        slice_look: &group_material.materials[slice],
+        samples: &[],
+        slice,
+    };
+    let (place, mut material) = (builder.place(index, &sample), builder.material(false));
+    material.colour *= sample.tint;
+    material.glow *= sample.tint.truncate();
+    let (shape, turned) = match Models::of(&group_material.look, instant) {
+        Some(mut models) => {
+            let turn = builder.turn(index, builder.phases(index, &sample).0);
+            (models.shapes.swap_remove(0), Mat4::from_quat(turn) * models.unit_from_mesh)
+        }
+        None => {
+            material.texture = None;
+            (Shape::Mesh(BALL.clone()), Mat4::from_scale(Vec3::splat(0.5)))
+        }
+    };
+    let width = if place.w < 0.0 { -place.w * dot } else { place.w };
+    let pose = Mat4::from_translation(place.truncate())
+        * Mat4::from_scale(Vec3::splat(width.max(1e-9)))
+        * turned;
+    Surface::new(Geometry::Rigid(shape, 0.0), pose, material)
+}
 
 /// Builds the batches for those particles of a group that currently share one material.
 struct BatchBuilder<'a> {
@@ -48,28 +119,13 @@ pub fn batches(group_material: &GroupMaterial, instant: &Instant, node: NodeId) 
     let mut batches = Vec::new();
     for (slice, slice_look) in group_material.materials.iter().enumerate() {
         let builder = BatchBuilder { group_material, slice_look, samples: &samples, slice };
-        let shapes = look.shapes.iter().filter_map(|id| instant.world.model.shapes.get(id));
-        let shapes: Vec<_> =
-            shapes.filter(|shape| shape.bounds().is_some() && shape.has_area()).cloned().collect();
-        match look.draw {
-            Draw::Surface => {}
-            Draw::Points => batches.push(builder.dots(Primitive::Point)),
-            Draw::Streaks => batches.push(builder.streaks()),
-            Draw::Sprites => batches.push(builder.sprites()),
-            Draw::Birds => batches.extend(builder.models(
-                &[Shape::Mesh(BIRD.clone())],
-                Axis::Z,
-                Animation::Flapping,
-            )),
-            Draw::Fish => batches.extend(builder.models(
-                &[Shape::Mesh(FISH.clone())],
-                Axis::Z,
-                Animation::Swimming,
-            )),
-            Draw::Shapes if !shapes.is_empty() => {
-                batches.extend(builder.models(&shapes, look.forward, Animation::Rigid))
-            }
-            Draw::Balls | Draw::Shapes => batches.push(builder.dots(Primitive::Ball)),
+        match (look.draw, Models::of(look, instant)) {
+            (_, Some(models)) => batches.extend(builder.models(&models)),
+            (Draw::Surface, _) => {}
+            (Draw::Points, _) => batches.push(builder.dots(Primitive::Point)),
+            (Draw::Streaks, _) => batches.push(builder.streaks()),
+            (Draw::Sprites, _) => batches.push(builder.sprites()),
+            _ => batches.push(builder.dots(Primitive::Ball)),
         }
         batches.extend((look.trail > 0).then(|| builder.trails(instant, node)));
         batches.extend((look.halo > 0.0).then(|| builder.halos()));
@@ -104,14 +160,16 @@ impl BatchBuilder<'_> {
 
     /// A particle's spin angle in radians, and the phase of its animation from 0 to 1.
     fn phases(&self, index: usize, sample: &MaterialSample) -> (f32, f32) {
+        let group = self.group_material.group;
         let (look, mut random) =
-            (&self.group_material.look, Random::of(&[self.group_material.group.births[index]]));
+            (&self.group_material.look, Random::of(&[group.lot(group.births[index])]));
         let (start, sense, age) = (random.unit(), random.signed(), f64::from(sample.age));
         let turns = if look.spin > 0.0 {
             random.unit() + sense.signum() * age * f64::from(look.spin) / 360.0
         } else {
             0.0
         };
+        let turns = turns + random.signed() * f64::from(look.turn_spread) / 360.0;
         (TAU * turns.fract() as f32, (start + age * f64::from(look.beat)).rem_euclid(1.0) as f32)
     }
 
@@ -211,27 +269,22 @@ impl BatchBuilder<'_> {
         Batch::of(Primitive::Ribbon { round_ends: false }, material, self.each().flat_map(trail))
     }
 
-    /// A batch for each shape. All get the scale and centre of the first, so that they keep their
-    /// relative sizes.
-    fn models(&self, shapes: &[Shape], forward: Axis, animation: Animation) -> Vec<Batch> {
-        let Some(bounds) = shapes[0].bounds() else { return Vec::new() };
-        let to_z = Quat::from_rotation_arc(Vec3::AXES[forward as usize], Vec3::Z);
-        let unit_from_mesh = Mat4::from_scale_rotation_translation(
-            Vec3::splat(1.0 / (bounds.size().max_element() as f32).max(1e-30)),
-            to_z,
-            Vec3::ZERO,
-        ) * Mat4::from_translation(-bounds.centre().as_vec3());
+    /// Heads a model along its velocity, and rolls it by `spin` and into its turn.
+    fn turn(&self, index: usize, spin: f32) -> Quat {
+        let group = self.group_material.group;
+        let ahead = group.velocity(index).normalize_or(Vec3::Z);
+        let left = Vec3::Y.cross(ahead).normalize_or(Vec3::X);
+        let roll = Quat::from_rotation_z(spin + libm::atanf(group.matter.bank.get(index)));
+        Quat::from_mat3(&Mat3::from_cols(left, ahead.cross(left), ahead)) * roll
+    }
+
+    /// A batch for each shape.
+    fn models(&self, &Models { ref shapes, unit_from_mesh, animation }: &Models) -> Vec<Batch> {
         let batch = |(number, shape): (usize, &Shape)| {
             let model = |(index, sample): (usize, &MaterialSample)| {
                 let (spin, beat) = self.phases(index, sample);
                 ((beat * shapes.len() as f32) as usize % shapes.len() == number).then(|| {
-                    let ahead = self.group_material.group.velocity(index).normalize_or(Vec3::Z);
-                    let left = Vec3::Y.cross(ahead).normalize_or(Vec3::X);
-                    let roll = Quat::from_rotation_z(
-                        spin + libm::atanf(self.group_material.group.matter.bank.get(index)),
-                    );
-                    let turn =
-                        Quat::from_mat3(&Mat3::from_cols(left, ahead.cross(left), ahead)) * roll;
+                    let turn = self.turn(index, spin);
                     [self.place(index, sample), sample.tint, turn.into(), Vec4::X * TAU * beat]
                 })
             };

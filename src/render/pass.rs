@@ -16,12 +16,15 @@ use super::framebuffer::Framebuffer;
 use super::instances::{BatchInstances, Columns, SurfaceInstances};
 use super::lights::ShaderLight;
 use super::material::Material;
-use super::meshes::{Geometry, GpuMesh};
+use super::meshes::GpuMesh;
 use super::programs::{Programs, Shader, Variant};
+use super::sampling::Sample;
 use super::scenery::Pictures;
 use super::textures::Textures;
 use super::triangles::Triangles;
+use super::vertices::Geometry;
 use crate::looks::plain;
+use crate::scene::kinds::Finish;
 
 #[derive(Clone, Copy)]
 pub struct Pass<'a> {
@@ -33,6 +36,7 @@ pub struct Pass<'a> {
     pub view: View,
     pub clip_from_world: Mat4,
     pub viewport: Viewport,
+    pub sample: Sample,
     /// `None` while a shadow map is drawn.
     pub lighting: Option<Lighting<'a>>,
 }
@@ -45,6 +49,8 @@ pub struct Lighting<'a> {
     pub shadow_from_world: Mat4,
     /// The width of a texel of theirs, in metres.
     pub shadow_texel: f32,
+    /// The same three for a point of the sky, with the way to that point beside the width.
+    pub sky: Option<(&'a DepthTexture2D, Mat4, Vec4)>,
     /// Whether surfaces show their normals in place of their colours.
     pub shows_normals: bool,
     /// The depth buffer of the opaque geometry, which soft particles fade against.
@@ -84,7 +90,8 @@ impl Pass<'_> {
         let cutout =
             matches!(shader, Shader::Surface | Shader::Model) && self.textures.cuts_out(material);
         let shadow = Variant { textured: cutout, cutout, ..Variant::plain(shader) };
-        let Some(Lighting { lights, shadow_maps, .. }) = self.lighting else { return shadow };
+        let Some(Lighting { lights, shadow_maps, sky, .. }) = self.lighting else { return shadow };
+        let is_solid = matches!(shader, Shader::Surface | Shader::Model | Shader::Ball);
         Variant {
             lit: true,
             lights: lights.len() as u8,
@@ -93,7 +100,13 @@ impl Pass<'_> {
                 .rev()
                 .fold(0, |bits, light| bits << 1 | u8::from(light.position.w > 0.0)),
             shadow_maps: shadow_maps.len() as u8,
+            occluded: sky.is_some(),
             blend: material.blend as u8,
+            finish: if is_solid { material.finish as u8 } else { 0 },
+            microfacets: is_solid && material.microfacets.is_some(),
+            true_colours: is_solid
+                && material.shows_texture_as_it_is()
+                && self.draw_list.has_white_light,
             textured: material.texture.is_some(),
             ..shadow
         }
@@ -104,7 +117,10 @@ impl Pass<'_> {
         let program = self.programs.get(variant);
         let ([right, up, _], eye) = (self.view.axes(), &self.draw_list.view);
         let least = self.lighting.as_ref().map_or(0.0, |_| {
-            1.5 * eye.pixel_size(Vec2::new(self.viewport.width as f32, self.viewport.height as f32))
+            // Many samples find a particle that falls between the pixels of one.
+            let pixels = if self.sample.is_lone() { 1.5 } else { 0.75 };
+            pixels
+                * eye.pixel_size(Vec2::new(self.viewport.width as f32, self.viewport.height as f32))
         });
         uniforms!(program;
             clip_from_world = matrix(self.clip_from_world),
@@ -132,14 +148,25 @@ impl Pass<'_> {
         column("light_cone", |light| light.cone);
         column("light_attenuation", |light| light.attenuation);
         uniforms!(program;
-            ambient = three(self.draw_list.ambient),
+            ambient = three(self.draw_list.sky.ambient),
             shadow_from_world = matrix(lighting.shadow_from_world),
             shadow_texel = lighting.shadow_texel,
             colour = four(material.colour),
             glow = three(material.glow),
             shine = material.shine,
             gloss = material.gloss,
+            roughness = material.microfacets.unwrap_or_default()[0],
+            metal = material.microfacets.unwrap_or_default()[1],
         );
+        if program.requires_uniform("sky") {
+            program.use_uniform_array("sky", &self.draw_list.sky.colours.map(three));
+        }
+        if let Some((map, sky_from_world, point)) =
+            lighting.sky.filter(|_| program.requires_uniform("sky_map"))
+        {
+            program.use_depth_texture("sky_map", map);
+            uniforms!(program; sky_from_world = matrix(sky_from_world), sky_point = four(point), occlusion = self.draw_list.occlusion);
+        }
         for (name, map) in
             ["shadow_map", "scenery_shadow_map"].into_iter().zip(lighting.shadow_maps)
         {
@@ -148,6 +175,26 @@ impl Pass<'_> {
             }
         }
         program
+    }
+
+    /// Fills the target with the sky, if one is drawn.
+    pub fn draw_sky(&self) {
+        if !self.draw_list.shows_sky() {
+            return;
+        }
+        // Nothing reads the material.
+        let material = Material::from(&plain(Vec3::ZERO, 1.0));
+        let program = self
+            .prepare(Variant { lit: true, lights: 1, ..Variant::plain(Shader::Sky) }, &material);
+        let size = Vec2::new(self.viewport.width as f32, self.viewport.height as f32);
+        let half_view = size / 2.0 * self.view.pixel_size(size);
+        uniforms!(program; half_view = three_d::Vec2::from(half_view.to_array()));
+        let states = RenderStates {
+            write_mask: WriteMask::COLOR,
+            depth_test: DepthTest::Always,
+            ..RenderStates::default()
+        };
+        self.triangles.draw(&program, states, self.viewport, 1);
     }
 
     /// Replaces all the target's colours and depths. The shadows are those of the first map.
@@ -180,14 +227,20 @@ impl Pass<'_> {
                 (first.ground.is_some(), first.chequered.is_some());
             variant.strained =
                 matches!(&first.geometry, Geometry::Soft { strains, .. } if !strains.is_empty());
-            variant.shadow_maps *= u8::from(first.ground.is_some() || !first.material.is_faint());
+            variant.under_sky = variant.ground && self.draw_list.shows_sky();
+            let takes_shadows = variant.ground || !first.material.is_faint();
+            variant.shadow_maps *= u8::from(takes_shadows);
+            variant.occluded &= takes_shadows;
         }
         let program = self.prepare(variant, &first.material);
         let (middle, half) = first.ground.unwrap_or((first.chequered.unwrap_or_default(), 1.0));
+        let bounds = (variant.finish == Finish::Wood as u8).then(|| first.bounds()).flatten();
+        let spacing = libm::exp10f(libm::log10f(half * 0.45).floor());
         uniforms!(program;
-            middle = three(middle),
+            middle = three(bounds.map_or(middle, |bounds| bounds.centre().as_vec3())),
+            half_sides = three(bounds.map_or(Vec3::ONE, |bounds| bounds.size().as_vec3() / 2.0)),
             half_side = half,
-            grid_spacing = libm::exp10f(libm::log10f(half * 0.45).floor()),
+            grid_spacing = if self.draw_list.shown.helpers { spacing } else { 0.0 },
             background = four(self.draw_list.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0))),
         );
         let cull = match (cull, first.is_mirrored()) {
@@ -227,7 +280,6 @@ impl Pass<'_> {
             refraction = refraction,
             clarity = clarity,
             depth_range = three_d::Vec2::from(self.view.depths()),
-            background = four(self.draw_list.background.unwrap_or_default().extend(1.0)),
         );
         self.draw_instances(
             &program,

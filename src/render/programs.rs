@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use three_d::{Context, CoreError, Program};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shader {
     Surface,
     Ball,
@@ -21,7 +21,12 @@ pub enum Shader {
     Scenery,
     Liquid,
     Backdrop,
+    Sky,
     Copy,
+    Expose,
+    Glare,
+    Blur,
+    Develop,
 }
 
 /// A shader, and the values of its macros.
@@ -34,7 +39,15 @@ pub struct Variant {
     /// A bit for each light that has a position.
     pub lamps: u8,
     pub shadow_maps: u8,
+    /// Whether there is a shadow map of the sky.
+    pub occluded: bool,
+    /// Whether a sky is drawn behind it.
+    pub under_sky: bool,
     pub blend: u8,
+    pub finish: u8,
+    pub microfacets: bool,
+    /// Whether the light is made white, and no brighter than that.
+    pub true_colours: bool,
     pub textured: bool,
     /// Whether its texture has holes. A shader that may discard is a slower one.
     pub cutout: bool,
@@ -53,7 +66,12 @@ impl Variant {
             lights: 0,
             lamps: 0,
             shadow_maps: 0,
+            occluded: false,
+            under_sky: false,
             blend: 0,
+            finish: 0,
+            microfacets: false,
+            true_colours: false,
             textured: false,
             cutout: false,
             ground: false,
@@ -73,13 +91,18 @@ impl Variant {
             Shader::Scenery => include_str!("shaders/scenery.glsl"),
             Shader::Liquid => include_str!("shaders/liquid.glsl"),
             Shader::Backdrop => include_str!("shaders/backdrop.glsl"),
-            Shader::Copy => include_str!("shaders/copy.glsl"),
+            Shader::Sky => include_str!("shaders/sky.glsl"),
+            Shader::Copy | Shader::Expose | Shader::Glare | Shader::Blur | Shader::Develop => {
+                include_str!("shaders/film.glsl")
+            }
         };
         let flags = [
             (if self.lit { "LIT" } else { "SHADOW" }, true),
-            ("POINT", self.shader == Shader::Point),
-            ("HALO", self.shader == Shader::Halo),
-            ("SPRITE", self.shader == Shader::Sprite),
+            (&format!("{:?}", self.shader).to_uppercase(), true),
+            ("OCCLUDED", self.occluded),
+            ("UNDER_SKY", self.under_sky),
+            ("MICROFACETS", self.microfacets),
+            ("TRUE_COLOURS", self.true_colours),
             ("TEXTURED", self.textured),
             ("CUTOUT", self.cutout),
             ("GROUND", self.ground),
@@ -88,13 +111,15 @@ impl Variant {
             ("NORMALS", self.normals),
         ];
         let flags = flags.iter().filter(|flag| flag.1).map(|flag| format!("#define {}\n", flag.0));
-        let Self { lights, lamps, shadow_maps, blend, .. } = self;
+        let Self { lights, lamps, shadow_maps, blend, finish, .. } = self;
         let [vertex, fragment] = ["VERTEX", "FRAGMENT"].map(|stage| {
             format!(
                 "#define {stage}\n#define LIGHTS {lights}\n#define LAMPS {lamps}\n\
-                 #define SHADOW_MAPS {shadow_maps}\n#define BLEND {blend}\n{}{}{source}",
+                 #define SHADOW_MAPS {shadow_maps}\n#define BLEND {blend}\n#define FINISH {finish}\n\
+                 {}{}{}{source}",
                 flags.clone().collect::<String>(),
-                include_str!("shaders/light.glsl"),
+                include_str!("shaders/view.glsl"),
+                if self.lit { include_str!("shaders/light.glsl") } else { "" },
             )
         });
         Program::from_source(gl, &vertex, &fragment)
@@ -110,7 +135,7 @@ impl Programs {
     /// It compiles the most demanding variant at once, to learn whether this OpenGL will do.
     pub fn new(gl: &Context) -> Result<Self, CoreError> {
         let lit = Variant { lit: true, lights: 8, lamps: 0xff, ..Variant::plain(Shader::Sprite) };
-        Variant { shadow_maps: 2, textured: true, ..lit }.compile(gl)?;
+        Variant { shadow_maps: 2, occluded: true, textured: true, ..lit }.compile(gl)?;
         Ok(Self { gl: gl.clone(), compiled: RefCell::default() })
     }
 
@@ -130,8 +155,7 @@ mod tests {
     fn every_shader_compiles_with_each_feature_and_with_all() {
         use Shader::*;
         let headless = Headless::new().unwrap();
-        for shader in [Surface, Ball, Model, Point, Halo, Sprite, Ribbon, Scenery, Liquid, Backdrop]
-        {
+        for shader in [Surface, Ball, Model, Point, Halo, Sprite, Ribbon, Scenery, Liquid, Sky] {
             let plain = Variant::plain(shader);
             let lit = Variant { lit: true, lights: 1, ..plain };
             let cutout = Variant { textured: true, cutout: true, ..lit };
@@ -146,6 +170,12 @@ mod tests {
                 Variant { normals: true, ..marked },
                 Variant { lights: 8, lamps: 0xaa, shadow_maps: 2, ..marked },
             ];
+            let fine = Variant { occluded: true, under_sky: true, microfacets: true, ..marked };
+            variants.extend((0..7).map(|finish| Variant {
+                finish,
+                true_colours: finish > 0,
+                ..fine
+            }));
             if matches!(shader, Surface | Ball | Model) {
                 variants.extend([plain, Variant { textured: true, cutout: true, ..plain }]);
             }

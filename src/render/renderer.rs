@@ -1,30 +1,41 @@
-//! Renders a draw list: the shadow map, then opaque geometry, then liquids and translucent geometry.
-
-use std::convert::Infallible;
-use std::sync::Arc;
+//! Renders a draw list: for each sample its shadow maps, and then its layers.
 
 use glam::{Mat4, Vec2, Vec4};
 use image::RgbaImage;
 use three_d::{
-    ClearState, Context, CoreError, Cull, DepthTest, DepthTexture2D, RenderStates, Viewport,
-    WriteMask,
+    ClearState, Context, CoreError, DepthTest, DepthTexture2D, RenderStates, Viewport, WriteMask,
 };
 
 use super::backlog::Backlog;
 use super::batch::Primitive;
 use super::draw_list::DrawList;
+use super::film::{Darkroom, Film};
 use super::framebuffer::{Framebuffer, depth_texture, draw_into};
 use super::instances::{BatchInstances, Placed, SurfaceInstances};
-use super::meshes::{Geometry, GpuMesh, Meshes};
+use super::layers::{Layers, cast_shadows, draw_solid, in_drawing_order};
+use super::lights::ShaderLight;
+use super::meshes::Meshes;
 use super::pass::{Lighting, Pass};
 use super::programs::{Programs, Shader, Variant};
+use super::sampling::{Quality, Sample};
 use super::scenery::{Pictures, Scenery};
-use super::surface::Surface;
 use super::textures::Textures;
 use super::triangles::Triangles;
+use super::vertices::Geometry;
 
-/// An export is drawn this many times as wide and as high, and scaled down, to smooth its edges.
-const SUPERSAMPLING: u32 = 2;
+/// A picture to be made.
+pub struct Exposure {
+    /// The scene at moments that are spread evenly over the time that the shutter is open.
+    pub moments: Vec<DrawList>,
+    pub quality: Quality,
+    pub size: [u32; 2],
+}
+
+impl Exposure {
+    pub fn still(draw_list: DrawList, quality: Quality, size: [u32; 2]) -> Self {
+        Self { moments: vec![draw_list], quality, size }
+    }
+}
 
 pub struct Renderer {
     gl: Context,
@@ -33,13 +44,16 @@ pub struct Renderer {
     meshes: Meshes,
     textures: Textures,
     shadow_map: DepthTexture2D,
+    sky_map: DepthTexture2D,
 }
 
-/// The two passes of a frame. There is no shadow pass if no light casts a shadow.
+/// The passes of a sample. There is no shadow pass if no light casts a shadow, and a lone sample has
+/// none for the sky.
 struct Passes<'a> {
     lit: Pass<'a>,
     lighting: Lighting<'a>,
     shadow: Option<Pass<'a>>,
+    sky: Option<Pass<'a>>,
     background: ClearState,
 }
 
@@ -51,26 +65,54 @@ impl Renderer {
             meshes: Meshes::default(),
             textures: Textures::new(&gl),
             shadow_map: depth_texture(&gl, [1, 1]),
+            sky_map: depth_texture(&gl, [1, 1]),
             gl,
         })
     }
 
-    pub fn new_framebuffer(&self, size: [u32; 2]) -> Framebuffer {
-        Framebuffer::new(&self.gl, size)
+    pub fn new_film(&self, size: [u32; 2]) -> Film {
+        Film::new(&self.gl, size, 1)
     }
 
-    /// The picture depends on the draw list alone.
-    pub fn draw(&mut self, draw_list: &DrawList, framebuffer: &Framebuffer) {
-        self.draw_next(draw_list, framebuffer, &mut Scenery::default());
+    fn darkroom(&self) -> Darkroom<'_> {
+        Darkroom { programs: &self.programs, triangles: &self.triangles }
     }
 
-    /// Draws one of a series of frames. What has stood still in them is kept in `scenery`, which
-    /// changes the picture only by rounding.
-    pub fn draw_next(
+    /// Makes a film's picture from one sample, as one of a series of frames. What has stood still in
+    /// them is kept in `scenery`, which changes the picture only by rounding.
+    pub fn draw_next(&mut self, draw_list: &DrawList, film: &Film, scenery: &mut Scenery) {
+        // With nothing much brighter than white, there is nothing to develop.
+        let target = if draw_list.glows() { &film.frame } else { &film.picture };
+        self.draw(draw_list, target, scenery, [Sample::LONE], |_, _| {});
+        if draw_list.glows() {
+            self.darkroom().add(film, Sample::LONE);
+            self.darkroom().develop(film, draw_list.bloom());
+        }
+    }
+
+    /// Adds samples to a film, and makes its picture after the last of their count.
+    pub fn expose(
+        &mut self,
+        draw_list: &DrawList,
+        film: &Film,
+        samples: impl IntoIterator<Item = Sample>,
+    ) {
+        self.draw(draw_list, &film.frame, &mut Scenery::default(), samples, |darkroom, sample| {
+            darkroom.add(film, sample);
+            if sample.index + 1 == sample.count {
+                darkroom.develop(film, draw_list.bloom());
+            }
+        });
+    }
+
+    /// Draws each sample into a framebuffer, and then calls `use_it`.
+    fn draw(
         &mut self,
         draw_list: &DrawList,
         framebuffer: &Framebuffer,
         scenery: &mut Scenery,
+        samples: impl IntoIterator<Item = Sample>,
+        use_it: impl Fn(&Darkroom, Sample),
     ) {
         let (gl, size) = (&self.gl, framebuffer.size());
         let materials = draw_list.surfaces.iter().map(|surface| &surface.material);
@@ -82,6 +124,7 @@ impl Renderer {
         let side = size[0].max(size[1]).next_power_of_two().clamp(256, 4096);
         if self.shadow_map.width() != side {
             self.shadow_map = depth_texture(gl, [side, side]);
+            self.sky_map = depth_texture(gl, [(side / 2).max(256); 2]);
         }
 
         let (mut meshes, backlog) = (meshes.iter(), Backlog::new(gl));
@@ -96,46 +139,30 @@ impl Renderer {
         let (opaque, blended): (Vec<_>, Vec<_>) =
             instances.partition(|instances| instances.batch.material.is_opaque());
 
-        let passes = self.passes(draw_list, framebuffer, &backlog);
-        let pictures = (!still.is_empty()).then(|| {
-            &*scenery.pictures.get_or_insert_with(|| passes.draw_scenery(gl, &still, size, side))
-        });
-        passes.cast_shadows(&self.shadow_map, &moving, &opaque);
-        let maps = [Some(&self.shadow_map), pictures.map(|kept| &kept.shadow_map)];
-        let maps: Vec<_> = maps.into_iter().flatten().filter(|_| passes.shadow.is_some()).collect();
-        let pass = passes.lit_by(Lighting { shadow_maps: &maps, ..passes.lighting });
-
-        let (target, colour_only) =
-            (framebuffer.target(), framebuffer.colour.as_color_target(None));
-        let draw_transparent =
-            |cull| transparent.iter().for_each(|own| pass.draw_surfaces(own, cull));
-        draw_into(&target, passes.background, || {
-            pictures.inspect(|pictures| pass.draw_scenery(pictures));
-            opaque.iter().for_each(|instances| pass.draw_batch(instances));
-            draw_solid(&pass, &moving);
-            // Translucent surfaces draw their back faces before the blended particles, and their
-            // front faces after.
-            draw_transparent(Cull::Front);
-        });
-        for liquid in liquids.chunks(1).flat_map(|own| SurfaceInstances::of(gl, &backlog, own)) {
-            let backdrop = Framebuffer::new(gl, size);
-            draw_into(&backdrop.target(), ClearState::none(), || {
-                pass.draw_backdrop(framebuffer, &liquid)
+        let liquids =
+            liquids.chunks(1).flat_map(|own| SurfaceInstances::of(gl, &backlog, own)).collect();
+        let layers = Layers { moving, liquids, transparent, opaque, blended };
+        for sample in samples {
+            let passes = self.passes(draw_list, framebuffer, &backlog, sample);
+            let pictures = (!still.is_empty()).then(|| {
+                &*scenery
+                    .pictures
+                    .get_or_insert_with(|| passes.draw_scenery(gl, &still, size, side))
             });
-            draw_into(&target, ClearState::none(), || pass.draw_liquid(&liquid, &backdrop));
+            for (pass, map) in [(passes.shadow, &self.shadow_map), (passes.sky, &self.sky_map)] {
+                pass.inspect(|pass| cast_shadows(pass, map, &layers.moving, &layers.opaque));
+            }
+            let maps = [Some(&self.shadow_map), pictures.map(|kept| &kept.shadow_map)];
+            let maps: Vec<_> =
+                maps.into_iter().flatten().filter(|_| passes.shadow.is_some()).collect();
+            let pass = passes.lit_by(Lighting { shadow_maps: &maps, ..passes.lighting });
+            draw_into(&framebuffer.target(), passes.background, || match pictures {
+                Some(pictures) => pass.draw_scenery(pictures),
+                None => pass.draw_sky(),
+            });
+            layers.draw(gl, &pass, framebuffer);
+            use_it(&self.darkroom(), sample);
         }
-        for run in blended.chunk_by(|a, b| a.batch.is_soft() == b.batch.is_soft()) {
-            let draw = || {
-                run.iter().for_each(|instances| pass.draw_batch(instances));
-                Ok::<_, Infallible>(())
-            };
-            let Ok(()) = if run[0].batch.is_soft() {
-                colour_only.write(draw).map(drop)
-            } else {
-                target.write(draw).map(drop)
-            };
-        }
-        draw_into(&target, ClearState::none(), || draw_transparent(Cull::Back));
     }
 
     fn passes<'a>(
@@ -143,6 +170,7 @@ impl Renderer {
         draw_list: &'a DrawList,
         framebuffer: &'a Framebuffer,
         backlog: &'a Backlog,
+        sample: Sample,
     ) -> Passes<'a> {
         let ([width, height], side) = (framebuffer.size(), self.shadow_map.width());
         let lit = Pass {
@@ -152,11 +180,23 @@ impl Renderer {
             backlog,
             draw_list,
             view: draw_list.view,
-            clip_from_world: draw_list.view.clip_from_world(Vec2::new(width as f32, height as f32)),
+            clip_from_world: draw_list
+                .view
+                .clip_from_world(Vec2::new(width as f32, height as f32), sample),
+            sample,
             viewport: Viewport::new_at_origo(width, height),
             lighting: None,
         };
-        let shadow = draw_list.lights[0].shadow_view(&draw_list.view);
+        let shadow = draw_list.lights[0].shadow_view(&draw_list.view, sample.on_lamp());
+        let towards_sky = sample.towards_sky().filter(|_| draw_list.occlusion > 0.0);
+        let sky = towards_sky
+            .and_then(|way| ShaderLight::from_sky(way).shadow_view(&draw_list.view, Vec2::ZERO));
+        let into = |map: &DepthTexture2D, (view, clip_from_world, _)| Pass {
+            view,
+            clip_from_world,
+            viewport: Viewport::new_at_origo(map.width(), map.height()),
+            ..lit
+        };
         let [red, green, blue, alpha] =
             draw_list.background.map_or(Vec4::ZERO, |colour| colour.extend(1.0)).to_array();
         Passes {
@@ -166,23 +206,22 @@ impl Renderer {
                 shadow_maps: &[],
                 shadow_from_world: shadow.map_or(Mat4::IDENTITY, |shadow| shadow.1),
                 shadow_texel: shadow.map_or(0.0, |shadow| shadow.2 / side as f32),
+                sky: sky.zip(towards_sky).map(|((_, sky_from_world, width), way)| {
+                    (&self.sky_map, sky_from_world, way.extend(width / self.sky_map.width() as f32))
+                }),
                 shows_normals: false,
                 depths: &framebuffer.depth,
             },
-            shadow: shadow.map(|(view, clip_from_world, _)| Pass {
-                view,
-                clip_from_world,
-                viewport: Viewport::new_at_origo(side, side),
-                ..lit
-            }),
+            shadow: shadow.map(|shadow| into(&self.shadow_map, shadow)),
+            sky: sky.map(|sky| into(&self.sky_map, sky)),
             background: ClearState::color_and_depth(red, green, blue, alpha, 1.0),
         }
     }
 
-    /// Copies a framebuffer into the bound target, scaled to fit.
-    pub fn show(&self, framebuffer: &Framebuffer, viewport: Viewport) {
+    /// Copies a film's picture into the bound target, scaled to fit.
+    pub fn show(&self, film: &Film, viewport: Viewport) {
         let copy = self.programs.get(Variant::plain(Shader::Copy));
-        copy.use_texture("picture", &framebuffer.colour);
+        copy.use_texture("picture", &film.picture.colour);
         let states = RenderStates {
             write_mask: WriteMask::COLOR,
             depth_test: DepthTest::Always,
@@ -191,22 +230,17 @@ impl Renderer {
         self.triangles.draw(&copy, states, viewport, 1);
     }
 
-    /// Renders a draw list with supersampling, and reads the pixels back.
-    pub fn render_image(
-        &mut self,
-        draw_list: &DrawList,
-        size @ [width, height]: [u32; 2],
-    ) -> RgbaImage {
-        let (large, small) = (
-            self.new_framebuffer(size.map(|side| side * SUPERSAMPLING)),
-            self.new_framebuffer(size),
-        );
-        self.draw(draw_list, &large);
-        let target = small.target();
-        draw_into(&target, ClearState::default(), || {
-            self.show(&large, Viewport::new_at_origo(width, height))
-        });
-        let pixels = target.read_color::<[u8; 4]>().into_iter().flat_map(unpremultiplied);
+    /// Makes a picture that depends on the exposure alone, and reads its pixels back.
+    pub fn render_image(&mut self, Exposure { moments, quality, size }: &Exposure) -> RgbaImage {
+        let (count, [width, height]) = (quality.samples(), *size);
+        let film = Film::new(&self.gl, *size, if count == 1 { 2 } else { 1 });
+        let first = |moment: usize| (moment * count as usize / moments.len()) as u32;
+        for (moment, draw_list) in moments.iter().enumerate() {
+            let samples = (first(moment)..first(moment + 1)).map(|index| Sample { index, count });
+            self.expose(draw_list, &film, samples);
+        }
+        let pixels =
+            film.picture.target().read_color::<[u8; 4]>().into_iter().flat_map(unpremultiplied);
         RgbaImage::from_vec(width, height, pixels.collect()).expect("the target has that size")
     }
 }
@@ -219,26 +253,10 @@ impl<'a> Passes<'a> {
         Pass { lighting: Some(lighting), ..self.lit }
     }
 
-    fn cast_shadows(
-        &self,
-        map: &DepthTexture2D,
-        surfaces: &[SurfaceInstances],
-        batches: &[BatchInstances],
-    ) {
-        let Some(pass) = &self.shadow else { return };
-        let Ok(_) = map.as_depth_target().clear(ClearState::depth(1.0)).write::<Infallible>(|| {
-            let casters =
-                surfaces.iter().filter(|own| !own.first.open && own.first.ground.is_none());
-            casters.for_each(|surfaces| pass.draw_surfaces(surfaces, Cull::None));
-            batches.iter().for_each(|instances| pass.draw_batch(instances));
-            Ok(())
-        });
-    }
-
     fn draw_scenery(&self, gl: &Context, still: &[Placed], size: [u32; 2], side: u32) -> Pictures {
         let (still, shadow_map) =
             (SurfaceInstances::of(gl, self.lit.backlog, still), depth_texture(gl, [side, side]));
-        self.cast_shadows(&shadow_map, &still, &[]);
+        self.shadow.inspect(|pass| cast_shadows(pass, &shadow_map, &still, &[]));
         let mut others = self.lighting.lights.to_vec();
         others[0].colour *= Vec4::W;
         let shadow_maps = &[&shadow_map][..usize::from(self.shadow.is_some())];
@@ -246,46 +264,22 @@ impl<'a> Passes<'a> {
         let [lit, shaded, normals] = kinds.map(|(lights, shows_normals)| {
             let pass =
                 self.lit_by(Lighting { lights, shadow_maps, shows_normals, ..self.lighting });
-            let picture = Framebuffer::new(gl, size);
-            draw_into(&picture.target(), self.background, || draw_solid(&pass, &still));
+            let picture = Framebuffer::new::<[u8; 4]>(gl, size);
+            draw_into(&picture.target(), self.background, || {
+                pass.draw_sky();
+                draw_solid(&pass, &still)
+            });
             picture
         });
         Pictures { lit, shaded, normals, shadow_map }
     }
 }
 
-fn draw_solid(pass: &Pass, all: &[SurfaceInstances]) {
-    // Ground planes come last, so the depth test rejects more of them.
-    let those = |is_ground| all.iter().filter(move |own| own.first.ground.is_some() == is_ground);
-    for surfaces in those(false).chain(those(true)) {
-        pass.draw_surfaces(surfaces, if surfaces.first.open { Cull::Front } else { Cull::None });
-    }
-}
-
-/// The opaque surfaces, the liquids, and the translucent surfaces from back to front. Each takes the next mesh.
-fn in_drawing_order<'a>(
-    draw_list: &'a DrawList,
-    meshes: impl Iterator<Item = &'a Arc<GpuMesh>>,
-) -> [Vec<Placed<'a>>; 3] {
-    let surfaces =
-        draw_list.surfaces.iter().zip(meshes).filter(|(_, mesh)| mesh.corners.count() > 0);
-    let (liquids, surfaces): (Vec<_>, Vec<_>) =
-        surfaces.partition(|(surface, _)| surface.liquid.is_some());
-    let (solid, mut transparent): (Vec<_>, Vec<_>) =
-        surfaces.into_iter().partition(|(surface, _)| surface.material.is_opaque());
-    let depth = |surface: &Surface| {
-        surface.middle().map_or(f32::INFINITY, |middle| draw_list.view.depth(middle))
-    };
-    transparent.sort_by(|a, b| depth(b.0).total_cmp(&depth(a.0)));
-    [solid, liquids, transparent]
-}
-
 fn geometry_of(primitive: &Primitive) -> Option<&Geometry> {
     if let Primitive::Model { geometry, .. } = primitive { Some(geometry) } else { None }
 }
 
-/// Converts premultiplied alpha to the straight alpha of image files. Additive light has no alpha,
-/// so alpha is raised to the brightest channel.
+/// Converts premultiplied alpha to the straight alpha of image files.
 fn unpremultiplied(pixel: [u8; 4]) -> [u8; 4] {
     let alpha = pixel.into_iter().fold(0, u8::max);
     let [red, green, blue, _] =

@@ -15,6 +15,7 @@ use super::instances::Placed;
 use super::lights::ShaderLight;
 use super::meshes::GpuMesh;
 use super::surface::Surface;
+use crate::looks::Sky;
 
 /// A surface is still once it has been the same for this many frames.
 const SETTLED: u32 = 8;
@@ -33,7 +34,8 @@ struct Setting {
     view: View,
     size: [u32; 2],
     background: Option<Vec3>,
-    ambient: Vec3,
+    sky: Sky,
+    has_grid: bool,
     lights: Vec<ShaderLight>,
 }
 
@@ -54,8 +56,15 @@ impl Scenery {
         size: [u32; 2],
         solid: &[Placed<'a>],
     ) -> [Vec<Placed<'a>>; 2] {
-        let &DrawList { view, background, ambient, ref lights, .. } = draw_list;
-        let setting = Some(Setting { view, size, background, ambient, lights: lights.clone() });
+        let &DrawList { view, background, ref sky, ref lights, shown, .. } = draw_list;
+        let setting = Some(Setting {
+            view,
+            size,
+            background,
+            sky: sky.clone(),
+            has_grid: shown.helpers,
+            lights: lights.clone(),
+        });
         let mut old = std::mem::take(&mut self.surfaces);
         if self.setting != setting {
             (self.setting, self.pictures) = (setting, None);

@@ -7,13 +7,16 @@ use glam::{DAffine3, Mat3, Mat4, Vec3, Vec4};
 
 use super::batch::{Batch, Primitive};
 use super::material::Material;
-use super::meshes::Geometry;
-use crate::geometry::Shape;
+use super::vertices::Geometry;
+use crate::geometry::{Aabb, Shape};
 use crate::looks::plain;
+use crate::scene::NodeId;
 use crate::scene::kinds::{Blend, Colour, Look};
 
 #[derive(Clone)]
 pub struct Surface {
+    /// The node that it shows, and a number that tells it from that node's other surfaces.
+    pub owner: Option<(NodeId, usize)>,
     pub geometry: Geometry,
     pub pose: Mat4,
     pub material: Material,
@@ -31,7 +34,16 @@ pub struct Surface {
 
 impl Surface {
     pub fn new(geometry: Geometry, pose: Mat4, material: Material) -> Self {
-        Self { geometry, pose, material, open: false, ground: None, liquid: None, chequered: None }
+        Self {
+            owner: None,
+            geometry,
+            pose,
+            material,
+            open: false,
+            ground: None,
+            liquid: None,
+            chequered: None,
+        }
     }
 
     /// Round shapes have many triangles, so all of one proportion share a mesh.
@@ -49,12 +61,12 @@ impl Surface {
     /// Whether one call can draw both, if they have the same mesh.
     pub fn is_drawn_like(&self, other: &Self) -> bool {
         let settings = |Self { material, open, ground, chequered, .. }: &Self| {
-            let Material { glow, shine, gloss, repeats, blend, .. } = *material;
+            let Material { glow, shine, gloss, repeats, blend, finish, microfacets, .. } =
+                *material;
             let texture = material.texture.as_ref().map(Arc::as_ptr);
             (
-                glow,
-                shine,
-                gloss,
+                (glow, shine, gloss, finish, microfacets),
+                material.shows_texture_as_it_is(),
                 repeats,
                 blend,
                 texture,
@@ -65,6 +77,16 @@ impl Surface {
             )
         };
         settings(self) == settings(other) && self.is_mirrored() == other.is_mirrored()
+    }
+
+    /// Those of its mesh, before its pose.
+    pub fn bounds(&self) -> Option<Aabb> {
+        match &self.geometry {
+            Geometry::Rigid(shape, _) => shape.bounds(),
+            Geometry::Soft { mesh, .. } => {
+                Some(Aabb::of(mesh.positions.iter().map(|&point| point.into())))
+            }
+        }
     }
 
     /// A point to sort it by depth. `None` for a ground plane, which is behind everything.

@@ -1,6 +1,6 @@
 //! What the renderer keeps or batches to save time does not show in its pictures.
 
-use super::{DrawList, Headless, Scenery, Shown, View};
+use super::{DrawList, Exposure, Headless, Quality, Scenery, Shown, View};
 use crate::timeline::Instant;
 use crate::{Scene, Simulation};
 
@@ -21,7 +21,7 @@ fn a_frame_with_kept_scenery_looks_like_one_drawn_afresh_whatever_changes() {
     for name in ["fountain", "paddle-wheel", "campfire", "tear"] {
         let scene = Scene::built_in(name).unwrap();
         let (mut simulation, mut scenery) = (Simulation::new(&scene).unwrap(), Scenery::default());
-        let (framebuffer, mut times_kept) = (renderer.new_framebuffer(SIZE), 0);
+        let (film, mut times_kept) = (renderer.new_film(SIZE), 0);
         for frame in 0..48 {
             simulation.step().unwrap();
             let instant = Instant::at(&simulation.world);
@@ -30,10 +30,10 @@ fn a_frame_with_kept_scenery_looks_like_one_drawn_afresh_whatever_changes() {
             let mut draw_list = DrawList::new(&scene, &instant, None, view, Shown::default());
             draw_list.lights[0].colour.x *= if frame >= 24 { 0.3 } else { 1.0 };
             draw_list.surfaces[0].pose.w_axis.y += if frame >= 36 { 0.2 } else { 0.0 };
-            renderer.draw(&draw_list, &framebuffer);
-            let fresh = framebuffer.target().read_color();
-            renderer.draw_next(&draw_list, &framebuffer, &mut scenery);
-            let difference = difference(&fresh, &framebuffer.target().read_color());
+            renderer.draw_next(&draw_list, &film, &mut Scenery::default());
+            let fresh = film.picture.target().read_color();
+            renderer.draw_next(&draw_list, &film, &mut scenery);
+            let difference = difference(&fresh, &film.picture.target().read_color());
             assert!(difference < 0.01, "{difference} of frame {frame} of {name}");
             times_kept += u32::from(scenery.pictures.is_some());
         }
@@ -63,7 +63,11 @@ fn bodies_that_share_a_draw_call_keep_their_own_colours() {
     let instant = Instant::at(&Simulation::new(&scene).unwrap().world);
     let view = View::of_camera(&scene, None, &instant).unwrap();
     let draw_list = DrawList::new(&scene, &instant, None, view, Shown::default());
-    let picture = Headless::new().unwrap().renderer.render_image(&draw_list, SIZE);
+    let picture = Headless::new().unwrap().renderer.render_image(&Exposure::still(
+        draw_list,
+        Quality::Good,
+        SIZE,
+    ));
     let pure = |x: u32| {
         let pixel = &picture.get_pixel(x, SIZE[1] / 2).0[..3];
         pixel.iter().position(|&part| part > 60).filter(|_| pixel.contains(&0))

@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Mat4, Vec2, Vec3};
 
+use super::sampling::Sample;
 use crate::assets::{self, SequenceFrame};
 use crate::geometry::Aabb;
 use crate::scene::kinds::{Camera, Sequence};
@@ -18,6 +19,8 @@ pub struct View {
     pub field_of_view: f32,
     /// If so, everything has the size that it would have at the target.
     pub orthographic: bool,
+    /// The width of the lens, in metres. It is focused on the target.
+    pub aperture: f32,
 }
 
 impl Default for View {
@@ -34,6 +37,7 @@ impl From<Camera> for View {
             up: camera.up,
             field_of_view: camera.field_of_view.to_radians(),
             orthographic: camera.orthographic,
+            aperture: camera.aperture,
         }
     }
 }
@@ -164,17 +168,27 @@ impl View {
     }
 
     /// The distances of the near and far clip planes, in metres.
-    pub(super) fn depths(&self) -> [f32; 2] {
+    pub fn depths(&self) -> [f32; 2] {
         if self.orthographic { [-20.0, 20.0] } else { [0.02, 500.0] }
             .map(|times| times * self.distance())
     }
 
-    pub(super) fn clip_from_world(&self, size: Vec2) -> Mat4 {
+    pub(super) fn clip_from_world(&self, size: Vec2, sample: Sample) -> Mat4 {
         use glam::camera::rh::{proj::opengl, view::look_to_mat4};
         let ([_, up, ahead], [near, far]) = (self.axes(), self.depths());
         let half = size / 2.0 * self.pixel_size(size) * self.perspective_divisor(near);
         let projection = if self.orthographic { opengl::orthographic } else { opengl::frustum };
-        projection(-half.x, half.x, -half.y, half.y, near, far) * look_to_mat4(self.eye, ahead, up)
+        // Moves the eye across the lens, and shears the view so that the plane of the target stays put.
+        let aside = sample.on_lens() * self.aperture / 2.0;
+        let lens = Mat4 {
+            z_axis: (-aside / self.distance()).extend(1.0).extend(0.0),
+            w_axis: (-aside).extend(0.0).extend(1.0),
+            ..Mat4::IDENTITY
+        };
+        Mat4::from_translation((2.0 * sample.in_pixel() / size).extend(0.0))
+            * projection(-half.x, half.x, -half.y, half.y, near, far)
+            * lens
+            * look_to_mat4(self.eye, ahead, up)
     }
 }
 

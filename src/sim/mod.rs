@@ -25,7 +25,7 @@ pub use math::{Cpu, Random};
 pub use measure::{Probes, Sample, Stats, free_body, measure, read_each, read_probe};
 pub use model::{
     Bulk, Collider, Curve, Form, GroupModel, MeshFiles, Meshes, Model, Origin, Place, Problem,
-    Role, Schedule, Signals, TieKind, build_shape,
+    Role, Schedule, Signals, TieKind, Topology, build_shape,
 };
 pub use posing::pose_grip;
 pub use state::{Group, Particle, Rigid, World};

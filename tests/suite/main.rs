@@ -17,6 +17,8 @@ mod files;
 mod flocks;
 mod forces;
 mod formulas;
+#[cfg(feature = "app")]
+mod gltf_files;
 mod integrators;
 mod lab;
 mod laboratory;
@@ -25,7 +27,11 @@ mod layers;
 mod lessons;
 mod library;
 #[cfg(feature = "app")]
+mod lighting;
+#[cfg(feature = "app")]
 mod looks;
+#[cfg(feature = "app")]
+mod loops;
 mod matter;
 mod matter_problems;
 mod measuring;

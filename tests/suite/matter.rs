@@ -241,13 +241,38 @@ fn none_leaks_from_a_thin_mesh_that_is_shaken_and_spun() {
     }
 }
 
+/// An OBJ file of a ball with this many facets round its equator, and a radius of 0.45 m.
+fn faceted_ball(sides: usize) -> String {
+    let mut text = String::new();
+    for (ring, side) in (0..=sides / 2).flat_map(|ring| (0..sides).map(move |side| (ring, side))) {
+        let [down, round] = [ring, side]
+            .map(|part| glam::Vec2::from_angle(std::f32::consts::TAU * part as f32 / sides as f32));
+        text += &format!(
+            "v {} {} {}\n",
+            0.45 * down.y * round.x,
+            0.45 * down.x,
+            0.45 * down.y * round.y
+        );
+    }
+    for own in 0..sides * sides / 2 {
+        let next = own - own % sides + (own + 1) % sides;
+        text += &format!("f {} {} {} {}\n", own + 1, next + 1, next + sides + 1, own + sides + 1);
+    }
+    text
+}
+
 #[test]
 fn water_comes_to_rest_in_anything_hollow() {
+    let folder = Folder::with(&[("8.obj", &faceted_ball(8)), ("24.obj", &faceted_ball(24))]);
+    let [coarse, fine] =
+        ["8.obj", "24.obj"].map(|name| format!("Mesh(file: {:?})", folder.path(name)));
     for (shape, body) in [
         ("Cup(centre: (0, 1.15, 0), radius: 0.35, height: 3)", "Solid"),
         ("Cylinder(radius: 0.31)", "Container"),
         ("Sphere(radius: 0.45)", "Container"),
         (r#"Mesh(file: "motes:icosahedron.obj", scale: 0.5)"#, "Shell"),
+        (&coarse, "Shell"),
+        (&fine, "Shell"),
     ] {
         let nodes = format!(
             r#""hollow": {shape}, "vessel": Obstacle(shape: "hollow", body: {body}), {GRAVITY}

@@ -9,6 +9,7 @@ use super::projection::Projection;
 use crate::app::session::Session;
 use crate::app::{painting, theme};
 use crate::figures::{Annotations, Diagram, Drawing, Ink, diagrams};
+use crate::looks::Sky;
 use crate::scene::Identity;
 use crate::scene::kinds::Settings;
 
@@ -20,8 +21,8 @@ const PAPER: Vec3 = Vec3::new(0.95, 0.96, 0.975);
 
 /// The colour behind the scene. One that the scene has chosen is kept in either theme.
 pub fn background(session: &Session) -> Vec3 {
-    let own = session.scene().settings().background;
-    if theme::is_light() && own == Settings::default().background { PAPER } else { own.0 }
+    let own = Sky::of(&session.scene().settings()).background;
+    if theme::is_light() && own == Settings::default().background.0 { PAPER } else { own }
 }
 
 #[derive(Default)]

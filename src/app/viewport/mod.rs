@@ -25,9 +25,9 @@ use image::RgbaImage;
 
 use super::editing::{On, templates};
 use super::session::Session;
-use crate::export::MAX_SIDE;
+use crate::export::{ExportSettings, MAX_SIDE};
 use crate::figures::strobe_poses;
-use crate::render::{AutoView, DrawList, Shown, View};
+use crate::render::{AutoView, DrawList, Exposure, Quality, Shown, View};
 use crate::scene::kinds::{Camera, Light};
 use crate::scene::{Node, NodeId, Scene};
 use crate::timeline::Command;
@@ -124,7 +124,7 @@ impl Viewport {
         let [particles, springs, sources, faces, edges] =
             [Layer::Particles, Layer::Springs, Layer::Sources, Layer::Faces, Layer::Edges]
                 .map(|layer| self.shows(layer));
-        Shown { particles, springs, sources, faces, edges }
+        Shown { particles, springs, sources, faces, edges, ..Shown::default() }
     }
 
     /// Looks through this camera, or else through the scene's first.
@@ -182,15 +182,35 @@ impl Viewport {
         self.screen.is_some()
     }
 
-    pub fn render_image(&self, draw_list: &DrawList, size: [u32; 2]) -> Option<RgbaImage> {
-        Some(self.screen.as_ref()?.render_image(draw_list, size))
+    pub fn render_image(&self, exposure: &Exposure) -> Option<RgbaImage> {
+        Some(self.screen.as_ref()?.render_image(exposure))
     }
 
     pub fn snapshot(&self, session: &Session) -> Option<RgbaImage> {
-        self.render_image(
-            &draw_list(session, self.view, self.shown()),
-            [self.pixels.x, self.pixels.y].map(|side| (side as u32).clamp(1, MAX_SIDE)),
-        )
+        let size = [self.pixels.x, self.pixels.y].map(|side| (side as u32).clamp(1, MAX_SIDE));
+        self.render_image(&Exposure::still(
+            draw_list(session, self.view, self.shown()),
+            Quality::Good,
+            size,
+        ))
+    }
+
+    /// A quick picture of the playhead, from where an export would look.
+    pub fn preview(
+        &self,
+        session: &Session,
+        settings: &ExportSettings,
+        size: [u32; 2],
+    ) -> Option<RgbaImage> {
+        let (scene, now) = (session.scene(), &session.player.status.now);
+        let view = settings
+            .view
+            .or_else(|| View::of_camera(scene, settings.camera, now))
+            .unwrap_or(self.view);
+        let view = View { aperture: settings.aperture.unwrap_or(view.aperture), ..view };
+        let draw_list = DrawList::new(scene, now, None, view, settings.shown);
+        let draw_list = if settings.sheet { draw_list.cut_out() } else { draw_list };
+        self.render_image(&Exposure::still(draw_list, settings.quality, size))
     }
 
     /// Frees what is on the graphics card, while the context still exists.
@@ -330,8 +350,9 @@ impl Viewport {
             };
             let mut problem = None;
             let changed = !self.drawn.as_ref().is_some_and(same);
-            screen.ui(ui, rect, changed, session.player.status.playing, || {
-                let mut draw_list = draw_list(session, view, shown);
+            screen.ui(ui, rect, changed, session.player.status.playing, |detail| {
+                let mut draw_list =
+                    draw_list(session, view, Shown { helpers: true, detail, ..shown });
                 if !session.is_presenting() {
                     draw_list = draw_list
                         .with_grid()

@@ -4,7 +4,7 @@ VARYING vec2 disc;
 #ifdef LIT
 flat VARYING vec3 centre;
 flat VARYING vec4 shading;
-flat VARYING float visibility;
+flat VARYING vec2 visibility;
 #endif
 
 #ifdef VERTEX
@@ -29,7 +29,7 @@ void main() {
     if (squared > 1.0) discard;
 #ifdef LIT
     vec3 normal = right * disc.x + up * disc.y - ahead * sqrt(1.0 - squared);
-    pixel = blended(shade(centre, normal, colour.rgb * shading.rgb, glow * shading.rgb, visibility), colour.a * shading.a);
+    pixel = blended_surface(shade(centre, normal, colour.rgb * shading.rgb, glow * shading.rgb, visibility), colour.a * shading.a);
 #else
     pixel = vec4(0.0);
 #endif

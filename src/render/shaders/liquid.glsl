@@ -17,7 +17,6 @@ void main() {
 uniform sampler2D picture;
 uniform sampler2D solid_depths;
 uniform vec2 depth_range;
-uniform vec4 background;
 uniform float refraction;
 uniform float clarity;
 
@@ -41,16 +40,16 @@ void main() {
     // Beer and Lambert's law. What the liquid takes from the ray, it scatters some of in its own colour.
     vec3 passed = pow(max(colour.rgb, 1e-3), vec3(metres / clarity));
     float cloud = 1.0 - exp(-0.8 * metres / clarity - 0.08);
-    float visibility = surface_shadow(point, normal);
+    vec2 visibility = surface_shadow(point, normal);
     vec3 scattered = pow(shade(point, vec3(0.0), colour.rgb * mix(vec3(1.0), passed, 0.3), glow, visibility), vec3(GAMMA));
     vec3 through = mix(pow(behind.rgb, vec3(GAMMA)) * passed, scattered, cloud);
 
     // Schlick's approximation of Fresnel's reflection.
     float head_on = (refraction - 1.0) / (refraction + 1.0);
-    float mirrored = mix(head_on * head_on, 1.0, pow(1.0 - max(dot(normal, to_eye), 0.0), 5.0));
-    vec3 sky = mix(pow(background.rgb, vec3(GAMMA)), 0.6 + 1.5 * ambient, smoothstep(-0.15, 0.55, reflect(-to_eye, normal).y));
+    float fresnel = mix(head_on * head_on, 1.0, pow(1.0 - max(dot(normal, to_eye), 0.0), 5.0));
+    vec3 around = surroundings(reflect(-to_eye, normal), 0.2);
     vec3 glints = pow(shade(point, normal, vec3(0.0), vec3(0.0), visibility), vec3(GAMMA));
-    vec3 lit = to_srgb(mix(through, sky, mirrored) + glints);
-    pixel = vec4(lit, max(mix(behind.a, 1.0, cloud), max(lit.r, max(lit.g, lit.b))));
+    vec3 lit = min(to_srgb(mix(through, around, fresnel) + glints), 1.0);
+    pixel = vec4(lit, max(mix(behind.a, 1.0, cloud), brightest(lit)));
 }
 #endif

@@ -22,7 +22,7 @@ void main() {
 #if SHADOW_MAPS > 0
     vec4 point = world_from_clip * vec4(place, 2.0 * depth - 1.0, 1.0);
     vec3 normal = 2.0 * texelFetch(normals, texel, 0).xyz - 1.0;
-    float visibility = surface_shadow(point.xyz / point.w, normal);
+    float visibility = surface_shadow(point.xyz / point.w, normal).x;
     // Squares stand in for linear light.
     vec3 dark = texelFetch(shaded, texel, 0).rgb;
     pixel.rgb = sqrt(mix(dark * dark, pixel.rgb * pixel.rgb, visibility));

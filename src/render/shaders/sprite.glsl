@@ -1,7 +1,11 @@
 // Billboards: a POINT of plain colour, a HALO, or a textured SPRITE.
 
 VARYING vec2 disc;
+#ifdef SPRITE
+VARYING vec4 shading;
+#else
 flat VARYING vec4 shading;
+#endif
 // For soft particles: the view depth, and the distance from opaque geometry over which it fades, in
 // metres.
 flat VARYING vec2 softness;
@@ -28,7 +32,8 @@ void main() {
     offset = mat2(cos(third.x), sin(third.x), -sin(third.x), cos(third.x)) * disc;
     float row = floor((third.y + 0.5) / flipbook.x);
     texel = (vec2(third.y - row * flipbook.x, flipbook.y - 1.0 - row) + disc * 0.5 + 0.5) / flipbook;
-    shading = flat_shade(place, tint, false);
+    // Each corner is lit by itself, so that light and shadow fall across a puff of smoke.
+    shading = flat_shade(place + vec4(right * offset.x + up * offset.y, 0.0) * 0.7 * radius, tint, false);
 #else
     shading = flat_shade(place, tint, true);
 #endif

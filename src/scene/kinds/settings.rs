@@ -48,6 +48,8 @@ impl Integrator {
     }
 }
 
+choice! { Environment { Plain, Studio, Daylight, Dusk, Night } }
+
 node! {
     /// How the scene runs. A change to a structural setting starts the run again.
     Settings {
@@ -69,16 +71,34 @@ node! {
         duration: f32 = 5.0, Cosmetic, unit("s"), range(0.0, 1e9), undriven();
         /// Time that is simulated before frame 0, so that a fountain is already playing.
         pre_roll: f32 = 0.0, Structural, unit("s"), range(0.0, 600.0), under("Run");
+        /// If above 0, turbulence, noise and the births of every source repeat after this time, to the nearest step.
+        repeat: f32 = 0.0, Structural, unit("s"), range(0.0, 1e9), under("Run");
         /// Sources stop emitting while this many particles are alive, and fills are cut short to keep within it.
         particle_limit: u32 = 10_000_000, Parameter, range(0.0, 1e9), under("Run");
+        /// A sky that lights the scene, and that smooth things mirror. Plain has only `background` and `ambient`.
+        environment: Environment = Environment::Plain, Cosmetic, under("Picture");
         /// The colour behind everything.
-        background: Colour = Colour(vec3(0.09, 0.1, 0.125)), Cosmetic, undriven(), under("Picture");
+        background: Colour = Colour(vec3(0.09, 0.1, 0.125)), Cosmetic, undriven(), under("Picture"), only_if(|it: Settings| it.environment == Environment::Plain);
         /// Light that reaches every surface.
-        ambient: Colour = Colour(vec3(0.5, 0.53, 0.6)), Cosmetic, undriven(), under("Picture");
+        ambient: Colour = Colour(vec3(0.5, 0.53, 0.6)), Cosmetic, undriven(), under("Picture"), only_if(|it: Settings| it.environment == Environment::Plain);
+        /// How much of that light is lost in corners, and under things.
+        occlusion: f32 = 0.85, Cosmetic, range(0.0, 1.0), undriven(), under("Picture");
+        /// How strongly light that is brighter than white spreads.
+        bloom: f32 = 0.5, Cosmetic, range(0.0, 4.0), undriven(), under("Picture");
     }
 }
 
 impl Settings {
+    /// The steps after which random things repeat, if they do.
+    pub(crate) fn steps_in_round(&self) -> Option<i64> {
+        (self.repeat > 0.0).then(|| ((f64::from(self.repeat) / self.step).round() as i64).max(1))
+    }
+
+    /// The same, in seconds.
+    pub(crate) fn round(&self) -> Option<f64> {
+        self.steps_in_round().map(|steps| steps as f64 * self.step)
+    }
+
     /// The unit that times are best read in at this time scale, and the seconds in it.
     pub(crate) fn time_unit(&self) -> (&'static str, f64) {
         const DAY: f64 = 86_400.0;

@@ -11,6 +11,7 @@ pub(crate) const MAX_TRAIL: u32 = 240;
 
 choice! { Draw { Balls, Points, Streaks, Sprites, Shapes, Birds, Fish, Surface } }
 choice! { Blend { Opaque, Alpha, Additive } }
+choice! { Finish { Plain, Cloth, Rubber, Metal, Glass, Wood, Jelly } }
 choice! { Over { Life, Age, Speed, Distance } }
 
 record! {
@@ -24,6 +25,14 @@ record! {
         opacity: f32 = 1.0, Structural, range(0.0, 1.0);
         /// Multiplies the look's size.
         size: f32 = 1.0, Structural, range(0.0, 1000.0);
+    }
+}
+
+record! {
+    /// A row of a look's palette.
+    Swatch {
+        /// Multiplies the look's colour.
+        colour: Colour = Colour(Vec3::ONE), Structural;
     }
 }
 
@@ -59,6 +68,8 @@ node! {
         draw: Draw = Draw::Balls, Cosmetic;
         /// The colour in white light.
         colour: Colour = Colour(vec3(0.8, 0.82, 0.85)), Cosmetic;
+        /// What it seems to be made of. Plain leaves that to `shine` and `gloss`, or to `roughness` and `metal`.
+        finish: Finish = Finish::Plain, Cosmetic;
         /// 0 is invisible, and 1 hides what is behind.
         opacity: f32 = 1.0, Cosmetic, range(0.0, 1.0);
         /// A particle's width, or a spring's. At 0 it is a few pixels, however far away it is. Left at its default, a particle that has a `radius` is drawn at that.
@@ -74,9 +85,13 @@ node! {
         /// The age, speed or distance at which the gradient ends. Particles that never expire use it as their life.
         span: f32 = 5.0, Cosmetic, at_least(1e-6), under("Gradient");
         /// How strong its highlights are.
-        shine: f32 = 0.2, Cosmetic, range(0.0, 1.0), under("Surface");
+        shine: f32 = 0.2, Cosmetic, range(0.0, 1.0), under("Surface"), only_if(|it: Look| it.microfacets().is_none());
         /// How tight its highlights are: Blinn's exponent.
-        gloss: f32 = 70.0, Cosmetic, range(1.0, 1e4), under("Surface");
+        gloss: f32 = 70.0, Cosmetic, range(1.0, 1e4), under("Surface"), only_if(|it: Look| it.microfacets().is_none());
+        /// Below 1, it mirrors the lamps and the environment, and at 0 sharply.
+        roughness: f32 = 1.0, Cosmetic, range(0.0, 1.0), under("Surface"), only_if(|it: Look| it.finish == Finish::Plain);
+        /// At 1 it is bare metal, which only mirrors, in its own colour.
+        metal: f32 = 0.0, Cosmetic, range(0.0, 1.0), under("Surface"), only_if(|it: Look| it.finish == Finish::Plain);
         /// Light of its own, which needs no lamp.
         glow: Colour = Colour(Vec3::ZERO), Cosmetic, under("Surface");
         /// The brightness of a soft glow in the air around each particle.
@@ -105,14 +120,38 @@ node! {
         refraction: f32 = 1.0, Cosmetic, range(1.0, 3.0), under("Surface");
         /// How deep that liquid must be for white light to take on its colour.
         clarity: f32 = 1.0, Cosmetic, unit("m"), range(1e-9, FAR), under("Surface");
+        /// Each particle or rigid body takes one of these colours, at random.
+        palette: Rows<Swatch> = Rows::default(), Cosmetic, under("Spread");
         /// How much darker a particle may be than the rest, at random.
-        mottle: f32 = 0.0, Cosmetic, range(0.0, 1.0), under("Surface");
+        mottle: f32 = 0.0, Cosmetic, range(0.0, 1.0), under("Spread");
+        /// How far its hue may be turned, either way.
+        hue_spread: f32 = 0.0, Cosmetic, unit("°"), range(0.0, 180.0), under("Spread");
+        /// The part by which its drawn size may differ, up or down.
+        size_spread: f32 = 0.0, Cosmetic, range(0.0, 1.0), under("Spread");
+        /// How far a sprite may be turned, or a shape rolled, either way.
+        turn_spread: f32 = 0.0, Cosmetic, unit("°"), range(0.0, 180.0), under("Spread"), only_if(|it: Look| matches!(it.draw, Draw::Sprites | Draw::Shapes | Draw::Birds | Draw::Fish));
         /// How much darker a particle is for the others around it.
         occlusion: f32 = 0.0, Cosmetic, range(0.0, 1.0), under("Surface");
         /// Shades each triangle of a body flat.
         faceted: bool = false, Cosmetic, under("Surface");
         /// If above 0, a cloth or a soft body turns yellow and then red as it nears this strain.
         strain: f32 = 0.0, Cosmetic, range(0.0, 100.0), under("Surface");
+    }
+}
+
+impl Look {
+    /// Its roughness and its metal, unless it has only Blinn's highlights.
+    pub(crate) fn microfacets(&self) -> Option<[f32; 2]> {
+        Some(match self.finish {
+            Finish::Plain if self.roughness == 1.0 && self.metal == 0.0 => return None,
+            Finish::Plain => [self.roughness, self.metal],
+            Finish::Cloth => [0.9, 0.0],
+            Finish::Rubber => [0.6, 0.0],
+            Finish::Metal => [0.22, 1.0],
+            Finish::Glass => [0.08, 0.0],
+            Finish::Wood => [0.5, 0.0],
+            Finish::Jelly => [0.18, 0.0],
+        })
     }
 }
 
@@ -162,6 +201,8 @@ node! {
         field_of_view: f32 = 35.0, Cosmetic, unit("°"), range(0.01, 175.0);
         /// Has no perspective: everything has the size that it would have at `target`.
         orthographic: bool = false, Cosmetic;
+        /// The width of its lens. What is not as far away as `target` is then out of focus.
+        aperture: f32 = 0.0, Cosmetic, unit("m"), range(0.0, FAR);
     }
 }
 
@@ -192,5 +233,7 @@ node! {
         radius: f32 = 0.5, Cosmetic, unit("m"), range(0.0, FAR), only_if(|it: Light| it.lamp == Lamp::Area);
         /// Whether it may be the lamp that casts shadows.
         shadows: bool = true, Cosmetic;
+        /// Half the angle that it seems to fill, which blurs its shadows. An area lamp's follows from its radius.
+        softness: f32 = 3.0, Cosmetic, unit("°"), range(0.0, 30.0), only_if(|it: Light| it.shadows && it.lamp != Lamp::Area);
     }
 }

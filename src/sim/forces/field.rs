@@ -120,7 +120,12 @@ impl Field {
                     let Turbulence { speed, size, period, seed, coupling, .. } =
                         turbulence.at(time);
                     let seeds = [model.settings.seed, seed].map(u64::from);
-                    self.eddies.push(CurlNoise::new(seeds, speed, size, period, poses.time));
+                    self.eddies.push(CurlNoise::new(
+                        seeds,
+                        [speed, size, period],
+                        poses.time,
+                        model.settings.round(),
+                    ));
                     coupling
                 }
                 Force::Formula(force, formula, node) => {

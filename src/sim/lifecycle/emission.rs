@@ -3,6 +3,8 @@
 //! Each particle starts from the source's pose at its own instant, and moves for the rest of the
 //! step. Otherwise a jet would break into dashes.
 
+use std::sync::Arc;
+
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 
 use super::deaths::has_expired;
@@ -61,7 +63,7 @@ impl<'a> Emitter<'a> {
     /// Fills `births` with those of this step, in order of time. Each cause gives at most `most`.
     pub fn schedule(
         &self,
-        owed: &mut f64,
+        Group { owed, rounds, born, .. }: &mut Group,
         respawns: usize,
         causes: &[Event],
         most: usize,
@@ -69,12 +71,17 @@ impl<'a> Emitter<'a> {
     ) {
         let Context { ref model, time, dt: step, .. } = *self.context;
         let source = self.source.at(time + step / 2.0);
+        let mut steps = self.context.step + model.steps_in(model.settings.pre_roll.into());
+        if let Some(round) = model.settings.steps_in_round() {
+            steps = steps.rem_euclid(round);
+            if steps == 0 {
+                *owed = 0.5;
+                Arc::make_mut(rounds.get_or_insert_default()).push(*born);
+            }
+        }
         // Times on the source's own clock, which starts when it does.
-        let clock = |steps: i64| {
-            (steps + model.steps_in(model.settings.pre_roll.into())) as f64 * step
-                - f64::from(source.start)
-        };
-        let (start, end) = (clock(self.context.step), clock(self.context.step + 1));
+        let [start, end] =
+            [steps, steps + 1].map(|steps| steps as f64 * step - f64::from(source.start));
         let (from, to) = (
             start.max(0.0),
             if source.duration > 0.0 { end.min(source.duration.into()) } else { end },
@@ -140,7 +147,8 @@ impl<'a> Emitter<'a> {
         let batches = first_n(batches, births.len().div_ceil(BATCH));
         let jobs = births.chunks(BATCH).zip(batches.iter_mut()).enumerate();
         parallel_for_each(true, jobs, |(number, (births, batch))| {
-            self.emit_batch(group.born + (number * BATCH) as u64, births, batch)
+            let first = group.born + (number * BATCH) as u64;
+            self.emit_batch([first, group.lot(first)], births, batch)
         });
         group.born += births.len() as u64;
         let gravity = self.context.fields[self.group].gravity;
@@ -162,10 +170,10 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// `first` is the birth number of the first.
+    /// `first` is the birth number of the first, and `lot` its [lot](Group::lot).
     fn emit_batch(
         &self,
-        first: u64,
+        [first, lot]: [u64; 2],
         births: &[Birth],
         BirthBatch { alive, expired, report }: &mut BirthBatch,
     ) {
@@ -174,7 +182,7 @@ impl<'a> Emitter<'a> {
         report.clear();
         let (start, step) = (self.context.time, self.context.dt);
         for (number, birth) in (first..).zip(births) {
-            let mut newborn = self.create(number, birth);
+            let mut newborn = self.create(number, lot + (number - first), birth);
             let short_lived = has_expired(newborn.born_at, newborn.matter.lifetime, start + step);
             let end = if short_lived {
                 step.min(birth.elapsed + f64::from(newborn.matter.lifetime))
@@ -192,7 +200,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn create(&self, number: u64, birth: &Birth) -> Newborn {
+    fn create(&self, number: u64, lot: u64, birth: &Birth) -> Newborn {
         let (poses, born_at) = (self.context.poses(), self.context.time + birth.elapsed);
         let (source, shape) = (self.source.at(born_at), &self.place.shape);
         let mut pose = self.still.unwrap_or_else(|| poses.at(self.place.frame, birth.elapsed));
@@ -203,8 +211,7 @@ impl<'a> Emitter<'a> {
             pose =
                 DAffine3::from_rotation_translation(turn, (position + normal * lift).into()) * pose;
         }
-        let mut random =
-            Random::of(&[poses.model.settings.seed.into(), source.seed.into(), number]);
+        let mut random = Random::of(&[poses.model.settings.seed.into(), source.seed.into(), lot]);
         let mut vary = |value: f32, spread: f32| value * (1.0 + spread * random.signed() as f32);
         let speed = vary(source.speed, source.speed_spread);
         let matter = Matter {

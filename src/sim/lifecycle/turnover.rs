@@ -44,7 +44,7 @@ impl Lifecycle {
                 Trigger::Hit => &reports[group].hits,
             });
             emitter.schedule(
-                &mut groups[index].owed,
+                &mut groups[index],
                 self.deaths[index].respawns,
                 causes,
                 room + 1,

@@ -9,13 +9,18 @@ use super::random::Random;
 use crate::geometry::within_cone;
 
 /// A smooth path within -1 to 1 on each axis: a cubic B-spline with a random point at each whole
-/// `t`.
-pub fn wander(seeds: [u64; 2], t: f64) -> DVec3 {
+/// `t`. It closes on itself when `t` has grown by `round`, for which its points are spaced a little
+/// differently.
+pub fn wander(seeds: [u64; 2], t: f64, round: Option<f64>) -> DVec3 {
+    let knots = round.map(|round| round.round().max(2.0));
+    let t = round.zip(knots).map_or(t, |(round, knots)| t / round * knots);
     let (knot, s) = (t.floor() as i64, t - t.floor());
     let weight = |s: f64| [s * s * s, 1.0 + 3.0 * s * (1.0 + s * (1.0 - s))];
     let ([first, second], [fourth, third]) = (weight(1.0 - s), weight(s));
     let point = |offset: i64| {
-        let mut random = Random::of(&[seeds[0], seeds[1], knot.wrapping_add(offset) as u64]);
+        let knot = knot.wrapping_add(offset);
+        let knot = knots.map_or(knot, |knots| knot.rem_euclid(knots as i64));
+        let mut random = Random::of(&[seeds[0], seeds[1], knot as u64]);
         DVec3::new(random.signed(), random.signed(), random.signed())
     };
     (point(-1) * first + point(0) * second + point(1) * third + point(2) * fourth) / 6.0
@@ -40,14 +45,23 @@ struct PlaneWave {
 }
 
 impl CurlNoise {
-    /// The flow from time `start` on, with a root mean square of `speed`.
-    pub fn new(seeds: [u64; 2], speed: f32, size: f32, period: f32, start: f64) -> Self {
+    /// The flow from time `start` on, with a root mean square of `speed`. Each wave makes a whole
+    /// number of turns in a `round` of that many seconds.
+    pub fn new(
+        seeds: [u64; 2],
+        [speed, size, period]: [f32; 3],
+        start: f64,
+        round: Option<f64>,
+    ) -> Self {
         let mut random = Random::of(&seeds);
         Self(std::array::from_fn(|index| {
             let direction = within_cone(DVec3::Y, PI, random.unit(), random.unit());
             let potential = within_cone(DVec3::Y, PI, random.unit(), random.unit());
             let octave = libm::exp2(2.0 * index as f64 / WAVES as f64 - 1.0);
             let frequency = random.signed() * octave / f64::from(period);
+            let frequency = round.map_or(frequency, |round| {
+                (frequency * round).abs().round().max(1.0).copysign(frequency) / round
+            });
             let amplitude = speed * (2.0 / WAVES as f32).sqrt();
             PlaneWave {
                 // An eddy is half a wavelength wide.
@@ -86,7 +100,7 @@ mod tests {
 
     #[test]
     fn turbulence_has_the_speed_asked_for_and_no_divergence() {
-        let noise = CurlNoise::new([1, 2], 3.0, 1.0, 2.0, 0.7);
+        let noise = CurlNoise::new([1, 2], [3.0, 1.0, 2.0], 0.7, None);
         let at = |p| vectorised!(Cpu::new(true), simd => noise.velocity(simd, Lanes3::splat(simd, p), 0.0).lane(0));
         let (mut random, mut squares) = (Random::of(&[]), 0.0);
         for _ in 0..2000 {

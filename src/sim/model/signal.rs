@@ -57,8 +57,8 @@ pub enum Signal {
     /// With the swings that it has made, if its period is driven.
     Wave(Driven<Wave>, Option<Integral>),
     Keyframes(Curve),
-    /// With the scene's seed.
-    Noise(Driven<Noise>, u32),
+    /// With the scene's seed, and the seconds after which it repeats.
+    Noise(Driven<Noise>, u32, Option<f64>),
     Expression(Formula),
 }
 
@@ -86,10 +86,10 @@ impl Signal {
                 wide(wave.offset) + wide(wave.amplitude) * libm::sin(TAU * turns)
             }
             Self::Keyframes(curve) => curve.at(time),
-            Self::Noise(noise, seed) => {
+            Self::Noise(noise, seed, round) => {
                 let noise = noise.at(time);
-                let path =
-                    wander([*seed, noise.seed].map(u64::from), time / f64::from(noise.period));
+                let (seeds, period) = ([*seed, noise.seed].map(u64::from), f64::from(noise.period));
+                let path = wander(seeds, time / period, round.map(|round| round / period));
                 wide(noise.offset) + wide(noise.amplitude) * path
             }
             Self::Expression(formula) => formula.at(time),
@@ -133,6 +133,7 @@ impl Signals {
             let swings = wave.signal("period").map(|_| Integral::new(scene.settings().step));
             Signal::Wave(wave, swings)
         };
+        let noise = |noise| Signal::Noise(noise, scene.settings().seed, scene.settings().round());
         let slider = |slider: Slider| {
             let (node, address) = slider.address(scene).ok()?;
             let value = Level(glam::Vec3::splat(address.get(node)? as f32));
@@ -142,7 +143,7 @@ impl Signals {
             .or_else(|| node.read().and_then(slider))
             .or_else(|| self.drive(node).map(Signal::Ramp))
             .or_else(|| self.drive(node).map(wave))
-            .or_else(|| self.drive(node).map(|noise| Signal::Noise(noise, scene.settings().seed)))
+            .or_else(|| self.drive(node).map(noise))
             .or_else(|| node.read().map(Curve::new).map(Signal::Keyframes))
             .or_else(|| node.read().and_then(formula).map(Signal::Expression))
     }

@@ -154,11 +154,14 @@ impl Topology {
         if self.form != Form::Rope {
             return Mesh::new(points, self.triangles.clone()).with_uvs(self.uvs.clone());
         }
-        let pieces =
-            self.stretch.constraints.split(|link| link.weight == 0.0).filter_map(|links| {
-                Some(tube::smoothed(&points[links.first()?.points[0]..=links.last()?.points[1]]))
-            });
-        tube::along(pieces, width)
+        tube::along(self.paths(&points), width)
+    }
+
+    /// A smooth path through these points for each piece of a rope.
+    pub fn paths<'a>(&'a self, points: &'a [Vec3]) -> impl Iterator<Item = Vec<Vec3>> + 'a {
+        self.stretch.constraints.split(|link| link.weight == 0.0).filter_map(|links| {
+            Some(tube::smoothed(&points[links.first()?.points[0]..=links.last()?.points[1]]))
+        })
     }
 
     /// The greatest strain of the links at each vertex of the surface.

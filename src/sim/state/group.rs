@@ -87,6 +87,8 @@ pub struct Group {
     pub removed: f64,
     /// The fraction of a birth that a source's rate has accumulated since its last whole one.
     pub owed: f64,
+    /// In a scene that repeats: `born` at the start of each round.
+    pub rounds: Option<Arc<Vec<u64>>>,
     /// Whether it is a fill that the particle limit left no room for all of.
     pub is_cut_short: bool,
     /// How the points of a body are joined.
@@ -185,6 +187,13 @@ impl<'a> GroupSliceMut<'a> {
 }
 
 impl Group {
+    /// What seeds all that is random about a particle: its birth number, counted from the start of its round.
+    #[inline]
+    pub fn lot(&self, birth: u64) -> u64 {
+        let Some(starts) = &self.rounds else { return birth };
+        birth - starts[..starts.partition_point(|&start| start <= birth)].last().unwrap_or(&0)
+    }
+
     /// Particles that are only to be drawn, from their positions and velocities.
     pub fn of(states: &[[Vec3; 2]]) -> Self {
         let columns = |part: usize| {

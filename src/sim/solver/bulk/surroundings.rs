@@ -9,7 +9,7 @@ use super::movers::Movers;
 use super::obstacles::{PosedObstacle, any_particle};
 use super::particles::{Particles, Substance};
 use super::walls::{BARRIER, Owner, STAND_OFF, Wall};
-use crate::geometry::{Aabb, Shape};
+use crate::geometry::{Aabb, Closest, Nearby, RigidShape, Shape, Side};
 use crate::sim::collision::Room;
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
@@ -17,10 +17,6 @@ use crate::sim::solver::rigid::{Body, Drive};
 
 /// Two walls of one particle count as one if the cosine between their normals is over this.
 const PARALLEL: f32 = 0.8;
-
-/// A drop is in the groove between two facets if its foot on the further one is this high over the nearer,
-/// as a fraction of what it is in the middle of the groove.
-const GROOVE: f32 = 0.2;
 
 /// A slide of less than this many radii is not worth a second look at a hollow wall.
 const LEAST_SHIFT: f32 = 0.003;
@@ -178,12 +174,15 @@ impl Surroundings<'_> {
                 );
                 let (first, reach) =
                     (walls.len(), seeker.reach + velocity.length() * self.interval);
-                for on in shape.nearby(
+                let found = shape.nearby(
                     posed.collider.side,
                     local,
                     (BARRIER * seeker.radius).into(),
                     reach.into(),
-                ) {
+                );
+                for (on, is_facet) in
+                    with_facets(found, is_drop.then_some(&**shape), local, reach.into())
+                {
                     let normal = (own.rotation * on.normal).as_vec3();
                     let wall = seeker.wall(
                         Owner::Obstacle(posed.index as u32),
@@ -193,7 +192,7 @@ impl Surroundings<'_> {
                     );
                     let friction =
                         wall.friction * if is_drop { own.friction.min(1.0) } else { own.friction };
-                    walls.push(Wall { velocity, friction, is_firm: is_drop, ..wall });
+                    walls.push(Wall { velocity, friction, is_firm: is_drop, is_facet, ..wall });
                 }
                 is_hollow |= walls.len() > first
                     && !matches!(shape.shape, Shape::Plane { .. } | Shape::Box { .. });
@@ -226,14 +225,21 @@ impl Surroundings<'_> {
         let is_firm = matches!(seeker.substance, Substance::Drop { .. })
             && FIRM_LAYER * layer * (body.inverse_mass as f32) < 1.0;
         let Drive::Dynamic(group) = body.drive else { return };
-        for on in body.nearby(arm, core.into(), reach) {
-            let distance = on.distance as f32 + core;
-            let own_normal = (body.rotation.conjugate() * on.normal).as_vec3();
-            let owner = Owner::Body(index as u32, own_normal, arm.dot(on.normal) as f32 - distance);
-            let wall = seeker.wall(owner, 2 * group + 1, on.normal.as_vec3(), distance);
+        let (Some(shape), local) = (&body.shape, body.centre + body.rotation.conjugate() * arm)
+        else {
+            return;
+        };
+        let reach = reach + f64::from(core);
+        let found = shape.nearby(Side::Outside, local, core.into(), reach);
+        for (on, is_facet) in with_facets(found, is_firm.then_some(&**shape), local, reach) {
+            let (normal, distance) = (body.rotation * on.normal, on.distance as f32);
+            let owner =
+                Owner::Body(index as u32, on.normal.as_vec3(), arm.dot(normal) as f32 - distance);
+            let wall = seeker.wall(owner, 2 * group + 1, normal.as_vec3(), distance);
             walls.push(Wall {
                 velocity: body.velocity_at(arm).as_vec3(),
                 is_firm,
+                is_facet,
                 friction: seeker.friction_on(body.surface.friction),
                 ..wall
             });
@@ -277,6 +283,7 @@ impl Seeker {
             velocity: Vec3::ZERO,
             mobility: 0.0,
             is_firm: false,
+            is_facet: false,
             friction,
             damping,
             shear: Vec3::ZERO,
@@ -295,8 +302,21 @@ impl Seeker {
     }
 }
 
+/// What was `found` near a point, and then, each marked true, the facets of a `firm` shape that are beside the
+/// nearest.
+fn with_facets(
+    found: Nearby,
+    firm: Option<&RigidShape>,
+    point: DVec3,
+    reach: f64,
+) -> impl Iterator<Item = (Closest, bool)> {
+    let facets =
+        firm.zip(found.first()).map(|(shape, &nearest)| shape.facets_beside(point, nearest, reach));
+    found.into_iter().map(|on| (on, false)).chain(facets.into_iter().flatten().map(|on| (on, true)))
+}
+
 /// Sorts the walls from `first` on, and drops those that are alike to a nearer one, or hidden behind it. The
-/// facets of one surface would otherwise each push as hard as the whole. A drop keeps both sides of a groove.
+/// facets of one surface would otherwise each push as hard as the whole.
 fn keep_distinct(seeker: &Seeker, walls: &mut Vec<Wall>, first: usize) {
     let position = seeker.position;
     walls[first..].sort_unstable_by(|a, b| a.distance(position).total_cmp(&b.distance(position)));
@@ -304,14 +324,12 @@ fn keep_distinct(seeker: &Seeker, walls: &mut Vec<Wall>, first: usize) {
     for index in first..walls.len() {
         let own = walls[index];
         let hides = |nearer: &Wall| {
-            let (cosine, gap) = (own.normal.dot(nearer.normal), nearer.distance(position));
-            let foot = nearer.distance(own.foot(position));
-            // The far edge of a facet is no groove: as a plane it would trip a drop that slides.
-            let is_groove = own.is_firm && foot > GROOVE * gap * (1.0 - cosine);
-            let is_behind = own.key >> 3 == nearer.key >> 3 && foot < 0.25 * seeker.radius.min(gap);
-            !is_groove && (cosine > PARALLEL || is_behind)
+            own.normal.dot(nearer.normal) > PARALLEL
+                || own.key >> 3 == nearer.key >> 3
+                    && nearer.distance(own.foot(position))
+                        < 0.25 * seeker.radius.min(nearer.distance(position))
         };
-        if !walls[first..kept].iter().any(hides) {
+        if own.is_facet || !walls[first..kept].iter().filter(|nearer| !nearer.is_facet).any(hides) {
             (walls[kept], kept) = (own, kept + 1);
         }
     }

@@ -40,6 +40,8 @@ pub struct Wall {
     pub mobility: f32,
     /// Whether it is heavy enough to take a drop's pressure. If not, the two meet as grains do.
     pub is_firm: bool,
+    /// Whether it is only the far side of a groove in a mesh, which a drop may slide into. It has no drag.
+    pub is_facet: bool,
     /// For a drop, friction is the fraction of its viscous drag that the wall takes.
     pub friction: f32,
     pub damping: f32,
@@ -102,7 +104,7 @@ impl Wall {
         } else {
             self.shear = Vec3::ZERO;
         }
-        if is_drop && self.friction > 0.0 && distance < 2.0 * place.w {
+        if is_drop && self.friction > 0.0 && !self.is_facet && distance < 2.0 * place.w {
             // The shear of a layer half a spacing deep, on the side of a drop, taken implicitly.
             let nearness = (2.0 - distance / place.w).min(1.0);
             let drag = substance.x * self.friction * 4.0 * place.w * nearness * law.h;
