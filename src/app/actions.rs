@@ -17,7 +17,7 @@ use crate::files;
 use crate::formats::rib;
 use crate::render::riding_camera;
 use crate::scene::kinds::{Camera, Flock};
-use crate::scene::{Document, Edit, Node, Scene, Value, format_number};
+use crate::scene::{Document, Edit, Node, NodeId, Scene, Value, format_number};
 use crate::timeline::Command;
 
 /// The pretend file name of RON on the clipboard, which its asset paths are relative to.
@@ -58,6 +58,7 @@ impl App {
             Action::Curves => self.keys.shows_curves,
             Action::Present => self.session.is_presenting(),
             Action::LightTheme => self.session.preferences.is_light,
+            Action::Surround(own) => self.session.scene().settings().environment == own,
             Action::Show(layer) => self.viewport.shows(layer),
             Action::Use(tool) => self.viewport.tool == tool,
             Action::Laboratory => self.laboratory.is_open,
@@ -156,6 +157,11 @@ impl App {
                 (session.preferences.is_presenting, session.presents_lesson) =
                     (!session.is_presenting(), false);
                 self.viewport.invalidate();
+            }
+            Action::Surround(environment) => {
+                let settings =
+                    session.scene().node(NodeId::SETTINGS).expect("every scene has them");
+                session.edit(settings.setting("environment", Value::Choice(environment as usize)));
             }
             Action::LightTheme => {
                 session.preferences.is_light ^= true;

@@ -4,6 +4,7 @@ use egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
 
 use super::preferences::Preferences;
 use super::viewport::{Layer, Tool};
+use crate::scene::kinds::Environment;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Action {
@@ -47,6 +48,7 @@ pub enum Action {
     Panel(usize),
     Present,
     LightTheme,
+    Surround(Environment),
     Sweep,
     FitGraph,
     ResetView,
@@ -171,6 +173,11 @@ pub const MENUS: [(&str, &[Binding]); 7] = [
             over(LookAlong(1), "From the top", Key::Y),
             over(LookAlong(2), "From the front", Key::Z),
             keyed(CopyCamera, "Copy the view as a .scn line", SHIFT, Key::Space),
+            item(Surround(Environment::Plain), "Environment: plain"),
+            item(Surround(Environment::Studio), "Environment: studio"),
+            item(Surround(Environment::Daylight), "Environment: daylight"),
+            item(Surround(Environment::Dusk), "Environment: dusk"),
+            item(Surround(Environment::Night), "Environment: night"),
         ],
     ),
     (

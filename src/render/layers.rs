@@ -11,6 +11,7 @@ use super::instances::{BatchInstances, Placed, SurfaceInstances};
 use super::meshes::GpuMesh;
 use super::pass::Pass;
 use super::surface::Surface;
+use super::vertices::Geometry;
 
 /// All of a frame but its kept scenery, on the GPU.
 pub struct Layers<'a> {
@@ -57,15 +58,22 @@ impl Layers<'_> {
     }
 }
 
+/// `solids` is the side of closed shapes to leave out. With only their backs, the map tells how near they are
+/// to what they shade.
 pub fn cast_shadows(
     pass: &Pass,
     map: &DepthTexture2D,
     surfaces: &[SurfaceInstances],
     batches: &[BatchInstances],
+    solids: Cull,
 ) {
     let Ok(_) = map.as_depth_target().clear(ClearState::depth(1.0)).write::<Infallible>(|| {
         let casters = surfaces.iter().filter(|own| !own.first.open && own.first.ground.is_none());
-        casters.for_each(|surfaces| pass.draw_surfaces(surfaces, Cull::None));
+        for surfaces in casters {
+            let is_solid =
+                matches!(&surfaces.first.geometry, Geometry::Rigid(shape, _) if shape.has_volume());
+            pass.draw_surfaces(surfaces, if is_solid { solids } else { Cull::None });
+        }
         batches.iter().for_each(|instances| pass.draw_batch(instances));
         Ok(())
     });

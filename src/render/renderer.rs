@@ -3,7 +3,8 @@
 use glam::{Mat4, Vec2, Vec4};
 use image::RgbaImage;
 use three_d::{
-    ClearState, Context, CoreError, DepthTest, DepthTexture2D, RenderStates, Viewport, WriteMask,
+    ClearState, Context, CoreError, Cull, DepthTest, DepthTexture2D, RenderStates, Viewport,
+    WriteMask,
 };
 
 use super::backlog::Backlog;
@@ -149,8 +150,11 @@ impl Renderer {
                     .pictures
                     .get_or_insert_with(|| passes.draw_scenery(gl, &still, size, side))
             });
-            for (pass, map) in [(passes.shadow, &self.shadow_map), (passes.sky, &self.sky_map)] {
-                pass.inspect(|pass| cast_shadows(pass, map, &layers.moving, &layers.opaque));
+            for (pass, map, cull) in [
+                (passes.shadow, &self.shadow_map, Cull::None),
+                (passes.sky, &self.sky_map, Cull::Front),
+            ] {
+                pass.inspect(|pass| cast_shadows(pass, map, &layers.moving, &layers.opaque, cull));
             }
             let maps = [Some(&self.shadow_map), pictures.map(|kept| &kept.shadow_map)];
             let maps: Vec<_> =
@@ -256,7 +260,7 @@ impl<'a> Passes<'a> {
     fn draw_scenery(&self, gl: &Context, still: &[Placed], size: [u32; 2], side: u32) -> Pictures {
         let (still, shadow_map) =
             (SurfaceInstances::of(gl, self.lit.backlog, still), depth_texture(gl, [side, side]));
-        self.shadow.inspect(|pass| cast_shadows(pass, &shadow_map, &still, &[]));
+        self.shadow.inspect(|pass| cast_shadows(pass, &shadow_map, &still, &[], Cull::None));
         let mut others = self.lighting.lights.to_vec();
         others[0].colour *= Vec4::W;
         let shadow_maps = &[&shadow_map][..usize::from(self.shadow.is_some())];

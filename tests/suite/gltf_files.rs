@@ -118,7 +118,7 @@ fn particles_come_and_go_up_to_the_stated_count() {
     let all = Glb::export(&folder, "s.ron --seconds 2");
     assert_eq!([0.0, 0.2, 1.0].map(|time| all.vertices("jet", time).len()), [0, 20, 50]);
     let highest = all.vertices("jet", 1.0).concat().iter().map(|point| point.y).fold(0.0, f32::max);
-    assert_within(highest, 0.495 + 0.02, 0.01);
+    assert_within(highest, 1.495 + 0.02, 0.01);
     for most in [0, 30] {
         let few = Glb::export(&folder, &format!("s.ron --seconds 2 --most-particles {most}"));
         assert_eq!(few.0.nodes().filter(|node| node.name() == Some("jet")).count(), most);

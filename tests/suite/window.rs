@@ -103,7 +103,7 @@ fn a_scene_is_wired_played_grabbed_rewound_saved_reopened_and_exported() {
     wait_for("the scene to open again", || desktop.title() == "mine - motes");
     desktop.keys("space ctrl+e");
     keep("7-export", desktop.still());
-    desktop.click((607, 303));
+    desktop.click((739, 251));
     desktop.enter("1");
     desktop.keys("Return");
     desktop.file_dialog();
@@ -116,7 +116,7 @@ fn a_scene_is_wired_played_grabbed_rewound_saved_reopened_and_exported() {
     // A second export is cancelled, and leaves nothing.
     desktop.keys("ctrl+e");
     desktop.still();
-    desktop.click((607, 303));
+    desktop.click((739, 251));
     desktop.enter("100");
     desktop.keys("Return");
     desktop.file_dialog();

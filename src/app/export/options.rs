@@ -90,9 +90,10 @@ impl Options {
             self.camera_ui(ui, session);
         }
         row(ui, "File size", true, |ui| {
+            ui.add(egui::Label::new(estimate).truncate());
             if extension == "gif" {
                 let fit = &mut self.settings.most_bytes;
-                optional_ui(ui, fit, "Fit in", 5_000_000, |ui, bytes| {
+                optional_ui(ui, fit, "Shrink to fit", 5_000_000, |ui, bytes| {
                     let mut megabytes = *bytes as f64 / 1e6;
                     ui.add(
                         DragValue::new(&mut megabytes).range(0.01..=1e3).speed(0.05).suffix(" MB"),
@@ -100,7 +101,6 @@ impl Options {
                     *bytes = (megabytes * 1e6).round() as u64;
                 });
             }
-            ui.add(egui::Label::new(estimate).truncate());
         });
     }
 

@@ -87,7 +87,7 @@ vec2 surface_shadow(vec3 point, vec3 normal) {
     vec2 dither = fract(gl_FragCoord.x * vec2(0.7549, 0.3247) + gl_FragCoord.y * vec2(0.5698, 0.6180) + 7.0 * sky_point.xz) - 0.5;
     vec3 across = normalize(cross(normal, vec3(0.6, 0.1, 0.8)));
     vec3 aside = across * dither.x + cross(normal, across) * dither.y;
-    float open = sky_factor(point + aside * 7.0 * sky_point.w, 0.0);
+    float open = sky_factor(point + aside * 7.0 * sky_point.w, -3.0 * sky_point.w);
     point += aside * 4.0 * shadow_texel;
 #else
     float open = sky_factor(point + normal * 1.6 * sky_point.w, sky_point.w);
@@ -110,14 +110,14 @@ vec3 to_srgb(vec3 light) {
 }
 
 vec3 sky_at(vec3 way) {
-    return way.y > 0.0 ? mix(sky[1], sky[2], 1.0 - exp(-5.0 * way.y)) : mix(sky[1], sky[0], 1.0 - exp(7.0 * way.y));
+    return way.y > 0.0 ? mix(sky[1], sky[2], 1.0 - exp(-5.0 * way.y)) : mix(sky[1], sky[0], 1.0 - exp(18.0 * way.y));
 }
 
 // What a surface mirrors along a way: the sky with a few bright panes in it, over darker ground.
 vec3 surroundings(vec3 way, float blur) {
     float edge = 0.03 + blur, above = smoothstep(-edge, edge, way.y);
     float panes = smoothstep(-edge, edge, 0.4 - abs(way.y - 0.2)) * smoothstep(-edge, edge, 0.16 - abs(abs(way.x + 0.4 * way.z) - 0.62));
-    vec3 ground = mix(0.25 * ambient, max(sky[0], ambient), smoothstep(0.0, 0.5, 0.5 * blur - way.y));
+    vec3 ground = mix(0.25 * ambient, max(0.6 * sky[0], 0.7 * ambient), smoothstep(0.0, 0.5, 0.5 * blur - way.y));
     return mix(ground, mix(sky_at(way), 2.0 * ambient, 0.3), above) + 2.0 * ambient * panes;
 }
 
