@@ -76,7 +76,7 @@ impl Comparison {
             .filter(|&group| !model.is_constrained(group) && !model.runs_as_mud(group))
             .collect();
         if groups.is_empty() {
-            return Err("nothing in the scene runs on the integrator: give a rope or a cloth the solver Springs".into());
+            return Err("nothing in the scene runs on the integrator, which moves loose particles, and ropes and cloths that have the solver Springs".into());
         }
         let followed = groups.iter().rev().flat_map(|&index| {
             let (group, count) = (&world.groups[index], world.groups[index].len());

@@ -56,7 +56,7 @@ pub struct Render {
     /// Draw the grid on the ground, and the shapes of sources and sinks
     #[arg(long)]
     helpers: bool,
-    /// Leave the background out of a PNG
+    /// Leave the background out of a PNG or an APNG
     #[arg(long)]
     transparent: bool,
     /// Put every frame in one .png, with no background or ground, and list them in a .json beside it
@@ -108,7 +108,7 @@ impl Render {
         }
         if self.from > seconds {
             bail!(
-                "--from {} is after the end of the run, at {seconds} s: give --seconds too",
+                "--from {} is after the end of the run, at {seconds} s: give a later --seconds",
                 self.from
             );
         }

@@ -10,6 +10,7 @@ use super::gif::PaletteSamples;
 use super::looping::{Cut, SHORTEST};
 use super::overlays::Overlays;
 use super::settings::{ExportSettings, Schedule};
+use super::sheet::Sheet;
 use super::shoot::{ExportError, RenderFn, Shoot};
 use crate::files::{self, Draft};
 use crate::progress::Progress;
@@ -106,6 +107,10 @@ impl Exporter {
                 "no cross-fade".into()
             };
             remarks.push(format!("it loops from {from:.2} s to {to:.2} s, with {seam}"));
+        } else if self.settings.loops && schedule.frames > 1 {
+            remarks.push(format!(
+                "it is not made to loop, since that takes at least {SHORTEST} frames"
+            ));
         }
         let (mut settings, most) =
             (self.settings, self.settings.most_bytes.filter(|_| format == Format::Gif));
@@ -200,7 +205,7 @@ impl Exporter {
         Ok(Cut::best(&[starts?, ends?], schedule.frames, schedule.fps))
     }
 
-    /// About how many bytes [`Self::export`] would write.
+    /// About how many bytes [`Self::export`] would write, before it cuts a loop.
     pub fn estimate(
         &self,
         path: &Path,
@@ -209,7 +214,15 @@ impl Exporter {
     ) -> Result<u64, ExportError> {
         let schedule = Schedule::new(path, &self.settings, &self.document)?;
         let most = self.settings.most_bytes.filter(|_| schedule.format == Some(Format::Gif));
-        Ok(self.unfitted_bytes(path, schedule, render, progress)?.min(most.unwrap_or(u64::MAX)))
+        if schedule.format == Some(Format::Sheet) {
+            Sheet::size(self.settings.size, schedule.frames)
+                .map_err(|error| files::write_error(path, error))?;
+        }
+        let bytes = self.unfitted_bytes(path, schedule, render, progress)?;
+        let least = (f64::from(THUMBNAIL)
+            / f64::from(self.settings.size[0].max(self.settings.size[1])))
+        .min(1.0);
+        Ok(bytes.min(most.unwrap_or(u64::MAX)).max((bytes as f64 * least * least) as u64))
     }
 
     /// Short clips are written to a scratch folder, which show what a first frame takes and what each

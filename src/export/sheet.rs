@@ -18,8 +18,18 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    /// It is as near to a square as it can be.
-    pub fn new([width, height]: [u32; 2], fps: f64, frames: u64) -> io::Result<Self> {
+    pub fn new(size: [u32; 2], fps: f64, frames: u64) -> io::Result<Self> {
+        let [across, down] = Self::size(size, frames)?;
+        Ok(Self {
+            picture: RgbaImage::new(across, down),
+            columns: across / size[0],
+            fps,
+            frames: Vec::new(),
+        })
+    }
+
+    /// In pixels, for frames of this size. It is as near to a square as it can be.
+    pub fn size([width, height]: [u32; 2], frames: u64) -> io::Result<[u32; 2]> {
         let columns = ((frames as f64 * f64::from(height) / f64::from(width)).sqrt().ceil() as u64)
             .min(frames);
         let [across, down] =
@@ -29,12 +39,7 @@ impl Sheet {
                 "{frames} frames make a sheet of {across}x{down} pixels, and the limit is {MAX_SIDE}: use fewer or smaller frames"
             )));
         }
-        Ok(Self {
-            picture: RgbaImage::new(across as u32, down as u32),
-            columns: columns as u32,
-            fps,
-            frames: Vec::new(),
-        })
+        Ok([across as u32, down as u32])
     }
 
     pub fn add(&mut self, frame: &RgbaImage) {

@@ -166,3 +166,12 @@ fn the_light_theme_has_dark_words_on_light_panels() {
     let visuals = &editor.ctx.global_style().visuals;
     assert!(visuals.window_fill.r() > 230 && visuals.text_color().r() < 60);
 }
+
+#[test]
+fn an_environment_is_one_click_and_can_be_undone() {
+    let mut editor = editor("");
+    menu(&mut editor, "View", "Environment: dusk");
+    assert!(text(&editor).contains("environment: Dusk"));
+    press(&mut editor, Modifiers::COMMAND, Key::Z);
+    assert!(!text(&editor).contains("environment"));
+}

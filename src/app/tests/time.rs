@@ -117,3 +117,13 @@ fn an_exports_range_takes_in_a_late_input_unless_its_out_point_is_set() {
     press(&mut editor, Modifiers::NONE, Key::CloseBracket);
     assert_eq!(session(&editor).span(), [0.0, 8.0]);
 }
+
+#[test]
+fn the_export_dialog_shapes_its_picture_and_has_the_rows_of_its_format() {
+    let mut editor = editor(FALLING);
+    press(&mut editor, Modifiers::COMMAND, Key::E);
+    settle(&mut editor);
+    click(&mut editor, "9:16");
+    assert_eq!(editor.state().export.size(), vec2(270.0, 480.0));
+    assert!(shows(&editor, "Shrink to fit") && shows(&editor, "Seamless loop"));
+}

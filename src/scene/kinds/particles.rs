@@ -102,7 +102,7 @@ with_matter! {
         radius_spread: f32 = 0.0, Parameter, range(0.0, 1.0), under("Spread");
         /// The same for lifetime.
         lifetime_spread: f32 = 0.0, Parameter, range(0.0, 0.99), under("Spread");
-        /// Draws the shape itself, faintly and in green.
+        /// Draws the shape itself, faintly and in green. An export has it only among its helpers.
         shown: bool = true, Cosmetic, under("Births"), only_if(|it: Source| it.trigger.is_none());
         /// Chooses its random numbers. Sources with one seed emit the same pattern.
         seed: u32 = 0, Parameter, range(0.0, MAX_SEED), under("Births");
