@@ -244,12 +244,13 @@ impl Exporter {
                 drawn.map(|frame| shoot.picture(frame, render)).collect::<Result<Vec<_>, _>>()?;
             let mut colours = PaletteSamples::default();
             pictures.first().inspect(|picture| colours.add(picture));
-            let [one, all] = [1, length].map(|count| {
+            let [one, all] = [(0, 1), (1, length)].map(|(lead, count)| {
                 bytes_written(path, |trial| {
                     let Some(format) = format else {
+                        // Data has a frame at each end, so even the short clip pays for being animated.
                         return self.export_data(
                             trial,
-                            [first, first + count - 1].map(|frame| schedule.time(frame)),
+                            [first + lead, first + lead + count].map(|frame| schedule.time(frame)),
                             &mut shoot,
                         );
                     };
