@@ -27,7 +27,7 @@ impl Drop for Running {
 }
 
 pub struct Desktop {
-    _editor: Running,
+    editor: Running,
     _server: Running,
     display: String,
 }
@@ -69,7 +69,7 @@ impl Desktop {
             ("XDG_DATA_HOME", &folder.data().to_string_lossy()),
             ("WINIT_X11_SCALE_FACTOR", "1"),
         ]);
-        let desktop = Self { _editor: Running(editor.spawn().unwrap()), _server: server, display };
+        let desktop = Self { editor: Running(editor.spawn().unwrap()), _server: server, display };
         wait_for("the window", || desktop.title().ends_with(" - motes"));
         // With no window manager, nothing else gives it the keyboard.
         desktop.act(&["search", "--onlyvisible", "--name", "motes", "windowfocus"]);
@@ -139,6 +139,23 @@ impl Desktop {
         wait_for("the file dialog", || self.look()[(340, 190)] == image::Rgb([52, 57, 68]));
         sleep(PAUSE);
         self.look()
+    }
+
+    /// The screen, once the editor is idle. While a paused picture gathers its samples, the screen does
+    /// not change.
+    pub fn refined(&self) -> RgbImage {
+        // Its user and system time, in hundredths of a second.
+        let busy = || -> u64 {
+            let stat =
+                std::fs::read_to_string(format!("/proc/{}/stat", self.editor.0.id())).unwrap();
+            stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
+        };
+        wait_for("the editor to be idle", || {
+            let before = busy();
+            sleep(2 * PAUSE);
+            busy() - before < 8
+        });
+        self.still()
     }
 
     /// The screen, once it has stopped changing.

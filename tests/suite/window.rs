@@ -74,11 +74,11 @@ fn a_scene_is_wired_played_grabbed_rewound_saved_reopened_and_exported() {
     desktop.release();
 
     desktop.keys("space");
-    let paused = keep("4-paused", desktop.still());
+    let paused = keep("4-paused", desktop.refined());
     desktop.keys("Left");
-    assert!(crop(&desktop.still(), VIEWPORT) != crop(&paused, VIEWPORT));
+    assert!(crop(&desktop.refined(), VIEWPORT) != crop(&paused, VIEWPORT));
     desktop.keys("Right");
-    assert!(crop(&desktop.still(), VIEWPORT) == crop(&paused, VIEWPORT));
+    assert!(crop(&desktop.refined(), VIEWPORT) == crop(&paused, VIEWPORT));
     desktop.pull((1200, 531), (420, 531));
     desktop.release();
     assert!(crop(&keep("5-scrubbed", desktop.still()), CLOCK) != crop(&paused, CLOCK));
