@@ -57,9 +57,14 @@ impl Exporter {
         }
     }
 
-    fn readings(&self, progress: &Progress) -> Result<&[Series; 2], ExportError> {
-        let are_shown = self.settings.overlays.plot.is_some()
-            || self.document.active::<Tracer>().next().is_some();
+    fn readings(
+        &self,
+        schedule: Schedule,
+        progress: &Progress,
+    ) -> Result<&[Series; 2], ExportError> {
+        let are_shown = schedule.format.is_some()
+            && (self.settings.overlays.plot.is_some()
+                || self.document.active::<Tracer>().next().is_some());
         let of = |script: Option<&Script>| match script.filter(|_| are_shown) {
             Some(script) => script
                 .series(Probes::of(&self.document), self.cpu, self.settings.span[1], || {
@@ -112,8 +117,7 @@ impl Exporter {
                 "it is not made to loop, since that takes at least {SHORTEST} frames"
             ));
         }
-        let (mut settings, most) =
-            (self.settings, self.settings.most_bytes.filter(|_| format == Format::Gif));
+        let (mut settings, most) = (self.settings, schedule.most_bytes);
         let mut bytes = match most {
             Some(_) => {
                 self.unfitted_bytes(path, schedule, render, progress)? * cut.frames
@@ -213,7 +217,6 @@ impl Exporter {
         progress: &Progress,
     ) -> Result<u64, ExportError> {
         let schedule = Schedule::new(path, &self.settings, &self.document)?;
-        let most = self.settings.most_bytes.filter(|_| schedule.format == Some(Format::Gif));
         if schedule.format == Some(Format::Sheet) {
             Sheet::size(self.settings.size, schedule.frames)
                 .map_err(|error| files::write_error(path, error))?;
@@ -222,7 +225,9 @@ impl Exporter {
         let least = (f64::from(THUMBNAIL)
             / f64::from(self.settings.size[0].max(self.settings.size[1])))
         .min(1.0);
-        Ok(bytes.min(most.unwrap_or(u64::MAX)).max((bytes as f64 * least * least) as u64))
+        Ok(bytes
+            .min(schedule.most_bytes.unwrap_or(u64::MAX))
+            .max((bytes as f64 * least * least) as u64))
     }
 
     /// Short clips are written to a scratch folder, which show what a first frame takes and what each
@@ -305,7 +310,7 @@ impl Exporter {
             playback,
             ghost: self.ghost.as_ref().map(|ghost| ghost.play(self.cpu, 0)),
             has_ghost: self.ghost.is_some(),
-            readings: self.readings(progress)?,
+            readings: self.readings(schedule, progress)?,
             progress,
             view,
             warning: &self.at_limit,

@@ -71,6 +71,8 @@ pub struct Schedule {
     pub format: Option<Format>,
     pub fps: f64,
     pub frames: u64,
+    /// That of the settings, if the format can be made to fit.
+    pub most_bytes: Option<u64>,
     /// The simulated seconds of the first frame, and from each to the next.
     pub start: f64,
     pub interval: f64,
@@ -99,7 +101,8 @@ impl Schedule {
         } else {
             (from, (((to - from) / interval).round() as u64).max(1))
         };
-        Ok(Self { format, fps, frames, start, interval })
+        let most_bytes = settings.most_bytes.filter(|_| format == Some(Format::Gif));
+        Ok(Self { format, fps, frames, most_bytes, start, interval })
     }
 
     pub fn time(&self, frame: u64) -> f64 {

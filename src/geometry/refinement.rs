@@ -62,7 +62,11 @@ pub fn subdivided(mesh: &Mesh, values: &mut Vec<f32>) -> Mesh {
     Mesh::new(positions, triangles).with_uvs(uvs.collect())
 }
 
-fn quarters<T: Copy>([a, b, c]: [T; 3], mut middle: impl FnMut(T, T) -> T) -> [[T; 3]; 4] {
+/// The four triangles that the middles of its sides cut a triangle into.
+pub(super) fn quarters<T: Copy>(
+    [a, b, c]: [T; 3],
+    mut middle: impl FnMut(T, T) -> T,
+) -> [[T; 3]; 4] {
     let [ab, bc, ca] = [middle(a, b), middle(b, c), middle(c, a)];
     [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]
 }

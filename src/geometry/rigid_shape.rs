@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::closest::on_triangle;
 use super::convex::{Convex, Pieces};
 use super::profile::Cell;
+use super::refinement::quarters;
 use super::{Aabb, Ball, Closest, Mesh, Parabola, Shape, Side};
 
 /// Points along the longest side, for [`RigidShape::samples`].
@@ -223,10 +224,9 @@ impl RigidShape {
                 Vec::from_iter((0..mesh.triangles.len()).map(|index| mesh.triangle(index)));
             let mut facets = Vec::new();
             while let Some([a, b, c]) = left.pop() {
-                let (area, [ab, bc, ca]) =
-                    ((b - a).cross(c - a) / 2.0, [a + b, b + c, c + a].map(|sum| sum / 2.0));
+                let area = (b - a).cross(c - a) / 2.0;
                 match area.length() > most {
-                    true => left.extend([[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]),
+                    true => left.extend(quarters([a, b, c], |a, b| (a + b) / 2.0)),
                     false => facets.push([(a + b + c) / 3.0, area * outward]),
                 }
             }

@@ -103,13 +103,6 @@ impl GroupMaterial<'_> {
         self.gradient.iter().any(|(tint, _)| tint.w < 1.0)
     }
 
-    /// Whether particles differ at random in colour or size.
-    #[inline]
-    pub fn varies(&self) -> bool {
-        self.look.mottle + self.look.hue_spread + self.look.size_spread > 0.0
-            || !self.palette.is_empty()
-    }
-
     /// The tint that turns the tinted look's colour about the axis of greys.
     fn with_hue_turned(&self, tint: Vec4, degrees: f32) -> Vec4 {
         let turn = Quat::from_axis_angle(Vec3::ONE.normalize(), degrees.to_radians());
@@ -136,7 +129,7 @@ impl GroupMaterial<'_> {
         let radius = if self.follows_radius { group.matter.radius.get(index) } else { 0.0 };
         let size = if radius > 0.0 { size * 2.0 * radius / look.size } else { size };
         let (mut tint, mut size) = (tint, size);
-        if self.varies() {
+        if look.varies() {
             // A rigid body is a group of one.
             let serial = group.rigid().map_or(0, |_| group.serial);
             let mut random = Random::of(&[group.lot(group.births[index]), 2 + serial]);

@@ -315,9 +315,7 @@ impl DrawList {
         let middle =
             shape.shape.unit().1.inverse().transform_point3(shape.bounds.centre()).as_vec3();
         surface.chequered = (is_plain && shape.is_round()).then_some(middle);
-        let is_tinted = look.gradient.iter().len() + look.palette.iter().len() > 0
-            || look.mottle + look.hue_spread > 0.0;
-        if look.trail > 0 || look.halo > 0.0 || is_tinted {
+        if look.trail > 0 || look.halo > 0.0 || look.gradient.iter().len() > 0 || look.varies() {
             let look =
                 Look { draw: Draw::Surface, size: 0.5 * shape.half_thickness as f32, ..look };
             let group_material = materials.of_group(look, group, None);

@@ -2,9 +2,7 @@
 
 use std::convert::Infallible;
 
-use three_d::{
-    Blend, ClearState, Context, DepthTest, Program, RenderStates, Texture2D, Viewport, WriteMask,
-};
+use three_d::{Blend, ClearState, Context, Program, Texture2D, Viewport};
 
 use super::framebuffer::{Framebuffer, Hdr, colour_texture};
 use super::programs::{Programs, Shader, Variant};
@@ -87,21 +85,11 @@ impl Darkroom<'_> {
         prepare: impl FnOnce(&Program),
     ) {
         let program = self.programs.get(Variant::plain(shader));
-        let states = RenderStates {
-            write_mask: WriteMask::COLOR,
-            depth_test: DepthTest::Always,
-            blend: if adds { Blend::ADD } else { Blend::Disabled },
-            ..RenderStates::default()
-        };
+        let blend = if adds { Blend::ADD } else { Blend::Disabled };
         let Ok(_) = to.as_color_target(None).write::<Infallible>(|| {
             program.use_texture("picture", from);
             prepare(&program);
-            self.triangles.draw(
-                &program,
-                states,
-                Viewport::new_at_origo(to.width(), to.height()),
-                1,
-            );
+            self.triangles.cover(&program, blend, Viewport::new_at_origo(to.width(), to.height()));
             Ok(())
         });
     }

@@ -189,12 +189,7 @@ impl Pass<'_> {
         let size = Vec2::new(self.viewport.width as f32, self.viewport.height as f32);
         let half_view = size / 2.0 * self.view.pixel_size(size);
         uniforms!(program; half_view = three_d::Vec2::from(half_view.to_array()));
-        let states = RenderStates {
-            write_mask: WriteMask::COLOR,
-            depth_test: DepthTest::Always,
-            ..RenderStates::default()
-        };
-        self.triangles.draw(&program, states, self.viewport, 1);
+        self.triangles.cover(&program, three_d::Blend::Disabled, self.viewport);
     }
 
     /// Replaces all the target's colours and depths. The shadows are those of the first map.

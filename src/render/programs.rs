@@ -155,7 +155,9 @@ mod tests {
     fn every_shader_compiles_with_each_feature_and_with_all() {
         use Shader::*;
         let headless = Headless::new().unwrap();
-        for shader in [Surface, Ball, Model, Point, Halo, Sprite, Ribbon, Scenery, Liquid, Sky] {
+        for shader in
+            [Surface, Ball, Model, Point, Halo, Sprite, Ribbon, Scenery, Liquid, Backdrop, Sky]
+        {
             let plain = Variant::plain(shader);
             let lit = Variant { lit: true, lights: 1, ..plain };
             let cutout = Variant { textured: true, cutout: true, ..lit };

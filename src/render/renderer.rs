@@ -2,10 +2,7 @@
 
 use glam::{Mat4, Vec2, Vec4};
 use image::RgbaImage;
-use three_d::{
-    ClearState, Context, CoreError, Cull, DepthTest, DepthTexture2D, RenderStates, Viewport,
-    WriteMask,
-};
+use three_d::{Blend, ClearState, Context, CoreError, Cull, DepthTexture2D, Viewport};
 
 use super::backlog::Backlog;
 use super::batch::Primitive;
@@ -226,12 +223,7 @@ impl Renderer {
     pub fn show(&self, film: &Film, viewport: Viewport) {
         let copy = self.programs.get(Variant::plain(Shader::Copy));
         copy.use_texture("picture", &film.picture.colour);
-        let states = RenderStates {
-            write_mask: WriteMask::COLOR,
-            depth_test: DepthTest::Always,
-            ..RenderStates::default()
-        };
-        self.triangles.draw(&copy, states, viewport, 1);
+        self.triangles.cover(&copy, Blend::Disabled, viewport);
     }
 
     /// Makes a picture that depends on the exposure alone, and reads its pixels back.

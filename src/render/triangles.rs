@@ -5,7 +5,7 @@
 #![allow(unsafe_code)]
 
 use three_d::context::{HasContext, VertexArray};
-use three_d::{Context, CoreError, Program, RenderStates, Viewport};
+use three_d::{Blend, Context, CoreError, DepthTest, Program, RenderStates, Viewport, WriteMask};
 
 pub struct Triangles {
     gl: Context,
@@ -23,6 +23,17 @@ impl Triangles {
         // SAFETY: the array is this context's, and has no attribute that a vertex could read.
         unsafe { self.gl.bind_vertex_array(Some(self.empty)) };
         program.draw_arrays(states, viewport, 3 * count);
+    }
+
+    /// Draws the one triangle that covers the viewport, and leaves the depths alone.
+    pub fn cover(&self, program: &Program, blend: Blend, viewport: Viewport) {
+        let states = RenderStates {
+            write_mask: WriteMask::COLOR,
+            depth_test: DepthTest::Always,
+            blend,
+            ..RenderStates::default()
+        };
+        self.draw(program, states, viewport, 1);
     }
 }
 

@@ -9,7 +9,7 @@ use image::codecs::png::PngEncoder;
 use serde_json::json;
 
 use super::container::Container;
-use crate::render::{Material, Surface};
+use crate::render::Material;
 use crate::scene::kinds::{Blend, Finish};
 
 /// The pictures that the file has, each with the index of its texture.
@@ -33,17 +33,16 @@ impl Textures {
 pub fn add_material(
     file: &mut Container,
     textures: &mut Textures,
-    surface: &Surface,
+    look: &Material,
+    liquid: Option<[f32; 2]>,
 ) -> io::Result<usize> {
     let Material { colour, glow, shine, gloss, finish, microfacets, blend, ref texture, .. } =
-        surface.material;
+        *look;
     // Blinn's exponent is 2 / α² - 2, and α is the square of the roughness.
     let blinn = if shine > 0.0 { (2.0 / (gloss + 2.0)).sqrt().sqrt() } else { 1.0 };
     let [roughness, metal] = microfacets.unwrap_or([blinn, 0.0]);
-    let refraction = surface
-        .liquid
-        .map(|[refraction, _]| refraction)
-        .or((finish == Finish::Glass).then_some(1.5));
+    let refraction =
+        liquid.map(|[refraction, _]| refraction).or((finish == Finish::Glass).then_some(1.5));
     let [base, emitted] = match blend {
         Blend::Additive => [Vec3::ZERO, colour.truncate() + glow],
         _ => [colour.truncate(), glow],

@@ -12,7 +12,7 @@ use super::materials::{Textures, add_material};
 use super::stage::Stage;
 use crate::looks::Materials;
 use crate::render::{
-    AutoView, Detail, DrawList, Geometry, Shown, Surface, Vertices, particle_surface,
+    AutoView, Detail, DrawList, Geometry, Material, Shown, Surface, Vertices, particle_surface,
 };
 use crate::scene::NodeId;
 use crate::scene::kinds::Draw;
@@ -25,7 +25,11 @@ const COLOUR_STEP: f32 = 1.0 / 24.0;
 struct Piece {
     name: String,
     /// As it is when it is most opaque.
-    surface: Surface,
+    material: Material,
+    /// See [`Surface::liquid`].
+    liquid: Option<[f32; 2]>,
+    /// See [`Geometry::key`].
+    key: Option<String>,
     /// Its attributes, its indices and its morph targets.
     primitive: Value,
     /// If it deforms: its first vertices, and its latest positions.
@@ -120,8 +124,12 @@ impl Recording {
         let (mut animation, mut textures) =
             (Animation::new(self.meshes.file, fps, self.meshes.frame), Textures::default());
         for mut piece in self.surfaces.into_values().chain(self.particles.into_values()).flatten() {
-            piece.primitive["material"] =
-                json!(add_material(&mut animation.file, &mut textures, &piece.surface)?);
+            piece.primitive["material"] = json!(add_material(
+                &mut animation.file,
+                &mut textures,
+                &piece.material,
+                piece.liquid
+            )?);
             let mesh = animation
                 .file
                 .share("meshes", json!({"name": piece.name, "primitives": [piece.primitive]}));
@@ -144,7 +152,7 @@ impl Meshes {
                     (Some((old, _)), Some(new)) => {
                         old.corners == new.corners && old.positions.len() == new.positions.len()
                     }
-                    (None, None) => last.surface.geometry.key() == surface.geometry.key(),
+                    (None, None) => last.key == surface.geometry.key(),
                     _ => false,
                 }
         });
@@ -161,7 +169,9 @@ impl Meshes {
             let motion = Motion { first: self.frame, ..Motion::default() };
             pieces.push(Piece {
                 name: name.into(),
-                surface: surface.clone(),
+                material: surface.material.clone(),
+                liquid: surface.liquid,
+                key: surface.geometry.key(),
                 primitive,
                 vertices: None,
                 motion,
@@ -169,8 +179,8 @@ impl Meshes {
         }
         let piece = pieces.last_mut().expect("there is one by now");
         piece.motion.push(pose.unwrap_or((Vec3::ONE, Quat::IDENTITY, Vec3::ZERO)));
-        if surface.material.colour.w > piece.surface.material.colour.w {
-            piece.surface.material.colour = surface.material.colour;
+        if surface.material.colour.w > piece.material.colour.w {
+            piece.material.colour = surface.material.colour;
         }
         vertices.map_or(Ok(()), |vertices| self.deform(piece, vertices))
     }

@@ -140,6 +140,12 @@ node! {
 }
 
 impl Look {
+    /// Whether its particles differ at random in colour or size.
+    #[inline]
+    pub(crate) fn varies(&self) -> bool {
+        self.mottle + self.hue_spread + self.size_spread > 0.0 || self.palette.iter().len() > 0
+    }
+
     /// Its roughness and its metal, unless it has only Blinn's highlights.
     pub(crate) fn microfacets(&self) -> Option<[f32; 2]> {
         Some(match self.finish {

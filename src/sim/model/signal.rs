@@ -133,7 +133,10 @@ impl Signals {
             let swings = wave.signal("period").map(|_| Integral::new(scene.settings().step));
             Signal::Wave(wave, swings)
         };
-        let noise = |noise| Signal::Noise(noise, scene.settings().seed, scene.settings().round());
+        let noise = |noise| {
+            let settings = scene.settings();
+            Signal::Noise(noise, settings.seed, settings.round())
+        };
         let slider = |slider: Slider| {
             let (node, address) = slider.address(scene).ok()?;
             let value = Level(glam::Vec3::splat(address.get(node)? as f32));
