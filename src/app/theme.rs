@@ -170,6 +170,7 @@ pub fn kind_icon(kind: &Kind) -> &'static str {
         ("Sand", _) => icon::HOURGLASS_MEDIUM,
         ("Water", _) => icon::DROP,
         ("Probe", _) => icon::CHART_LINE,
+        ("Prop", _) => icon::ARMCHAIR,
         ("Sequence", _) => icon::FILM_STRIP,
         ("Force", _) => icon::FUNCTION,
         ("Charge", _) => icon::LIGHTNING,

@@ -15,7 +15,9 @@ use crate::assets::{self, SequenceFrame};
 use crate::files::FileError;
 use crate::geometry::{Mesh, Shape, tube};
 use crate::looks::{GroupMaterial, Materials, Sky, plain, skin};
-use crate::scene::kinds::{Body, Colour, Draw, Environment, Finish, Light, Look, Sequence, Source};
+use crate::scene::kinds::{
+    Body, Colour, Draw, Environment, Finish, Light, Look, Sequence, Source, Springs,
+};
 use crate::scene::{Node, NodeId, Scene};
 use crate::sim::{Collider, Group, Origin, Place, Role};
 use crate::timeline::Instant;
@@ -109,6 +111,11 @@ impl DrawList {
         for (index, collider) in instant.world.model.colliders.iter().enumerate() {
             draw_list.owner = Some((collider.node, index));
             draw_list.add_collider(&materials, collider);
+        }
+        for (node, place) in &instant.world.model.props {
+            draw_list.owner = Some((*node, 0));
+            let look = materials.look(*node).unwrap_or(draw_list.usual_look(place));
+            draw_list.add_shape(&materials, *node, place, look, false);
         }
         draw_list.add_groups(&materials);
         draw_list.problem = draw_list.add_sequences(&materials).err();
@@ -340,18 +347,23 @@ impl DrawList {
         }
     }
 
+    /// For an obstacle or a prop that has none wired.
+    fn usual_look(&self, place: &Place) -> Look {
+        let is_ground = matches!(place.shape, Shape::Plane { .. });
+        plain(if is_ground { self.sky.floor } else { vec3(0.68, 0.7, 0.74) }, 1.0)
+    }
+
     fn add_collider(
         &mut self,
         materials: &Materials,
         Collider { node, place, role, .. }: &Collider,
     ) {
         let (usual, is_container) = match role {
-            Role::Obstacle(_) if matches!(place.shape, Shape::Plane { .. }) => {
-                (plain(self.sky.floor, 1.0), false)
-            }
-            Role::Obstacle(obstacle) => {
-                (plain(vec3(0.68, 0.7, 0.74), 1.0), obstacle.base.body == Body::Container)
-            }
+            Role::Obstacle(obstacle) => (
+                self.usual_look(place),
+                obstacle.base.body == Body::Container
+                    && !matches!(place.shape, Shape::Plane { .. }),
+            ),
             Role::Sink(_)
                 if self.shown.sources
                     && (self.shown.helpers || materials.look(*node).is_some()) =>
@@ -444,7 +456,10 @@ impl DrawList {
             let ends = springs.iter().map(|spring| {
                 spring.ends.map(|(group, index)| world.groups[group].position(index))
             });
-            self.add_soft(tube::rods(ends, width), Vec::new(), &look);
+            let node = materials.node(springs[0].node).and_then(Node::read::<Springs>);
+            let is_coiled = node.is_some_and(|node| node.coiled);
+            let mesh = if is_coiled { ties::coils(ends, width) } else { tube::rods(ends, width) };
+            self.add_soft(mesh, Vec::new(), &look);
         }
     }
 

@@ -23,11 +23,6 @@ pub fn link(instant: &Instant, number: usize, width: f32) -> Option<Mesh> {
     );
     let (rest, length) = (world.ties[number].rest(link.length) as f32, a.distance(b));
     let along = (b - a).normalize_or(Vec3::Y);
-    let path = |count: usize, aside: &dyn Fn(f32) -> Vec3| {
-        Vec::from_iter(
-            (0..=count).map(|k| k as f32 / count as f32).map(|part| a.lerp(b, part) + aside(part)),
-        )
-    };
     let (path, width) = match link.kind {
         LinkKind::Rod => (vec![a, b], width),
         LinkKind::String => {
@@ -36,19 +31,29 @@ pub fn link(instant: &Instant, number: usize, width: f32) -> Option<Mesh> {
             let down = (Vec3::NEG_Y.reject_from_normalized(along)
                 + 0.05 * along.any_orthonormal_vector())
             .normalize_or_zero();
-            (path(16, &|part| down * (4.0 * sag * part * (1.0 - part))), width / 2.0)
+            (path([a, b], 16, |part| down * (4.0 * sag * part * (1.0 - part))), width / 2.0)
         }
-        LinkKind::Spring => {
-            let (u, v) = along.any_orthonormal_pair();
-            let coil = |part: f32| {
-                let (sin, cos) = libm::sincosf(TAU * COILS as f32 * part);
-                (u * cos + v * sin)
-                    * (2.5 * width * (20.0 * part.min(1.0 - part) - 1.0).clamp(0.0, 1.0))
-            };
-            (path(COILS * COIL_POINTS, &coil), width * 0.6)
-        }
+        LinkKind::Spring => return Some(coils(std::iter::once([a, b]), width)),
     };
     Some(tube::along([path].into_iter(), width))
+}
+
+/// A spring between each two ends, in the room of a rod that is five times `width` thick.
+pub fn coils(ends: impl Iterator<Item = [Vec3; 2]>, width: f32) -> Mesh {
+    let paths = ends.map(|[a, b]| {
+        let (u, v) = (b - a).normalize_or(Vec3::Y).any_orthonormal_pair();
+        path([a, b], COILS * COIL_POINTS, |part| {
+            let (sin, cos) = libm::sincosf(TAU * COILS as f32 * part);
+            (u * cos + v * sin)
+                * (2.5 * width * (20.0 * part.min(1.0 - part) - 1.0).clamp(0.0, 1.0))
+        })
+    });
+    tube::along(paths, width * 0.6)
+}
+
+/// The ends of `count` pieces from one point to another, each moved `aside` by how far along it is.
+fn path([a, b]: [Vec3; 2], count: usize, aside: impl Fn(f32) -> Vec3) -> Vec<Vec3> {
+    (0..=count).map(|k| k as f32 / count as f32).map(|part| a.lerp(b, part) + aside(part)).collect()
 }
 
 /// A joint, as a shape about `width` metres thick and its pose: a pin for a hinge, a bar for a

@@ -79,7 +79,9 @@ impl View {
             Origin::Source(source, place) => Some((place, source.at(instant.time()).speed)),
             _ => None,
         });
-        let places = model.colliders.iter().map(|collider| (&collider.place, 0.0)).chain(sources);
+        let props = model.props.iter().map(|(_, place)| place);
+        let still = model.colliders.iter().map(|collider| &collider.place).chain(props);
+        let places = still.map(|place| (place, 0.0)).chain(sources);
         // Leave room around a source for the particles that it will emit.
         let shapes = places.filter_map(|(place, speed): (_, f32)| {
             Some(

@@ -176,3 +176,27 @@ fn the_grid_and_the_sources_show_only_when_asked_for() {
         assert!(colours.contains(&seen.len()), "{} with {options}", seen.len());
     }
 }
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn smoke_is_darker_in_a_shadow() {
+    let nodes = format!(
+        r#""grey": Look(draw: Sprites, size: 1, opacity: 0.8), "smoke": Particles(look: "grey", rows: [(position: (-0.8, 0, 0)), (position: (0.8, 0, 0))]),
+        "slab": Box(centre: (-1, 2, 0), size: (1.8, 0.05, 2)), "roof": Obstacle(shape: "slab"), "sun": Light(direction: (0, -1, 0)), {CAMERA}"#
+    );
+    let row = row(&render(&format!("{BLACK}, occlusion: 0"), &nodes, ""));
+    assert!(row[30] > 20 && row[30] + 20 < row[90], "{row:?}");
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn a_lamp_shines_through_cloth_and_not_through_rubber() {
+    let [cloth, rubber] = ["Cloth", "Rubber"].map(|finish| {
+        let nodes = format!(
+            r#""look": Look(finish: {finish}), "sheet": Cloth(look: "look", centre: (0, 0, 0), along: (0, -1.5, 0)),
+            "behind": Light(direction: (0, 0, 1)), {CAMERA}"#
+        );
+        row(&render(&format!("{BLACK}, ambient: (0, 0, 0)"), &nodes, ""))[60]
+    });
+    assert!(cloth > 60 && rubber < 10, "{cloth}, {rubber}");
+}

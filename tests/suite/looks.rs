@@ -89,6 +89,33 @@ fn a_sprite_shows_a_texture_of_any_format_the_right_way_up() {
 
 #[test]
 #[ignore = "needs OpenGL"]
+fn sprites_are_turned_at_random_within_their_spread() {
+    let (texture, _folder) = texture("t.png", |_, y| [if y / 2 == 8 { 255 } else { 0 }; 3]);
+    let [level, turned] = [0, 20].map(|spread| {
+        let look = format!(
+            "{WHITE}, draw: Sprites, blend: Additive, size: 2, turn_spread: {spread}, {texture}"
+        );
+        let nodes = wearing(&look, &"(),".repeat(40)) + CAMERA;
+        extent(&still(&scene_text("background: (0, 0, 0), bloom: 0", &nodes), 0.0)).y
+    });
+    // A bar of 2 m that is turned by 20° is 0.68 m taller.
+    assert!(level < 0.3 && (0.5..0.75).contains(&(turned - level)), "{level}, {turned}");
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn springs_are_coils_if_they_say_so() {
+    for (coiled, height) in [(false, 0.1), (true, 0.56)] {
+        let ends = wearing("opacity: 0", "(position: (-1, 0, 0)), (position: (1, 0, 0))");
+        let spring = format!(
+            r#""wire": Look({WHITE}, size: 0.1), "spring": Springs(from: "p", look: "wire", links: [(b: 1)], coiled: {coiled}),"#
+        );
+        assert_extent(&picture(&(ends + &spring), 0.0), [2.0, height]);
+    }
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
 fn a_sprite_fades_where_it_meets_a_solid() {
     let wall = r#""plane": Plane(normal: (0, 0, 1)), "black": Look(colour: (0, 0, 0), shine: 0), "wall": Obstacle(shape: "plane", look: "black"),"#;
     let at = |z| {
@@ -309,4 +336,17 @@ fn a_camera_follows_its_frame_or_rides_a_particle() {
             red_spot(&still(&scene_text("", &format!("{target} {camera}")), 1.0)).length() < 0.5
         );
     }
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn a_prop_is_drawn_where_its_frame_is_and_stops_nothing() {
+    let prop = format!(
+        r#""red": Look({RED}), "slab": Box(size: (2, 0.5, 0.01)), "turn": Frame(spin: (0, 0, 90)),
+        "prop": Prop(shape: "slab", frame: "turn", look: "red"),"#
+    );
+    assert_extent(&picture(&prop, 0.0), [2.0, 0.5]);
+    assert_extent(&picture(&prop, 1.0), [0.5, 2.0]);
+    let shot = one("position: (0, 0, 1), velocity: (0, 0, -2)");
+    assert_near(start("", &(prop + &shot)).until(1.0).positions()[0], [0.0, 0.0, -1.0]);
 }

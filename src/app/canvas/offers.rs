@@ -27,6 +27,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("Mud", "goo slime clay"),
     ("Sand", "grains gravel granular snow marbles"),
     ("Water", "fluid liquid honey oil pool"),
+    ("Prop", "scenery decoration"),
     ("Obstacle", "collider collision static barrier container"),
     ("Sink", "killer absorber hole"),
     ("Drag", "air resistance damping"),

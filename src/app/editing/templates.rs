@@ -258,7 +258,9 @@ fn starting_shape(scene: &Scene, kind: &Kind) -> Option<Node> {
         "RigidBody" => {
             Node::of("", &Cuboid { centre: drop_point(scene), size: vec3(0.5, 0.3, 0.4) })
         }
-        "Obstacle" => Node::of("", &Cuboid { centre: Vec3::Y * 0.4, size: vec3(1.4, 0.1, 0.4) }),
+        "Obstacle" | "Prop" => {
+            Node::of("", &Cuboid { centre: Vec3::Y * 0.4, size: vec3(1.4, 0.1, 0.4) })
+        }
         "Sink" => Node::of("", &Sphere { centre: vec3(1.0, 0.5, 0.0), radius: 0.25 }),
         "Bounds" => Node::of("", &Cuboid { centre: Vec3::Y, size: Vec3::splat(4.0) }),
         _ => return None,

@@ -46,16 +46,18 @@ pub fn shapes(world: &World) -> impl Iterator<Item = Placed<'_>> {
         }
         _ => None,
     });
+    let props = model.props.iter().map(|(node, place)| (*node, &place.shape, place.frame, false));
     let unused = model
         .scene
         .unused_shapes()
         .filter_map(|node| Some((node, model.shapes.get(&node)?, None, false)));
-    let scenery =
-        colliders.chain(sources).chain(unused).map(|(node, shape, frame, is_container)| {
+    let scenery = colliders.chain(props).chain(sources).chain(unused).map(
+        |(node, shape, frame, is_container)| {
             let surrounds = is_container || shape.bounds().is_none();
             let on = if surrounds { On::Surroundings(node) } else { On::Scenery(node) };
             Placed { node, shape, pose: world.pose(frame, 0.0), on, is_container }
-        });
+        },
+    );
     scenery.chain(rigid_bodies(world))
 }
 

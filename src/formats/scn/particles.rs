@@ -131,8 +131,10 @@ impl Import {
             .transpose()?;
         for ((from, to), links) in between {
             let (from, to) = (Some(nodes[from]), (to != from).then(|| nodes[to]));
-            self.scene
-                .add("springs", &Springs { from, to, look, links: links.into_iter().collect() })?;
+            self.scene.add(
+                "springs",
+                &Springs { from, to, look, links: links.into_iter().collect(), coiled: false },
+            )?;
         }
         if self.gravity.acceleration != Vec3::ZERO {
             self.scene.add("gravity", &self.gravity)?;

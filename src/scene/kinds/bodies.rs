@@ -253,6 +253,8 @@ node! {
         look: Wire = None, Cosmetic, takes(Socket::Look);
         /// One for each spring.
         links: Rows<SpringLink> = Rows::default(), Parameter;
+        /// Draws each as a coil, and not as a rod.
+        coiled: bool = false, Cosmetic;
     }
 }
 

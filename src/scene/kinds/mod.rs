@@ -112,7 +112,7 @@ pub(crate) const CATEGORIES: &[Category] = &[
             Expression::kind,
         ],
     ),
-    ("Stage", &[Look::kind, Camera::kind, Light::kind, Sequence::kind]),
+    ("Stage", &[Look::kind, Camera::kind, Light::kind, Prop::kind, Sequence::kind]),
     (
         "Measuring",
         &[Probe::kind, Plot::kind, Theory::kind, Tracer::kind, Ruler::kind, Protractor::kind],

@@ -162,6 +162,18 @@ impl Look {
 }
 
 node! {
+    /// A shape that is only drawn, such as a stand or a backdrop. Everything passes through it.
+    Prop {
+        /// Its shape.
+        shape: Wire = None, Parameter, needs(Socket::Shape);
+        /// Places and moves the shape.
+        frame: Wire = None, Parameter, takes(Socket::Frame);
+        /// How it is drawn.
+        look: Wire = None, Cosmetic, takes(Socket::Look);
+    }
+}
+
+node! {
     /// Plays numbered files of meshes or of particles. It is only drawn.
     Sequence {
         /// Any one of the files, or a pattern such as `mud%04d.obj`. Those that are not meshes are frame files of `motes mud`.

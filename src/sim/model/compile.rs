@@ -21,8 +21,8 @@ use super::ties::TieKind;
 use crate::geometry::{Mesh, Shape, Side};
 use crate::scene::kinds::{
     Attraction, Ball, Body, Bounds, Charge, Cloth, Fill, Flock, Frame, Goal, Leaving, LennardJones,
-    Mud, Obstacle, Pin, Points, RigidBody, Rope, Settings, Sink, Slider, SoftBody, Source, Springs,
-    Trigger, Wire,
+    Mud, Obstacle, Pin, Points, Prop, RigidBody, Rope, Settings, Sink, Slider, SoftBody, Source,
+    Springs, Trigger, Wire,
 };
 use crate::scene::{Class, Node, NodeId, Scene, Socket};
 use crate::sim::math::MAX_SIGNAL_COST;
@@ -180,6 +180,8 @@ impl Model {
             let (place, targets) =
                 (self.place(sink.base.shape, sink.base.frame)?, self.targets(&sink.base.targets));
             self.add_collider(node.id, place, targets, Role::Sink(sink));
+        } else if let Some(Prop { shape, frame, .. }) = node.read() {
+            self.props.push((node.id, self.place(shape, frame)?));
         } else if let Some(Bounds { shape, frame, targets, action }) = node.read() {
             let place = self.enclosure(shape, frame)?;
             if action == Leaving::Wrap && place.shape.wrap(DVec3::ZERO).is_none() {

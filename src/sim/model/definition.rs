@@ -8,7 +8,7 @@ use super::groups::{GroupModel, Origin};
 use super::influences::{
     BoundsModel, Collider, FlockModel, Force, MudModel, PairLaw, PinModel, SpringsModel,
 };
-use super::shapes::Meshes;
+use super::shapes::{Meshes, Place};
 use super::targeted::{Targeted, Targets};
 use super::ties::TieModel;
 use crate::geometry::Shape;
@@ -47,6 +47,7 @@ pub struct Model {
     pub colliders: Vec<Collider>,
     /// The indices of the colliders that are sinks.
     pub sinks: Targeted<usize>,
+    pub props: Vec<(NodeId, Place)>,
     pub flocks: Targeted<FlockModel>,
     pub muds: Targeted<MudModel>,
     pub pins: Vec<PinModel>,
