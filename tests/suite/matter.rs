@@ -28,8 +28,8 @@ proptest! {
     }
 
     #[test]
-    fn a_tank_sloshes_at_its_period(step in step(), length in decades(0.5, 5.0)) {
-        let (period, left) = slosh(step, length, 32.0);
+    fn a_tank_sloshes_at_its_period(step in step(), length in decades(0.2, 5.0), halves in 12..17_u32) {
+        let (period, left) = slosh(step, length, f64::from(2 * halves));
         period.assert_within(0.05);
         assert!(left > 0.5, "{left}");
     }
@@ -144,7 +144,9 @@ fn a_stone_sinks_in_water_and_rests_on_sand_and_the_floor_bears_all() {
 
 #[test]
 fn a_box_that_lies_flat_in_a_corner_floats_up_only_if_it_is_lighter_than_water() {
-    for (density, heights) in [(200, 0.45..0.75), (700, 0.35..0.65), (1400, 0.09..0.16)] {
+    for (density, heights) in
+        [(200, 0.45..0.75), (300, 0.45..0.75), (700, 0.35..0.65), (1400, 0.09..0.16)]
+    {
         let nodes = tank(dvec3(14.0, 30.0, 14.0), dvec3(14.0, 11.0, 14.0), 0.05)
             + &format!(
                 r#""shape": {}, "box": RigidBody(shape: "shape", density: {density}, friction: 0.2), {GRAVITY}"#,
@@ -303,6 +305,46 @@ fn a_crowded_start_is_spaced_or_thinned_and_never_explodes() {
             assert!(fastest < 2.0 && says_so == is_thinned, "{matter} from {particles}: {fastest}");
         }
     }
+}
+
+#[test]
+fn falling_water_keeps_its_width_at_any_step() {
+    let block =
+        r#""shape": Box(size: (0.2, 0.2, 0.2)), "drops": Fill(shape: "shape", spacing: 0.02),"#;
+    // The nozzle has room for 390 drops a second.
+    let jet = r#""shape": Circle(radius: 0.05), "drops": Source(shape: "shape", rate: 350, speed: -0.4, cone: 0),"#;
+    for step in ["1/30", "1/60", "1/480"] {
+        for (drops, half_width) in [(block, 0.1), (jet, 0.05)] {
+            let nodes = format!(r#"{drops} "water": Water(spacing: 0.02), {GRAVITY}"#);
+            let mut world = start(&format!(r#"step: "{step}""#), &nodes);
+            let widest = quantile(world.until(0.6).positions().iter().map(|at| at.x.abs()), 0.98);
+            assert!(widest < 1.4 * half_width, "{widest} at {step}: {drops}");
+        }
+    }
+}
+
+#[test]
+fn a_cup_is_carried_by_hand_and_poured_out() {
+    let carry = (0..=120).map(|step| {
+        let part = 0.5 - 0.5 * libm::cos(f64::from(step) / 120.0 * std::f64::consts::PI);
+        format!(r#"({step}, GripAt("cup", (0, 0.3, 0), ({part}, {}, 0))),"#, 0.57 + part)
+    });
+    // Held by the edge of its base, it turns over.
+    let text = format!(
+        r#"(version: 1, nodes: {{ "shape": Cup(centre: (0, 0.3, 0), wall: 0.02), "cup": RigidBody(shape: "shape", density: 1200),
+        "drink": Cylinder(centre: (0, 0.2, 0), radius: 0.28, height: 0.36), "drops": Fill(shape: "drink", spacing: 0.05),
+        "water": Water(spacing: 0.05), {FLOOR} {GRAVITY} }},
+        take: (engine: "{}", steps: 480, log: [{} (200, GripAt("cup", (0.29, -0.25, 0), (1.29, 1.2, 0)))]))"#,
+        env!("CARGO_PKG_VERSION"),
+        String::from_iter(carry)
+    );
+    let mut world = Simulation::new(&Scene::from_ron(&text, "cup.ron").unwrap()).unwrap();
+    let mut held = |seconds: f64| {
+        let drops = world.until(seconds).positions();
+        drops.iter().filter(|at| at.y > 0.4).count() as f64 / drops.len() as f64
+    };
+    let [carried, poured] = [3.2, 7.0].map(&mut held);
+    assert!(carried > 0.99 && poured < 0.02, "{carried}, {poured}");
 }
 
 #[test]

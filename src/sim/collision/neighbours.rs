@@ -9,7 +9,7 @@ use glam::Vec3;
 
 use crate::geometry::Grid;
 use crate::sim::math::lanes::*;
-use crate::sim::math::{first_n, parallel_for_each, parallel_for_each_with, refill};
+use crate::sim::math::{first_n, parallel_for_each, parallel_for_each_with, reserve_for};
 
 /// Particles that one thread takes at a time.
 const BATCH: usize = 512;
@@ -138,7 +138,8 @@ impl NeighbourSearch {
         grid.rebuild([columns[0], columns[1], columns[2]], kernel.radius());
         let jobs = sorted.iter_mut().zip(columns).zip([FAR, FAR, FAR, 0.0, 0.0, 0.0]);
         parallel_for_each(count > 8 * BATCH, jobs, |((sorted, column), padding)| {
-            refill(sorted, grid.order.iter().map(|&index| column[index as usize]));
+            reserve_for(sorted, count + PADDING);
+            sorted.extend(grid.order.iter().map(|&index| column[index as usize]));
             sorted.extend([padding; PADDING]);
         });
         self.sum_sorted(cpu, kernel)

@@ -18,3 +18,9 @@ pub fn reset<T: Clone + Default>(buffer: &mut Vec<T>, count: usize) {
     buffer.clear();
     buffer.resize(count, T::default());
 }
+
+/// Empties `buffer`, and makes room in it for `count` items.
+pub fn reserve_for<T>(buffer: &mut Vec<T>, count: usize) {
+    buffer.clear();
+    buffer.reserve(count);
+}

@@ -12,7 +12,7 @@ mod skyline;
 mod tolerances;
 mod vector;
 
-pub use buffers::{first_n, refill, reset};
+pub use buffers::{first_n, refill, reserve_for, reset};
 pub use decay::Decay;
 pub use disjoint_sets::DisjointSets;
 pub use lanes::Cpu;

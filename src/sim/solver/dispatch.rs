@@ -30,11 +30,15 @@ pub struct IslandSolvers {
 }
 
 impl IslandSolvers {
-    /// Takes each island through the step. The groups do not change until [`Self::write_back`].
-    pub fn solve(&mut self, context: &Context, islands: &[Island], groups: &[Group]) {
+    /// Takes each island through the step. The groups do not move until [`Self::write_back`].
+    pub fn solve(&mut self, context: &Context, islands: &[Island], groups: &mut [Group]) {
+        for (island, (xpbd, ..)) in islands.iter().zip(first_n(&mut self.solvers, islands.len())) {
+            xpbd.bulk.swap_contacts(&island.bulk, groups);
+        }
+        let groups = &*groups;
         let is_costly =
             |island: &&Island| island.groups.iter().any(|&group| groups[group].cost() > CHUNK);
-        let jobs = islands.iter().zip(first_n(&mut self.solvers, islands.len()));
+        let jobs = islands.iter().zip(&mut self.solvers);
         parallel_for_each(
             islands.iter().filter(is_costly).count() > 1 || context.model.rigid_count > MANY_BODIES,
             jobs,
@@ -65,6 +69,7 @@ impl IslandSolvers {
     ) {
         self.write_bodies(context, islands, groups, reports);
         for (island, (xpbd, rigid, integration)) in islands.iter().zip(&mut self.solvers) {
+            xpbd.bulk.swap_contacts(&island.bulk, groups);
             if island.is_constrained {
                 rigid.write_events(ties, reports);
                 if !is_rigid(context, island) {

@@ -53,7 +53,7 @@ pub struct Xpbd {
     volumes: VolumeContacts,
     ties: Vec<PointTie>,
     crowds: Crowds,
-    bulk: BulkSolver,
+    pub bulk: BulkSolver,
     formulas: FormulaForces,
     /// The length of a substep, in seconds.
     h: f32,

@@ -13,7 +13,33 @@ use super::column::{Column, copied};
 pub struct Shear {
     /// The rank of the other grain, or the key of a wall.
     pub other: u32,
-    pub force: Vec3,
+    /// Three mantissas and the exponent that they share. Contacts are most of the memory of a grain.
+    packed: [u32; 2],
+}
+
+/// The bits of each mantissa, with its sign. They keep a force to one part in 65,000.
+const MANTISSA: u32 = 18;
+
+impl Shear {
+    #[inline]
+    pub fn new(other: u32, force: Vec3) -> Self {
+        let largest = force.abs().max_element().to_bits() >> 23;
+        let exponent = largest.max(MANTISSA) - (MANTISSA - 3);
+        let units = force / f32::from_bits(exponent << 23);
+        let mantissas = (units + Vec3::splat(0.5).copysign(units)).as_ivec3().to_array();
+        let bits = mantissas.into_iter().fold(u64::from(exponent), |bits, own| {
+            bits << MANTISSA | own as u64 & ((1 << MANTISSA) - 1)
+        });
+        Self { other, packed: bytemuck::must_cast(bits) }
+    }
+
+    #[inline]
+    pub fn force(&self) -> Vec3 {
+        let bits: i64 = bytemuck::must_cast(self.packed);
+        let units =
+            [3, 2, 1].map(|place| (bits << (64 - place * MANTISSA) >> (64 - MANTISSA)) as f32);
+        Vec3::from(units) * f32::from_bits(((bits >> (3 * MANTISSA)) as u32) << 23)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -51,5 +77,20 @@ impl BulkState {
     pub(super) fn hash(&self, hasher: &mut impl Hasher) {
         hasher.write(bytemuck::cast_slice(&[self.period, self.strain]));
         hasher.write(bytemuck::cast_slice(&self.shears));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shear_keeps_a_force_of_any_size() {
+        for size in [1e-30, 3e-7, 1.0, 1.999_999_9, 7e25] {
+            for force in [Vec3::X, -Vec3::ONE, Vec3::new(0.3, -1.0, 1e-3)].map(|own| own * size) {
+                let kept = Shear::new(0, force).force();
+                assert!(kept.abs_diff_eq(force, size / 65_000.0), "{force} became {kept}");
+            }
+        }
     }
 }

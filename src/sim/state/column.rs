@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::sim::math::lanes::*;
+use crate::sim::math::reserve_for;
 
 /// Snapshots share a column until one of them changes it.
 pub type Column<T> = Arc<Vec<T>>;
@@ -97,7 +98,10 @@ impl<T: Copy + Send + Sync> Compact for Column<T> {
 
 /// Copies a column into the memory that `to` already has.
 pub fn copy_column<T: Copy>(to: &mut Column<T>, from: &Column<T>) {
-    Arc::make_mut(to).clone_from(from);
+    let to = Arc::make_mut(to);
+    // With the same room, it moves no more often than the original does.
+    reserve_for(to, from.capacity());
+    to.extend_from_slice(from);
 }
 
 /// The same, into a `spare` column if there is one.

@@ -370,12 +370,21 @@ impl Group {
         let own = self.positions.iter_mut().chain(&mut self.velocities).chain(&mut self.residues);
         own.zip(other.positions.iter().chain(&other.velocities).chain(&other.residues))
             .for_each(|(to, from)| copy_column(to, from));
-        copy_column(&mut self.births, &other.births);
-        copy_column(&mut self.born_at, &other.born_at);
-        for pair in self.matter.all_mut().into_iter().zip(other.matter.all()) {
-            match pair {
-                (Attribute::Each(to), Attribute::Each(from)) => copy_column(to, from),
-                (to, from) => *to = from.clone(),
+        // A large fill that is losing no particles never writes to the other columns, so they can be shared.
+        let is_constant = other.len() > CHUNK
+            && other.born_at.first() == other.born_at.last()
+            && [0, other.len()].contains(&self.births.len());
+        if is_constant {
+            (self.births, self.born_at) = (other.births.clone(), other.born_at.clone());
+            self.matter = other.matter.clone();
+        } else {
+            copy_column(&mut self.births, &other.births);
+            copy_column(&mut self.born_at, &other.born_at);
+            for pair in self.matter.all_mut().into_iter().zip(other.matter.all()) {
+                match pair {
+                    (Attribute::Each(to), Attribute::Each(from)) => copy_column(to, from),
+                    (to, from) => *to = from.clone(),
+                }
             }
         }
         let Self { positions, velocities, residues, births, born_at, matter, .. } = self.clone();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{Vec3, Vec4};
 
-use super::grains::{GrainLaw, GrainPairs};
+use super::grains::{GrainLaw, GrainPairs, PairScratch};
 use super::kernel::LiquidLaw;
 use super::liquid::{self, Neighbourhoods, find_stresses, look_ahead};
 use super::particles::Particles;
@@ -12,7 +12,12 @@ use super::shears::Shears;
 use super::walls::{Wall, WallLaw, has_body, hold, press};
 use crate::sim::collision::Candidates;
 use crate::sim::math::lanes::*;
-use crate::sim::math::{first_n, parallel_for_each, parallel_for_each_with, refill, reset};
+use crate::sim::math::{
+    first_n, parallel_for_each, parallel_for_each_with, refill, reserve_for, reset,
+};
+
+/// The pairs of a block seldom reach further than this many blocks.
+const FORCE_ROOM: usize = 3;
 
 #[derive(Clone, Copy, Default)]
 pub struct Laws {
@@ -57,8 +62,7 @@ pub struct Dynamics {
     ahead: Vec<Vec4>,
     stresses: Vec<Vec4>,
     /// For each thread.
-    workspaces: Vec<(Candidates, Vec<[[f32; LANES]; 4]>)>,
-    stored: Vec<Shears>,
+    workspaces: Vec<(Candidates, PairScratch)>,
 }
 
 impl Dynamics {
@@ -91,7 +95,8 @@ impl Dynamics {
         correct: &(dyn Fn(Vec3, &mut Vec4, &mut Vec4) + Sync),
     ) {
         let (size, ranges) = (self.particles.block_size(), self.particles.blocks());
-        let Particles { places, motions, columns, .. } = &mut self.particles;
+        let Particles { places, motions, spare, .. } = &mut self.particles;
+        let columns = &spare.columns();
         let jobs =
             places.chunks_mut(size).zip(motions.chunks_mut(size)).zip(&self.blocks).zip(ranges);
         parallel_for_each(true, jobs, |(((places, motions), block), ranks)| {
@@ -132,7 +137,7 @@ impl Dynamics {
             if let Some(law) = &laws.grains {
                 vectorised!(cpu, simd => {
                     block.pairs.find(simd, (particles, law), ranks.clone(), workspace);
-                    block.pairs.recall(simd, particles, shears);
+                    block.pairs.recall(simd, (particles, law), shears, &mut workspace.1);
                 });
                 for wall in &mut block.walls {
                     wall.shear = shears.on_wall(particles, wall.rank, wall.key);
@@ -146,42 +151,43 @@ impl Dynamics {
 
     /// Keeps the shears for the next search.
     pub fn store_shears(&mut self) {
-        let Self { particles, shears, blocks, stored, .. } = self;
-        let stored = first_n(stored, particles.blocks().len());
-        let jobs = stored.iter_mut().zip(&*blocks).zip(particles.blocks());
-        parallel_for_each(true, jobs, |((stored, block), ranks)| {
-            block.pairs.store(ranks, &block.walls, stored)
-        });
-        shears.clear();
-        stored.iter().for_each(|block| shears.extend(block));
+        let Self { particles, shears, blocks, .. } = self;
+        shears.clear(particles.len());
+        for Block { pairs, walls, .. } in &blocks[..particles.blocks().len()] {
+            pairs.store(walls, shears);
+        }
         let count = particles.len() as u32;
         refill(&mut particles.last_ranks, 0..count);
     }
 
     /// Finds the forces between the particles, which are to act for `h` seconds.
     pub fn find_forces(&mut self, cpu: Cpu, laws: &Laws, h: f32) {
-        let Self { particles, blocks, forces, ahead, stresses, .. } = self;
+        let Self { particles, blocks, forces, ahead, stresses, workspaces, .. } = self;
         let (particles, count, size) = (&*particles, particles.len(), particles.block_size());
         let forces = first_n(forces, particles.blocks().len());
         if let Some(law) = &laws.liquid {
-            let rows = particles.places.iter().zip(&particles.motions).zip(&particles.substances);
+            let rows = particles.places.iter().zip(&particles.motions).enumerate();
             refill(
                 ahead,
-                rows.map(|((&place, &motion), &own)| look_ahead(law, place, motion, own)),
+                rows.map(|(rank, (&place, &motion))| {
+                    look_ahead(law, place, motion, particles.substances[rank])
+                }),
             );
         }
         stresses.resize(if laws.liquid.is_some() { ahead.len() } else { 0 }, Vec4::ZERO);
         let mut rows = stresses.chunks_mut(size);
         let jobs = blocks.iter_mut().zip(&mut *forces).zip(particles.blocks());
-        parallel_for_each(
+        parallel_for_each_with(
             true,
+            workspaces,
             jobs.map(|job| (job, rows.next())),
-            |(((block, forces), ranks), rows)| {
+            |(_, scratch), (((block, forces), ranks), rows)| {
+                reserve_for(forces, FORCE_ROOM * ranks.len());
                 reset(forces, laws.grains.map_or(ranks.end, |_| block.pairs.end) - ranks.start);
                 (block.energies, block.strains) = Default::default();
                 if let Some(law) = &laws.grains {
                     [block.energies[0], block.strains[0]] = vectorised!(cpu, simd => {
-                        block.pairs.add_forces(simd, (particles, law), h, (forces, ranks.start))
+                        block.pairs.add_forces(simd, (particles, law), h, (forces, scratch))
                     });
                 }
                 if let Some((law, rows)) = laws.liquid.as_ref().zip(rows) {
@@ -234,10 +240,7 @@ impl Dynamics {
             let own = block.near_bodies.iter().map(|range| at(&block.walls[range.clone()]));
             refill(&mut block.held, own.map(|at| [places[at], motions[at]]));
 
-            motions
-                .iter_mut()
-                .zip(&fields[ranks])
-                .for_each(|(motion, &field)| fall(motion, field, h));
+            motions.iter_mut().zip(ranks).for_each(|(motion, rank)| fall(motion, fields[rank], h));
             for walls in
                 block.walls.chunk_by_mut(|a, b| a.rank == b.rank).filter(|own| !has_body(own))
             {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3, Vec4, Vec4Swizzles};
 use smallvec::SmallVec;
 
+use super::kernel::cushion;
 use super::particles::{Particles, Substance};
 use super::springs::damping_ratio;
 use super::tuning::{GrainKinds, LiquidKinds, Tuning};
@@ -55,7 +56,7 @@ impl Members {
         });
         refill(&mut self.groups, numbered);
         self.origin = origin_of(members.iter().map(|&group| &groups[group]));
-        particles.clear();
+        particles.clear(members.iter().map(|&group| groups[group].len()).sum());
         let mut tuning = Tuning::default();
         for (number, group) in members.iter().map(|&number| (number, &groups[number])) {
             let (first, slice) = (particles.places.len(), group.as_slice());
@@ -73,8 +74,8 @@ impl Members {
                 particles.motions[first + target.index] = velocity.extend(0.0);
             }
             particles.last_ranks.extend(group.bulk.iter().flat_map(|state| &*state.ranks));
-            add_substances(context, number, group, &mut particles.substances, &mut tuning);
             vectorised!(context.cpu, simd => add_fields(simd, context, number, group, particles));
+            add_substances(context, number, group, particles, &mut tuning);
         }
         let count = particles.places.len() as u32;
         refill(&mut particles.numbers, 0..count);
@@ -135,9 +136,10 @@ fn add_substances(
     context: &Context,
     number: usize,
     group: &Group,
-    rows: &mut Vec<Vec4>,
+    particles: &mut Particles,
     tuning: &mut Tuning,
 ) {
+    let Particles { places, motions, fields, substances: rows, .. } = particles;
     let (time, matter) = (context.time + context.dt / 2.0, &group.matter);
     match context.model.groups[number].bulk.as_ref().filter(|_| group.len() > 0) {
         Some(Bulk::Sand(sand)) => {
@@ -148,7 +150,7 @@ fn add_substances(
                 let [friction, elasticity, radius, mass] = varying.map(|own| own.get(index));
                 let (friction, damping) = (friction.min(rolling), damping_ratio(elasticity));
                 let row = Substance::Grain { friction, damping, cohesion }.to_row();
-                rows.extend(std::iter::repeat_n(row, if is_uniform { group.len() } else { 1 }));
+                (0..if is_uniform { group.len() } else { 1 }).for_each(|_| rows.push(row));
                 let own = GrainKinds {
                     radii: [radius; 2],
                     damping: [damping; 2],
@@ -161,8 +163,11 @@ fn add_substances(
         Some(Bulk::Water(water)) => {
             let Water { spacing, density, viscosity, surface_tension: tension, .. } =
                 water.at(time);
-            let row = Substance::Drop { viscosity, tension }.to_row();
-            rows.extend(std::iter::repeat_n(row, group.len()));
+            for (own, born_at) in (places.len() - group.len()..).zip(&*group.born_at) {
+                let age = (context.time - born_at) as f32;
+                let cushion = cushion([places[own], motions[own], fields[own]], age);
+                rows.push(Substance::Drop { viscosity, tension, cushion }.to_row());
+            }
             let (viscosity, tension) = (viscosity / density, tension / density);
             let own = LiquidKinds { spacings: [spacing; 2], density, viscosity, tension };
             tuning.liquid = Some(tuning.liquid.map_or(own, |all| all.with(own)));
@@ -182,7 +187,7 @@ fn add_fields<S: Simd>(
 ) {
     let (field, matter, halfway) =
         (&context.fields[number], &group.matter, context.dt as f32 / 2.0);
-    let first = particles.fields.len();
+    let first = particles.places.len() - group.len();
     for at in (0..group.len()).step_by(LANES) {
         let own = at..group.len().min(at + LANES);
         let velocity = Lanes3::load(simd, &group.velocity_columns(), at);
@@ -201,10 +206,9 @@ fn add_fields<S: Simd>(
             let added = field.formulas.over_substep(context.time, context.dt, &subjects);
             rows.iter_mut().zip(added).for_each(|(row, own)| *row += own.as_vec3().extend(0.0));
         }
-        let each = rows.into_iter().zip(&particles.motions[first + at..first + own.end]);
-        particles
-            .fields
-            .extend(each.map(|(row, motion)| if motion.w > 0.0 { row } else { Vec4::ZERO }));
+        for (row, motion) in rows.into_iter().zip(&particles.motions[first + at..first + own.end]) {
+            particles.fields.push(if motion.w > 0.0 { row } else { Vec4::ZERO });
+        }
     }
 }
 

@@ -4,17 +4,22 @@ use std::ops::Range;
 
 use glam::{Vec3, Vec4};
 
-use super::particles::{Particles, rows_at};
-use super::shears::{Shears, WALL};
+use super::particles::Particles;
+use super::rows::rows_at;
+use super::shears::{CONTACT_ROOM, Shears, WALL};
 use super::springs::{Springs, Touch};
 use super::walls::Wall;
 use crate::sim::collision::{Candidates, octets};
 use crate::sim::math::lanes::*;
-use crate::sim::math::reset;
-use crate::sim::state::Shear;
+use crate::sim::math::{CHUNK, first_n, refill, reserve_for, reset};
 
 /// Cohesion fades to nothing over a gap of this fraction of the two radii together.
 pub const BRIDGE: f32 = 0.1;
+
+/// The pairs for each grain that room is made for, as with [`CONTACT_ROOM`].
+const PAIR_ROOM: usize = 14;
+
+const WORD: usize = u64::BITS as usize;
 
 /// What is the same for all the pairs of a step.
 #[derive(Clone, Copy, Default)]
@@ -34,16 +39,35 @@ impl GrainLaw {
     }
 }
 
-/// Those whose lower rank is in one block, in order of that. They are padded to whole vectors with
-/// pairs of a grain and itself.
+/// Those whose lower rank is in one block, in order of that. They are padded to whole vectors with at
+/// least one pair of a grain and itself. Only about a third of them touch, and only those keep a shear.
 #[derive(Default)]
 pub struct GrainPairs {
-    first: Vec<u32>,
+    /// The first rank of the block, from which `first` counts.
+    base: u32,
+    first: Vec<u16>,
     second: Vec<u32>,
-    shears: [Vec<f32>; 3],
-    /// How many there are without the padding, and the rank after the highest in any.
-    count: usize,
+    /// A bit for each pair that touches or is held by cohesion, and the shear of each of those.
+    contacts: Vec<u64>,
+    shears: Vec<Vec3>,
+    /// The rank after the highest in any.
     pub end: usize,
+}
+
+const _: () = assert!(CHUNK <= 1 << u16::BITS);
+
+/// What a thread needs while it works on the pairs of one block.
+#[derive(Default)]
+pub struct PairScratch {
+    /// The positions and radii of an octet's candidates.
+    nearby: Vec<[[f32; LANES]; 4]>,
+    /// The two ranks of each pair that has been found.
+    ranks: [Vec<u32>; 2],
+    /// The pairs that touch now, as indices and as bits.
+    touching: Vec<u32>,
+    contacts: Vec<u64>,
+    /// One for every pair.
+    shears: Vec<Vec4>,
 }
 
 impl GrainPairs {
@@ -53,8 +77,9 @@ impl GrainPairs {
         simd: S,
         (particles, law): (&Particles, &GrainLaw),
         block: Range<usize>,
-        (candidates, nearby): &mut (Candidates, Vec<[[f32; LANES]; 4]>),
+        (candidates, scratch): &mut (Candidates, PairScratch),
     ) {
+        let PairScratch { nearby, ranks: [first, second], .. } = scratch;
         let mut count = 0;
         for octet in octets(&particles.grid, block.clone()) {
             let (sorted, radius) = (particles.sorted(), law.search_radius());
@@ -64,14 +89,12 @@ impl GrainPairs {
             for ranks in near {
                 let (at, radius) = rows_at(simd, &particles.places, ranks);
                 // No distance is less than that of a drop.
-                let is_grain = rows_at(simd, &particles.substances, ranks).1.simd_eq(0.0);
+                let is_grain = particles.substances.at(simd, ranks).1.simd_eq(0.0);
                 let radius = is_grain.select(radius, Lanes::splat(simd, f32::NAN));
                 nearby.push([at.x.to_array(), at.y.to_array(), at.z.to_array(), radius.to_array()]);
             }
             let room = count + LANES * LANES * (near.len() + 1);
-            for list in [&mut self.first, &mut self.second] {
-                list.resize(list.len().max(room), 0);
-            }
+            let [first, second] = [&mut *first, second].map(|list| first_n(list, room));
             for rank in octet.filter(|&rank| particles.substances[rank].w == 0.0) {
                 let (place, own) = (particles.places[rank], Integers::splat(simd, rank as u32));
                 let position = Lanes3::splat(simd, place.truncate());
@@ -80,89 +103,127 @@ impl GrainPairs {
                     let offset = each_axis!(other => Lanes::load_array(simd, other)) - position;
                     let reach = Lanes::load_array(simd, radius) + (place.w + law.skin);
                     let is_near = offset.dot(offset).simd_lt(reach * reach) & ranks.simd_gt(own);
-                    own.store_slice(&mut self.first[count..count + LANES]);
-                    ranks.compress(is_near).store_slice(&mut self.second[count..count + LANES]);
+                    own.store_slice(&mut first[count..count + LANES]);
+                    ranks.compress(is_near).store_slice(&mut second[count..count + LANES]);
                     count += is_near.to_bitmask().count_ones() as usize;
                 }
             }
         }
-        for list in [&mut self.first, &mut self.second] {
-            list[count..count.next_multiple_of(LANES)].fill(block.start as u32);
-        }
-        self.count = count;
-        self.end = (self.second[..count].iter().fold(0, |most, &rank| rank.max(most)) as usize + 1)
-            .max(block.end);
+        let (base, whole) = (block.start as u32, (count + 1).next_multiple_of(LANES));
+        let [first, second] = [first, second].map(|list| {
+            list[count..whole].fill(base);
+            &list[..whole]
+        });
+        reserve_for(&mut self.first, PAIR_ROOM * block.len());
+        reserve_for(&mut self.second, PAIR_ROOM * block.len());
+        reserve_for(&mut self.shears, CONTACT_ROOM * block.len());
+        refill(&mut self.first, first.iter().map(|rank| (rank - base) as u16));
+        refill(&mut self.second, second.iter().copied());
+        self.base = base;
+        self.end = second.iter().fold(block.end, |end, &rank| end.max(rank as usize + 1));
     }
 
     #[inline(always)]
-    fn vectors(&self) -> [&[[u32; LANES]]; 2] {
-        let whole = self.count.next_multiple_of(LANES);
-        [self.first[..whole].as_chunks().0, self.second[..whole].as_chunks().0]
+    fn ranks(&self, pair: u32) -> [u32; 2] {
+        [self.base + u32::from(self.first[pair as usize]), self.second[pair as usize]]
+    }
+
+    /// Calls `visit` with the index and the shear of each pair that has one.
+    #[inline(always)]
+    fn for_each_contact(&self, mut visit: impl FnMut(usize, Vec3)) {
+        let mut shears = self.shears.iter();
+        for (word, &bits) in self.contacts.iter().enumerate() {
+            for (bit, &shear) in each_lane(bits).zip(&mut shears) {
+                visit(word * WORD + bit, shear);
+            }
+        }
+    }
+
+    /// Finds the pairs that touch, pads their indices to whole vectors, and returns how many there are.
+    #[inline(always)]
+    fn find_touching<S: Simd>(
+        &self,
+        simd: S,
+        (particles, law): (&Particles, &GrainLaw),
+        PairScratch { touching, contacts, .. }: &mut PairScratch,
+    ) -> usize {
+        reset(contacts, self.second.len().div_ceil(WORD));
+        let (touching, mut count) = (first_n(touching, self.second.len() + LANES), 0);
+        let range = if law.has_cohesion { 1.0 + BRIDGE } else { 1.0 };
+        let mut pairs = Integers::from_fn(simd, |lane| lane as u32);
+        let vectors = self.first.as_chunks::<LANES>().0.iter().zip(self.second.as_chunks().0);
+        for (at, (a, b)) in (0..).step_by(LANES).zip(vectors) {
+            let a = a.map(|rank| self.base + u32::from(rank));
+            let (own, other) =
+                (rows_at(simd, &particles.places, &a), rows_at(simd, &particles.places, b));
+            let (offset, reach) = (own.0 - other.0, (own.1 + other.1) * range);
+            let squared = offset.dot(offset);
+            let touches = squared.simd_lt(reach * reach) & squared.simd_gt(0.0);
+            pairs.compress(touches).store_slice(&mut touching[count..count + LANES]);
+            count += touches.to_bitmask().count_ones() as usize;
+            contacts[at / WORD] |= touches.to_bitmask() << (at % WORD);
+            pairs += LANES as u32;
+        }
+        touching[count..count + LANES].fill(self.second.len() as u32 - 1);
+        count
     }
 
     /// Gives each pair that touches the shear that it had.
     #[inline(always)]
-    pub fn recall<S: Simd>(&mut self, simd: S, particles: &Particles, stored: &Shears) {
+    pub fn recall<S: Simd>(
+        &mut self,
+        simd: S,
+        (particles, law): (&Particles, &GrainLaw),
+        stored: &Shears,
+        scratch: &mut PairScratch,
+    ) {
+        let count = self.find_touching(simd, (particles, law), scratch);
         let mut shears = std::mem::take(&mut self.shears);
-        shears.iter_mut().for_each(|column| reset(column, self.count.next_multiple_of(LANES)));
-        let [first, second] = self.vectors();
-        for (number, (a, b)) in first.iter().zip(second).enumerate() {
-            let (own, other) =
-                (rows_at(simd, &particles.places, a), rows_at(simd, &particles.places, b));
-            let (offset, reach) = (own.0 - other.0, own.1 + other.1);
-            for lane in each_lane(offset.dot(offset).simd_lt(reach * reach).to_bitmask()) {
-                let shear = stored.between(particles, a[lane % LANES], b[lane % LANES]);
-                set(&mut shears, number * LANES + lane, shear);
-            }
-        }
+        let touching = scratch.touching[..count].iter().map(|&pair| self.ranks(pair));
+        refill(&mut shears, touching.map(|[a, b]| stored.between(particles, a, b)));
         self.shears = shears;
+        self.contacts.clone_from(&scratch.contacts);
     }
 
-    /// Lists the shears of a block's pairs and `walls`.
-    pub fn store(&self, block: Range<usize>, walls: &[Wall], stored: &mut Shears) {
-        let Shears { ends, all } = stored;
-        reset(ends, block.len());
-        all.clear();
-        let mut walls = walls.iter().filter(|wall| wall.shear != Vec3::ZERO).peekable();
-        let mut add = |rank: u32, other: u32, force: Vec3| {
-            all.push(Shear { other, force });
-            ends[rank as usize - block.start] = all.len() as u32;
-        };
-        let [x, y, z] = self.shears.each_ref().map(|column| &column[..self.count]);
-        for first in (0..self.count).step_by(u64::BITS as usize) {
-            let pairs = first..self.count.min(first + u64::BITS as usize);
-            let is_loaded = |pair: usize| x[pair].abs() + y[pair].abs() + z[pair].abs() > 0.0;
-            let loaded = pairs.rev().fold(0, |bits, pair| bits << 1 | u64::from(is_loaded(pair)));
-            for pair in each_lane(loaded).map(|bit| first + bit) {
-                while let Some(wall) = walls.next_if(|wall| wall.rank <= self.first[pair]) {
-                    add(wall.rank, wall.key | WALL, wall.shear);
-                }
-                add(self.first[pair], self.second[pair], get(&[x, y, z], pair));
+    /// Adds the shears of the block's pairs and `walls` to those of the blocks before it.
+    pub fn store(&self, walls: &[Wall], stored: &mut Shears) {
+        let mut walls = walls.iter().peekable();
+        self.for_each_contact(|pair, shear| {
+            let [rank, other] = self.ranks(pair as u32);
+            while let Some(wall) = walls.next_if(|wall| wall.rank <= rank) {
+                stored.push(wall.rank, wall.key | WALL, wall.shear);
             }
-        }
-        walls.for_each(|wall| add(wall.rank, wall.key | WALL, wall.shear));
-        let mut last = 0;
-        for end in ends {
-            last = last.max(*end);
-            *end = last;
-        }
+            stored.push(rank, other, shear);
+        });
+        walls.for_each(|wall| stored.push(wall.rank, wall.key | WALL, wall.shear));
     }
 
-    /// Adds the forces of a substep of `h` seconds to `forces`, which start at rank `base`. Returns the
-    /// joules in the contacts, and the sum of their overlaps as fractions.
+    /// Adds the forces of a substep of `h` seconds to `forces`, which start at the block's first rank.
+    /// Returns the joules in the contacts, and the sum of their overlaps as fractions.
     #[inline(always)]
     pub fn add_forces<S: Simd>(
         &mut self,
         simd: S,
         (particles, law): (&Particles, &GrainLaw),
         h: f32,
-        (forces, base): (&mut [Vec4], usize),
+        (forces, scratch): (&mut [Vec4], &mut PairScratch),
     ) -> [f32; 2] {
-        let (mut shears, zero) = (std::mem::take(&mut self.shears), Lanes::splat(simd, 0.0));
-        let ([first, second], mut energy, mut overlap) = (self.vectors(), zero, zero);
-        let places = &particles.places[..];
+        let count = self.find_touching(simd, (particles, law), scratch);
+        let touching = &scratch.touching[..count.next_multiple_of(LANES)];
+        let last_shears = first_n(&mut scratch.shears, self.second.len());
+        touching.iter().for_each(|&pair| last_shears[pair as usize] = Vec4::ZERO);
+        self.for_each_contact(|pair, shear| last_shears[pair] = shear.extend(0.0));
+        self.contacts.clone_from(&scratch.contacts);
+        let mut shears = std::mem::take(&mut self.shears);
+        shears.resize(touching.len(), Vec3::ZERO);
+
+        let (base, zero) = (self.base as usize, Lanes::splat(simd, 0.0));
+        let (mut energy, mut overlap, places) = (zero, zero, &particles.places[..]);
         let motions = &particles.motions[..places.len()];
-        for (number, (a, b)) in first.iter().zip(second).enumerate() {
+        let vectors = touching.as_chunks().0.iter().zip(shears.as_chunks_mut::<LANES>().0);
+        for (pairs, shears) in vectors {
+            let (a, b) =
+                (&pairs.map(|pair| self.ranks(pair)[0]), &pairs.map(|pair| self.ranks(pair)[1]));
             let (own, other) = (rows_at(simd, places, a), rows_at(simd, places, b));
             let (offset, reach) = (own.0 - other.0, own.1 + other.1);
             let distance = offset.dot(offset).sqrt();
@@ -175,7 +236,7 @@ impl GrainPairs {
                 Some(row) => Lanes3::splat(simd, row.truncate()),
                 None => {
                     let substances = &particles.substances;
-                    let (own, other) = (rows_at(simd, substances, a), rows_at(simd, substances, b));
+                    let (own, other) = (substances.at(simd, a), substances.at(simd, b));
                     let (own, other) = (own.0, other.0);
                     each_axis!(own, other => own.at_most(other))
                 }
@@ -183,9 +244,10 @@ impl GrainPairs {
             let velocity = own.0 - other.0;
             let touch =
                 Touch { normal, velocity, depth, reach, masses: [mass; 2], friction, damping };
-            let mut shear = Lanes3::load(simd, &shears, number * LANES);
+            let mut shear = rows_at(simd, last_shears, pairs).0;
             let (mut force, stored) = law.springs.force(&touch, &mut shear, h);
-            shear.store(&mut shears, number * LANES);
+            *shears =
+                to_rows([shear.x, shear.y, shear.z, zero]).map(|row| Vec4::from(row).truncate());
             if law.has_cohesion {
                 let bridge = (reach + depth * (1.0 / BRIDGE)).at_most(reach).at_least(0.0);
                 force = force - normal * (cohesion * reach * bridge);
@@ -196,6 +258,7 @@ impl GrainPairs {
                 forces[b[lane] as usize - base] -= Vec4::from(row);
             }
         }
+        shears.truncate(count);
         self.shears = shears;
         let sum = |lanes: Lanes<S>| lanes.to_array().into_iter().sum::<f32>();
         [sum(energy), sum(overlap) / (2.0 * law.largest_radius)]

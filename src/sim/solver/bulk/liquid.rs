@@ -9,7 +9,8 @@ use std::ops::Range;
 use glam::{Vec3, Vec4};
 
 use super::kernel::{LiquidLaw, SCALE, SUPPORT, weight};
-use super::particles::{Particles, Substance, rows_from};
+use super::particles::{Particles, Substance};
+use super::rows::rows_from;
 use super::wall_pressure::lean_on;
 use super::walls::Wall;
 use crate::sim::collision::{Candidates, octets};
@@ -151,16 +152,17 @@ pub fn find_stresses(
 ) -> [f32; 2] {
     for walls in walls.chunk_by_mut(|a, b| a.rank == b.rank) {
         let rank = walls[0].rank as usize;
-        let own = [particles.places[rank], particles.motions[rank]];
+        let own = [particles.places[rank], particles.motions[rank], particles.substances[rank]];
         forces[rank - base] += lean_on(walls, law, own, &mut rows[rank - base].x, h).extend(0.0);
     }
     let mut sums = [0.0; 2];
     for (rank, row) in (base..).zip(rows) {
-        let Substance::Drop { viscosity, tension } = particles.substance(rank) else {
+        let Substance::Drop { viscosity, tension, cushion } = particles.substance(rank) else {
             *row = Vec4::ZERO;
             continue;
         };
-        let ([pressure, energy], width) = (law.pressure(row.x), 2.0 * particles.places[rank].w);
+        let ([pressure, energy], width) =
+            (law.pressure(row.x, cushion), 2.0 * particles.places[rank].w);
         sums = [sums[0] + energy * width * width * width, sums[1] + (row.x - 1.0).max(0.0)];
         let lengthwise = [
             VISCOUS * viscosity.max(law.viscosities[0]).min(law.viscosities[1]),

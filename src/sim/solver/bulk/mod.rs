@@ -12,6 +12,7 @@ mod movers;
 mod obstacles;
 mod pace;
 mod particles;
+mod rows;
 mod seals;
 mod shears;
 mod solver;

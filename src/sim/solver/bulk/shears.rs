@@ -1,20 +1,27 @@
 //! Carries the force across each contact of a grain from one search to the next. That is what lets
 //! friction hold at rest.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 
 use super::particles::Particles;
-use crate::sim::state::Shear;
+use crate::sim::math::reserve_for;
+use crate::sim::state::{BulkState, Shear};
 
 /// Marks the key of a wall, as against the rank of a grain.
 pub const WALL: u32 = 1 << 31;
 
+/// The contacts for each grain that room is made for, which is more than a heap has. Room that is never
+/// used takes no memory, but a list that moved as it grew would leave a hole.
+pub const CONTACT_ROOM: usize = 5;
+
 /// By the ranks that the grains had when it was stored. Each pair is under the lower of its two.
 #[derive(Default)]
 pub struct Shears {
-    /// Where the contacts of each rank end in `all`.
-    pub ends: Vec<u32>,
-    pub all: Vec<Shear>,
+    /// Where the contacts of each rank end in `all`. The ranks after the last have none.
+    ends: Vec<u32>,
+    all: Vec<Shear>,
 }
 
 impl Shears {
@@ -23,7 +30,7 @@ impl Shears {
         let Some(&end) = self.ends.get(rank as usize) else { return Vec3::ZERO };
         let start = rank.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
         let own = &self.all[start as usize..end as usize];
-        own.iter().find(|shear| shear.other == other).map_or(Vec3::ZERO, |shear| shear.force)
+        own.iter().find(|shear| shear.other == other).map_or(Vec3::ZERO, Shear::force)
     }
 
     /// On the first of two grains, which are given by their present ranks.
@@ -37,15 +44,26 @@ impl Shears {
         self.find(particles.last_ranks[rank as usize], key | WALL)
     }
 
-    pub fn clear(&mut self) {
-        self.ends.clear();
-        self.all.clear();
+    /// Empties it, for the contacts of this many grains.
+    pub fn clear(&mut self, grains: usize) {
+        reserve_for(&mut self.ends, grains);
+        reserve_for(&mut self.all, CONTACT_ROOM * grains);
     }
 
-    /// Adds those of the next ranks.
-    pub fn extend(&mut self, block: &Self) {
-        let before = self.all.len() as u32;
-        self.ends.extend(block.ends.iter().map(|end| end + before));
-        self.all.extend(&block.all);
+    /// Adds a contact of the grain with this rank, which is no lower than that of any before.
+    #[inline]
+    pub fn push(&mut self, rank: u32, other: u32, force: Vec3) {
+        if force != Vec3::ZERO {
+            self.ends.resize(rank as usize + 1, self.all.len() as u32);
+            self.ends[rank as usize] += 1;
+            self.all.push(Shear::new(other, force));
+        }
+    }
+
+    /// Trades them for those of a state. The solver holds a state's shears for the length of a step,
+    /// since a copy would add a tenth to the memory of a grain.
+    pub fn swap(&mut self, state: &mut BulkState) {
+        std::mem::swap(&mut self.ends, Arc::make_mut(&mut state.ends));
+        std::mem::swap(&mut self.all, Arc::make_mut(&mut state.shears));
     }
 }

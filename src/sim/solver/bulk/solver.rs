@@ -1,7 +1,5 @@
 //! Takes the sand and the water of an island through a step, within the substeps of its other solvers.
 
-use std::sync::Arc;
-
 use glam::{Vec3, Vec4Swizzles};
 
 use super::dynamics::{Dynamics, Laws};
@@ -56,6 +54,13 @@ pub struct BulkSolver {
 }
 
 impl BulkSolver {
+    /// Takes the contacts of these groups before a step, or gives them back after it.
+    pub fn swap_contacts(&mut self, members: &[usize], groups: &mut [Group]) {
+        if let Some(state) = members.first().and_then(|&first| groups[first].bulk.as_mut()) {
+            self.dynamics.shears.swap(state);
+        }
+    }
+
     /// Gathers these groups. The other solvers need `others` substeps: it returns how many all must take.
     pub fn begin_step(
         &mut self,
@@ -64,9 +69,9 @@ impl BulkSolver {
         (parts, bodies): (&[SolverPart], &[Body]),
         others: u32,
     ) -> u32 {
-        let Dynamics { particles, shears, .. } = &mut self.dynamics;
+        let particles = &mut self.dynamics.particles;
         let tuning = self.members.gather(context, (members, groups), particles);
-        let drops = particles.substances.iter().filter(|row| row.w > 0.0).count();
+        let drops = (0..particles.len()).filter(|&own| particles.substances[own].w > 0.0).count();
         self.counts = [particles.len() - drops, drops];
         self.loads.clear();
         self.spacing.turned_away.clear();
@@ -76,8 +81,6 @@ impl BulkSolver {
         if particles.len() == 0 {
             return others;
         }
-        shears.ends.clone_from(&state.ends);
-        shears.all.clone_from(&state.shears);
 
         let (origin, gravity) = (self.members.origin, context.fields[members[0]].gravity);
         let (mut bounds, mut speed, mut others) = (Aabb::EMPTY, 0.0_f32, others);
@@ -137,10 +140,10 @@ impl BulkSolver {
         }
         if number.is_multiple_of(span) {
             self.dynamics.find_forces(context.cpu, &self.laws, self.laws.walls[0].h);
-            if number == 0 {
-                self.seals.weigh(&self.dynamics, bodies, origin);
-            }
             self.dynamics.advance(&self.laws.walls);
+            if number == 0 {
+                self.seals.weigh(&self.dynamics, &self.laws.walls, bodies, origin);
+            }
         } else {
             self.dynamics.advance_near_bodies(&self.laws.walls[1]);
         }
@@ -270,10 +273,6 @@ impl BulkSolver {
             let is_lattice = matches!(&context.model.groups[number].origin, Origin::Fill(fill, _) if fill.pattern == Pattern::Lattice);
             state.turned_away += own.filter(|own| own.1 && !is_lattice).count() as u64;
             state.energy = if place == 0 { energy } else { 0.0 };
-            if place == 0 && self.laws.grains.is_some() {
-                Arc::make_mut(&mut state.ends).clone_from(&dynamics.shears.ends);
-                Arc::make_mut(&mut state.shears).clone_from(&dynamics.shears.all);
-            }
         }
     }
 }

@@ -142,7 +142,7 @@ impl Surroundings<'_> {
 
     /// Adds the obstacles that are within `reach` of a point.
     pub fn obstacles_near(&self, position: Vec3, reach: f32, walls: &mut Vec<Wall>) {
-        let substance = Substance::Drop { viscosity: 0.0, tension: 0.0 };
+        let substance = Substance::Drop { viscosity: 0.0, tension: 0.0, cushion: 0.0 };
         let seeker = Seeker {
             rank: 0,
             position,

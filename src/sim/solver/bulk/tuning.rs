@@ -23,8 +23,9 @@ const MACH: f32 = 0.5;
 const COURANT: f32 = 1.45;
 const LOOKAHEAD: f32 = 0.16;
 
-/// The least kinematic viscosity, over the speed of sound times the spacing.
-const LEAST_VISCOSITY: f32 = 0.0004;
+/// The least kinematic viscosity, over the speed of sound times the spacing. With less, water is slow to lie
+/// still. With more, surface tension leaves a drop out of round.
+const LEAST_VISCOSITY: f32 = 0.00045;
 
 /// The longest substep for viscosity, over the spacing squared and times the kinematic viscosity.
 const DIFFUSION: f32 = 0.1;

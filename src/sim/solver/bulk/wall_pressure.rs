@@ -29,7 +29,7 @@ struct Surface {
 pub fn lean_on(
     walls: &mut [Wall],
     law: &LiquidLaw,
-    [place, motion]: [Vec4; 2],
+    [place, motion, substance]: [Vec4; 3],
     density: &mut f32,
     h: f32,
 ) -> Vec3 {
@@ -60,7 +60,7 @@ pub fn lean_on(
         surfaces.push(Surface { facets: [(own, 1.0 - next.1), next], share });
     }
     *density += 1.0 - open;
-    let push = law.pressure(*density)[0] * 8.0 * place.w * place.w * place.w;
+    let push = law.pressure(*density, substance.z)[0] * 8.0 * place.w * place.w * place.w;
     let mut total = Vec3::ZERO;
     for &Surface { facets, share: [share, slope] } in &surfaces {
         for (facet, part) in facets {
