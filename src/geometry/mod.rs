@@ -50,7 +50,7 @@ pub use profile::{Profile, Section};
 pub use refinement::smooth;
 #[cfg(feature = "app")]
 pub use refinement::{hem, iron, subdivided};
-pub use rigid_shape::{Nearby, RigidShape, rotation_and_stretch};
+pub use rigid_shape::{RigidShape, rotation_and_stretch};
 pub use sample::within_cone;
 pub use shape::Shape;
 pub use simplex::{SweptBox, between_segments, weights_on_triangle};

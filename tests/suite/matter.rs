@@ -73,6 +73,19 @@ fn a_heap_is_steeper_for_its_rolling_and_stands_upright_when_wet() {
 }
 
 #[test]
+fn a_deep_bed_of_sand_soon_stops_ringing() {
+    let nodes = r#""tube": Box(centre: (0, 1, 0), size: (0.08, 2, 0.08)), "walls": Obstacle(shape: "tube", body: Container),
+        "bed": Box(centre: (0, 0.6, 0), size: (0.08, 1.2, 0.08)), "sand": Sand(),
+        "grains": Fill(shape: "bed", spacing: 0.04, radius: 0.02, friction: 0.5, elasticity: 0.7),"#;
+    let mut world = start("", &format!("{nodes} {GRAVITY}"));
+    let [early, late] = [0.5, 3.0].map(|from| {
+        let energies = record(world.until(from), from + 0.5, |world| world.stats().kinetic);
+        energies.iter().map(|own| own[1]).fold(0.0, f64::max)
+    });
+    assert!(late < 1e-3 * early, "{early} J, and then {late} J");
+}
+
+#[test]
 fn smooth_elastic_grains_keep_their_energy_and_take_on_maxwells_speeds() {
     let nodes = r#""box": Box(), "walls": Obstacle(shape: "box", body: Container),
         "gas": Fill(shape: "box", radius: 0.025, elasticity: 1, scatter: 2), "sand": Sand()"#;

@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use super::column::{Column, copied};
 
-/// The force across one contact of a grain, in newtons.
+/// The force that one contact of a grain remembers, in newtons. At rest, all of it is across the contact.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Shear {
@@ -26,7 +26,7 @@ impl Shear {
         let largest = force.abs().max_element().to_bits() >> 23;
         let exponent = largest.max(MANTISSA) - (MANTISSA - 3);
         let units = force / f32::from_bits(exponent << 23);
-        let mantissas = (units + Vec3::splat(0.5).copysign(units)).as_ivec3().to_array();
+        let mantissas = units.to_array().map(|own| (own + 0.5_f32.copysign(own)) as i32);
         let bits = mantissas.into_iter().fold(u64::from(exponent), |bits, own| {
             bits << MANTISSA | own as u64 & ((1 << MANTISSA) - 1)
         });

@@ -13,7 +13,7 @@ use super::walls::{Wall, WallLaw, has_body, hold, press};
 use crate::sim::collision::Candidates;
 use crate::sim::math::lanes::*;
 use crate::sim::math::{
-    first_n, parallel_for_each, parallel_for_each_with, refill, reserve_for, reset,
+    CHUNK, first_n, parallel_for_each, parallel_for_each_with, refill, reserve_for, reset,
 };
 
 /// The pairs of a block seldom reach further than this many blocks.
@@ -166,13 +166,18 @@ impl Dynamics {
         let (particles, count, size) = (&*particles, particles.len(), particles.block_size());
         let forces = first_n(forces, particles.blocks().len());
         if let Some(law) = &laws.liquid {
-            let rows = particles.places.iter().zip(&particles.motions).enumerate();
-            refill(
-                ahead,
-                rows.map(|(rank, (&place, &motion))| {
-                    look_ahead(law, place, motion, particles.substances[rank])
-                }),
-            );
+            ahead.resize(particles.places.len(), Vec4::ZERO);
+            let jobs = ahead.chunks_mut(size).zip((0..particles.places.len()).step_by(size));
+            parallel_for_each(count > CHUNK, jobs, |(ahead, base)| {
+                for (rank, row) in (base..).zip(ahead) {
+                    *row = look_ahead(
+                        law,
+                        particles.places[rank],
+                        particles.motions[rank],
+                        particles.substances[rank],
+                    );
+                }
+            });
         }
         stresses.resize(if laws.liquid.is_some() { ahead.len() } else { 0 }, Vec4::ZERO);
         let mut rows = stresses.chunks_mut(size);

@@ -64,10 +64,21 @@ impl Neighbourhoods {
     ) {
         self.octets.clear();
         self.near.clear();
+        let (radius, places) = (SKIN * law.support, &particles.places[..]);
         for octet in octets(&particles.grid, block) {
             let (sorted, first) = (particles.sorted(), self.near.len());
-            let near = candidates.find(simd, sorted, octet.clone(), SKIN * law.support, 0);
+            let near = candidates.find(simd, sorted, octet.clone(), radius, 0);
             self.near.extend(&near[..near.len() - LANES]);
+            // A third of those near the octet's box are near none of its particles.
+            let (own, lanes) = (rows_from(simd, places, octet.start).0, first_lanes(octet.len()));
+            let (kept, mut count) = (&mut self.near[first..], 0);
+            for &rank in &near[..kept.len()] {
+                let offset = splat(simd, places[rank as usize].as_ref()) - own;
+                let is_near = offset.dot(offset).simd_lt(radius * radius).to_bitmask() & lanes != 0;
+                kept[count] = rank;
+                count += usize::from(is_near);
+            }
+            self.near.truncate(first + count);
             self.octets.push([octet, first..self.near.len()]);
         }
     }
@@ -155,7 +166,7 @@ pub fn find_stresses(
         let own = [particles.places[rank], particles.motions[rank], particles.substances[rank]];
         forces[rank - base] += lean_on(walls, law, own, &mut rows[rank - base].x, h).extend(0.0);
     }
-    let mut sums = [0.0; 2];
+    let (mut sums, inverse_support) = ([0.0; 2], 1.0 / law.support);
     for (rank, row) in (base..).zip(rows) {
         let Substance::Drop { viscosity, tension, cushion } = particles.substance(rank) else {
             *row = Vec4::ZERO;
@@ -168,7 +179,7 @@ pub fn find_stresses(
             VISCOUS * viscosity.max(law.viscosities[0]).min(law.viscosities[1]),
             TENSION * tension,
         ];
-        let [viscosity, tension] = lengthwise.map(|value| value / law.support);
+        let [viscosity, tension] = lengthwise.map(|value| value * inverse_support);
         *row = Vec3::new(PRESSURE * pressure, viscosity, tension).extend(0.0);
     }
     sums

@@ -14,7 +14,7 @@ use crate::sim::math::{CHUNK, reserve_for};
 
 /// There are this many blocks, unless that would make them smaller than the second number, or larger
 /// than a chunk.
-const BLOCKS: usize = 8;
+const BLOCKS: usize = 16;
 const SMALLEST_BLOCK: usize = 384;
 
 /// What a particle is made of.

@@ -11,6 +11,12 @@ const SOFT_DEPTH: f32 = 0.08;
 /// The stiffness across a contact, over that along it.
 const SHEAR: f32 = 2.0 / 7.0;
 
+/// A damper hardly touches the slow ringing of a whole heap. So, as in a standard linear solid, the force of
+/// this part of a contact's stiffness fades, over this many radians of its own vibration. Grains with
+/// little friction or damping make no heap, and have less of it.
+const RELAXING: f32 = 0.2;
+const RELAXATION: f32 = 25.0;
+
 /// The damping ratio that gives each elasticity from 0 to 1, in steps of a tenth. A contact that is
 /// damped any more would need far shorter substeps.
 const DAMPING: [f32; 11] = [0.6, 0.6, 0.55, 0.41, 0.31, 0.23, 0.165, 0.115, 0.07, 0.034, 0.0];
@@ -52,7 +58,7 @@ pub struct Touch<V: Vector> {
 
 impl Springs {
     /// The force on the first side for `h` seconds, and the joules in the contact. `shear` is the force
-    /// of the spring across it.
+    /// of the spring across it, together with the force along it that is fading.
     #[inline(always)]
     pub fn force<V: Vector>(&self, touch: &Touch<V>, shear: &mut V, h: f32) -> (V, V::Scalar) {
         let &Touch { normal, velocity, depth, reach, masses, friction, damping } = touch;
@@ -62,16 +68,22 @@ impl Springs {
             (depth.at_least(zero), (depth - reach * number(SOFT_DEPTH)).at_least(zero));
         let stiffness = masses[0] * number(self.soft * self.soft);
         let extra = masses[0] * number(self.hard * self.hard - self.soft * self.soft);
-        let springs = [stiffness * sunk, extra * deep];
+        let relaxing =
+            stiffness * (damping.at_most(friction) * number(4.0)).at_most(number(RELAXING));
+        let springs = [(stiffness - relaxing) * sunk, extra * deep];
         let rate = deep.select_greater(zero, hard, sunk.select_greater(zero, soft, zero));
         let (damper, parting) = (masses[1] * damping * rate, velocity.dot(normal));
-        let push = (springs[0] + springs[1] - (damper + damper) * parting).at_least(zero);
+        let left = shear.dot(normal) * number(1.0 - h * self.soft / RELAXATION);
+        let fading = (left - relaxing * number(h) * parting)
+            .at_most(relaxing * sunk)
+            .at_least(zero - relaxing * sunk);
+        let push = (springs[0] + springs[1] + fading - (damper + damper) * parting).at_least(zero);
 
         let contact = Contact::along(normal, Coefficients { friction, restitution: zero });
         let slip = velocity - normal * parting;
         let wanted = slip * (stiffness * number(SHEAR * h) + damper) - contact.slip(*shear);
         let friction = contact.friction_impulse(wanted, push);
-        *shear = friction + slip * damper;
+        *shear = friction + slip * damper + normal * fading;
         (normal * push + friction, (springs[0] * sunk + springs[1] * deep) * number(0.5))
     }
 }

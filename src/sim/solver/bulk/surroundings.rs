@@ -9,7 +9,7 @@ use super::movers::Movers;
 use super::obstacles::{PosedObstacle, any_particle};
 use super::particles::{Particles, Substance};
 use super::walls::{BARRIER, Owner, STAND_OFF, Wall};
-use crate::geometry::{Aabb, Closest, Nearby, RigidShape, Shape, Side};
+use crate::geometry::{Aabb, Closest, RigidShape, Shape, Side};
 use crate::sim::collision::Room;
 use crate::sim::context::Context;
 use crate::sim::math::lanes::*;
@@ -133,11 +133,13 @@ impl Surroundings<'_> {
     #[inline]
     fn reach(&self, particles: &Particles, rank: usize) -> f32 {
         let radius = particles.places[rank].w;
-        let own = match particles.substance(rank) {
-            Substance::Grain { .. } => 1.1 * radius,
-            Substance::Drop { .. } => wall_reach(self.support, radius).max(STAND_OFF * radius),
+        let [touch, felt] = match particles.substance(rank) {
+            Substance::Grain { .. } => [1.1 * radius, 0.0],
+            Substance::Drop { .. } => [STAND_OFF * radius, wall_reach(self.support, radius)],
         };
-        own + (particles.motions[rank].xyz().length() + self.gain) * self.interval
+        // Only a touch must be foreseen whatever speed is gained, since a wall is faint further out.
+        felt.max(touch + self.gain * self.interval)
+            + particles.motions[rank].xyz().length() * self.interval
     }
 
     /// Adds the obstacles that are within `reach` of a point.
@@ -180,9 +182,8 @@ impl Surroundings<'_> {
                     (BARRIER * seeker.radius).into(),
                     reach.into(),
                 );
-                for (on, is_facet) in
-                    with_facets(found, is_drop.then_some(&**shape), local, reach.into())
-                {
+                let firm = is_drop.then_some(&**shape);
+                with_facets(&found, firm, (local, reach.into()), |on, is_facet| {
                     let normal = (own.rotation * on.normal).as_vec3();
                     let wall = seeker.wall(
                         Owner::Obstacle(posed.index as u32),
@@ -193,7 +194,7 @@ impl Surroundings<'_> {
                     let friction =
                         wall.friction * if is_drop { own.friction.min(1.0) } else { own.friction };
                     walls.push(Wall { velocity, friction, is_firm: is_drop, is_facet, ..wall });
-                }
+                });
                 is_hollow |= walls.len() > first
                     && !matches!(shape.shape, Shape::Plane { .. } | Shape::Box { .. });
             },
@@ -231,7 +232,7 @@ impl Surroundings<'_> {
         };
         let reach = reach + f64::from(core);
         let found = shape.nearby(Side::Outside, local, core.into(), reach);
-        for (on, is_facet) in with_facets(found, is_firm.then_some(&**shape), local, reach) {
+        with_facets(&found, is_firm.then_some(&**shape), (local, reach), |on, is_facet| {
             let (normal, distance) = (body.rotation * on.normal, on.distance as f32);
             let owner =
                 Owner::Body(index as u32, on.normal.as_vec3(), arm.dot(normal) as f32 - distance);
@@ -243,7 +244,7 @@ impl Surroundings<'_> {
                 friction: seeker.friction_on(body.surface.friction),
                 ..wall
             });
-        }
+        });
     }
 
     fn add_face(&self, seeker: &Seeker, index: usize, walls: &mut Vec<Wall>) {
@@ -302,17 +303,19 @@ impl Seeker {
     }
 }
 
-/// What was `found` near a point, and then, each marked true, the facets of a `firm` shape that are beside the
-/// nearest.
+/// Calls `visit` with what was `found` near a point, and then, each marked true, with the facets of a `firm`
+/// shape that are beside the nearest.
+#[inline]
 fn with_facets(
-    found: Nearby,
+    found: &[Closest],
     firm: Option<&RigidShape>,
-    point: DVec3,
-    reach: f64,
-) -> impl Iterator<Item = (Closest, bool)> {
-    let facets =
-        firm.zip(found.first()).map(|(shape, &nearest)| shape.facets_beside(point, nearest, reach));
-    found.into_iter().map(|on| (on, false)).chain(facets.into_iter().flatten().map(|on| (on, true)))
+    (point, reach): (DVec3, f64),
+    mut visit: impl FnMut(Closest, bool),
+) {
+    found.iter().for_each(|&on| visit(on, false));
+    if let Some((shape, &nearest)) = firm.zip(found.first()) {
+        shape.facets_beside(point, nearest, reach).iter().for_each(|&on| visit(on, true));
+    }
 }
 
 /// Sorts the walls from `first` on, and drops those that are alike to a nearer one, or hidden behind it. The

@@ -59,6 +59,9 @@ pub fn lean_on(
         open *= 1.0 - share[0];
         surfaces.push(Surface { facets: [(own, 1.0 - next.1), next], share });
     }
+    if open == 1.0 {
+        return Vec3::ZERO;
+    }
     *density += 1.0 - open;
     let push = law.pressure(*density, substance.z)[0] * 8.0 * place.w * place.w * place.w;
     let mut total = Vec3::ZERO;
