@@ -195,7 +195,7 @@ impl Movers {
                     let centre = (body.position - DVec3::from(origin)).as_vec3();
                     // A ball's surface stays where it is as the ball turns.
                     if !body.is_ball() {
-                        wall.normal = body.rotation.as_quat() * normal;
+                        wall.normal = (body.rotation * normal.as_dvec3()).as_vec3();
                     }
                     wall.offset = offset + centre.dot(wall.normal);
                     wall.velocity =
